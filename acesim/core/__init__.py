@@ -1,0 +1,1 @@
+"""The contracts of markets and rules, the round loop and random draws."""

@@ -1,0 +1,58 @@
+"""A trader's finite set of actions."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from acesim.core.arrays import Floats
+from acesim.core.errors import InputError, listing
+
+
+@dataclass(frozen=True, eq=False)
+class Actions:
+    """A grid with named axes, or a list of labels. An action is a position in it, from 0.
+
+    On a grid of several axes the last one varies fastest.
+    """
+
+    axes: Mapping[str, Floats] = field(default_factory=dict)
+    labels: tuple[str, ...] = ()
+
+    @classmethod
+    def grid(cls, **axes: ArrayLike) -> "Actions":
+        """Every combination of the axes' values, as in `Actions.grid(price=[1, 2, 3])`."""
+        return cls(axes={name: np.asarray(values, dtype=float) for name, values in axes.items()})
+
+    @classmethod
+    def labelled(cls, labels: Sequence[str]) -> "Actions":
+        """One action for each label, as in `Actions.labelled(["C", "D"])`."""
+        return cls(labels=tuple(labels))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(map(len, self.axes.values())) or (len(self.labels),)
+
+    def __len__(self) -> int:
+        return math.prod(self.shape)
+
+    def values(self, axis: str) -> Floats:
+        """Each action's value on one axis."""
+        grids = np.meshgrid(*self.axes.values(), indexing="ij")
+        return grids[list(self.axes).index(axis)].ravel()
+
+    def label(self, action: int) -> str:
+        """An action in words, such as `price = 12.5`."""
+        if self.labels:
+            return self.labels[action]
+        return ", ".join(f"{axis} = {self.values(axis)[action]:.10g}" for axis in self.axes)
+
+    def nearest(self, **point: float) -> int:
+        """The action closest to a point on the grid, as in `nearest(price=20)`."""
+        if not self.axes or set(point) != set(self.axes):
+            wanted = f"a value for {listing(self.axes)}" if self.axes else "a label"
+            raise InputError(f"these actions are named by {wanted}")
+        position = [int(np.abs(values - point[axis]).argmin()) for axis, values in self.axes.items()]
+        return int(np.ravel_multi_index(position, self.shape))

@@ -1,0 +1,259 @@
+"""The engine: a market and its rules, playing many independent runs at once."""
+
+import copy
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from acesim.core.arrays import Array, Bools, Floats, Integers
+from acesim.core.case import Case
+from acesim.core.component import Component
+from acesim.core.draws import Clock, Draws
+from acesim.core.errors import ContractError, Fault, InputError
+from acesim.core.group import Group
+from acesim.core.kernel import kernel
+from acesim.core.market import Outcome, Unit
+from acesim.core.needs import OBSERVED, Feedback, Need
+
+Override = Callable[["Batch", Integers], None]
+"""Called each round with the proposed actions, [traders, runs], which it may change in place."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A batch between two rounds. It shares nothing that the batch goes on to change."""
+
+    runs: Integers
+    rounds_played: int
+    actions: Integers
+    states: list[dict[str, Array]]
+    terms: tuple[Any, tuple[Unit, ...]]
+
+
+@kernel
+def _first_stray_trader(actions: Integers, counts: Integers) -> int:
+    """The first trader with an action that it does not have, or −1."""
+    for trader in range(actions.shape[0]):
+        last = counts[trader] - 1
+        signs = 0
+        for run in range(actions.shape[1]):
+            signs |= actions[trader, run] | (last - actions[trader, run])
+        if signs < 0:
+            return trader
+    return -1
+
+
+class Batch:
+    """Runs of one case. A round is `choose`, `clear`, `learn`; `step` does all three."""
+
+    def __init__(self, case: Case, runs: Iterable[int]) -> None:
+        self.case = case
+        self._all_runs = np.fromiter(runs, np.int64)
+        self.reset()
+
+    def reset(self) -> None:
+        """Go back to before the first round, with every run live."""
+        self.clock = Clock(self._all_runs)
+        self.rounds_played = 0
+        self.market = self.case.build_market()
+        traders = len(self.market.traders)
+        self.market.start(self.clock, self._draws("market", range(traders)))
+        self.groups = self._start_rules()
+        self.actions: Integers = np.zeros((traders, len(self.runs)), np.int64)
+        self._observed = [n for n in OBSERVED if any(n in g.observes for g in self.groups)]
+        self._needs_foregone = any(group.needs_foregone for group in self.groups)
+        self._runs_changed()
+        learning = [group.rule for group in self.groups if group.rule.learns]
+        self._settling = learning if all(rule.settled() is not None for rule in learning) else []
+
+    def _draws(self, owner: str, traders: Iterable[int]) -> Draws:
+        return Draws(self.case.seed, owner, np.fromiter(traders, np.int64), self.clock)
+
+    def _start_rules(self) -> list[Group]:
+        members: dict[str, list[int]] = {}
+        for index, trader in enumerate(self.market.traders):
+            members.setdefault(trader.rule, []).append(index)
+        groups, faults = [], []
+        for name, traders in members.items():
+            rule_type, parameters = self.case.rules[name]
+            rule = rule_type(parameters)
+            try:
+                rule.read_market(self.market, traders)
+                # All rules draw under one owner, so that cases that differ in rule stay paired.
+                rule.start(self.clock, self._draws("rule", traders))
+            except InputError as error:
+                faults += [Fault(f"rules.{name}", str(fault)) for fault in error.faults]
+            groups.append(Group(name, rule, traders))
+        if faults:
+            raise InputError(faults)
+        return groups
+
+    @property
+    def runs(self) -> Integers:
+        """The numbers of the live runs."""
+        return self.clock.runs
+
+    @property
+    def may_stop(self) -> bool:
+        """Whether a run can end before the last round."""
+        return self.market.may_finish or bool(self._settling)
+
+    @property
+    def _components(self) -> list[Component]:
+        return [self.market, *(group.rule for group in self.groups)]
+
+    def state_bytes(self) -> int:
+        """The size of one run's declared state."""
+        return sum(component.state_bytes() for component in self._components)
+
+    def choose(self) -> Integers:
+        """Begin a round, and return the rules' proposals as [traders, runs]."""
+        self.observe()
+        self.clock.round = self.rounds_played + 1
+        active = self.market.begin_round()
+        self._active = self._everyone if active is None else np.ascontiguousarray(active)
+        actions = np.empty(self.actions.shape, np.int64)
+        for group in self.groups:
+            group.rule.active = self._active[group.rows]
+            group.propose(actions)
+        if active is not None and self.rounds_played:
+            np.copyto(actions, self.actions, where=~active)
+        return actions
+
+    def clear(self, actions: Integers) -> Outcome:
+        """Play these actions, which need not be the ones proposed."""
+        # Kernels do not check bounds, so a stray action must never reach one.
+        if actions.shape != self.actions.shape:
+            raise ContractError(f"actions must be shaped [traders, runs] = {self.actions.shape}")
+        stray = _first_stray_trader(actions, self.market.action_counts)
+        if stray >= 0:
+            trader, count = self.market.traders[stray], self.market.action_counts[stray]
+            action = next(action for action in actions[stray] if not 0 <= action < count)
+            raise ContractError(
+                f'"{trader.name}" (rule "{trader.rule}") chose action {action} in round '
+                f"{self.clock.round}, but its actions are numbered 0 to {count - 1}"
+            )
+        self.actions = actions
+        outcome = self.market.clear(actions)
+        if outcome.payoffs.shape != actions.shape:
+            raise ContractError(
+                f"{type(self.market).__name__}.clear must give payoffs shaped [traders, runs] = "
+                f"{actions.shape}, not {outcome.payoffs.shape}"
+            )
+        if outcome.details is None:
+            outcome.details = outcome.payoffs[None]
+        return outcome
+
+    def learn(
+        self, outcome: Outcome, only: Bools | None = None, payoffs: Floats | None = None
+    ) -> None:
+        """End the round. `only` limits who learns, and `payoffs` replaces what they learn from."""
+        active = self._active if outcome.active is None else outcome.active
+        if only is not None:
+            active = active & only
+        if payoffs is None:
+            payoffs = outcome.payoffs
+        terminated = self._no_runs if outcome.terminated is None else outcome.terminated
+        truncated = self._no_runs if outcome.truncated is None else outcome.truncated
+        foregone = self.market.foregone_payoffs(self.actions) if self._needs_foregone else None
+        seen = self._look()
+        for group in self.groups:
+            rows, before, after = group.rows, group.observation, group.view(seen)
+            feedback = Feedback(
+                self.actions[rows], payoffs[rows], active[rows], before, after, terminated, truncated
+            )
+            if foregone is not None and group.needs_foregone:
+                feedback.foregone_payoffs = group.share(Need.FOREGONE_PAYOFFS, foregone)
+            group.rule.learn(feedback)
+            group.observation = after
+        self.rounds_played += 1
+        if outcome.terminated is not None or outcome.truncated is not None:
+            ended = terminated | truncated
+            if ended.any():
+                self.market.restart(ended)
+                self._stale = True
+
+    def step(self, override: Override | None = None) -> Outcome:
+        """Play one round of every live run."""
+        actions = self.choose()
+        if override is not None:
+            override(self, actions)
+        outcome = self.clear(actions)
+        self.learn(outcome)
+        return outcome
+
+    def finished(self, outcome: Outcome) -> Bools:
+        """The runs that are over after this outcome."""
+        over = self._no_runs if outcome.finished is None else outcome.finished
+        if self._settling:
+            over = over | np.all([rule.settled() for rule in self._settling], axis=0)
+        return over
+
+    def observe(self) -> None:
+        """Bring every group's observation up to date, if the last round has not."""
+        if self._stale:
+            seen = self._look()
+            for group in self.groups:
+                group.observation = group.view(seen)
+            self._stale = False
+
+    def _look(self) -> Mapping[Need, Array]:
+        # Copies, because a market may hand out the very state that its next round overwrites.
+        return {n: np.array(getattr(self.market, n.attribute)(), order="C") for n in self._observed}
+
+    def keep_runs(self, kept: Bools) -> None:
+        """Drop all other runs, so that they cost nothing more."""
+        for component in self._components:
+            component.keep_runs(kept)
+        self.actions = np.ascontiguousarray(self.actions[:, kept])
+        self.clock.runs = self.runs[kept]
+        self._runs_changed()
+
+    def _runs_changed(self) -> None:
+        self._everyone: Bools = np.ones(self.actions.shape, bool)
+        self._no_runs: Bools = np.zeros(len(self.runs), bool)
+        self._stale = True
+
+    def change_terms(self, parameters: Any, units: Iterable[Unit]) -> None:
+        """Give the market new parameters and units between rounds. What was learned is kept.
+
+        If the new terms cannot work, the old ones stay and InputError is raised.
+        """
+        before = (self.market.parameters, self.market.units)
+        try:
+            self._set_terms(parameters, tuple(units))
+        except InputError:
+            self._set_terms(*before)
+            raise
+
+    def _set_terms(self, parameters: Any, units: tuple[Unit, ...]) -> None:
+        market = self.market
+        market.parameters, market.units = parameters, units
+        market.actions = market.prepare()
+        if [len(actions) for actions in market.actions] != market.action_counts.tolist():
+            raise InputError("a trader's number of actions cannot change during a run")
+        for group in self.groups:
+            group.rule.read_market(market, group.traders)
+        self._stale = True
+
+    def snapshot(self) -> Snapshot:
+        states = [component.copy_state() for component in self._components]
+        terms = (self.market.parameters, self.market.units)
+        return Snapshot(self.runs, self.rounds_played, self.actions.copy(), states, terms)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go back to a snapshot, with the runs that were live then."""
+        self.clock.runs = snapshot.runs
+        self.clock.round = self.rounds_played = snapshot.rounds_played
+        self.actions = snapshot.actions.copy()
+        for component, state in zip(self._components, snapshot.states, strict=True):
+            component.restore_state(state)
+        if snapshot.terms != (self.market.parameters, self.market.units):
+            self._set_terms(*snapshot.terms)
+        self._runs_changed()
+
+    def copy(self) -> "Batch":
+        """An independent batch in the same state."""
+        return copy.deepcopy(self, {id(self.case): self.case})

@@ -1,0 +1,61 @@
+"""One fully resolved combination of a scenario's settings: all that is needed to play it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from acesim.core.arrays import Bools
+from acesim.core.market import Market, Unit
+from acesim.core.parameters import Parameters
+from acesim.core.rule import Rule
+
+
+class RuleChoice(NamedTuple):
+    type: type[Rule]
+    parameters: Parameters
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """It holds classes, not their names, so a worker needs no registry to play it."""
+
+    market_type: type[Market]
+    market_parameters: Parameters
+    units: tuple[Unit, ...]
+    rules: Mapping[str, RuleChoice]
+    rounds: int
+    seed: int = 0
+    average_last: int = 1
+    record_every: int = 1
+    record: tuple[str, ...] = ()
+    number: int = 0
+    labels: Mapping[str, Any] = field(default_factory=dict)
+
+    def build_market(self) -> Market:
+        return self.market_type(self.market_parameters, self.units)
+
+    def learners(self, market: Market) -> Bools:
+        """Which of the market's traders use a rule that learns."""
+        return np.array([self.rules[trader.rule].type.learns for trader in market.traders])
+
+    def document(self) -> dict[str, Any]:
+        """The case as a scenario of its own, with defaults filled in and tables written out."""
+
+        def table(name: str, parameters: Parameters) -> dict[str, Any]:
+            return {"type": name, **parameters.model_dump(mode="json", exclude_none=True)}
+
+        document: dict[str, Any] = {
+            "rounds": self.rounds,
+            "seed": self.seed,
+            "average_last": self.average_last,
+            "record_every": self.record_every,
+            "record": list(self.record),
+            "market": table(self.market_type.name, self.market_parameters),
+            "rules": {name: table(kind.name, keys) for name, (kind, keys) in self.rules.items()},
+        }
+        for unit in self.units:
+            keys = unit.keys.model_dump(mode="json", exclude_none=True, exclude={"name", "count"})
+            document.setdefault(f"{unit.side}s", []).append({"name": unit.name, **keys})
+        return document

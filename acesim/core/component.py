@@ -1,0 +1,116 @@
+"""What rules and markets share: a name, parameters, draws and declared state."""
+
+import copy
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from acesim.core import limits, parameters
+from acesim.core.arrays import Array, Bools
+from acesim.core.draws import Clock, Draws
+from acesim.core.errors import ContractError, InputError
+from acesim.core.registry import Registry
+
+
+@dataclass(frozen=True)
+class _Declaration:
+    initial: Array
+    run_axis: int
+
+
+class Component:
+    """A rule or a market. A subclass that sets `name` is registered under it."""
+
+    name: ClassVar[str]
+    registry: ClassVar[Registry[Any]]
+    random: Draws
+    _clock: Clock
+
+    class Parameters(parameters.Parameters):
+        pass
+
+    def __init_subclass__(cls) -> None:
+        if "name" not in vars(cls):
+            return
+        if "Parameters" not in vars(cls):
+            # A scenario built in code tells the type from the class of its parameters.
+            place = {"__module__": cls.__module__, "__qualname__": f"{cls.__qualname__}.Parameters"}
+            cls.Parameters = type("Parameters", (cls.Parameters,), place)  # type: ignore[misc,assignment]
+        cls.registry.add(cls.name, cls)
+
+    def start(self, clock: Clock, random: Draws) -> None:
+        """Called by the engine, to join a batch."""
+        self._clock = clock
+        self._declared: dict[str, _Declaration] = {}
+        self.random = random
+        self.setup()
+
+    def setup(self) -> None:
+        """Declare state. Raise InputError if the parameters do not suit these traders."""
+
+    @property
+    def runs(self) -> int:
+        """The number of live runs. It falls when runs stop early."""
+        return len(self._clock.runs)
+
+    @property
+    def round(self) -> int:
+        """The round being played, from 1. Between rounds, the one just played."""
+        return self._clock.round
+
+    def state(
+        self,
+        name: str,
+        shape: int | tuple[int, ...] = (),
+        initial: ArrayLike = 0.0,
+        *,
+        dtype: DTypeLike | None = None,
+        run_axis: int = -1,
+    ) -> Array:
+        """Declare an array that differs between runs, as the attribute `name`.
+
+        Its shape is `shape` with an axis of runs added, last unless `run_axis` says otherwise.
+        `initial` is broadcast to `shape`. The array holds floats, or booleans if `initial` does,
+        unless `dtype` says otherwise. The engine drops, copies and restores only what is
+        declared here.
+        """
+        if hasattr(self, name):
+            raise ContractError(f'{type(self).__name__} has "{name}" already; rename this state')
+        shape = (shape,) if isinstance(shape, int | np.integer) else shape
+        dtype = dtype or (bool if np.asarray(initial).dtype == bool else float)
+        size = math.prod(map(int, shape)) * np.dtype(dtype).itemsize
+        if size > limits.BYTES_PER_RUN:
+            raise InputError(
+                f'"{name}" would take {size:,} bytes a run; the limit is {limits.BYTES_PER_RUN:,}'
+            )
+        run_axis %= len(shape) + 1
+        one_run = np.expand_dims(np.broadcast_to(np.array(initial, dtype), shape), run_axis)
+        self._declared[name] = _Declaration(one_run, run_axis)
+        array = np.ascontiguousarray(np.repeat(one_run, self.runs, axis=run_axis))
+        setattr(self, name, array)
+        return array
+
+    def state_bytes(self) -> int:
+        """The size of one run's state."""
+        return sum(declared.initial.nbytes for declared in self._declared.values())
+
+    def keep_runs(self, kept: Bools) -> None:
+        """Drop the state of all other runs."""
+        for name, declared in self._declared.items():
+            array = np.compress(kept, getattr(self, name), axis=declared.run_axis)
+            setattr(self, name, np.ascontiguousarray(array))
+
+    def reset_state(self, runs: Bools) -> None:
+        """Put these runs' state back to the values that it was declared with."""
+        for name, declared in self._declared.items():
+            array = getattr(self, name)
+            array[(slice(None),) * declared.run_axis + (runs,)] = declared.initial
+
+    def copy_state(self) -> dict[str, Array]:
+        return {name: copy.deepcopy(getattr(self, name)) for name in self._declared}
+
+    def restore_state(self, saved: dict[str, Array]) -> None:
+        vars(self).update(copy.deepcopy(saved))

@@ -1,0 +1,134 @@
+"""Random draws, each a pure function of (seed, run, trader, purpose, round, index).
+
+The generator is Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). Its key is a hash of the
+seed and the purpose; its counter is (run, trader, round // 4, index); and its four output words
+serve four successive rounds. Nothing depends on what was drawn before, so a run makes the same
+choices alone, in any batch and on any worker.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from acesim.core.arrays import Floats, Integers
+from acesim.core.kernel import kernel
+
+WORDS = 4
+NO_TRADER = 2**32 - 1
+DRAWS_AHEAD = 16_384
+ROUNDS_AHEAD = 256
+
+
+@dataclass
+class Clock:
+    """Where a batch is: the round being played (from 1; 0 at set-up) and its live runs."""
+
+    runs: Integers
+    round: int = 0
+
+
+@kernel
+def philox(
+    first_step: int, traders: Integers, runs: Integers, key_low: int, key_high: int, out: Floats
+) -> None:
+    """Fill out[step, word, trader, index, run] with (word + ½) / 2³²."""
+    low_half = np.uint64(0xFFFFFFFF)
+    half = np.uint64(32)
+    for step in range(out.shape[0]):
+        for trader in range(out.shape[2]):
+            for index in range(out.shape[3]):
+                trader_word = np.uint64(traders[trader])
+                for run in range(out.shape[4]):
+                    a = np.uint64(runs[run]) & low_half
+                    b = trader_word & low_half
+                    c = np.uint64(first_step + step) & low_half
+                    d = np.uint64(index) & low_half
+                    left_key = np.uint64(key_low)
+                    right_key = np.uint64(key_high)
+                    for _ in range(10):
+                        first = a * np.uint64(0xD2511F53)
+                        second = c * np.uint64(0xCD9E8D57)
+                        a = ((second >> half) ^ b ^ left_key) & low_half
+                        c = ((first >> half) ^ d ^ right_key) & low_half
+                        b = second & low_half
+                        d = first & low_half
+                        left_key += np.uint64(0x9E3779B9)
+                        right_key += np.uint64(0xBB67AE85)
+                    out[step, 0, trader, index, run] = (np.float64(a) + 0.5) * 2.0**-32
+                    out[step, 1, trader, index, run] = (np.float64(b) + 0.5) * 2.0**-32
+                    out[step, 2, trader, index, run] = (np.float64(c) + 0.5) * 2.0**-32
+                    out[step, 3, trader, index, run] = (np.float64(d) + 0.5) * 2.0**-32
+
+
+class Draws:
+    """The draws of one rule or market, shaped [traders, runs] or [traders, count, runs].
+
+    `purpose` names what a draw is for. Asking for one purpose twice in a round gives the same
+    numbers, so give each use its own name.
+    """
+
+    def __init__(self, seed: int, owner: str, traders: Integers, clock: Clock) -> None:
+        self._seed = seed
+        self._owner = owner
+        self._traders = traders
+        self._clock = clock
+        self._ahead: dict[tuple[str, int | None], tuple[int, Integers, Floats]] = {}
+
+    @cached_property
+    def common(self) -> "Draws":
+        """Draws that belong to a whole run, such as a demand shock: the first axis has length 1."""
+        return Draws(self._seed, self._owner, np.array([NO_TRADER]), self._clock)
+
+    def uniform(self, purpose: str, count: int | None = None) -> Floats:
+        """Uniform on (0, 1), in steps of 2⁻³². The array is read-only."""
+        clock = self._clock
+        ahead = self._ahead.get((purpose, count))
+        if ahead is not None:
+            first, runs, block = ahead
+            if runs is clock.runs and 0 <= clock.round - first < len(block):
+                return block[clock.round - first]  # type: ignore[no-any-return]
+        self._draw_ahead(purpose, count)
+        return self.uniform(purpose, count)
+
+    def normal(self, purpose: str, count: int | None = None) -> Floats:
+        """Standard normal, by inverting its distribution function."""
+        from scipy.special import ndtri  # slow to import, and few rules need it
+
+        return np.asarray(ndtri(self.uniform(f"{purpose}/normal", count)))
+
+    def integers(self, purpose: str, high: ArrayLike, count: int | None = None) -> Integers:
+        """Whole numbers from 0 to `high` − 1. `high` is one number, or one for each trader."""
+        draws = self.uniform(f"{purpose}/integers", count)
+        bound = np.reshape(high, (-1,) + (1,) * (draws.ndim - 1))
+        return (draws * bound).astype(np.int64)  # type: ignore[no-any-return]
+
+    def generator(self, purpose: str, trader: int, run: int) -> np.random.Generator:
+        """A NumPy generator for irregular work. `trader` and `run` are positions in the arrays."""
+        counter = [0, self._clock.round, int(self._traders[trader]), int(self._clock.runs[run])]
+        key = self._key(f"{purpose}/generator")
+        return np.random.Generator(np.random.Philox(key=key, counter=np.array(counter, np.uint64)))
+
+    def _key(self, purpose: str) -> int:
+        digest = hashlib.sha256(f"{self._seed}/{self._owner}/{purpose}".encode()).digest()
+        return int.from_bytes(digest[:8], "little")
+
+    def _draw_ahead(self, purpose: str, count: int | None) -> None:
+        """Compute several rounds at once, so that a small batch shares the cost of the call."""
+        runs = self._clock.runs
+        traders, width = len(self._traders), 1 if count is None else count
+        rounds = min(ROUNDS_AHEAD, DRAWS_AHEAD // max(1, traders * width * len(runs)))
+        steps = max(1, rounds // WORDS)
+        first_step = self._clock.round // WORDS
+        out = np.empty((steps, WORDS, traders, width, len(runs)))
+        key_high, key_low = divmod(self._key(purpose), 2**32)
+        philox(first_step, self._traders, runs, key_low, key_high, out)
+        shape = (traders, len(runs)) if count is None else (traders, count, len(runs))
+        block = out.reshape(steps * WORDS, *shape)
+        block.flags.writeable = False
+        self._ahead[purpose, count] = (first_step * WORDS, runs, block)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_ahead": {}}

@@ -1,0 +1,49 @@
+"""A rule together with the traders that use it."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from acesim.core.arrays import Array, Integers
+from acesim.core.errors import ContractError
+from acesim.core.needs import OBSERVED, Need, Observation
+from acesim.core.rule import Rule
+
+BY_ACTION = (Need.ACTION_MASK, Need.FOREGONE_PAYOFFS)
+
+
+class Group:
+    """Cuts the market's arrays down to one rule's traders, and keeps what they last saw."""
+
+    def __init__(self, name: str, rule: Rule, traders: Sequence[int]) -> None:
+        self.name = name
+        self.rule = rule
+        self.traders = traders
+        adjacent = traders[-1] - traders[0] + 1 == len(traders)
+        # A slice gives views, where a list of rows would copy.
+        self.rows = slice(traders[0], traders[-1] + 1) if adjacent else np.array(traders)
+        needs = rule.needs_with(rule.parameters)
+        self.observes = [need for need in OBSERVED if need in needs]
+        self.needs_foregone = Need.FOREGONE_PAYOFFS in needs
+        self.observation = Observation()
+
+    def share(self, need: Need, array: Array) -> Array:
+        """This group's part of something that the market provides."""
+        part = array[self.rows]
+        return np.ascontiguousarray(part[:, : self.rule.max_actions]) if need in BY_ACTION else part
+
+    def view(self, seen: Mapping[Need, Array]) -> Observation:
+        if not self.observes:
+            return self.observation
+        return Observation(**{n.attribute: self.share(n, seen[n]) for n in self.observes})
+
+    def propose(self, actions: Integers) -> None:
+        """Write the rule's choices into its rows of `actions`."""
+        chosen = np.asarray(self.rule.choose(self.observation))
+        shape = (self.rule.traders, actions.shape[1])
+        if chosen.dtype.kind not in "iub" or chosen.shape not in (shape, (shape[0], 1)):
+            raise ContractError(
+                f"{type(self.rule).__name__}.choose must return whole numbers shaped "
+                f"[traders, runs] = {shape}, not {chosen.dtype} shaped {chosen.shape}"
+            )
+        actions[self.rows] = chosen

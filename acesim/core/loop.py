@@ -1,0 +1,52 @@
+"""The round loop."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from acesim.core.arrays import Bools
+from acesim.core.batch import Batch, Override
+from acesim.core.market import Outcome
+
+ROUNDS_PER_PROGRESS_REPORT = 100
+
+
+class Recorder(Protocol):
+    """Watches a batch play."""
+
+    def record(self, batch: Batch, outcome: Outcome) -> None:
+        """Called after every round."""
+
+    def close(self, batch: Batch, ending: Bools) -> None:
+        """Called after the last round of these live runs, just before they are dropped."""
+
+
+def play(
+    batch: Batch,
+    rounds: int,
+    recorders: Sequence[Recorder] = (),
+    override: Override | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> None:
+    """Play up to round `rounds`, dropping runs as they finish. The last to end stay in the batch.
+
+    `progress` is told the number of rounds played so far.
+    """
+    may_stop = batch.may_stop
+    while batch.rounds_played < rounds:
+        outcome = batch.step(override)
+        for recorder in recorders:
+            recorder.record(batch, outcome)
+        if progress is not None and batch.rounds_played % ROUNDS_PER_PROGRESS_REPORT == 0:
+            progress(batch.rounds_played)
+        if may_stop and batch.rounds_played < rounds:
+            ending = batch.finished(outcome)
+            if ending.all():
+                break
+            if ending.any():
+                for recorder in recorders:
+                    recorder.close(batch, ending)
+                batch.keep_runs(~ending)
+    for recorder in recorders:
+        recorder.close(batch, np.ones(len(batch.runs), bool))

@@ -1,0 +1,116 @@
+"""Measures, and their averages over rounds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.kernel import kernel
+
+PER_ROUND = -1
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A reported figure. Over any stretch of rounds it is scale × Σ tally / Σ per.
+
+    `tally` and `per` name numbers that the market gives each round. By default the tally has the
+    measure's name and `per` counts rounds, which makes a plain mean. A round whose tally is NaN
+    is left out, and the measure is missing where Σ per is 0.
+    """
+
+    name: str
+    help: str = ""
+    unit: str = ""
+    tally: str = ""
+    per: str = ""
+    scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tally", self.tally or self.name)
+
+    @property
+    def label(self) -> str:
+        words = self.name.replace("_", " ").capitalize()
+        return f"{words} ({self.unit})" if self.unit else words
+
+
+@kernel
+def _accumulate(
+    tallies: Floats,
+    recipes: Integers,
+    scales: Floats,
+    totals: Floats,
+    first_round: int,
+    every: int,
+    slots: Integers,
+    series: Floats,
+) -> None:
+    """Add tallies[round, tally, run] to the totals, and close a row of `series` now and then."""
+    runs = tallies.shape[2]
+    for measure in range(len(recipes)):
+        tally, per, scale = recipes[measure, 0], recipes[measure, 1], scales[measure]
+        sums, weights = totals[0, measure], totals[1, measure]
+        for step in range(tallies.shape[0]):
+            values, pers = tallies[step, tally], tallies[step, max(per, 0)]
+            for run in range(runs):
+                value = values[run]
+                weight = pers[run]
+                weight = 1.0 if per == PER_ROUND else weight
+                sums[run] += value if value == value else 0.0
+                weights[run] += weight if value == value else 0.0
+            if every and (first_round + step) % every == 0:
+                row = np.uint64((first_round + step) // every - 1)
+                for run in range(runs):
+                    mean = scale * (sums[run] / weights[run])
+                    sums[run] = mean if weights[run] != 0.0 else np.nan
+                for run in range(runs):
+                    series[measure, np.uint64(slots[run]), row] = sums[run]
+                for run in range(runs):
+                    sums[run] = 0.0
+                    weights[run] = 0.0
+
+
+class Averages:
+    """Running averages for each run, summed round by round so that no batch size shows in them."""
+
+    def __init__(self, recipes: Integers, scales: Floats, runs: int) -> None:
+        self._recipes = recipes
+        self._scales = scales
+        self._totals = np.zeros((2, len(recipes), runs))
+
+    @classmethod
+    def of_measures(
+        cls, measures: Sequence[Measure], tallies: Sequence[str], runs: int
+    ) -> "Averages":
+        rows = {"": PER_ROUND} | {name: row for row, name in enumerate(tallies)}
+        recipes = np.array([(rows[m.tally], rows[m.per]) for m in measures], np.int64)
+        return cls(recipes.reshape(-1, 2), np.array([m.scale for m in measures], float), runs)
+
+    @classmethod
+    def of_rows(cls, rows: int, runs: int) -> "Averages":
+        """The plain mean of each row."""
+        recipes = np.column_stack([np.arange(rows), np.full(rows, PER_ROUND)])
+        return cls(recipes, np.ones(rows), runs)
+
+    def add(self, tallies: Floats) -> None:
+        """Take in [rounds, tallies, runs]."""
+        self.add_to_series(tallies, 0, 0, np.empty(0, np.int64), np.empty((0, 0, 0)))
+
+    def add_to_series(
+        self, tallies: Floats, first_round: int, every: int, slots: Integers, series: Floats
+    ) -> None:
+        """As `add`, but each `every` rounds the averages move to series[measure, slot, row]."""
+        _accumulate(
+            tallies, self._recipes, self._scales, self._totals, first_round, every, slots, series
+        )
+
+    def values(self) -> Floats:
+        """[measures, runs]."""
+        sums, weights = self._totals
+        means = np.divide(sums, weights, out=np.full_like(sums, np.nan), where=weights != 0)
+        return self._scales[:, None] * means  # type: ignore[no-any-return]
+
+    def keep_runs(self, kept: Bools) -> None:
+        self._totals = np.ascontiguousarray(self._totals[:, :, kept])

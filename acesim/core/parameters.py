@@ -1,0 +1,64 @@
+"""Typed declarations of the keys that a scenario may give a rule, a market or a trader."""
+
+import unicodedata
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    ValidationInfo,
+    field_validator,
+)
+
+from acesim.core import limits
+
+
+def _printable(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be empty")
+    if any(unicodedata.category(character) == "Cc" for character in text):
+        raise ValueError("must not hold line breaks or control characters")
+    return text
+
+
+def _shape_of(value: Any) -> str:
+    return "<list>" if hasattr(value, "__len__") and not isinstance(value, str) else "<one>"
+
+
+Name = Annotated[str, Field(max_length=200), AfterValidator(_printable)]
+Price = Annotated[float, Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
+Amount = Annotated[float, Field(ge=0, le=limits.MAGNITUDE)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+# For a key that takes one value or a list, with members tagged "<one>" and "<list>". A plain
+# union would report each mistake twice, once for each form.
+ONE_OR_LIST = Discriminator(_shape_of)
+
+
+class Parameters(BaseModel):
+    """The keys of one rule or market: a field each, with bounds, a default and a line of help.
+
+    Validation, the JSON schema, `acesim list` and the reference docs all derive from these.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _true_is_not_a_number(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, bool):
+            annotation = cls.model_fields[info.field_name or ""].annotation
+            if annotation not in (bool, bool | None):
+                raise ValueError("does not take true or false")
+        return value
+
+
+class Entry(Parameters):
+    """The keys that every `[[buyers]]`, `[[sellers]]` or `[[players]]` entry has."""
+
+    name: Name | None = Field(None, description="Shown in results; copies get -1, -2, ...")
+    rule: Name = Field(description="A [rules.*] table, or a rule type with its defaults")
+    count: int = Field(1, ge=1, le=limits.TRADERS, description="Identical copies")

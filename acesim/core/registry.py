@@ -1,0 +1,36 @@
+"""Finds rules and markets by the names that scenarios use."""
+
+from typing import Generic, TypeVar
+
+from acesim.core.errors import InputError, suggestion
+
+Member = TypeVar("Member")
+
+
+class Registry(Generic[Member]):
+    """Classes by name. Defining a class again in one module, as in a notebook, replaces it."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self._by_name: dict[str, dict[str, type[Member]]] = {}
+
+    def add(self, name: str, member: type[Member]) -> None:
+        self._by_name.setdefault(name, {})[member.__module__] = member
+
+    def names(self) -> list[str]:
+        return sorted(self._by_name)
+
+    def members(self) -> list[type[Member]]:
+        return [member for name in self.names() for member in self._by_name[name].values()]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name
+
+    def __getitem__(self, name: str) -> type[Member]:
+        if name not in self._by_name:
+            raise InputError(f'unknown {self.kind} "{name}"; {suggestion(name, self.names())}')
+        by_module = self._by_name[name]
+        if len(by_module) > 1:
+            modules = " and ".join(by_module)
+            raise InputError(f'{modules} each define a {self.kind} "{name}"; rename one')
+        return next(iter(by_module.values()))

@@ -1,0 +1,111 @@
+"""The contract of a learning rule."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.component import Component
+from acesim.core.errors import InputError
+from acesim.core.market import Market
+from acesim.core.needs import FACTS, Feedback, Need, Observation
+from acesim.core.registry import Registry
+
+
+class Rule(Component, ABC):
+    """How traders choose and learn. One instance serves all the traders that name it.
+
+    Write `setup`, `choose` and `learn`. A rule knows no particular market: it sees the
+    attributes below, and whatever it lists in `needs`.
+
+    Attributes:
+        parameters: an instance of the rule's `Parameters`.
+        traders: how many traders use this rule. They are the first axis of every array.
+        names, sides, actions: each trader's name, side and `Actions`.
+        action_counts: each trader's number of actions. `max_actions` is the largest, and
+            `has_action[trader, action]` marks those that exist.
+        lowest_payoff, highest_payoff: each trader's bounds, for defaults that suit any scale.
+        active: [traders, runs], who may change action in this round.
+    """
+
+    registry: ClassVar[Registry["Rule"]] = Registry("rule type")
+    needs: ClassVar[frozenset[Need]] = frozenset()
+    learns: ClassVar[bool] = True
+
+    active: Bools
+    truthful_action: Integers  # [traders]
+    marginal_cost: Floats  # [traders, actions]
+    mean_payoffs: Floats  # [traders, actions]
+    state_count: int  # with Need.DISCRETE_STATE
+    feature_count: int  # with Need.FEATURES
+
+    def __init__(self, parameters: Any) -> None:
+        self.parameters = parameters
+
+    @classmethod
+    def needs_with(cls, parameters: Any) -> frozenset[Need]:
+        """What the rule needs. Override this where that depends on its parameters."""
+        return frozenset(cls.needs)
+
+    def read_market(self, market: Market, traders: Sequence[int]) -> None:
+        """Called by the engine before `setup`, and again whenever the market's terms change."""
+        needs = self.needs_with(self.parameters)
+        lacking = sorted(need.value for need in needs - market.provides)
+        if lacking:
+            raise InputError(
+                f'"{self.name}" needs {" and ".join(lacking)}, '
+                f'which "{market.name}" does not provide; choose another rule'
+            )
+        rows = np.array(traders)
+        self.traders = len(traders)
+        self.names = [market.traders[trader].name for trader in traders]
+        self.sides = [market.traders[trader].side for trader in traders]
+        self.actions = [market.actions[trader] for trader in traders]
+        self.action_counts: Integers = market.action_counts[rows]
+        self.max_actions = int(self.action_counts.max())
+        self.has_action: Bools = np.arange(self.max_actions) < self.action_counts[:, None]
+        lowest, highest = market.payoff_bounds()
+        self.lowest_payoff: Floats = np.broadcast_to(lowest, len(market.traders))[rows] * 1.0
+        self.highest_payoff: Floats = np.broadcast_to(highest, len(market.traders))[rows] * 1.0
+        for need in needs.intersection(FACTS):
+            fact = np.asarray(getattr(market, need.attribute)())[rows]
+            setattr(self, need.attribute, fact if fact.ndim == 1 else fact[:, : self.max_actions])
+        if Need.DISCRETE_STATE in needs:
+            self.state_count = market.state_count
+        if Need.FEATURES in needs:
+            self.feature_count = market.feature_count
+        if Need.TRUTHFUL_ACTION in needs and self.truthful_action.min() < 0:
+            name = self.names[self.truthful_action.argmin()]
+            raise InputError(
+                f'"{self.name}" needs the truthful action, which is not among those of "{name}"; '
+                "add it to that trader's list, or choose another rule"
+            )
+
+    @abstractmethod
+    def choose(self, observation: Observation) -> Integers:
+        """Propose actions, as [traders, runs]. The engine may play others in their place."""
+
+    @abstractmethod
+    def learn(self, feedback: Feedback) -> None:
+        """Update the state of the active traders from the actions that were played."""
+
+    def probabilities(self, observation: Observation) -> Floats | None:
+        """Optional: the chance of each action, as [traders, max_actions, runs]."""
+        return None
+
+    def greedy(self, observation: Observation) -> Integers | None:
+        """Optional: the actions that the rule would take with no exploration."""
+        return None
+
+    def describe(self, trader: int, run: int) -> str | None:
+        """Optional: what one trader has learned in one run, in readable form."""
+        return None
+
+    def settled(self) -> Bools | None:
+        """Optional: the runs with nothing left to learn, as [runs].
+
+        A run stops once all its learning rules have settled. Return None in every round or in none.
+        """
+        return None

@@ -1,0 +1,1 @@
+"""The built-in markets. Every module here is imported, which registers its market."""

@@ -1,0 +1,71 @@
+"""The scenario keys of the double auction and its traders."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, Tag, ValidationInfo, field_validator
+
+from acesim.core import limits
+from acesim.core.market import Market
+from acesim.core.parameters import ONE_OR_LIST, Amount, Entry, Price, Share
+
+OfferCount = Annotated[int, Field(ge=1, le=limits.ACTIONS)]
+OfferList = Annotated[tuple[Price, ...], Field(min_length=1, max_length=limits.ACTIONS)]
+Offers = Annotated[
+    Annotated[OfferCount, Tag("<one>")] | Annotated[OfferList, Tag("<list>")], ONE_OR_LIST
+]
+
+
+class AuctionParameters(Market.Parameters):
+    pricing: Literal["discriminatory", "uniform", "pay-as-bid"] = Field(
+        description="A price for each match, one price for all, or each seller's own ask"
+    )
+    k: Share | None = Field(
+        None,
+        validate_default=True,
+        description="Where the price lies between ask (0) and bid (1). Required for "
+        "discriminatory pricing, 0.5 by default for uniform, and not used by pay-as-bid",
+    )
+    ties: Literal["random", "pro-rata"] = Field(
+        "random", description="Equal offers queue in a fresh random order, or share by capacity"
+    )
+    offers: OfferCount = Field(30, description="Prices that each trader chooses among")
+    span: Amount | None = Field(
+        None,
+        description="How far offers reach above cost or below value. "
+        "By default the highest value minus the lowest cost",
+    )
+    price_floor: Price | None = Field(None, description="No offer is lower")
+    price_cap: Price | None = Field(None, description="No offer is higher")
+
+    @field_validator("k")
+    @classmethod
+    def _fits_the_pricing(cls, k: float | None, info: ValidationInfo) -> float | None:
+        pricing = info.data.get("pricing")
+        if k is None and pricing == "discriminatory":
+            raise ValueError(
+                "is required for discriminatory pricing: k = 0.5 trades midway between ask and "
+                'bid. To pay each seller its ask, as power markets do, use pricing = "pay-as-bid"'
+            )
+        return 0.5 if k is None and pricing == "uniform" else k
+
+    @field_validator("price_cap")
+    @classmethod
+    def _not_below_the_floor(cls, cap: float | None, info: ValidationInfo) -> float | None:
+        floor = info.data.get("price_floor")
+        if cap is not None and floor is not None and cap < floor:
+            raise ValueError(f"must be at least price_floor, which is {floor:g}")
+        return cap
+
+
+class AuctionEntry(Entry):
+    capacity: Amount = Field(description="The quantity offered each round")
+    offers: Offers | None = Field(None, description="Its own number of prices, or a list of them")
+    span: Amount | None = Field(None, description="Its own span")
+
+
+class Buyer(AuctionEntry):
+    value: Price = Field(description="What one unit is worth to it")
+
+
+class Seller(AuctionEntry):
+    cost: Price = Field(description="What one unit costs it")

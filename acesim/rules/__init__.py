@@ -1,0 +1,1 @@
+"""The built-in rules. Every module here is imported, which registers its rules."""

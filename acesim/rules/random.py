@@ -1,0 +1,26 @@
+"""Choosing with no regard to payoffs."""
+
+from acesim.core.arrays import Floats, Integers
+from acesim.core.needs import Feedback, Observation
+from acesim.core.rule import Rule
+
+
+class Random(Rule):
+    """Picks any of its actions with equal chance, afresh each round.
+
+    p_j = 1 / N. On an auction's grid, where no offer makes a loss, this is the constrained
+    zero-intelligence trader of Gode and Sunder (1993).
+    """
+
+    name = "random"
+    learns = False
+
+    def choose(self, observation: Observation) -> Integers:
+        return self.random.integers("choice", self.action_counts)
+
+    def learn(self, feedback: Feedback) -> None:
+        pass
+
+    def probabilities(self, observation: Observation) -> Floats:
+        chances = self.has_action / self.action_counts[:, None]
+        return chances[:, :, None].repeat(self.runs, axis=2)
