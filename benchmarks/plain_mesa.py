@@ -60,7 +60,9 @@ class PlainMarket(mesa.Model):
         self.offers, self.initial_propensity = offers, initial_propensity
         self.recency, self.experimentation, self.modified = recency, experimentation, modified
         self.buyers = [PlainTrader(self, v, buyer_capacity, True) for v in VALUES * (buyers // 3)]
-        self.sellers = [PlainTrader(self, c, seller_capacity, False) for c in COSTS * (sellers // 3)]
+        self.sellers = [
+            PlainTrader(self, c, seller_capacity, False) for c in COSTS * (sellers // 3)
+        ]
         for trader in self.agents:
             trader.offer, trader.left, trader.profit = trader.limit, trader.capacity, 0.0
         self.best_profit = self.clear()

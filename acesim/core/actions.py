@@ -54,5 +54,7 @@ class Actions:
         if not self.axes or set(point) != set(self.axes):
             wanted = f"a value for {listing(self.axes)}" if self.axes else "a label"
             raise InputError(f"these actions are named by {wanted}")
-        position = [int(np.abs(values - point[axis]).argmin()) for axis, values in self.axes.items()]
+        position = [
+            int(np.abs(values - point[axis]).argmin()) for axis, values in self.axes.items()
+        ]
         return int(np.ravel_multi_index(position, self.shape))

@@ -162,7 +162,13 @@ class Batch:
         for group in self.groups:
             rows, before, after = group.rows, group.observation, group.view(seen)
             feedback = Feedback(
-                self.actions[rows], payoffs[rows], active[rows], before, after, terminated, truncated
+                self.actions[rows],
+                payoffs[rows],
+                active[rows],
+                before,
+                after,
+                terminated,
+                truncated,
             )
             if foregone is not None and group.needs_foregone:
                 feedback.foregone_payoffs = group.share(Need.FOREGONE_PAYOFFS, foregone)

@@ -9,6 +9,7 @@ from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.kernel import kernel
 
 PER_ROUND = -1
+FIRST_SLOT = np.zeros(1, np.int64)
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,13 @@ class Averages:
         _accumulate(
             tallies, self._recipes, self._scales, self._totals, first_round, every, slots, series
         )
+
+    def of_one_round(self, tallies: Floats | Sequence[Floats]) -> list[float]:
+        """The measures of a single round of a single run."""
+        series = np.empty((len(self._recipes), 1, 1))
+        block = np.ascontiguousarray(tallies, float).reshape(1, -1, 1)
+        self.add_to_series(block, 1, 1, FIRST_SLOT, series)
+        return series.ravel().tolist()
 
     def values(self) -> Floats:
         """[measures, runs]."""

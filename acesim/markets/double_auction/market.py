@@ -83,7 +83,9 @@ class DoubleAuction(Market):
         """They hold under every pricing rule, so cases that differ in pricing share defaults."""
         prices, true, buyers = self.offers.prices, self.offers.true_prices, self.buyers
         buying = np.arange(len(true)) < buyers
-        other_side = np.where(buying, self.capacities[buyers:].sum(), self.capacities[:buyers].sum())
+        other_side = np.where(
+            buying, self.capacities[buyers:].sum(), self.capacities[:buyers].sum()
+        )
         most = np.minimum(self.capacities, other_side)
         worst = np.where(buying, true - prices[:, -1], prices[:, 0] - true)
         best = np.where(buying, true - prices[buyers:].min(), prices[:buyers].max() - true)

@@ -146,7 +146,9 @@ class OrderBook:
         priorities = np.empty((traders, runs), np.int64)
         offers, outputs = details[0], (details[1], details[2], totals[TURNOVER])
         bits = self._index_bits
-        _look_up(actions, self.prices, self._ranks, draws, self._tie_range, bits, offers, priorities)
+        _look_up(
+            actions, self.prices, self._ranks, draws, self._tie_range, bits, offers, priorities
+        )
         if self.pairwise:
             match_pairwise(priorities, offers, *self._matching_terms, *outputs)
         else:

@@ -1,0 +1,5 @@
+"""`python -m acesim`."""
+
+from acesim.cli.main import main
+
+main()

@@ -1,0 +1,40 @@
+"""Running a scenario from Python."""
+
+import os
+
+from acesim.experiment.job import Job
+from acesim.experiment.results import Results
+from acesim.experiment.store import REPORT
+from acesim.scenario.files import load
+from acesim.scenario.scenario import Scenario
+
+
+def run(
+    scenario: Scenario | str | os.PathLike[str],
+    *,
+    out: str | os.PathLike[str] | None = None,
+    workers: int | None = 1,
+    report: bool = True,
+) -> Results:
+    """Play every run of every case.
+
+    Args:
+        scenario: a Scenario, the path of a scenario file, or the name of a shipped one.
+        out: a folder to store the results in. Without it they stay in memory, as they do if the
+            folder already holds more runs of this scenario.
+        workers: the number of processes; None uses as many cores as the job is worth.
+        report: whether a stored result gets its report.html.
+    """
+    scenario = scenario if isinstance(scenario, Scenario) else load(scenario)
+    results = Job(scenario).run(out, workers)
+    if report:
+        save_report(results)
+    return results
+
+
+def save_report(results: Results) -> None:
+    """Write report.html into the results' folder, if they have one."""
+    if results.folder is not None:
+        from acesim.report.page import write_report  # Matplotlib is slow to import
+
+        write_report(results, results.folder / REPORT)

@@ -1,0 +1,44 @@
+"""`acesim list`."""
+
+import inspect
+
+from pydantic import BaseModel
+
+from acesim.cli.terminal import say, show_table
+from acesim.core.component import Component
+from acesim.core.errors import InputError, suggestion
+from acesim.core.market import Market
+from acesim.report.tables import TextTable
+from acesim.scenario.catalog import MARKETS, RULES, summary_of
+from acesim.scenario.files import read_document
+from acesim.scenario.schema import key_help
+from acesim.scenario.shipped import shipped_scenarios
+from acesim.studies import STUDIES
+
+
+def show_everything() -> None:
+    scenarios = shipped_scenarios().items()
+    lists = {
+        "Markets": [[market.name, summary_of(market)] for market in MARKETS.members()],
+        "Rules": [[rule.name, summary_of(rule)] for rule in RULES.members()],
+        "Scenarios": [[name, read_document(path)["description"]] for name, path in scenarios],
+        "Studies": [[name, study.title] for name, study in STUDIES.items()],
+    }
+    for title, rows in lists.items():
+        show_table(TextTable(title, ["", ""], rows, text_columns=2))
+    say("`acesim list NAME` shows a rule's or a market's equations and keys.", "dim")
+
+
+def show_one(name: str) -> None:
+    if name not in MARKETS and name not in RULES:
+        hint = suggestion(name, MARKETS.names() + RULES.names())
+        raise InputError(f'no rule or market is named "{name}"; {hint}')
+    component: type[Component] = MARKETS[name] if name in MARKETS else RULES[name]
+    say(name, "bold")
+    say(inspect.cleandoc(component.__doc__ or "") + "\n")
+    models: dict[str, type[BaseModel]] = {"Keys": component.Parameters}
+    if issubclass(component, Market):
+        models |= {f"[[{side}s]]": entry for side, entry in component.sides.items()}
+    for title, model in models.items():
+        if rows := [list(key) for key in key_help(model)]:
+            show_table(TextTable(title, ["Key", "Values", "Default", "Meaning"], rows, "", 4))

@@ -1,0 +1,165 @@
+"""The commands and their options. Each imports what it needs, so that `--help` is quick."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from acesim.cli.terminal import say
+from acesim.core.errors import InputError
+from acesim.core.version import __version__
+
+FAILED, BAD_INPUT = 1, 2
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+ScenarioName = Annotated[
+    str, typer.Argument(metavar="SCENARIO", help="A scenario file, or the name of a shipped one.")
+]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The result folder; by default results/NAME-HASH."),
+]
+Runs = Annotated[int | None, typer.Option(metavar="N", help="Runs of each case.")]
+Workers = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Processes; by default as many cores as the job is worth."),
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a key, such as market.k=0.3."),
+]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        say(f"acesim {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """What does this market do when its traders learn?"""
+
+
+@app.command()
+def run(
+    scenario: ScenarioName,
+    out: Out = None,
+    runs: Runs = None,
+    rounds: Annotated[int | None, typer.Option(metavar="N", help="Rounds in each run.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Seed of all draws.")] = None,
+    settings: Settings = None,
+    workers: Workers = None,
+    no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html.")] = False,
+) -> None:
+    """Run a scenario, store its results and print the summary."""
+    from acesim.cli import running
+    from acesim.cli.overrides import load_with
+
+    loaded = load_with(scenario, settings, runs=runs, rounds=rounds, seed=seed)
+    running.run_scenario(loaded, out, workers, report=not no_report)
+
+
+@app.command()
+def reproduce(
+    study: Annotated[str, typer.Argument(metavar="STUDY", help="A study from `acesim list`.")],
+    out: Out = None,
+    runs: Runs = None,
+    workers: Workers = None,
+    against: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table of figures to set beside ours.")
+    ] = None,
+) -> None:
+    """Run a published study and check its claims."""
+    from acesim.cli import running
+
+    if not running.reproduce_study(study, runs, out, workers, against):
+        raise typer.Exit(FAILED)
+
+
+@app.command()
+def equilibrium(
+    scenario: ScenarioName,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    settings: Settings = None,
+) -> None:
+    """Print the benchmarks, with no simulation."""
+    from acesim.cli import describing
+    from acesim.cli.overrides import load_with
+
+    describing.show_benchmarks(load_with(scenario, settings), as_json)
+
+
+@app.command()
+def check(scenario: ScenarioName, settings: Settings = None) -> None:
+    """Validate a scenario, and say how large the job is."""
+    from acesim.cli import describing
+    from acesim.cli.overrides import load_with
+
+    describing.show_size(load_with(scenario, settings))
+
+
+@app.command("list")
+def list_all(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="A rule or market to show in full.")
+    ] = None,
+) -> None:
+    """Show the rules, markets, scenarios and studies."""
+    from acesim.cli import listing
+
+    if name is None:
+        listing.show_everything()
+    else:
+        listing.show_one(name)
+
+
+@app.command()
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The file to write, as NAME.toml.")],
+    source: Annotated[
+        str, typer.Option("--from", metavar="SCENARIO", help="The scenario to copy.")
+    ] = "electricity",
+) -> None:
+    """Copy a commented example to start from."""
+    from acesim.scenario.files import copy_scenario
+
+    for path in copy_scenario(source, Path(f"{name.removesuffix('.toml')}.toml")):
+        say(f"Wrote {path}")
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON schema of a scenario, for editors."""
+    import json
+
+    from acesim.scenario.schema import scenario_schema
+
+    print(json.dumps(scenario_schema(), indent=2))
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # An older code page has no φ, which is no reason to lose the results.
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        app(prog_name="acesim")
+    except InputError as error:
+        say(f"error: {error}", stderr=True)
+        sys.exit(BAD_INPUT)
+    except OSError as error:
+        say(f"error: {error}", stderr=True)
+        sys.exit(FAILED)

@@ -1,0 +1,69 @@
+"""`acesim run` and `acesim reproduce`."""
+
+from pathlib import Path
+
+from acesim.api import save_report
+from acesim.cli.terminal import fits, progress_bar, say, show_section, show_table
+from acesim.experiment.job import Job
+from acesim.experiment.results import Results
+from acesim.experiment.store import REPORT, default_folder
+from acesim.report.tables import summary_table, transposed
+from acesim.scenario.scenario import Scenario
+from acesim.studies import find_study
+
+
+def run_scenario(scenario: Scenario, out: Path | None, workers: int | None, report: bool) -> None:
+    results, folder = _play(scenario, out, workers)
+    if scenario.description:
+        say(scenario.description, "bold")
+        say()
+    _show_summary(results)
+    if report:
+        save_report(results)
+    _say_where(results, folder, report)
+
+
+def reproduce_study(
+    name: str, runs: int | None, out: Path | None, workers: int | None, against: Path | None
+) -> bool:
+    """Returns whether every claim holds."""
+    study = find_study(name, against)
+    results, folder = _play(study.scenario(runs), out, workers)
+    reproduction = study.assess(results)
+    reproduction.save()
+    say(study.title, "bold")
+    say()
+    for section in [*reproduction.sections, reproduction.verdict]:
+        show_section(section)
+    _say_where(results, folder, report=True)
+    return reproduction.holds
+
+
+def _play(scenario: Scenario, out: Path | None, workers: int | None) -> tuple[Results, Path]:
+    job = Job(scenario)
+    folder = out or default_folder(job.manifest)
+    say(f"Playing {job.plan.rounds:,} rounds in all.", "dim", stderr=True)
+    with progress_bar(job.plan.rounds) as progress:
+        return job.run(folder, workers, progress), folder
+
+
+def _show_summary(results: Results) -> None:
+    """As many measures as the terminal has room for."""
+    table, measures = summary_table(results), len(results.measures)
+    if results.manifest["cases"][0]["labels"] and len(table.rows) < 8 and fits(transposed(table)):
+        table = transposed(table)
+    while measures > 3 and not fits(table):
+        measures -= 1
+        table = summary_table(results, measures)
+    show_table(table)
+    if measures < len(results.measures):
+        say("summary.csv has the other measures.", "dim")
+
+
+def _say_where(results: Results, folder: Path, report: bool) -> None:
+    if results.folder is None:
+        say(f"{folder} holds these runs and more already, and is left as it is.")
+        return
+    say(f"Results: {folder}")
+    if report:
+        say(f"Report:  {folder / REPORT}")

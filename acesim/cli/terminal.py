@@ -1,0 +1,89 @@
+"""Prints text and tables. Whatever users typed is shown as typed, never as markup."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.measure import Measurement
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from acesim.report.tables import Section, TextTable
+
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+WIDTH_OF_A_PIPE = 120
+
+
+def _console(stderr: bool = False) -> Console:
+    console = Console(stderr=stderr)
+    if not console.is_terminal:
+        console.width = max(console.width, WIDTH_OF_A_PIPE)
+    return console
+
+
+def _text(words: str, style: str = "") -> Text:
+    return Text(CONTROL.sub(lambda found: repr(found[0])[1:-1], words), style)
+
+
+def say(words: str = "", style: str = "", stderr: bool = False) -> None:
+    """The terminal does the wrapping, so that a path can be copied whole."""
+    _console(stderr).print(_text(words, style), soft_wrap=True)
+
+
+def _drawn(table: "TextTable") -> Table:
+    lines = any("\n" in cell for row in table.rows for cell in row)
+    drawn = Table(box=box.HORIZONTALS if lines else box.SIMPLE_HEAD, show_lines=lines)
+    drawn.show_edge, drawn.pad_edge, drawn.collapse_padding = False, False, True
+    drawn.show_header = any(table.header)
+    for place, heading in enumerate(table.header):
+        is_text = place < table.text_columns
+        drawn.add_column(_text(heading), justify="left" if is_text else "right", overflow="fold")
+        # A figure is never split, and a word only if it is very long.
+        pieces = [re.split(r"\s" if is_text else "\n", row[place]) for row in table.rows]
+        longest = max(len(piece) for cell in [*pieces, heading.split(" ")] for piece in cell)
+        drawn.columns[-1].min_width = min(longest, 30)
+    for row in table.rows:
+        drawn.add_row(*map(_text, row))
+    return drawn
+
+
+def fits(table: "TextTable") -> bool:
+    console = _console()
+    roomy = console.options.update_width(10_000)
+    return Measurement.get(console, roomy, _drawn(table)).minimum <= console.width
+
+
+def show_table(table: "TextTable") -> None:
+    console = _console()
+    if table.title:
+        say(table.title, "bold")
+    console.print(_drawn(table), crop=False)
+    if table.note:
+        console.print(_text(table.note, "dim"))
+    say()
+
+
+def show_section(section: "Section") -> None:
+    say(section.title, "bold underline")
+    for paragraph in section.paragraphs:
+        _console().print(_text(paragraph))
+    say()
+    for table in section.tables:
+        show_table(table)
+
+
+@contextmanager
+def progress_bar(total: int) -> Iterator[Callable[[int], None]]:
+    """On standard error, and only if that is a terminal."""
+    console = _console(stderr=True)
+    columns = (BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda done: bar.update(task, completed=done)

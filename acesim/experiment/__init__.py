@@ -1,0 +1,1 @@
+"""Playing cases on workers, and storing and summarising the results."""

@@ -1,0 +1,54 @@
+"""Gives a piece's rows the columns that name their case and traders."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from acesim.experiment.manifest import Manifest
+from acesim.experiment.pieces import Tables
+
+TRADER_COLUMNS = {
+    "traders": ("trader", "side", "rule"),
+    "trader_series": ("trader",),
+    "learned": ("trader", "rule"),
+}
+
+
+def case_table(manifest: Manifest) -> pd.DataFrame:
+    """A row for each case: its number and its swept keys."""
+    cases = manifest["cases"]
+    columns: dict[str, Any] = {"case": [case["case"] for case in cases]}
+    for column in cases[0]["labels"]:
+        values = [case["labels"][column] for case in cases]
+        if not all(isinstance(value, int | float | None) for value in values):
+            values = [
+                v if isinstance(v, str | None) else json.dumps(v, default=str) for v in values
+            ]
+        columns[column] = values
+    return pd.DataFrame(columns)
+
+
+def with_labels(table: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
+    """The table with the swept keys after its `case` column."""
+    labels = cases.iloc[table["case"].to_numpy()].reset_index(drop=True)
+    return pd.concat([labels, table.drop(columns="case").reset_index(drop=True)], axis=1)
+
+
+def piece_frames(tables: Tables, case: dict[str, Any]) -> dict[str, pd.DataFrame]:
+    """`case` is the piece's entry in the manifest."""
+    frames = {}
+    for name, given in tables.items():
+        columns: dict[str, Any] = {"case": np.full(len(given["run"]), case["case"])}
+        for column, values in given.items():
+            if column == "trader":
+                for text in TRADER_COLUMNS[name]:
+                    columns[text] = pd.Series(case["traders"][text]).array.take(values)
+            else:
+                columns[column] = values
+        if name == "learned":
+            columns["greedy"] = pd.array(given["greedy"], dtype="Int64")
+            columns["description"] = pd.array(given["description"], dtype="string")
+        frames[name] = pd.DataFrame(columns, copy=False)
+    return frames

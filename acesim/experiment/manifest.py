@@ -1,0 +1,95 @@
+"""The record of what was run: enough to read the results, and to run them again."""
+
+import hashlib
+import inspect
+import json
+import platform
+from dataclasses import asdict
+from functools import cache
+from importlib import metadata
+from typing import Any
+
+from acesim.core.batch import Batch
+from acesim.core.version import __version__
+from acesim.experiment.plan import CaseSize, Plan
+from acesim.scenario.scenario import Scenario
+
+FORMAT_VERSION = 1
+PACKAGES = ("numpy", "numba", "scipy", "pandas", "pyarrow", "mesa")
+
+Manifest = dict[str, Any]
+
+
+def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
+    """Set up one run of each case, to describe the job and to size it."""
+    cases, sizes = [], []
+    for case in scenario.cases:
+        batch = Batch(case, [0])
+        market = batch.market
+        sizes.append(CaseSize.of(batch))
+        cases.append(
+            {
+                "case": case.number,
+                "labels": dict(case.labels),
+                "scenario": case.document(),
+                "traders": {
+                    "trader": [trader.name for trader in market.traders],
+                    "side": [trader.side for trader in market.traders],
+                    "rule": [trader.rule for trader in market.traders],
+                },
+                "benchmarks": market.benchmarks(),
+                "notes": market.notes(case.learners(market)),
+                "measures": [asdict(measure) for measure in market.measures],
+                "pictures": list(market.pictures),
+            }
+        )
+    identity = [__version__, _own_code(scenario), [(c["labels"], c["scenario"]) for c in cases]]
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "hash": hashlib.sha256(
+            json.dumps(identity, sort_keys=True, default=str).encode()
+        ).hexdigest(),
+        "name": scenario.name,
+        "description": scenario.description,
+        "runs": scenario.runs,
+        "seed": scenario.cases[0].seed,
+        "versions": dict(_versions()),
+        "scenario": scenario.document,
+        "overrides": scenario.overrides,
+        "cases": cases,
+    }
+    return manifest, Plan(sizes, scenario.runs)
+
+
+@cache
+def _versions() -> dict[str, str]:
+    own = {"acesim": __version__, "python": platform.python_version()}
+    return own | {package: metadata.version(package) for package in PACKAGES}
+
+
+def _own_code(scenario: Scenario) -> list[str]:
+    """The source of the user's own rules and markets, so that an edit makes new results."""
+    kinds: set[type] = {case.market_type for case in scenario.cases}
+    kinds |= {rule.type for case in scenario.cases for rule in case.rules.values()}
+    ancestors = {ancestor for kind in kinds for ancestor in kind.__mro__}
+    own = [
+        a for a in ancestors if a.__module__.partition(".")[0] not in ("acesim", "abc", "builtins")
+    ]
+    return sorted(_source(kind) for kind in own)
+
+
+def _source(kind: type) -> str:
+    try:
+        if kind.__module__ != "__main__":
+            return inspect.getsource(inspect.getmodule(kind) or kind)
+        # A script also holds the call to run, whose number of runs must not change the hash.
+        return inspect.getsource(kind)
+    except (OSError, TypeError):
+        # A class typed into a notebook or a prompt has no file; its compiled methods stand in.
+        members = vars(kind).values()
+        return repr([_compiled(each.__code__) for each in members if inspect.isfunction(each)])
+
+
+def _compiled(code: Any) -> Any:
+    constants = [_compiled(each) if inspect.iscode(each) else each for each in code.co_consts]
+    return code.co_code, code.co_names, constants

@@ -1,0 +1,93 @@
+"""Plays one piece of a job: a range of runs of one case. This is all that a worker imports."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from acesim.core.arrays import Array, Integers
+from acesim.core.batch import Batch
+from acesim.core.case import Case
+from acesim.core.loop import play
+from acesim.experiment.recorders import (
+    LastRoundsRecorder,
+    LearnedRecorder,
+    SeriesRecorder,
+    TraderSeriesRecorder,
+)
+
+Columns = dict[str, Array]
+Tables = dict[str, Columns]
+"""The rows of each result table but for the columns that name the case. `trader` is an index."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    case: Case
+    runs: range
+
+
+def play_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> Tables:
+    batch = Batch(piece.case, piece.runs)
+    runs, market = batch.runs, batch.market
+    series, last = SeriesRecorder(batch), LastRoundsRecorder(batch)
+    trader_series, learned = TraderSeriesRecorder(batch), LearnedRecorder(batch)
+    play(batch, piece.case.rounds, [series, last, trader_series, learned], progress=progress)
+
+    measures = [measure.name for measure in market.measures]
+    traders, ends = len(market.traders), series.last_round
+    details = last.details.reshape(len(market.details), traders, len(runs)).transpose(0, 2, 1)
+    by_trader = {"action": trader_series.actions}
+    by_trader |= zip(market.details, trader_series.details, strict=True)
+    return {
+        "runs": {
+            "run": runs,
+            **({"last_round": ends} if batch.may_stop else {}),
+            **dict(zip(measures, last.measures, strict=True)),
+        },
+        "traders": _by_trader(runs, traders, dict(zip(market.details, details, strict=True))),
+        "series": _by_round(
+            runs, ends, series.every, dict(zip(measures, series.values, strict=True))
+        ),
+        "trader_series": _by_round(
+            runs[: trader_series.recorded],
+            ends[: trader_series.recorded],
+            trader_series.every,
+            by_trader,
+            traders,
+        ),
+        "learned": _by_trader(
+            runs[: learned.recorded],
+            traders,
+            {
+                "probabilities": learned.probabilities,
+                "greedy": learned.greedy,
+                "description": learned.descriptions,
+            },
+        ),
+    }
+
+
+def _by_trader(runs: Integers, traders: int, values: Columns) -> Columns:
+    """Rows from arrays shaped [runs, traders]."""
+    keys = {"run": runs.repeat(traders), "trader": np.tile(np.arange(traders), len(runs))}
+    return keys | {name: array.ravel() for name, array in values.items()}
+
+
+def _by_round(
+    runs: Integers, ends: Integers, every: int, values: Columns, traders: int | None = None
+) -> Columns:
+    """Rows from arrays shaped [runs, rows] or [runs, rows, traders], up to each run's end."""
+    lengths = -(-ends // every)
+    longest = int(lengths.max(initial=0))
+    rounds = np.arange(1, longest + 1) * every
+    columns = {"round": np.minimum(rounds, ends[:, None])}
+    columns |= {name: array[:, :longest] for name, array in values.items()}
+    if (lengths < longest).any():
+        played = np.arange(longest) < lengths[:, None]
+        columns = {name: array[played] for name, array in columns.items()}
+    keys = {"run": runs.repeat(lengths), "round": columns.pop("round").ravel()}
+    if traders is not None:
+        keys = {name: array.repeat(traders) for name, array in keys.items()}
+        keys["trader"] = np.tile(np.arange(traders), int(lengths.sum()))
+    return keys | {name: array.ravel() for name, array in columns.items()}

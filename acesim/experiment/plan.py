@@ -1,0 +1,92 @@
+"""Sizes a job, and cuts it into pieces."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from acesim.core import limits
+from acesim.core.batch import Batch
+from acesim.core.case import Case
+from acesim.core.errors import InputError
+from acesim.experiment.pieces import Piece
+from acesim.experiment.recorders import series_rows, trader_series_step
+from acesim.scenario.scenario import Scenario
+
+# A batch should be wide enough to share the loop's overhead, and small enough to stay in cache.
+CACHE_BYTES = 4_000_000
+NARROWEST, WIDEST = 16, 512
+PIECE_BYTES = 100_000_000
+
+# Starting a worker takes about as long as playing this many rounds of one trader.
+WORK_FOR_A_WORKER = 40_000_000
+
+
+@dataclass(frozen=True)
+class CaseSize:
+    case: Case
+    traders: int
+    state_bytes: int  # of one run
+    piece_bytes: int  # that, and what is recorded of the run
+    rows: int  # written for one run
+
+    @classmethod
+    def of(cls, batch: Batch) -> "CaseSize":
+        case, market = batch.case, batch.market
+        traders = len(market.traders)
+        all_runs = "traders" in case.record
+        trader_rows = all_runs * traders * -(-case.rounds // trader_series_step(case, traders))
+        numbers = series_rows(case) * (len(market.measures) + 2)
+        numbers += trader_rows * (len(market.details) + 4)
+        if batch.may_stop:
+            numbers += case.average_last * (len(market.tallies) + len(market.details) * traders)
+        state = batch.state_bytes()
+        if 8 * numbers + state > limits.BYTES_PER_RUN:
+            raise InputError(
+                f"one run would take {8 * numbers + state:,} bytes; the limit is "
+                f"{limits.BYTES_PER_RUN:,}. Raise record_every, or record less"
+            )
+        rows = series_rows(case) + trader_rows + traders + 1
+        return cls(case, traders, state, state + 8 * numbers, rows)
+
+    @property
+    def batch_runs(self) -> int:
+        for_speed = min(max(CACHE_BYTES // max(self.state_bytes, 1), NARROWEST), WIDEST)
+        return max(1, min(for_speed, PIECE_BYTES // self.piece_bytes))
+
+
+@dataclass(frozen=True)
+class Plan:
+    sizes: list[CaseSize]
+    runs: int
+
+    def __post_init__(self) -> None:
+        if self.rows > limits.OUTPUT_ROWS:
+            raise InputError(
+                f"the results would have {self.rows:,} rows; the limit is "
+                f"{limits.OUTPUT_ROWS:,}. Raise record_every, or lower runs"
+            )
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Plan":
+        return cls([CaseSize.of(Batch(case, [0])) for case in scenario.cases], scenario.runs)
+
+    @property
+    def rounds(self) -> int:
+        """Of all runs of all cases."""
+        return self.runs * sum(size.case.rounds for size in self.sizes)
+
+    @property
+    def rows(self) -> int:
+        return self.runs * sum(size.rows for size in self.sizes)
+
+    def workers_worth_starting(self, cores: int) -> int:
+        work = self.runs * sum(size.case.rounds * size.traders for size in self.sizes)
+        return max(1, min(cores, work // WORK_FOR_A_WORKER, self.runs * len(self.sizes)))
+
+    def pieces(self, workers: int) -> Iterator[Piece]:
+        """In the order of the results: by case, then by run."""
+        for size in self.sizes:
+            for_workers = -(-workers // len(self.sizes))
+            count = min(self.runs, max(-(-self.runs // size.batch_runs), for_workers))
+            for part in range(count):
+                first, last = self.runs * part // count, self.runs * (part + 1) // count
+                yield Piece(size.case, range(first, last))

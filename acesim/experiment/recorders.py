@@ -1,0 +1,190 @@
+"""What is kept of a batch's play. A run's slot is its place in the batch before any were dropped."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from acesim.core import limits
+from acesim.core.arrays import Bools, Integers
+from acesim.core.batch import Batch
+from acesim.core.case import Case
+from acesim.core.market import Outcome
+from acesim.core.measures import Averages
+
+# Rounds gathered before they are averaged: enough to share the cost of a call, and to fill whole
+# cache lines of the series.
+ROUNDS_BUFFERED = 16
+
+
+def series_rows(case: Case) -> int:
+    return -(-case.rounds // case.record_every)
+
+
+def trader_series_step(case: Case, traders: int) -> int:
+    """Every how many rounds traders are recorded."""
+    if "traders" in case.record:
+        return 1
+    return -(-case.rounds // max(1, limits.DEFAULT_TRADER_SERIES_ROWS // traders))
+
+
+class _Recorder:
+    def __init__(self, batch: Batch) -> None:
+        self.slots: Integers = np.arange(len(batch.runs))
+
+
+class SeriesRecorder(_Recorder):
+    """Each measure's average over every `record_every` rounds."""
+
+    def __init__(self, batch: Batch) -> None:
+        super().__init__(batch)
+        market, runs = batch.market, len(batch.runs)
+        self.every = batch.case.record_every
+        self.values = np.empty((len(market.measures), runs, series_rows(batch.case)))
+        self.last_round = np.zeros(runs, np.int64)
+        self._averages = Averages.of_measures(market.measures, market.tallies, runs)
+        self._buffer = np.empty((ROUNDS_BUFFERED, len(market.tallies), runs))
+        self._buffered = 0
+
+    def record(self, batch: Batch, outcome: Outcome) -> None:
+        if self._buffer.size:
+            self._buffer[self._buffered] = outcome.tallies
+        self._buffered += 1
+        if self._buffered == ROUNDS_BUFFERED:
+            self._flush(batch)
+
+    def _flush(self, batch: Batch) -> None:
+        first = batch.rounds_played - self._buffered + 1
+        block = self._buffer[: self._buffered]
+        self._averages.add_to_series(block, first, self.every, self.slots, self.values)
+        self._buffered = 0
+
+    def close(self, batch: Batch, ending: Bools) -> None:
+        self._flush(batch)
+        row, unfinished = divmod(batch.rounds_played, self.every)
+        if unfinished:
+            self.values[:, self.slots[ending], row] = self._averages.values()[:, ending]
+        self.last_round[self.slots[ending]] = batch.rounds_played
+        self.slots = self.slots[~ending]
+        self._averages.keep_runs(~ending)
+        self._buffer = np.empty((*self._buffer.shape[:2], len(self.slots)))
+
+
+class LastRoundsRecorder(_Recorder):
+    """The measures, and each trader's details, averaged over a run's last rounds."""
+
+    def __init__(self, batch: Batch) -> None:
+        super().__init__(batch)
+        market, runs = batch.market, len(batch.runs)
+        self._rows = len(market.details) * len(market.traders)
+        self.measures = np.empty((len(market.measures), runs))
+        self.details = np.empty((self._rows, runs))
+        self._window = batch.case.average_last
+        # Where any round may be a run's last, the window's rounds must be kept until it is known.
+        self._keeps_rounds = batch.may_stop
+        self._first = 1 if batch.may_stop else batch.case.rounds - self._window + 1
+        kept = self._window if batch.may_stop else 1
+        self._tallies = np.empty((kept, len(market.tallies), runs))
+        self._details = np.empty((kept, self._rows, runs))
+        self._averages = self._fresh_averages(batch, runs)
+
+    def _fresh_averages(self, batch: Batch, runs: int) -> tuple[Averages, Averages]:
+        measures = Averages.of_measures(batch.market.measures, batch.market.tallies, runs)
+        return measures, Averages.of_rows(self._rows, runs)
+
+    def record(self, batch: Batch, outcome: Outcome) -> None:
+        if batch.rounds_played < self._first:
+            return
+        runs = len(self.slots)
+        tallies = np.ascontiguousarray(outcome.tallies, float).reshape(1, -1, runs)
+        details = np.ascontiguousarray(outcome.details, float).reshape(1, -1, runs)
+        if self._keeps_rounds:
+            place = batch.rounds_played % self._window
+            self._tallies[place][:, self.slots] = tallies[0]
+            self._details[place][:, self.slots] = details[0]
+        else:
+            self._averages[0].add(tallies)
+            self._averages[1].add(details)
+
+    def close(self, batch: Batch, ending: Bools) -> None:
+        slots, averages = self.slots[ending], self._averages
+        if self._keeps_rounds:
+            last = batch.rounds_played
+            places = np.arange(max(1, last - self._window + 1), last + 1) % self._window
+            averages = self._fresh_averages(batch, len(slots))
+            for average, kept in zip(averages, (self._tallies, self._details), strict=True):
+                average.add(np.ascontiguousarray(kept[:, :, slots][places]))
+        self.measures[:, slots], self.details[:, slots] = (each.values() for each in averages)
+        self.slots = self.slots[~ending]
+
+
+class TraderSeriesRecorder(_Recorder):
+    """Traders' actions and details round by round: in run 0, or in all runs if asked for."""
+
+    def __init__(self, batch: Batch) -> None:
+        super().__init__(batch)
+        case, market = batch.case, batch.market
+        self.recorded = len(batch.runs) if "traders" in case.record else int(batch.runs[0] == 0)
+        self.every = trader_series_step(case, len(market.traders))
+        shape = (self.recorded, -(-case.rounds // self.every), len(market.traders))
+        self.actions = np.empty(shape, np.int64)
+        self.details = np.empty((len(market.details), *shape))
+        self._select()
+
+    def _select(self) -> None:
+        live = self.slots[self.slots < self.recorded]
+        self._live = len(live)
+        self._targets = slice(self._live) if self._live == self.recorded else live
+
+    def record(self, batch: Batch, outcome: Outcome) -> None:
+        if self._live:
+            self._outcome = outcome
+            if batch.rounds_played % self.every == 0:
+                self._write(batch)
+
+    def _write(self, batch: Batch) -> None:
+        row, live = (batch.rounds_played - 1) // self.every, self._live
+        details = np.asarray(self._outcome.details)
+        self.actions[self._targets, row] = batch.actions[:, :live].T
+        self.details[:, self._targets, row] = details[:, :, :live].transpose(0, 2, 1)
+
+    def close(self, batch: Batch, ending: Bools) -> None:
+        if self._live:
+            self._write(batch)
+        self.slots = self.slots[~ending]
+        self._select()
+
+
+class LearnedRecorder(_Recorder):
+    """What each rule ended up with, in as many of the first runs as fit the stated size."""
+
+    def __init__(self, batch: Batch) -> None:
+        super().__init__(batch)
+        first_runs = max(1, limits.LEARNED_NUMBERS // int(batch.market.action_counts.sum()))
+        self.recorded = int((batch.runs < first_runs).sum())
+        shape = (self.recorded, len(batch.market.traders))
+        self.probabilities = np.full(shape, None, object)
+        self.greedy = np.full(shape, np.nan)
+        self.descriptions = np.full(shape, None, object)
+
+    def record(self, batch: Batch, outcome: Outcome) -> None:
+        pass
+
+    def close(self, batch: Batch, ending: Bools) -> None:
+        columns = np.flatnonzero(ending & (self.slots < self.recorded))
+        if len(columns):
+            batch.observe()
+            for group in batch.groups:
+                self._ask(group.rule, group.observation, group.traders, columns)
+        self.slots = self.slots[~ending]
+
+    def _ask(self, rule: Any, observation: Any, traders: Sequence[int], columns: Integers) -> None:
+        probabilities, greedy = rule.probabilities(observation), rule.greedy(observation)
+        slots = self.slots[columns]
+        for row, trader in enumerate(traders):
+            if probabilities is not None:
+                own = probabilities[row, : rule.action_counts[row]].T[columns]
+                self.probabilities[slots, trader] = np.fromiter(own, object, len(own))
+            if greedy is not None:
+                self.greedy[slots, trader] = greedy[row, columns]
+            self.descriptions[slots, trader] = [rule.describe(row, run) for run in columns.tolist()]

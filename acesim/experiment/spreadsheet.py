@@ -1,0 +1,45 @@
+"""CSV files that a spreadsheet can open without running anything in them.
+
+Text that a spreadsheet would take for a formula gets an apostrophe in front. So does text that
+begins with an apostrophe, which lets `read_csv` give back exactly what was written.
+"""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+def _guarded(value: Any) -> Any:
+    risky = isinstance(value, str) and value.lstrip(" ").startswith(FORMULA_STARTS)
+    return f"'{value}" if risky else value
+
+
+def _unguarded(value: Any) -> Any:
+    return value.removeprefix("'") if isinstance(value, str) else value
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Append the table to the file, with a header if the file is new."""
+    texts = table.select_dtypes(exclude=["number", "bool"])
+    safe = table.copy(deep=False)
+    for column in texts:
+        safe[column] = texts[column].map(_guarded)
+    safe = safe.rename(columns=_guarded)
+    safe.to_csv(path, mode="a", header=not path.exists(), index=False, lineterminator="\n")
+
+
+def read_csv(path: Path, text_columns: Collection[str]) -> pd.DataFrame:
+    table = pd.read_csv(
+        path,
+        dtype={_guarded(column): str for column in text_columns},
+        keep_default_na=False,
+        na_values=[""],
+        float_precision="round_trip",
+    ).rename(columns=_unguarded)
+    for column in table.columns.intersection(list(text_columns)):
+        table[column] = table[column].map(_unguarded)
+    return table

@@ -1,0 +1,64 @@
+"""Plays pieces here or in worker processes, and gives their tables back in order."""
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from functools import partial
+
+from acesim.core.batch import Batch
+from acesim.experiment.pieces import Piece, Tables, play_piece
+
+Progress = Callable[[int], None]
+"""Told the number of rounds played so far, over all runs of all cases."""
+
+# Enough to keep workers busy while results are written, without piling results up in memory.
+PIECES_AHEAD_PER_WORKER = 2
+
+
+def play_pieces(
+    pieces: Iterable[Piece], workers: int, progress: Progress
+) -> Generator[tuple[Piece, Tables], None, None]:
+    done = 0
+
+    def within(piece: Piece, rounds: int) -> None:
+        progress(done + rounds * len(piece.runs))
+
+    if workers == 1:
+        played = ((piece, play_piece(piece, partial(within, piece))) for piece in pieces)
+    else:
+        played = _on_workers(pieces, workers)
+    try:
+        for piece, tables in played:
+            done += piece.case.rounds * len(piece.runs)
+            progress(done)
+            yield piece, tables
+    finally:
+        played.close()
+
+
+def _on_workers(
+    pieces: Iterable[Piece], workers: int
+) -> Generator[tuple[Piece, Tables], None, None]:
+    from loky import ProcessPoolExecutor
+
+    executor = ProcessPoolExecutor(workers)
+    compiled = set()
+
+    def submit(piece: Piece) -> tuple[Piece, Callable[[], Tables]]:
+        kinds = (piece.case.market_type, *(rule.type for rule in piece.case.rules.values()))
+        if kinds not in compiled:
+            # One round here compiles the kernels once, where each worker would do it again.
+            compiled.add(kinds)
+            Batch(piece.case, [0]).step()
+        return piece, executor.submit(play_piece, piece).result
+
+    try:
+        submissions = map(submit, pieces)
+        waiting = deque(itertools.islice(submissions, workers * PIECES_AHEAD_PER_WORKER))
+        while waiting:
+            piece, result = waiting.popleft()
+            tables = result()
+            waiting.extend(itertools.islice(submissions, 1))
+            yield piece, tables
+    finally:
+        executor.shutdown(wait=True, kill_workers=True)

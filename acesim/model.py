@@ -1,0 +1,264 @@
+"""One run of a scenario as a Mesa model."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from operator import attrgetter, index
+from typing import Any
+
+import mesa
+import numpy as np
+
+from acesim.core import limits
+from acesim.core.actions import Actions
+from acesim.core.arrays import Floats
+from acesim.core.batch import Batch
+from acesim.core.errors import ContractError, Fault, InputError, suggestion
+from acesim.core.market import Outcome, Unit
+from acesim.core.measures import Averages
+from acesim.scenario.files import load
+from acesim.scenario.scenario import Scenario
+from acesim.scenario.validation import validated
+
+
+class _Key:
+    """A key of a trader's entry, as an attribute that can be set between steps."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, trader: "Trader", owner: type) -> Any:
+        if trader is None:
+            return self
+        return getattr(trader.model.market.units[trader.unit].keys, self.name, None)
+
+    def __set__(self, trader: "Trader", value: float) -> None:
+        trader.change(**{self.name: value})
+
+
+class Trader(mesa.Agent):  # type: ignore[misc]
+    """A trader whose `choose` and `learn` go to its rule. Override either in a subclass.
+
+    Attributes:
+        name, side, rule: as in the scenario.
+        cost, value, capacity: setting one between steps moves the trader's offers and the
+            benchmarks, and keeps what it has learned. None where the trader has no such key.
+        action: the position, in `actions`, of what it last played.
+        offer, quantity, profit: what came of it; in general, the market's `details`.
+    """
+
+    cost = _Key()
+    value = _Key()
+    capacity = _Key()
+
+    def __init__(self, model: "MarketModel") -> None:
+        position = model._seat
+        if position is None:
+            raise InputError(
+                "traders cannot be added to a running MarketModel. List the trader in the "
+                "scenario with capacity = 0, and raise its capacity when it should enter"
+            )
+        super().__init__(model)
+        participant = model.market.traders[position]
+        self.position, self.unit = position, participant.units[0]
+        self.name, self.side, self.rule = participant.name, participant.side, participant.rule
+        self.action: int | None = None
+        vars(self).update(dict.fromkeys(model.market.details, math.nan))
+
+    def choose(self) -> int:
+        """This round's action, as a position in `actions`: by default, what the rule proposes."""
+        return self.model._proposals[self.position]  # type: ignore[no-any-return]
+
+    def learn(self, payoff: float | None = None) -> None:
+        """Let the rule learn from this round: from `payoff`, if given, in place of the market's.
+
+        A rule learns for all its traders at once, after every trader has been asked.
+        """
+        self.model._lessons[self.position] = payoff
+
+    @property
+    def actions(self) -> Actions:
+        return self.model.market.actions[self.position]  # type: ignore[no-any-return]
+
+    @property
+    def probabilities(self) -> Floats | None:
+        """The chance of each of its actions under its rule, if the rule gives them."""
+        batch = self.model.batch
+        batch.observe()
+        group = next(group for group in batch.groups if group.name == self.rule)
+        chances = group.rule.probabilities(group.observation)
+        if chances is None:
+            return None
+        return chances[group.traders.index(self.position), : len(self.actions), 0]  # type: ignore[no-any-return]
+
+    def change(self, **keys: Any) -> None:
+        """Set keys of the trader's entry, such as `span`. What it has learned is kept."""
+        if self.model.traders.get(self.name) is not self:
+            raise InputError(f'"{self.name}" has left the market')
+        if fixed := {"name", "rule", "count"}.intersection(keys):
+            raise InputError(f"a trader's {fixed.pop()} cannot change during a run")
+        unit = self.model.market.units[self.unit]
+        faults: list[Fault] = []
+        changed = validated(type(unit.keys), unit.keys.model_dump() | keys, self.name, faults)
+        if changed is None:
+            raise InputError(faults)
+        self.model._replace_units({self.unit: replace(unit, keys=changed)})
+
+    def remove(self) -> None:
+        """Take the trader out of the market."""
+        model = self.model
+        if model.traders.get(self.name) is self:
+            market = model.market
+            owned = market.traders[self.position].units
+            model._replace_units({unit: market.without(market.units[unit]) for unit in owned})
+            del model.traders[self.name]
+        super().remove()
+
+
+def _measure(name: str, model: "MarketModel") -> float:
+    return model.measures[name]
+
+
+class MarketModel(mesa.Model):  # type: ignore[misc]
+    """Plays one run of one case, and makes the choices that `acesim.run` makes in that run.
+
+    Args:
+        spec: a Scenario, the path of a scenario file, or the name of a shipped one.
+        run, case: which run of which case, each from 0.
+        trader_class: a subclass of Trader for all, or a dict of them by trader's name or side.
+        model_reporters, agent_reporters: more reporters for the DataCollector, in Mesa's forms.
+        rng: replaces the scenario's seed.
+
+    Attributes:
+        traders: the Trader agents by name.
+        round: the number of rounds played.
+        measures: the last round's measures by name; NaN for one that does not exist.
+    """
+
+    def __init__(
+        self,
+        spec: Scenario | str | os.PathLike[str],
+        run: int = 0,
+        *,
+        case: int = 0,
+        trader_class: type[Trader] | Mapping[str, type[Trader]] = Trader,
+        model_reporters: Mapping[str, Any] | None = None,
+        agent_reporters: Mapping[str, Any] | None = None,
+        rng: int | None = None,
+    ) -> None:
+        spec = spec if isinstance(spec, Scenario) else load(spec)
+        spec = spec if rng is None else spec.updated({"seed": rng})
+        if case not in range(len(spec.cases)):
+            raise InputError(
+                f"there is no case {case}; they are numbered 0 to {len(spec.cases) - 1}"
+            )
+        if run not in range(limits.RUNS):
+            raise InputError(f"run must be from 0 to {limits.RUNS - 1:,}, not {run}")
+        # The model's own generators, which subclasses may use, differ from run to run as well.
+        seeds = np.random.SeedSequence([spec.cases[case].seed, run])
+        super().__init__(rng=int(seeds.generate_state(1)[0]))
+        self.spec = spec
+        self.batch = Batch(spec.cases[case], [run])
+        self.market = market = self.batch.market
+        self.round = 0
+        self.measures = {measure.name: math.nan for measure in market.measures}
+        self._averages = Averages.of_measures(market.measures, market.tallies, runs=1)
+        self._over = False
+        self._seat: int | None = None
+        self._create_traders(trader_class)
+
+        # Neither strings nor lambdas: Mesa turns those into functions that cannot be pickled.
+        own = {name: partial(_measure, name) for name in self.measures}
+        agents = {name: attrgetter(name) for name in ("name", *market.details)}
+        self.datacollector = mesa.DataCollector(
+            model_reporters={
+                "round": partial(attrgetter("round")),
+                **own,
+                **(model_reporters or {}),
+            },
+            agent_reporters=agents | dict(agent_reporters or {}),
+        )
+
+    def _create_traders(self, classes: type[Trader] | Mapping[str, type[Trader]]) -> None:
+        participants = self.market.traders
+        if not isinstance(classes, Mapping):
+            classes = dict.fromkeys(self.market.sides, classes)
+        known = [*self.market.sides, *(participant.name for participant in participants)]
+        for key in set(classes).difference(known):
+            raise InputError(
+                f'trader_class: no trader or side is "{key}"; {suggestion(key, known)}'
+            )
+        self.traders: dict[str, Trader] = {}
+        for self._seat, participant in enumerate(participants):
+            chosen = classes.get(participant.name) or classes.get(participant.side, Trader)
+            self.traders[participant.name] = chosen(self)
+        self._seat = None
+
+    @property
+    def benchmarks(self) -> dict[str, Any]:
+        """What theory predicts for the market as it now stands."""
+        return self.market.benchmarks()
+
+    def step(self) -> None:
+        """The traders choose, the market clears, the traders learn, and the data are collected."""
+        if self._over:
+            return
+        actions = self.batch.choose()
+        self._proposals: list[int] = actions[:, 0].tolist()
+        played = self._proposals.copy()
+        for trader in self.traders.values():
+            played[trader.position] = trader.choose()
+        if played != self._proposals:
+            actions[:, 0] = [self._checked(action) for action in played]
+
+        outcome = self.batch.clear(actions)
+        self._publish(played, outcome)
+
+        self._lessons: dict[int, float | None] = {}
+        for trader in list(self.traders.values()):
+            trader.learn()
+        self._teach(outcome)
+
+        self.datacollector.collect(self)
+        self._over = self.batch.may_stop and bool(self.batch.finished(outcome)[0])
+        if self._over or self.round >= self.batch.case.rounds:
+            self.running = False
+
+    @staticmethod
+    def _checked(action: Any) -> int:
+        try:
+            return index(action)
+        except TypeError:
+            raise ContractError(
+                f"Trader.choose must return a position in the trader's actions, not {action!r}; "
+                "for a price, return self.actions.nearest(price=...)"
+            ) from None
+
+    def _publish(self, played: list[int], outcome: Outcome) -> None:
+        """Put the round's results where agents and reporters read them."""
+        self.round += 1
+        values = self._averages.of_one_round(outcome.tallies)
+        self.measures = dict(zip(self.measures, values, strict=True))
+        traders = self.traders.values()
+        details = np.asarray(outcome.details)[:, :, 0].tolist()
+        for name, row in zip(("action", *self.market.details), (played, *details), strict=True):
+            for trader in traders:
+                setattr(trader, name, row[trader.position])
+
+    def _teach(self, outcome: Outcome) -> None:
+        lessons, seats = self._lessons, len(self.market.traders)
+        only = payoffs = None
+        if len(lessons) < seats:
+            only = np.zeros((seats, 1), bool)
+            only[list(lessons)] = True
+        for position, payoff in lessons.items():
+            if payoff is not None:
+                payoffs = outcome.payoffs.copy() if payoffs is None else payoffs
+                payoffs[position] = payoff
+        self.batch.learn(outcome, only, payoffs)
+
+    def _replace_units(self, changed: Mapping[int, Unit]) -> None:
+        units = [changed.get(place, unit) for place, unit in enumerate(self.market.units)]
+        self.batch.change_terms(self.market.parameters, units)

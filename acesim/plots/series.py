@@ -1,0 +1,67 @@
+"""A measure over time, with a band across runs."""
+
+import warnings
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from acesim.core.measures import Measure
+from acesim.plots.style import BENCHMARK, COLOURS, finish
+
+MOST_POINTS = 500
+
+
+class SeriesOfCase(NamedTuple):
+    name: str
+    series: pd.DataFrame  # run, round and the measures
+    benchmark: float | None
+
+
+def across_runs(series: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """By round: the mean, and the 10th and 90th percentiles, of the runs that have a value.
+
+    A long series is first averaged, run by run, over stretches of rounds.
+    """
+    rounds = series["round"].to_numpy()
+    last = rounds.max()
+    step = series["round"].iloc[0] if len(np.unique(rounds)) <= MOST_POINTS else 0
+    step = max(step, -(-last // MOST_POINTS))
+    ends = np.minimum(-(-rounds // step) * step, last)
+    by_run = series[measure].groupby([ends, series["run"].to_numpy()]).mean().unstack()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # a round in which no run traded
+        low, high = np.nanpercentile(by_run, [10, 90], axis=1)
+    return pd.DataFrame({"mean": by_run.mean(axis=1), "low": low, "high": high})
+
+
+def plot_series(ax: Axes, measure: Measure, cases: Sequence[SeriesOfCase], title: str = "") -> None:
+    """A line for each case. `title` heads the legend when there are several."""
+    entries: list[tuple[Artist, str]] = []
+    several = len(cases) > 1
+    benchmarks = {case.benchmark for case in cases if case.benchmark is not None}
+    for case, colour in zip(cases, COLOURS, strict=False):
+        band = across_runs(case.series, measure.name)
+        marker = "o" if band["mean"].count() < 20 else None
+        (line,) = ax.plot(band.index, band["mean"], color=colour, linewidth=1.4, marker=marker)
+        ax.fill_between(band.index, band["low"], band["high"], color=colour, alpha=0.2, linewidth=0)
+        entries.append((line, case.name if several else "Mean of the runs"))
+        if len(benchmarks) > 1 and case.benchmark is not None:
+            ax.axhline(case.benchmark, **BENCHMARK | {"color": colour})
+    shade = Patch(color="#777777" if several else COLOURS[0], alpha=0.25, linewidth=0)
+    entries.append((shade, "Middle 80% of the runs"))
+    if benchmarks:
+        shared = [*benchmarks] * 2 if len(benchmarks) == 1 else [np.nan] * 2
+        (line,) = ax.plot([0, 1], shared, transform=ax.get_yaxis_transform(), **BENCHMARK)
+        entries.append((line, f"Competitive {measure.name}"))
+    if all(case.series[measure.name].isna().all() for case in cases):
+        ax.text(0.5, 0.5, "Does not exist in any round", ha="center", transform=ax.transAxes)
+        ax.set_yticks([])
+    ax.set_xlim(0, max(case.series["round"].max() for case in cases) * 1.02)
+    finish(ax, "Round", measure.label, entries, title if several else "")
+    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))

@@ -1,0 +1,85 @@
+"""Results as tables of text, for the page and the terminal alike."""
+
+import math
+from dataclasses import dataclass, field
+
+from acesim.experiment.results import Results
+
+MISSING = "–"
+
+
+@dataclass(frozen=True)
+class TextTable:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    note: str = ""
+    text_columns: int = 1  # these are set to the left, and the figures after them to the right
+
+
+@dataclass(frozen=True)
+class Section:
+    """Something that a study has to say."""
+
+    title: str
+    paragraphs: list[str] = field(default_factory=list)
+    tables: list[TextTable] = field(default_factory=list)
+
+
+def figure(value: object) -> str:
+    """A number to seven digits, a dash for one that does not exist, and anything else as it is."""
+    if value is None or value != value:
+        return MISSING
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value + 0.0:,.7g}" if abs(value) < 1e6 else f"{value:,.0f}"
+
+
+def with_margin(mean: float, margin: float, decimals: int | None = None) -> str:
+    """`mean ± margin`; by default with as many digits as the margin supports."""
+    if math.isnan(mean) or math.isnan(margin):
+        return figure(mean) if decimals is None or math.isnan(mean) else f"{mean:z,.{decimals}f}"
+    if decimals is None:
+        if margin <= 1e-9 * abs(mean) or margin == 0:
+            return f"{figure(mean)} ± 0"
+        decimals = max(0, 1 - math.floor(math.log10(margin)))
+    return f"{mean:z,.{decimals}f} ± {margin:,.{decimals}f}"
+
+
+def summary_table(results: Results, most_measures: int | None = None) -> TextTable:
+    """Measures down the side for one case; for a sweep, a row for each case."""
+    summary, runs, cases = results.summary, results.manifest["runs"], results.manifest["cases"]
+    labels = {name: measure.label for name, measure in results.measures.items()}
+    cells: dict[int, dict[str, str]] = {case["case"]: {} for case in cases}
+    columns = ["case", "measure", "mean", "ci_high", "n"]
+    for case, measure, mean, high, n in summary[columns].itertuples(index=False):
+        shortfall = f" ({n} runs)" if 0 < n < runs else ""
+        cells[case][measure] = with_margin(mean, high - mean) + shortfall
+    windows = {case["scenario"]["average_last"] for case in cases}
+    window = "rounds" if len(windows) > 1 else f"{max(windows):,} rounds"
+    note = f"Mean of {runs:,} runs ± its 95% margin of error" if runs > 1 else "One run"
+    note += f", over the last {'round' if windows == {1} else window}."
+    if any(MISSING in row.values() for row in cells.values()):
+        note += " A dash marks a value that does not exist."
+    measures = list(dict.fromkeys(summary["measure"]))
+    if not cases[0]["labels"]:
+        theory = cases[0]["benchmarks"]
+        rows = [
+            [labels.get(name, name), cells[0][name], figure(theory.get(name, ""))]
+            for name in measures
+        ]
+        return TextTable("Results", ["Measure", "Simulated", "Competitive"], rows, note)
+    measures = measures[:most_measures]
+    keys = list(cases[0]["labels"])
+    rows = [
+        [str(case["case"]), *map(figure, case["labels"].values())]
+        + [cells[case["case"]][name] for name in measures]
+        for case in cases
+    ]
+    header = ["Case", *keys, *(labels.get(name, name) for name in measures)]
+    return TextTable("Results", header, rows, note, text_columns=1 + len(keys))
+
+
+def transposed(table: TextTable) -> TextTable:
+    header, *rows = map(list, zip(table.header, *table.rows, strict=True))
+    return TextTable(table.title, header, rows, table.note)

@@ -1,0 +1,1 @@
+"""Reading and validating scenario files and tables."""

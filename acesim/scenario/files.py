@@ -1,0 +1,69 @@
+"""Scenario files."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from acesim.core import limits
+from acesim.core.errors import InputError, suggestion
+from acesim.scenario.scenario import Scenario
+from acesim.scenario.shipped import shipped_scenarios
+from acesim.scenario.text import read_text
+
+
+def load(scenario: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Scenario:
+    """Read and validate a scenario file, or a shipped scenario given by name.
+
+    `overrides` sets dotted keys, as in `{"market.k": 0.3, "runs": 10}`.
+    """
+    path = locate(scenario)
+    return Scenario.from_document(read_document(path), path, overrides or {})
+
+
+def locate(scenario: str | os.PathLike[str]) -> Path:
+    """The user's own file if there is one, with or without `.toml`, or else a shipped one."""
+    name, shipped = os.fspath(scenario), shipped_scenarios()
+    for path in (Path(name), Path(f"{name}.toml")):
+        if path.is_file():
+            return path
+    if name in shipped:
+        return shipped[name]
+    hint = suggestion(Path(name).stem, shipped)
+    raise InputError(f"is neither a file nor a shipped scenario; {hint}", name)
+
+
+def read_document(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise InputError(
+            f"is nested past the limit of {limits.NESTING} levels", str(path)
+        ) from None
+    except ValueError as error:
+        raise InputError(f"is not valid TOML: {error}", str(path)) from None
+
+
+def copy_scenario(source: str, target: Path) -> list[Path]:
+    """Copy a scenario with its comments, and its tables beside it. Returns the files written."""
+    path = locate(source)
+    text = read_text(path).replace("\r\n", "\n")
+    copies: dict[Path, bytes] = {}
+    for name, table in load(path).table_files.items():
+        copy, content = target.with_name(table.name), table.read_bytes()
+        if copies.get(copy, content) != content:
+            raise InputError(f'reads two tables named "{table.name}"; rename one', str(path))
+        if not (copy.is_file() and copy.read_bytes() == content):
+            copies[copy] = content
+        for quote in "\"'":
+            text = text.replace(f"{quote}{name}{quote}", f"{quote}{table.name}{quote}")
+    copies = {target: text.encode(), **copies}
+    for copy in copies:
+        if copy.exists():
+            raise InputError("exists already, and is left as it is; choose another name", str(copy))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    for copy, content in copies.items():
+        copy.write_bytes(content)
+    return list(copies)

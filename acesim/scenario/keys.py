@@ -1,0 +1,57 @@
+"""Dotted keys such as `rules.learner.recency`, which sweeps and `--set` use to reach a value."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from acesim.core.errors import InputError, suggestion
+from acesim.scenario.settings import SECTIONS, SIDES, Settings
+
+
+def flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Undo the nesting that TOML makes of a dotted key typed without quotes."""
+    for key, value in table.items():
+        if isinstance(value, dict) and value and (prefix or key in SECTIONS):
+            yield from flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def trader_key(key: str) -> tuple[str, str | None, str] | None:
+    """`sellers.coal.cost` as (side, name, key); the name is None if all are meant."""
+    side, _, rest = key.partition(".")
+    if side not in SIDES or not rest:
+        return None
+    name, _, last = rest.rpartition(".")
+    return side, name or None, last
+
+
+def covers(wide: str, narrow: str) -> bool:
+    """Whether setting `wide` sets everything that `narrow` does."""
+    if wide == narrow or narrow.startswith(f"{wide}."):
+        return True
+    one, other = trader_key(wide), trader_key(narrow)
+    return bool(one and other and one[1] is None and (one[0], one[2]) == (other[0], other[2]))
+
+
+def with_value(document: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
+    """A copy with one key set, outside the trader entries. What is not changed is shared."""
+    first, _, rest = key.partition(".")
+    known = [*Settings.model_fields, *SECTIONS]
+    if first not in known or (rest and first not in SECTIONS):
+        raise InputError(f"matches nothing; {suggestion(first, known)}")
+    path = key.split(".")
+    if first == "rules" and len(path) > 2:
+        tables = document.get("rules")
+        names = list(tables) if isinstance(tables, dict) else []
+        # A table's name may itself hold a dot.
+        name = max((n for n in names if rest.startswith(f"{n}.")), key=len, default=None)
+        if name is None:
+            raise InputError(f"matches no [rules.*] table; {suggestion(path[1], names)}")
+        path = [first, name, *rest[len(name) + 1 :].split(".")]
+    return _with_path(document, path, value)
+
+
+def _with_path(table: Any, path: list[str], value: Any) -> dict[str, Any]:
+    table = table if isinstance(table, Mapping) else {}
+    inner = _with_path(table.get(path[0]), path[1:], value) if len(path) > 1 else value
+    return {**table, path[0]: inner}

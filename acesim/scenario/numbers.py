@@ -1,0 +1,42 @@
+"""Numbers in a table's cells, with either decimal mark."""
+
+import math
+import re
+from collections.abc import Iterable
+
+GROUPING_SPACE = re.compile(r"(?<=\d)[ \u00a0\u202f\u2009'’](?=\d{3}(?!\d))")
+CURRENCY = re.compile(r"^([+-]?)[$€£¥]\s*|\s*[$€£¥]$")
+
+
+def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    point, comma = re.escape(decimal), re.escape(thousands)
+    whole = rf"(\d+|[1-9]\d{{0,2}}({comma}\d{{3}})+)"
+    return re.compile(rf"[+-]?({whole}({point}\d*)?|{point}\d+)([eE][+-]?\d+)?")
+
+
+PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+
+
+def number(cell: str, decimal: str) -> float | None:
+    """The cell's value if `decimal` is the decimal mark, or None if it is then no number."""
+    text = GROUPING_SPACE.sub("", CURRENCY.sub(r"\1", cell.replace("−", "-")))
+    if not PATTERNS[decimal].fullmatch(text):
+        return None
+    value = float(text.replace("," if decimal == "." else ".", "").replace(decimal, "."))
+    return value if math.isfinite(value) else None
+
+
+def is_ambiguous(cell: str) -> bool:
+    """Whether the cell, like 1,234, is one number with a decimal point and another with a comma."""
+    readings = {number(cell, mark) for mark in PATTERNS}
+    return None not in readings and len(readings) > 1
+
+
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The marks that some cell leaves no doubt about, as 1,5 or 1,234.5 does."""
+    marks = set()
+    for cell in cells:
+        fitting = [mark for mark in PATTERNS if number(cell, mark) is not None]
+        if len(fitting) == 1:
+            marks.update(fitting)
+    return marks

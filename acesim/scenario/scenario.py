@@ -1,0 +1,128 @@
+"""A validated scenario, and its cases."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from acesim.core import limits
+from acesim.core.case import Case
+from acesim.core.errors import Fault, InputError
+from acesim.scenario.catalog import type_of
+from acesim.scenario.entries import TableFolder
+from acesim.scenario.resolve import resolve_case
+from acesim.scenario.sweep import Point, combinations, read_axes
+
+
+class Scenario:
+    """A repeated market, its traders and their rules. Making one validates it.
+
+    The keywords are the keys of a scenario file. Wherever the file has a table, give a dict or
+    the typed class that declares it, such as `DoubleAuction.Parameters` or `DoubleAuction.Buyer`.
+
+    Attributes:
+        cases: every combination of the sweep, resolved; one case if there is no sweep.
+        document: the keys as given, as plain data.
+        overrides: dotted keys that win over the document and its sweep.
+    """
+
+    def __init__(self, **keys: Any) -> None:
+        self._resolve(keys, {}, "scenario", TableFolder(Path.cwd()), "")
+
+    @classmethod
+    def from_document(
+        cls, document: Mapping[str, Any], path: Path, overrides: Mapping[str, Any]
+    ) -> "Scenario":
+        """The scenario that was read from the file at `path`."""
+        scenario = cls.__new__(cls)
+        tables = TableFolder(path.absolute().parent)
+        scenario._resolve(document, overrides, path.stem, tables, str(path))
+        return scenario
+
+    def updated(self, overrides: Mapping[str, Any]) -> "Scenario":
+        """A new scenario with dotted keys changed, as in `updated({"market.k": 0.3})`."""
+        scenario = Scenario.__new__(Scenario)
+        merged = {**self.overrides, **overrides}
+        scenario._resolve(self.document, merged, self.name, self._tables, self._source)
+        return scenario
+
+    @property
+    def table_files(self) -> Mapping[str, Path]:
+        """The tables that were read, by the names that the scenario gives them."""
+        return self._tables.files
+
+    def _resolve(
+        self,
+        document: Mapping[str, Any],
+        overrides: Mapping[str, Any],
+        name: str,
+        tables: TableFolder,
+        source: str,
+    ) -> None:
+        self.name, self._tables, self._source = name, tables, source
+        try:
+            self.document: dict[str, Any] = _plain(document)
+            self.overrides: dict[str, Any] = _plain(overrides)
+            self.cases = self._cases()
+        except InputError as error:
+            raise InputError(error.faults, source) from None
+
+    def _cases(self) -> tuple[Case, ...]:
+        faults: list[Fault] = []
+        body = dict(self.document)
+        axes = read_axes(body.pop("sweep", {}), self.overrides, faults)
+        count = math.prod(len(axis.points) for axis in axes)
+        cases: list[Case] = []
+        struck: dict[Fault, list[Point]] = {}
+        traders = 0
+        for number, point in enumerate(combinations(axes)):
+            point = Point({**self.overrides, **point.changes}, point.labels)
+            try:
+                settings, case = resolve_case(body, point, number, self._tables)
+            except InputError as error:
+                for fault in dict.fromkeys(error.faults):
+                    struck.setdefault(fault, []).append(point)
+                if len(error.faults) * (number + 1) > limits.TRADERS:
+                    count = number + 1  # enough to go on with
+                    break
+                continue
+            self.description, self.runs = settings.description, settings.runs
+            cases.append(case)
+            traders += len(case.units)
+            if traders / len(cases) * count > limits.TRADERS_IN_ALL_CASES:
+                limit = f"{limits.TRADERS_IN_ALL_CASES:,}"
+                faults.append(Fault("sweep", f"has past the limit of {limit} traders in all cases"))
+                break
+        for fault, points in struck.items():
+            where = "" if len(points) == count else f" (where {describe_labels(points[0].labels)})"
+            faults.append(Fault(fault.place, fault.problem + where))
+        if faults:
+            raise InputError(faults)
+        return tuple(cases)
+
+    def __repr__(self) -> str:
+        return f"<Scenario {self.name!r}: {len(self.cases)} case(s) of {self.runs} run(s)>"
+
+
+def describe_labels(labels: Mapping[str, Any]) -> str:
+    """A case in words, such as `market.pricing = uniform, supply = tight`."""
+    return ", ".join(f"{column} = {value}" for column, value in labels.items() if value is not None)
+
+
+def _plain(value: Any, depth: int = 0) -> Any:
+    """A copy made of the types that a TOML file holds."""
+    if depth > limits.NESTING:
+        raise InputError(f"is nested past the limit of {limits.NESTING} levels")
+    if isinstance(value, BaseModel):
+        kind = type_of(value)
+        value = ({"type": kind} if kind else {}) | value.model_dump(exclude_unset=True)
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(inner, depth + 1) for key, inner in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(inner, depth + 1) for inner in value]
+    return str(value) if isinstance(value, Path) else value

@@ -1,0 +1,102 @@
+"""The JSON schema of a scenario, and the tables of keys in the docs, from the declarations."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from acesim.core.component import Component
+from acesim.scenario.catalog import MARKETS, RULES, summary_of
+from acesim.scenario.entries import TableSource
+from acesim.scenario.settings import Settings
+
+Schema = dict[str, Any]
+
+
+def scenario_schema() -> Schema:
+    """For editors. `acesim check` is stricter: it also knows how the keys bear on each other."""
+    schema = _table(Settings)
+    markets = MARKETS.members()
+    sections = {f"{side}s": {"type": "array"} for market in markets for side in market.sides}
+    schema["properties"] |= sections | {
+        "market": {"oneOf": [_typed(market) for market in markets]},
+        "rules": {
+            "type": "object",
+            "additionalProperties": {"oneOf": [_typed(rule) for rule in RULES.members()]},
+        },
+        "sweep": {
+            "description": "Lists of values by dotted key, or axes of named bundles",
+            "type": "object",
+            "additionalProperties": {"type": ["array", "object"]},
+        },
+    }
+    schema["allOf"] = [
+        {
+            "if": {"properties": {"market": {"properties": {"type": {"const": market.name}}}}},
+            "then": {"properties": {f"{s}s": _entries(model) for s, model in market.sides.items()}},
+        }
+        for market in markets
+    ]
+    schema |= {"title": "acesim scenario", "required": ["market"]}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def _table(model: type[BaseModel]) -> Schema:
+    """No key is required, since a sweep or a table of traders may be what gives it."""
+    schema = model.model_json_schema()
+    definitions = schema.get("$defs", {})
+
+    def inlined(part: Any) -> Any:
+        if isinstance(part, list):
+            return [inlined(each) for each in part]
+        if not isinstance(part, dict):
+            return part
+        part = dict(part)
+        target = definitions[part.pop("$ref").rpartition("/")[2]] if "$ref" in part else {}
+        return {key: inlined(value) for key, value in (target | part).items()}
+
+    properties = inlined(schema["properties"])
+    return {"type": "object", "properties": properties, "additionalProperties": False}
+
+
+def _typed(component: type[Component]) -> Schema:
+    schema = _table(component.Parameters)
+    schema["properties"] = {"type": {"const": component.name}, **schema["properties"]}
+    return schema | {"description": summary_of(component), "required": ["type"]}
+
+
+def _entries(model: type[BaseModel]) -> Schema:
+    entry = _table(model)
+    entry["properties"] |= _table(TableSource)["properties"]
+    return {"type": "array", "items": entry}
+
+
+class KeyHelp(NamedTuple):
+    key: str
+    values: str
+    default: str
+    help: str
+
+
+def key_help(model: type[BaseModel]) -> Iterator[KeyHelp]:
+    """Each key in words."""
+    for key, schema in _table(model)["properties"].items():
+        declared = model.model_fields[key]
+        default = schema.get("default")
+        shown = "" if default in (None, "", [], {}) else json.dumps(default)
+        shown = "required" if declared.is_required() else shown
+        yield KeyHelp(key, _values(schema), shown, declared.description or "")
+
+
+def _values(schema: Schema) -> str:
+    if forms := schema.get("anyOf") or schema.get("oneOf"):
+        return " or ".join(_values(form) for form in forms if form.get("type") != "null")
+    if "enum" in schema:
+        return ", ".join(map(json.dumps, schema["enum"]))
+    words = {"integer": "whole number", "string": "text", "array": "list", "object": "table"}
+    kind: str = words.get(schema.get("type", ""), schema.get("type", "any"))
+    signs = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
+    # The limits on size are listed once, in the manual, not beside every key.
+    bounds = [f"{sign} {schema[b]:g}" for b, sign in signs.items() if abs(schema.get(b, 1e9)) < 1e3]
+    return " ".join([kind, " and ".join(bounds)]).strip()

@@ -1,0 +1,50 @@
+"""The keys at the top of a scenario."""
+
+from typing import Literal
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from acesim.core import limits
+from acesim.core.parameters import Parameters
+
+SIDES = ("buyers", "sellers", "players")
+SECTIONS = ("market", "rules", *SIDES)
+UNSWEPT = ("description", "runs", "record")
+
+
+class Settings(Parameters):
+    description: str = Field("", description="The question that the scenario asks")
+    rounds: int = Field(ge=1, le=limits.ROUNDS, description="Rounds in each run")
+    runs: int = Field(100, ge=1, le=limits.RUNS, description="Independent runs of each case")
+    seed: int = Field(0, ge=0, lt=2**63, description="The same seed gives the same runs")
+    average_last: int | None = Field(
+        None,
+        ge=1,
+        description="The last rounds, over which each run is measured. By default the last tenth",
+    )
+    record_every: int | None = Field(
+        None,
+        ge=1,
+        le=limits.ROUNDS,
+        description="Rounds per row of the series, which holds their mean. By default the "
+        f"fewest that keep a run to {limits.DEFAULT_SERIES_ROWS:,} rows",
+    )
+    record: tuple[Literal["traders"], ...] = Field(
+        (), description='["traders"] keeps every trader\'s every round in every run'
+    )
+
+    @field_validator("average_last")
+    @classmethod
+    def _within_the_run(cls, last: int | None, info: ValidationInfo) -> int | None:
+        rounds = info.data.get("rounds")
+        if last is not None and rounds is not None and last > rounds:
+            raise ValueError(f"is {last}, but must be at most rounds, which is {rounds}")
+        return last
+
+    @property
+    def rounds_measured(self) -> int:
+        return self.average_last or max(1, self.rounds // 10)
+
+    @property
+    def rounds_per_row(self) -> int:
+        return self.record_every or -(-self.rounds // limits.DEFAULT_SERIES_ROWS)

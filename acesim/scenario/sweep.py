@@ -1,0 +1,119 @@
+"""The `[sweep]` table: axes whose every combination is a case."""
+
+import itertools
+import json
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from acesim.core import limits
+from acesim.core.errors import Fault
+from acesim.scenario.keys import covers, flattened
+from acesim.scenario.settings import SECTIONS, UNSWEPT
+
+
+@dataclass(frozen=True)
+class Point:
+    """The keys that a case sets, and the columns that name it in the results."""
+
+    changes: Mapping[str, Any]
+    labels: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Axis:
+    name: str
+    points: list[Point]
+
+    @property
+    def keys(self) -> set[str]:
+        return {key for point in self.points for key in point.changes}
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(column for point in self.points for column in point.labels))
+
+
+def read_axes(sweep: Any, overrides: Mapping[str, Any], faults: list[Fault]) -> list[Axis]:
+    """The axes of a sweep. An override wins over the sweep: it pins a list to one value."""
+    if not isinstance(sweep, dict):
+        faults.append(Fault("sweep", "must be a table: write [sweep]"))
+        return []
+    axes = []
+    for name, given in _by_axis(sweep):
+        if isinstance(given, list) and given:
+            pinned = [value for key, value in overrides.items() if key == name]
+            axes.append(Axis(name, [Point({name: v}, {name: v}) for v in pinned or given]))
+        elif isinstance(given, dict) and given and all(isinstance(b, dict) for b in given.values()):
+            points = [_bundle(name, *bundle, overrides, faults) for bundle in given.items()]
+            axes.append(Axis(name, points))
+        else:
+            problem = f"must be a list of values, or named bundles such as [sweep.{name}.first]"
+            faults.append(Fault(f"sweep.{name}", problem))
+    found = list(_clashes(axes, overrides))
+    cases = math.prod(len(axis.points) for axis in axes)
+    if cases > limits.CASES:
+        found.append(Fault("sweep", f"makes {cases:,} cases; the limit is {limits.CASES:,}"))
+    faults += found
+    return [] if found else axes
+
+
+def _by_axis(sweep: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, given in sweep.items():
+        leaves = list(flattened({name: given}))
+        # `market.k = [...]` without quotes arrives nested, as bundles do; bundles name sections.
+        dotted = all(
+            isinstance(value, list) and not set(key.split(".")[2:3]) & set(SECTIONS)
+            for key, value in leaves
+        )
+        yield from leaves if dotted else [(name, given)]
+
+
+def _bundle(
+    axis: str, name: str, bundle: dict[str, Any], overrides: Mapping[str, Any], faults: list[Fault]
+) -> Point:
+    place = f"sweep.{axis}.{name}"
+    labels = bundle.get("labels", {})
+    if not isinstance(labels, dict) or axis in labels:
+        problem = f'must be a table of columns other than "{axis}", such as {{ firms = 3 }}'
+        faults.append(Fault(f"{place}.labels", problem))
+        labels = {}
+    changes = dict(flattened({key: value for key, value in bundle.items() if key != "labels"}))
+    for key in [key for key in changes if any(covers(wide, key) for wide in overrides)]:
+        del changes[key]
+        if labels:
+            faults.append(Fault(place, f"sets {key}; overriding that would make its labels false"))
+    return Point(changes, {axis: name, **labels})
+
+
+def _clashes(axes: list[Axis], overrides: Mapping[str, Any]) -> Iterator[Fault]:
+    for axis in axes:
+        place = f"sweep.{axis.name}"
+        for key in sorted(axis.keys):
+            if key in UNSWEPT:
+                yield Fault(place, f"{key} is the same in every case, and cannot be swept")
+            for other in overrides:
+                if other != key and (covers(other, key) or covers(key, other)):
+                    yield Fault(place, f"sets {key}, which overlaps the override of {other}")
+        names = [json.dumps(point.labels[axis.name], default=str) for point in axis.points]
+        if len(set(names)) < len(names):
+            yield Fault(place, "lists a value twice")
+    for one, other_axis in itertools.combinations(axes[:100], 2):
+        place = f"sweep.{other_axis.name}"
+        for key, other in itertools.product(sorted(one.keys), sorted(other_axis.keys)):
+            if covers(key, other) or covers(other, key):
+                yield Fault(place, f'sets {other}, and the axis "{one.name}" sets {key}; keep one')
+        for column in set(one.columns).intersection(other_axis.columns):
+            yield Fault(place, f'makes the column "{column}", as the axis "{one.name}" does')
+
+
+def combinations(axes: list[Axis]) -> Iterator[Point]:
+    """One point for each case. The last axis varies fastest."""
+    columns = [column for axis in axes for column in axis.columns]
+    for points in itertools.product(*(axis.points for axis in axes)):
+        labels = {column: value for point in points for column, value in point.labels.items()}
+        yield Point(
+            {key: value for point in points for key, value in point.changes.items()},
+            {column: labels.get(column) for column in columns},
+        )

@@ -1,0 +1,80 @@
+"""Checks a table of keys against its declaration, and words what is wrong."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from acesim.core.errors import Fault, suggestion
+
+Model = TypeVar("Model", bound=BaseModel)
+
+WORDINGS = {
+    "Input should be a valid integer": "must be a whole number",
+    "Input should be a valid number": "must be a number",
+    "Input should be a valid string": "must be text in quotes",
+    "Input should be a valid tuple": "must be a list",
+    "Input should be a valid dictionary": "must be a table",
+    "Tuple should have at least": "must not be an empty list",
+}
+BOUNDS = {"ge": "at least", "gt": "more than", "le": "at most", "lt": "less than"}
+
+
+def shown(value: Any) -> str:
+    """A value as it would be typed, cut short if long."""
+    text = (
+        repr(value)
+        if isinstance(value, float)
+        else json.dumps(value, default=str, ensure_ascii=False)
+    )
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def validated(
+    model: type[Model],
+    keys: Mapping[str, Any],
+    place: str | Callable[[str], str],
+    faults: list[Fault],
+    also_known: Iterable[str] = (),
+) -> Model | None:
+    """The keys as an instance of `model`, or None with the reasons added to `faults`.
+
+    `place` is the dotted path of the table, or a function that gives the place of a key in it.
+    """
+    try:
+        return model.model_validate(keys)
+    except ValidationError as invalid:
+        problems: dict[str, str] = {}
+        for error in invalid.errors():
+            key = str(error["loc"][0]) if error["loc"] else ""
+            problems.setdefault(key, _problem(error, model, also_known))
+        for key, problem in problems.items():
+            where = place(key) if callable(place) else ".".join(filter(None, (place, key)))
+            faults.append(Fault(where, problem))
+        return None
+
+
+def _problem(error: Any, model: type[BaseModel], also_known: Iterable[str]) -> str:
+    if error["type"] == "extra_forbidden":
+        return f"unknown key; {suggestion(error['loc'][-1], [*model.model_fields, *also_known])}"
+    if error["type"] == "missing":
+        field = model.model_fields[error["loc"][0]]
+        options = getattr(field.annotation, "__args__", ())
+        choices = [shown(option) for option in options if isinstance(option, str)]
+        if choices:
+            return f"is required; choose from: {', '.join(choices)}"
+        return f"is required. {field.description or ''}".strip()
+    if error["type"] == "value_error":
+        return str(error["ctx"]["error"])
+    if error["type"] == "too_long":
+        return f"lists too many; the limit is {error['ctx']['max_length']:,}"
+    message: str = error["msg"]
+    for bound, words in BOUNDS.items():
+        if (limit := error.get("ctx", {}).get(bound)) is not None:
+            figure = f"{limit:,}" if isinstance(limit, int) else f"{limit:g}"
+            is_a_limit = bound == "le" and limit > 1
+            message = f"must be {words} {'the limit of ' if is_a_limit else ''}{figure}"
+    message = next((new for old, new in WORDINGS.items() if message.startswith(old)), message)
+    message = message.replace("Input should", "must").replace("'", '"')
+    return f"{message}, not {shown(error['input'])}"

@@ -1,0 +1,36 @@
+"""Published results, each with claims that are checked and can fail."""
+
+import os
+from pathlib import Path
+
+from acesim.core.errors import InputError, suggestion
+from acesim.experiment.job import Job
+from acesim.studies.npt import Npt
+from acesim.studies.pentapalli import Pentapalli
+from acesim.studies.study import Reproduction, Study
+
+STUDIES: dict[str, type[Study]] = {study.name: study for study in (Npt, Pentapalli)}
+
+
+def find_study(name: str, against: str | os.PathLike[str] | None = None) -> Study:
+    if name not in STUDIES:
+        raise InputError(f'unknown study "{name}"; {suggestion(name, STUDIES)}')
+    return STUDIES[name](None if against is None else Path(against))
+
+
+def reproduce(
+    study: str,
+    *,
+    runs: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    workers: int | None = 1,
+    against: str | os.PathLike[str] | None = None,
+) -> Reproduction:
+    """Run a published study and check its claims. `out` and `workers` are as in `acesim.run`.
+
+    `against` is a table of figures to set beside the study's own.
+    """
+    chosen = find_study(study, against)
+    reproduction = chosen.assess(Job(chosen.scenario(runs)).run(out, workers))
+    reproduction.save()
+    return reproduction

@@ -1,0 +1,88 @@
+"""What every study is made of."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import pandas as pd
+
+from acesim.experiment.results import Results
+from acesim.experiment.spreadsheet import write_csv
+from acesim.experiment.store import CLAIMS, REPORT
+from acesim.report.tables import Section, TextTable
+from acesim.scenario.files import load
+from acesim.scenario.scenario import Scenario
+from acesim.scenario.shipped import shipped_scenarios
+
+
+class Claim(NamedTuple):
+    claim: str
+    source: str  # begins with "published", "worked" or "independent"
+    expected: str
+    measured: str
+    holds: bool
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """A study's results, and the verdict on its claims."""
+
+    results: Results
+    checks: list[Claim]
+    sections: list[Section]
+    cases_drawn: list[int]
+
+    @property
+    def claims(self) -> pd.DataFrame:
+        return pd.DataFrame(self.checks)
+
+    @property
+    def holds(self) -> bool:
+        return all(claim.holds for claim in self.checks)
+
+    @property
+    def verdict(self) -> Section:
+        failed = sum(not claim.holds for claim in self.checks)
+        count = len(self.checks)
+        sentence = f"{failed} of {count} claims failed." if failed else "Every claim holds."
+        rows = [
+            [f"{c.claim}\n({c.source})", c.expected, c.measured, "yes" if c.holds else "NO"]
+            for c in self.checks
+        ]
+        table = TextTable("", ["Claim", "Expected", "Measured", "Holds"], rows, text_columns=4)
+        return Section("Claims", [sentence], [table])
+
+    def save(self) -> None:
+        """Add claims.csv and report.html to the results' folder, if they have one."""
+        folder = self.results.folder
+        if folder is not None:
+            from acesim.report.page import write_report  # Matplotlib is slow to import
+
+            (folder / CLAIMS).unlink(missing_ok=True)
+            write_csv(self.claims, folder / CLAIMS)
+            sections = [self.verdict, *self.sections]
+            write_report(self.results, folder / REPORT, sections, self.cases_drawn)
+
+
+class Study(ABC):
+    """A shipped scenario, and the checks that are made on its results."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    scenario_name: ClassVar[str]
+    overrides: ClassVar[Mapping[str, Any]] = {}
+
+    def __init__(self, against: Path | None = None) -> None:
+        self.against = against
+
+    def scenario(self, runs: int | None = None) -> Scenario:
+        overrides = {**self.overrides, **({} if runs is None else {"runs": runs})}
+        scenario = load(shipped_scenarios()[self.scenario_name], overrides)
+        scenario.name = self.name
+        return scenario
+
+    @abstractmethod
+    def assess(self, results: Results) -> Reproduction:
+        """Check the claims."""
