@@ -14,11 +14,21 @@ from acesim.core.draws import Clock, Draws
 from acesim.core.errors import ContractError, InputError
 from acesim.core.registry import Registry
 
+CACHE_LINE = 64
+
 
 @dataclass(frozen=True)
 class _Declaration:
     initial: Array
     run_axis: int
+
+
+def _aligned(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """An empty array that starts on a cache line, so that a kernel's blocks do not straddle two."""
+    size = math.prod(shape)
+    room = np.empty(size + CACHE_LINE // dtype.itemsize, dtype)
+    skipped = -room.ctypes.data % CACHE_LINE // dtype.itemsize
+    return room[skipped : skipped + size].reshape(shape)
 
 
 class Component:
@@ -89,7 +99,8 @@ class Component:
         run_axis %= len(shape) + 1
         one_run = np.expand_dims(np.broadcast_to(np.array(initial, dtype), shape), run_axis)
         self._declared[name] = _Declaration(one_run, run_axis)
-        array = np.ascontiguousarray(np.repeat(one_run, self.runs, axis=run_axis))
+        array = _aligned((*shape[:run_axis], self.runs, *shape[run_axis:]), one_run.dtype)
+        array[...] = one_run
         setattr(self, name, array)
         return array
 

@@ -8,7 +8,7 @@ choices alone, in any batch and on any worker.
 
 import hashlib
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +18,7 @@ from acesim.core.kernel import kernel
 
 WORDS = 4
 NO_TRADER = 2**32 - 1
-DRAWS_AHEAD = 16_384
+DRAWS_AHEAD = 40_000
 ROUNDS_AHEAD = 256
 
 
@@ -37,6 +37,8 @@ def philox(
     """Fill out[step, word, trader, index, run] with (word + ½) / 2³²."""
     low_half = np.uint64(0xFFFFFFFF)
     half = np.uint64(32)
+    # Only signed 32-bit integers become floats in vector registers, so words are centred first.
+    top_bit, middle = np.uint64(2**31), 0.5 + 2.0**-33
     for step in range(out.shape[0]):
         for trader in range(out.shape[2]):
             for index in range(out.shape[3]):
@@ -57,10 +59,15 @@ def philox(
                         d = first & low_half
                         left_key += np.uint64(0x9E3779B9)
                         right_key += np.uint64(0xBB67AE85)
-                    out[step, 0, trader, index, run] = (np.float64(a) + 0.5) * 2.0**-32
-                    out[step, 1, trader, index, run] = (np.float64(b) + 0.5) * 2.0**-32
-                    out[step, 2, trader, index, run] = (np.float64(c) + 0.5) * 2.0**-32
-                    out[step, 3, trader, index, run] = (np.float64(d) + 0.5) * 2.0**-32
+                    out[step, 0, trader, index, run] = np.int32(a ^ top_bit) * 2.0**-32 + middle
+                    out[step, 1, trader, index, run] = np.int32(b ^ top_bit) * 2.0**-32 + middle
+                    out[step, 2, trader, index, run] = np.int32(c ^ top_bit) * 2.0**-32 + middle
+                    out[step, 3, trader, index, run] = np.int32(d ^ top_bit) * 2.0**-32 + middle
+
+
+@lru_cache(maxsize=1024)
+def _hashed(text: str) -> int:
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little")
 
 
 class Draws:
@@ -112,8 +119,7 @@ class Draws:
         return np.random.Generator(np.random.Philox(key=key, counter=np.array(counter, np.uint64)))
 
     def _key(self, purpose: str) -> int:
-        digest = hashlib.sha256(f"{self._seed}/{self._owner}/{purpose}".encode()).digest()
-        return int.from_bytes(digest[:8], "little")
+        return _hashed(f"{self._seed}/{self._owner}/{purpose}")
 
     def _draw_ahead(self, purpose: str, count: int | None) -> None:
         """Compute several rounds at once, so that a small batch shares the cost of the call."""

@@ -49,12 +49,22 @@ def _accumulate(
     series: Floats,
 ) -> None:
     """Add tallies[round, tally, run] to the totals, and close a row of `series` now and then."""
-    runs = tallies.shape[2]
+    steps, _, runs = tallies.shape
+    closed = np.empty((steps, runs))
     for measure in range(len(recipes)):
         tally, per, scale = recipes[measure, 0], recipes[measure, 1], scales[measure]
         sums, weights = totals[0, measure], totals[1, measure]
-        for step in range(tallies.shape[0]):
-            values, pers = tallies[step, tally], tallies[step, max(per, 0)]
+        rows = 0
+        for step in range(steps):
+            values, pers, means = tallies[step, tally], tallies[step, max(per, 0)], closed[rows]
+            if every == 1:  # the same as below, with nothing to carry over
+                for run in range(runs):
+                    weight = pers[run]
+                    weight = 1.0 if per == PER_ROUND else weight
+                    mean = scale * (values[run] / weight)
+                    means[run] = mean if weight != 0.0 else np.nan
+                rows += 1
+                continue
             for run in range(runs):
                 value = values[run]
                 weight = pers[run]
@@ -62,15 +72,18 @@ def _accumulate(
                 sums[run] += value if value == value else 0.0
                 weights[run] += weight if value == value else 0.0
             if every and (first_round + step) % every == 0:
-                row = np.uint64((first_round + step) // every - 1)
                 for run in range(runs):
                     mean = scale * (sums[run] / weights[run])
-                    sums[run] = mean if weights[run] != 0.0 else np.nan
-                for run in range(runs):
-                    series[measure, np.uint64(slots[run]), row] = sums[run]
-                for run in range(runs):
-                    sums[run] = 0.0
-                    weights[run] = 0.0
+                    means[run] = mean if weights[run] != 0.0 else np.nan
+                    sums[run], weights[run] = 0.0, 0.0
+                rows += 1
+        if rows:
+            # Moved run by run, which is how the series lies in memory.
+            first_row = np.uint64((first_round - 1) // every)
+            for run in range(runs):
+                slot = np.uint64(slots[run])
+                for row in range(rows):
+                    series[measure, slot, first_row + np.uint64(row)] = closed[row, run]
 
 
 class Averages:

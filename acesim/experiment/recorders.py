@@ -1,16 +1,15 @@
 """What is kept of a batch's play. A run's slot is its place in the batch before any were dropped."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 
 from acesim.core import limits
 from acesim.core.arrays import Bools, Integers
 from acesim.core.batch import Batch
 from acesim.core.case import Case
+from acesim.core.group import Group
 from acesim.core.market import Outcome
 from acesim.core.measures import Averages
+from acesim.core.rule import Rule
 
 # Rounds gathered before they are averaged: enough to share the cost of a call, and to fill whole
 # cache lines of the series.
@@ -175,16 +174,18 @@ class LearnedRecorder(_Recorder):
         if len(columns):
             batch.observe()
             for group in batch.groups:
-                self._ask(group.rule, group.observation, group.traders, columns)
+                self._ask(group, columns)
         self.slots = self.slots[~ending]
 
-    def _ask(self, rule: Any, observation: Any, traders: Sequence[int], columns: Integers) -> None:
+    def _ask(self, group: Group, columns: Integers) -> None:
+        rule, observation = group.rule, group.observation
         probabilities, greedy = rule.probabilities(observation), rule.greedy(observation)
         slots = self.slots[columns]
-        for row, trader in enumerate(traders):
+        for row, trader in enumerate(group.traders):
             if probabilities is not None:
                 own = probabilities[row, : rule.action_counts[row]].T[columns]
                 self.probabilities[slots, trader] = np.fromiter(own, object, len(own))
             if greedy is not None:
                 self.greedy[slots, trader] = greedy[row, columns]
-            self.descriptions[slots, trader] = [rule.describe(row, run) for run in columns.tolist()]
+            if type(rule).describe is not Rule.describe:
+                self.descriptions[slots, trader] = [rule.describe(row, run) for run in columns]

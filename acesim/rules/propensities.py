@@ -8,6 +8,7 @@ What happens to every action alike goes into `base` and `unit`, so only the chos
 changes. Weights are also summed in blocks, so that a choice reads the sums and then one block.
 """
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +18,14 @@ from acesim.core.kernel import kernel
 from acesim.core.needs import Feedback
 from acesim.core.rule import Rule
 
-BLOCK = 8
+BLOCK = 8  # weights in a block: one cache line
+STRIDE = 4  # blocks searched in one pass over the runs
+TOTAL = -1  # the row of the block sums that holds their total
 
-# Weights and units may drift by this factor between two rescalings.
+# Between two rescalings a unit may grow or shrink by this factor.
 DRIFT = 1e60
+# A weight may shrink by far less, because its block's running sum keeps its old rounding errors.
+SHRINKAGE = 1e3
 # Propensities beyond this factor of 1 are held there. No payoff can tell the difference: it is
 # lost against the one, and swamps the other.
 EXTREME = 1e100
@@ -43,40 +48,36 @@ def _choose(
 ) -> Integers:
     traders, runs = draws.shape
     actions = np.empty((traders, runs), np.int64)
-    target, cumulative, rest = np.empty(runs), np.empty(runs), np.empty(runs)
+    ahead, within, inside = np.empty(runs), np.empty(runs), np.empty((BLOCK - 1, runs))
     for trader in range(traders):
         count = counts[trader]
-        blocks = (count + BLOCK - 1) // BLOCK
+        last_block = (count - 1) // BLOCK
         base, chosen, draw = bases[trader], actions[trader], draws[trader]
+        sums, total, own = block_sums[trader], block_sums[trader, TOTAL], weights[trader]
         for run in range(runs):
-            target[run] = base[run] * count
-        for block in range(blocks):
-            sums = block_sums[trader, block]
-            for run in range(runs):
-                target[run] += sums[run]
-        for run in range(runs):
-            target[run] *= draw[run]
-            rest[run] = target[run]
-            cumulative[run] = 0.0
+            ahead[run] = within[run] = draw[run] * (total[run] + count * base[run])
             chosen[run] = 0
-        for block in range(blocks - 1):
-            sums = block_sums[trader, block]
+        for first in range(0, last_block, STRIDE):
             for run in range(runs):
-                cumulative[run] += sums[run] + BLOCK * base[run]
-                left, before = target[run] - cumulative[run], rest[run]
-                chosen[run] += BLOCK * (left >= 0.0)
-                rest[run] = left if left >= 0.0 else before
-        own = weights[trader]
+                left, rest, block = ahead[run], within[run], chosen[run]
+                for offset in range(STRIDE):
+                    left -= sums[first + offset, run] + BLOCK * base[run]
+                    block += left >= 0.0
+                    rest = left if left >= 0.0 else rest
+                ahead[run], within[run], chosen[run] = left, rest, min(block, last_block)
+        # Each run's block is copied out, so that the search in it can use vector registers too.
         for run in range(runs):
-            action = chosen[run]
-            first = np.uint64(action)
-            left, shared = rest[run], base[run]
+            start = np.uint64(chosen[run] * BLOCK)
             for offset in range(BLOCK - 1):
-                left -= own[run, first + np.uint64(offset)] + shared
+                inside[offset, run] = own[run, start + np.uint64(offset)]
+        for run in range(runs):
+            left, action = within[run], chosen[run] * BLOCK
+            for offset in range(BLOCK - 1):
+                left -= inside[offset, run] + base[run]
                 action += left >= 0.0
-            if not target[run] > 0.0:  # every propensity is 0
-                action = np.int64(draw[run] * count)
-            chosen[run] = min(action, count - 1)
+            any_action = np.int32(draw[run] * count)
+            all_zero = not total[run] + count * base[run] > 0.0
+            chosen[run] = any_action if all_zero else min(action, count - 1)
     return actions
 
 
@@ -94,34 +95,37 @@ def _reinforce(
     active: Bools,
 ) -> None:
     size = np.uint64(BLOCK)
-    for trader in range(actions.shape[0]):
+    traders, runs = actions.shape
+    factors, additions = np.empty(runs), np.empty(runs)
+    for trader in range(traders):
         growth, keeps = coefficients[trader, 0], coefficients[trader, 1]
         extra, common = coefficients[trader, 2], coefficients[trader, 3]
         origin = min(lowest_payoffs[trader], 0.0) if from_lowest else 0.0
         least = 0.0 if from_lowest else -np.inf
-        own, sums = weights[trader], block_sums[trader]
-        for run in range(actions.shape[1]):
-            if active[trader, run]:
-                unit = units[trader, run] * growth
-                units[trader, run] = unit
-                reward = max(payoffs[trader, run] - origin, least) * unit
-                action = np.uint64(actions[trader, run])
-                base = bases[trader, run]
-                bases[trader, run] = base + common * reward
-                own[run, action] = keeps * own[run, action] + (keeps - 1.0) * base + extra * reward
-                # Summed afresh: a running total would keep the rounding error of weights long gone.
-                block = action // size
-                total = 0.0
-                for offset in range(BLOCK):
-                    total += own[run, block * size + np.uint64(offset)]
-                sums[block, run] = total
+        unit, base, payoff, learns = units[trader], bases[trader], payoffs[trader], active[trader]
+        for run in range(runs):
+            earned = max(payoff[run] - origin, least)
+            unit[run] *= growth if learns[run] else 1.0
+            reward = earned * unit[run] if learns[run] else 0.0
+            factors[run] = keeps if learns[run] else 1.0
+            additions[run] = (factors[run] - 1.0) * base[run] + extra * reward
+            base[run] += common * reward
+        own, sums, played = weights[trader], block_sums[trader], actions[trader]
+        total = sums[TOTAL]
+        for run in range(runs):
+            action = np.uint64(played[run])
+            before = own[run, action]
+            after = factors[run] * before + additions[run]
+            own[run, action] = after
+            sums[action // size, run] += after - before
+            total[run] += after - before
 
 
 class PropensityRule(Rule):
     """A rule whose state is a propensity for each action, changed by an `Update`."""
 
     weights: Floats  # [traders, runs, actions]: a block lies together in memory
-    block_sums: Floats  # [traders, blocks, runs]
+    block_sums: Floats  # [traders, blocks and room for a last stride, runs]
     bases: Floats  # [traders, runs]
     units: Floats  # [traders, runs]
 
@@ -130,7 +134,7 @@ class PropensityRule(Rule):
         blocks = -(-self.max_actions // BLOCK)
         padded = np.pad(initial, ((0, 0), (0, blocks * BLOCK - self.max_actions)))
         self.state("weights", padded.shape, padded, run_axis=1)
-        self.state("block_sums", (self.traders, blocks))
+        self.state("block_sums", (self.traders, blocks + STRIDE))
         self.state("bases", self.traders)
         self.state("units", self.traders, 1.0)
 
@@ -142,9 +146,9 @@ class PropensityRule(Rule):
         self._coefficients = np.column_stack(
             [growth, keeps * growth, earns - others_earn, others_earn]
         )
-        factors = self._coefficients[:, :2]
-        drift_per_round = np.abs(np.log(factors[factors > 0])).max()
-        self._rescale_every = max(1, int(np.log(DRIFT) / max(drift_per_round, 1e-9)))
+        drift = np.abs(np.log(growth)).max() / np.log(DRIFT)
+        shrinkage = -np.log(np.maximum(keeps * growth, 1 / DRIFT)).min() / np.log(SHRINKAGE)
+        self._rescale_every = max(1, int(1 / max(drift, shrinkage, 1e-4)))
         self._rescale()
 
     def choose_in_proportion(self, draws: Floats) -> Integers:
@@ -203,5 +207,8 @@ class PropensityRule(Rule):
         weights[np.abs(weights) < NEGLIGIBLE] = 0.0
         units = self.units / np.where(empty, self.units / EXTREME, largest)
         self.units[:] = np.clip(units, 1 / EXTREME, EXTREME)
+        # Added in a fixed order, which `sum` does not promise from one batch size to the next.
         blocks = weights.reshape(self.traders, self.runs, -1, BLOCK)
-        self.block_sums[:] = sum(blocks[..., offset] for offset in range(BLOCK)).transpose(0, 2, 1)  # type: ignore[union-attr]
+        sums = reduce(np.add, np.moveaxis(blocks, 3, 0)).transpose(0, 2, 1)
+        self.block_sums[:, : sums.shape[1]] = sums
+        self.block_sums[:, TOTAL] = reduce(np.add, np.moveaxis(sums, 1, 0))

@@ -18,6 +18,7 @@ from acesim.core.kernel import kernel
 @kernel
 def match_pairwise(
     priorities: Integers,
+    best_offers: Floats,
     offers: Floats,
     capacities: Floats,
     true_prices: Floats,
@@ -29,7 +30,10 @@ def match_pairwise(
     profits: Floats,
     turnover: Floats,
 ) -> None:
-    """Compare every pair: n² work, but with no branches, so that it runs in vector registers."""
+    """Compare every pair: n² work, but with no branches, so that it runs in vector registers.
+
+    `best_offers` holds each trader's highest bid or lowest ask, which rules some pairs out.
+    """
     traders, runs = offers.shape
     starts = np.zeros((traders, runs))
     lengths = np.empty((traders, runs))
@@ -64,7 +68,7 @@ def match_pairwise(
     for buyer in range(buyers):
         for seller in range(buyers, traders):
             demand, supply = capacities[buyer], capacities[seller]
-            if demand == 0.0 or supply == 0.0:
+            if demand == 0.0 or supply == 0.0 or best_offers[buyer] < best_offers[seller]:
                 continue
             bids, asks = offers[buyer], offers[seller]
             bid_start, ask_start = starts[buyer], starts[seller]

@@ -119,6 +119,7 @@ class OrderBook:
         self.prices = np.ascontiguousarray(prices)
         self.pairwise = traders * (traders - 1) // 2 <= MOST_PAIRS
         self.pro_rata = pro_rata
+        self._best_offers = np.append(prices[:buyers].max(axis=1), prices[buyers:].min(axis=1))
         # A sum of n capacities is off by at most n roundings; the rest allows for typed thirds.
         residue = (traders + 64) * 2.0**-52
         self._matching_terms = (capacities, true_prices, buyers, k, pro_rata, residue)
@@ -150,7 +151,7 @@ class OrderBook:
             actions, self.prices, self._ranks, draws, self._tie_range, bits, offers, priorities
         )
         if self.pairwise:
-            match_pairwise(priorities, offers, *self._matching_terms, *outputs)
+            match_pairwise(priorities, self._best_offers, offers, *self._matching_terms, *outputs)
         else:
             queues = np.ascontiguousarray(priorities.T)
             queues.sort()

@@ -1,0 +1,169 @@
+"""acesim's speed, as ratios measured in one run. Exits with 1 if a target is missed.
+
+    python benchmarks/speed.py [batch] [mesa] [traders] [reproduce] [compile]
+
+The two sides of a ratio take turns, and each is given its median time.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+from plain_mesa import PlainMarket
+
+import acesim
+
+REPEATS = 7
+ROUNDS = 1000
+NPT_ROUNDS = 21_600_000
+
+
+class Finding(NamedTuple):
+    words: str
+    met: bool
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def medians(*works: Callable[[], object]) -> list[float]:
+    for work in works:
+        work()  # loads the kernels
+    times = [[seconds(work) for work in works] for _ in range(REPEATS)]
+    return [statistics.median(own) for own in zip(*times, strict=True)]
+
+
+def step_through(model: object) -> None:
+    for _ in range(ROUNDS):
+        model.step()  # type: ignore[attr-defined]
+
+
+def plain_run() -> None:
+    step_through(PlainMarket())
+
+
+def batch() -> Finding:
+    """The shipped `electricity` is NPT's cell (6, 3, 10, 10) with the best-fit parameters."""
+    scenario = acesim.load("electricity", {"runs": 500, "record_every": 1, "rounds": ROUNDS})
+
+    def run() -> object:
+        results = acesim.run(scenario, workers=1)
+        return results.series, results.runs, results.traders, results.summary
+
+    plain, ours = medians(plain_run, run)
+    ours /= scenario.runs
+    return Finding(
+        f"500 runs on one worker: {plain / ours:.0f}× plain Mesa (target 150×); "
+        f"{ours / ROUNDS * 1e6:.3f} against {plain / ROUNDS * 1e6:.1f} µs a round",
+        plain / ours >= 150,
+    )
+
+
+def mesa() -> Finding:
+    scenario = acesim.load("electricity")
+    plain, ours = medians(plain_run, lambda: step_through(acesim.MarketModel(scenario)))
+    return Finding(
+        f"Stepping MarketModel: {ours / plain:.2f}× plain Mesa's time (target 1.5×); "
+        f"{ours / ROUNDS * 1e6:.1f} against {plain / ROUNDS * 1e6:.1f} µs a round",
+        ours / plain <= 1.5,
+    )
+
+
+def crowd(traders: int) -> acesim.Scenario:
+    """Half buy and half sell, each with a price and a capacity of its own."""
+    generator = np.random.default_rng(0)
+
+    def side(key: str) -> list[dict[str, object]]:
+        draws = generator.uniform((10, 1), (40, 20), (traders // 2, 2)).round(3)
+        return [{key: price, "capacity": size, "rule": "modified-roth-erev"} for price, size in draws]
+
+    market = {"type": "double-auction", "pricing": "discriminatory", "k": 0.5, "span": 40}
+    return acesim.Scenario(
+        rounds=300, runs=16, market=market, buyers=side("value"), sellers=side("cost")
+    )
+
+
+def traders() -> Finding:
+    """A short job is subtracted from a long one, which leaves the rounds without the set-up."""
+    jobs = [crowd(size).updated({"rounds": n}) for size in (1_000, 10_000) for n in (20, 320)]
+    times = medians(*(lambda job=job: acesim.run(job) for job in jobs))
+    few, many = (times[1] - times[0]) / (300 * 16), (times[3] - times[2]) / (300 * 16)
+    return Finding(
+        f"10,000 traders: {many / few:.1f}× the time of 1,000 (target 15×), or "
+        f"{times[3] / times[1]:.1f}× with set-up; {many * 1e6:.0f} against {few * 1e6:.0f} µs a round",
+        many / few <= 15,
+    )
+
+
+def command(*arguments: str, **environment: str) -> tuple[float, int]:
+    """The wall time of an acesim command, and the peak memory of all its processes together."""
+    with tempfile.TemporaryDirectory() as folder:
+        start, peak = time.perf_counter(), 0
+        process = psutil.Popen(
+            [sys.executable, "-m", "acesim", *arguments, "--out", str(Path(folder, "out"))],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | environment,
+        )
+        while process.poll() is None:
+            try:
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            except psutil.NoSuchProcess:
+                pass
+            time.sleep(0.1)
+        if process.returncode:
+            raise RuntimeError(f"acesim {' '.join(arguments)} exited with {process.returncode}")
+        return time.perf_counter() - start, peak
+
+
+def reproduce() -> Finding:
+    command("run", "electricity")  # fills the kernels' cache
+    (before,) = medians(plain_run)
+    ours, peak = command("reproduce", "npt", "--workers", "2")
+    (after,) = medians(plain_run)
+    plain = (before + after) / 2 / ROUNDS * NPT_ROUNDS
+    return Finding(
+        f"reproduce npt on two workers: {plain / ours:.0f}× plain Mesa (target 60×); {ours:.1f} "
+        f"against {plain:.0f} s, in {peak / 1e6:.0f} MB (target 1,000)",
+        plain / ours >= 60 and peak < 1e9,
+    )
+
+
+def compiling() -> Finding:
+    with tempfile.TemporaryDirectory() as cache:
+        first, _ = command("run", "electricity", NUMBA_CACHE_DIR=cache)
+        second, _ = command("run", "electricity", NUMBA_CACHE_DIR=cache)
+    return Finding(
+        f"Compiling: {first - second:.1f} s (target 20); a first run takes {first:.1f} s, "
+        f"and the next {second:.1f} s",
+        first - second < 20,
+    )
+
+
+BENCHMARKS = {
+    "batch": batch,
+    "mesa": mesa,
+    "traders": traders,
+    "reproduce": reproduce,
+    "compile": compiling,
+}
+
+if __name__ == "__main__":
+    missed = False
+    for name in sys.argv[1:] or BENCHMARKS:
+        finding = BENCHMARKS[name]()
+        print("met   " if finding.met else "MISSED", finding.words, flush=True)
+        missed |= not finding.met
+    sys.exit(missed)
