@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 from operator import attrgetter, index
 from typing import Any
 
@@ -17,7 +18,7 @@ from acesim.core.arrays import Floats
 from acesim.core.batch import Batch
 from acesim.core.errors import ContractError, Fault, InputError, suggestion
 from acesim.core.market import Outcome, Unit
-from acesim.core.measures import Averages
+from acesim.core.measures import Measure
 from acesim.scenario.files import load
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.validation import validated
@@ -117,8 +118,8 @@ class Trader(mesa.Agent):  # type: ignore[misc]
         super().remove()
 
 
-def _measure(name: str, model: "MarketModel") -> float:
-    return model.measures[name]
+def _report(measure: Measure, model: "MarketModel") -> float:
+    return measure.in_round(model._tallies)
 
 
 class MarketModel(mesa.Model):  # type: ignore[misc]
@@ -134,7 +135,6 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
     Attributes:
         traders: the Trader agents by name.
         round: the number of rounds played.
-        measures: the last round's measures by name; NaN for one that does not exist.
     """
 
     def __init__(
@@ -163,14 +163,13 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         self.batch = Batch(spec.cases[case], [run])
         self.market = market = self.batch.market
         self.round = 0
-        self.measures = {measure.name: math.nan for measure in market.measures}
-        self._averages = Averages.of_measures(market.measures, market.tallies, runs=1)
+        self._tallies = dict.fromkeys(market.tallies, math.nan)
         self._over = False
         self._seat: int | None = None
         self._create_traders(trader_class)
 
         # Neither strings nor lambdas: Mesa turns those into functions that cannot be pickled.
-        own = {name: partial(_measure, name) for name in self.measures}
+        own = {each.name: partial(_report, each) for each in market.measures if each.headline}
         agents = {name: attrgetter(name) for name in ("name", *market.details)}
         self.datacollector = mesa.DataCollector(
             model_reporters={
@@ -195,6 +194,12 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
             chosen = classes.get(participant.name) or classes.get(participant.side, Trader)
             self.traders[participant.name] = chosen(self)
         self._seat = None
+        self._seated = list(self.traders.values())  # those who leave stay in this list
+
+    @property
+    def measures(self) -> dict[str, float]:
+        """The last round's measures by name; NaN for one that does not exist."""
+        return {measure.name: _report(measure, self) for measure in self.market.measures}
 
     @property
     def benchmarks(self) -> dict[str, Any]:
@@ -239,13 +244,12 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
     def _publish(self, played: list[int], outcome: Outcome) -> None:
         """Put the round's results where agents and reporters read them."""
         self.round += 1
-        values = self._averages.of_one_round(outcome.tallies)
-        self.measures = dict(zip(self.measures, values, strict=True))
-        traders = self.traders.values()
+        tallies = np.asarray(outcome.tallies, float).ravel().tolist()
+        self._tallies = dict(zip(self.market.tallies, tallies, strict=True))
         details = np.asarray(outcome.details)[:, :, 0].tolist()
         for name, row in zip(("action", *self.market.details), (played, *details), strict=True):
-            for trader in traders:
-                setattr(trader, name, row[trader.position])
+            # Three times as fast as a for loop, which would be a tenth of the whole step.
+            list(map(setattr, self._seated, repeat(name), row))
 
     def _teach(self, outcome: Outcome) -> None:
         lessons, seats = self._lessons, len(self.market.traders)

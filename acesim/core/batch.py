@@ -150,7 +150,7 @@ class Batch:
         self, outcome: Outcome, only: Bools | None = None, payoffs: Floats | None = None
     ) -> None:
         """End the round. `only` limits who learns, and `payoffs` replaces what they learn from."""
-        active = self._active if outcome.active is None else outcome.active
+        active = self._active if outcome.active is None else np.ascontiguousarray(outcome.active)
         if only is not None:
             active = active & only
         if payoffs is None:

@@ -1,6 +1,7 @@
 """Measures, and their averages over rounds."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,6 @@ from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.kernel import kernel
 
 PER_ROUND = -1
-FIRST_SLOT = np.zeros(1, np.int64)
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,8 @@ class Measure:
 
     `tally` and `per` name numbers that the market gives each round. By default the tally has the
     measure's name and `per` counts rounds, which makes a plain mean. A round whose tally is NaN
-    is left out, and the measure is missing where Σ per is 0.
+    is left out, and the measure is missing where Σ per is 0. The Mesa model's collector reports
+    the headline measures.
     """
 
     name: str
@@ -27,9 +28,15 @@ class Measure:
     tally: str = ""
     per: str = ""
     scale: float = 1.0
+    headline: bool = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tally", self.tally or self.name)
+
+    def in_round(self, tallies: Mapping[str, float]) -> float:
+        """Its value in a single round of a single run."""
+        per = tallies[self.per] if self.per else 1.0
+        return self.scale * (tallies[self.tally] / per) if per else math.nan
 
     @property
     def label(self) -> str:
@@ -119,13 +126,6 @@ class Averages:
         _accumulate(
             tallies, self._recipes, self._scales, self._totals, first_round, every, slots, series
         )
-
-    def of_one_round(self, tallies: Floats | Sequence[Floats]) -> list[float]:
-        """The measures of a single round of a single run."""
-        series = np.empty((len(self._recipes), 1, 1))
-        block = np.ascontiguousarray(tallies, float).reshape(1, -1, 1)
-        self.add_to_series(block, 1, 1, FIRST_SLOT, series)
-        return series.ravel().tolist()
 
     def values(self) -> Floats:
         """[measures, runs]."""

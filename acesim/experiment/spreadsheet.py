@@ -27,7 +27,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     texts = table.select_dtypes(exclude=["number", "bool"])
     safe = table.copy(deep=False)
     for column in texts:
-        safe[column] = texts[column].map(_guarded)
+        safe[column] = texts[column].map({v: _guarded(v) for v in texts[column].dropna().unique()})
     safe = safe.rename(columns=_guarded)
     safe.to_csv(path, mode="a", header=not path.exists(), index=False, lineterminator="\n")
 

@@ -97,7 +97,7 @@ def _write_tables(folder: Path, manifest: Manifest, pieces: Iterable[Frames]) ->
                 table = _arrow(frames[name])
                 if name not in writers:
                     path = folder / f"{name}.parquet"
-                    writers[name] = pq.ParquetWriter(path, table.schema, compression="zstd")
+                    writers[name] = _writer(path, table.schema)
                 if table.num_rows:
                     writers[name].write_table(table)
     finally:
@@ -106,6 +106,11 @@ def _write_tables(folder: Path, manifest: Manifest, pieces: Iterable[Frames]) ->
     all_runs, cases = pd.concat(runs, ignore_index=True), case_table(manifest)
     write_csv(with_labels(all_runs, cases), folder / "runs.csv")
     write_csv(with_labels(summarise(all_runs), cases), folder / "summary.csv")
+
+
+def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    """Statistics on case and run let a reader skip pieces; on other columns they only cost time."""
+    return pq.ParquetWriter(path, schema, write_statistics=["case", "run"])
 
 
 def _arrow(frame: pd.DataFrame) -> pa.Table:

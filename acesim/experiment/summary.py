@@ -40,9 +40,11 @@ class Estimate(NamedTuple):
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:
     """A row for each case and measure, from a table of `case`, `run` and the measures."""
+    measures = runs.columns.drop(["case", "run"])
+    values = runs[measures].to_numpy(float)
     rows = [
-        (case, measure, *Estimate.of(own[measure]))
-        for case, own in runs.groupby("case")
-        for measure in runs.columns.drop(["case", "run"])
+        (case, measure, *Estimate.of(sample))
+        for case, own in runs.groupby("case").indices.items()
+        for measure, sample in zip(measures, values[own].T, strict=True)
     ]
     return pd.DataFrame(rows, columns=["case", "measure", *Estimate._fields])

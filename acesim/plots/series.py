@@ -1,6 +1,5 @@
 """A measure over time, with a band across runs."""
 
-import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -34,9 +33,7 @@ def across_runs(series: pd.DataFrame, measure: str) -> pd.DataFrame:
     step = max(step, -(-last // MOST_POINTS))
     ends = np.minimum(-(-rounds // step) * step, last)
     by_run = series[measure].groupby([ends, series["run"].to_numpy()]).mean().unstack()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RuntimeWarning)  # a round in which no run traded
-        low, high = np.nanpercentile(by_run, [10, 90], axis=1)
+    low, high = by_run.quantile([0.1, 0.9], axis=1).to_numpy()
     return pd.DataFrame({"mean": by_run.mean(axis=1), "low": low, "high": high})
 
 

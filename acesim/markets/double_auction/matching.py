@@ -4,8 +4,8 @@ Each side queues by price. A trader occupies the stretch of its side's queue fro
 ahead of it to that plus its capacity, and a buyer and a seller trade the overlap of their
 stretches if bid ≥ ask. Under pro-rata ties, equal offers share one stretch.
 
-Buyers come first in every array. Both kernels fill `quantities` and `profits`, [traders, runs],
-and `turnover`, [runs], pricing each match at ask + k (bid − ask). An overlap that is no more than
+Buyers come first in every array. Both kernels fill each trader's `quantities` and `profits`,
+and each run's `turnover`, pricing each match at ask + k (bid − ask). An overlap that is no more than
 `residue` times the quantity traded so far is a rounding error, and does not trade.
 """
 
@@ -109,8 +109,11 @@ def match_sorted(
     profits: Floats,
     turnover: Floats,
 ) -> None:
-    """Walk down both queues. `queues` is [runs, traders]: sorted priorities, indices in low bits."""
-    traders, runs = offers.shape
+    """Walk down both queues, one run at a time. Here arrays are [runs, traders].
+
+    `queues` holds the sorted priorities, whose low bits are the traders' indices.
+    """
+    runs, traders = offers.shape
     stretch_of = np.empty(traders, np.int64)
     prices, lengths = np.empty(traders), np.empty(traders)
     starts, filled, gains = np.empty(traders), np.empty(traders), np.empty(traders)
@@ -120,7 +123,7 @@ def match_sorted(
             if place == buyers:
                 bid_stretches = stretches
             trader = np.uint64(queues[run, place] & index_mask)
-            offer = offers[trader, run]
+            offer = offers[run, trader]
             leads = place == 0 or place == buyers
             if leads or not pro_rata or offer != prices[stretches - 1]:
                 start = 0.0 if leads else starts[stretches - 1] + lengths[stretches - 1]
@@ -151,5 +154,5 @@ def match_sorted(
             stretch = np.uint64(stretch_of[index])
             share = capacities[index] / lengths[stretch] if capacities[index] > 0.0 else 0.0
             margin = (prices[stretch] - true_prices[index]) * (-1.0 if index < buyers else 1.0)
-            quantities[index, run] = share * filled[stretch]
-            profits[index, run] = share * (gains[stretch] + filled[stretch] * margin)
+            quantities[run, index] = share * filled[stretch]
+            profits[run, index] = share * (gains[stretch] + filled[stretch] * margin)

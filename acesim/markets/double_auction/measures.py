@@ -31,8 +31,8 @@ MEASURES = (
         per="competitive_total",
         scale=100,
     ),
-    Measure("buyer_profit", "Of all buyers together", unit="per round"),
-    Measure("seller_profit", "Of all sellers together", unit="per round"),
+    Measure("buyer_profit", "Of all buyers together", unit="per round", headline=False),
+    Measure("seller_profit", "Of all sellers together", unit="per round", headline=False),
     *(
         Measure(
             f"{side}_market_power",
@@ -49,10 +49,11 @@ MEASURES = (
             "which they have under truthful offers",
             tally=f"{side}_over_truthful",
             per=f"competitive_{side}",
+            headline=False,
         )
         for side in ("buyer", "seller")
     ),
-    Measure("weighted_price", "Weighted by volume throughout", tally="turnover", per="volume"),
+    Measure("weighted_price", "Weighted by volume throughout", tally="turnover", per="volume", headline=False),
 )
 
 

@@ -155,6 +155,10 @@ class OrderBook:
         else:
             queues = np.ascontiguousarray(priorities.T)
             queues.sort()
-            match_sorted(queues, 2**bits - 1, offers, *self._matching_terms, *outputs)
+            by_run = np.empty((len(DETAILS), runs, traders))
+            by_run[0] = offers.T
+            outputs = (by_run[1], by_run[2], totals[TURNOVER])
+            match_sorted(queues, 2**bits - 1, by_run[0], *self._matching_terms, *outputs)
+            details[1:] = by_run[1:].transpose(0, 2, 1)
         _settle(details, *self._settling_terms, totals, interval)
         return Clearing(details, totals, interval)
