@@ -46,8 +46,7 @@ class Trader(mesa.Agent):  # type: ignore[misc]
         name, side, rule: as in the scenario.
         cost, value, capacity: setting one between steps moves the trader's offers and the
             benchmarks, and keeps what it has learned. None where the trader has no such key.
-        action: the position, in `actions`, of what it last played.
-        offer, quantity, profit: what came of it; in general, the market's `details`.
+        offer, quantity, profit: what came of the last round; in general, the market's `details`.
     """
 
     cost = _Key()
@@ -65,8 +64,8 @@ class Trader(mesa.Agent):  # type: ignore[misc]
         participant = model.market.traders[position]
         self.position, self.unit = position, participant.units[0]
         self.name, self.side, self.rule = participant.name, participant.side, participant.rule
-        self.action: int | None = None
-        vars(self).update(dict.fromkeys(model.market.details, math.nan))
+        for detail in model.market.details:
+            setattr(self, detail, math.nan)
 
     def choose(self) -> int:
         """This round's action, as a position in `actions`: by default, what the rule proposes."""
@@ -78,6 +77,11 @@ class Trader(mesa.Agent):  # type: ignore[misc]
         A rule learns for all its traders at once, after every trader has been asked.
         """
         self.model._lessons[self.position] = payoff
+
+    @property
+    def action(self) -> int | None:
+        """The position, in `actions`, of what it last played."""
+        return int(self.model.batch.actions[self.position, 0]) if self.model.round else None
 
     @property
     def actions(self) -> Actions:
@@ -170,7 +174,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
 
         # Neither strings nor lambdas: Mesa turns those into functions that cannot be pickled.
         own = {each.name: partial(_report, each) for each in market.measures if each.headline}
-        agents = {name: attrgetter(name) for name in ("name", *market.details)}
+        agents = {name: attrgetter(name) for name in market.details}
         self.datacollector = mesa.DataCollector(
             model_reporters={
                 "round": partial(attrgetter("round")),
@@ -219,7 +223,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
             actions[:, 0] = [self._checked(action) for action in played]
 
         outcome = self.batch.clear(actions)
-        self._publish(played, outcome)
+        self._publish(outcome)
 
         self._lessons: dict[int, float | None] = {}
         for trader in list(self.traders.values()):
@@ -241,13 +245,13 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
                 "for a price, return self.actions.nearest(price=...)"
             ) from None
 
-    def _publish(self, played: list[int], outcome: Outcome) -> None:
+    def _publish(self, outcome: Outcome) -> None:
         """Put the round's results where agents and reporters read them."""
         self.round += 1
         tallies = np.asarray(outcome.tallies, float).ravel().tolist()
         self._tallies = dict(zip(self.market.tallies, tallies, strict=True))
         details = np.asarray(outcome.details)[:, :, 0].tolist()
-        for name, row in zip(("action", *self.market.details), (played, *details), strict=True):
+        for name, row in zip(self.market.details, details, strict=True):
             # Three times as fast as a for loop, which would be a tenth of the whole step.
             list(map(setattr, self._seated, repeat(name), row))
 

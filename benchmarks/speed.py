@@ -86,7 +86,9 @@ def crowd(traders: int) -> acesim.Scenario:
 
     def side(key: str) -> list[dict[str, object]]:
         draws = generator.uniform((10, 1), (40, 20), (traders // 2, 2)).round(3)
-        return [{key: price, "capacity": size, "rule": "modified-roth-erev"} for price, size in draws]
+        return [
+            {key: price, "capacity": size, "rule": "modified-roth-erev"} for price, size in draws
+        ]
 
     market = {"type": "double-auction", "pricing": "discriminatory", "k": 0.5, "span": 40}
     return acesim.Scenario(

@@ -158,9 +158,10 @@ class Batch:
         terminated = self._no_runs if outcome.terminated is None else outcome.terminated
         truncated = self._no_runs if outcome.truncated is None else outcome.truncated
         foregone = self.market.foregone_payoffs(self.actions) if self._needs_foregone else None
-        seen = self._look()
+        seen = self._look() if self._observed else {}
         for group in self.groups:
-            rows, before, after = group.rows, group.observation, group.view(seen)
+            rows, before = group.rows, group.observation
+            after = group.view(seen) if group.observes else before
             feedback = Feedback(
                 self.actions[rows],
                 payoffs[rows],

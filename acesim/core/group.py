@@ -33,8 +33,6 @@ class Group:
         return np.ascontiguousarray(part[:, : self.rule.max_actions]) if need in BY_ACTION else part
 
     def view(self, seen: Mapping[Need, Array]) -> Observation:
-        if not self.observes:
-            return self.observation
         return Observation(**{n.attribute: self.share(n, seen[n]) for n in self.observes})
 
     def propose(self, actions: Integers) -> None:

@@ -14,7 +14,7 @@ from acesim.scenario.scenario import Scenario
 # A batch should be wide enough to share the loop's overhead, and small enough to stay in cache.
 CACHE_BYTES = 4_000_000
 # The widest is no power of two, which would put the rows of an array in the same cache sets.
-NARROWEST, WIDEST = 4, 500
+NARROWEST, WIDEST = 16, 500
 PIECE_BYTES = 100_000_000
 
 # Starting a worker takes about as long as playing this many rounds of one trader.

@@ -14,12 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
+from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.market import Market
 from acesim.core.needs import Feedback
 from acesim.core.rule import Rule
-from acesim.rules import propensity_kernels as kernels
-from acesim.rules.propensity_kernels import BLOCK, STRIDE, TOTAL
+from acesim.rules.propensity_kernel import BLOCK, STRIDE, TOTAL, reinforce_and_choose
 
 # Between two rescalings a unit may grow or shrink by this factor.
 DRIFT = 1e60
@@ -51,6 +50,7 @@ class PropensityRule(Rule):
     block_sums: Floats  # [blocks in whole strides and then their total, traders, runs]
     bases: Floats  # [traders, runs]
     units: Floats  # [traders, runs]
+    proportional_choice: Integers  # [traders, runs]: the next action, drawn from `shares`
 
     def read_market(self, market: Market, traders: Sequence[int]) -> None:
         super().read_market(market, traders)
@@ -65,6 +65,7 @@ class PropensityRule(Rule):
         self.state("block_sums", (-(-blocks // STRIDE) * STRIDE + 1, self.traders))
         self.state("bases", self.traders)
         self.state("units", self.traders, 1.0)
+        self.state("proportional_choice", self.traders, dtype=np.int64)
 
         starts = np.flatnonzero(np.diff(self.action_counts, prepend=0))
         ends = np.append(starts[1:], self.traders)
@@ -82,10 +83,8 @@ class PropensityRule(Rule):
         shrinkage = -np.log(np.maximum(keeps * growth, 1 / DRIFT)).min() / np.log(SHRINKAGE)
         self._rescale_every = max(1, int(1 / max(drift, shrinkage, 1e-4)))
         self._rescale()
-
-    def choose_in_proportion(self, draws: Floats) -> Integers:
-        """Sample from `shares`, given uniform draws."""
-        return kernels.choose(self.weights, self.block_sums, self.bases, self._segments, draws)
+        nobody = np.zeros((self.traders, self.runs), bool)
+        self._advance(nobody.astype(np.int64), nobody.astype(float), 0.0, nobody)
 
     def reinforce(self, feedback: Feedback, from_lowest_payoff: bool) -> None:
         """Apply the update to the active traders."""
@@ -97,21 +96,28 @@ class PropensityRule(Rule):
         rewards = np.ascontiguousarray(feedback.payoff, float)
         if from_lowest_payoff and self._origin is not None:
             rewards = rewards - self._origin
-        kernels.reinforce(
+        self._advance(
+            feedback.action, rewards, 0.0 if from_lowest_payoff else -np.inf, feedback.active
+        )
+        # By the round, not by need: when a run is rescaled must not depend on its batch.
+        if self.round % self._rescale_every == 0:
+            self._rescale()
+
+    def _advance(self, actions: Integers, rewards: Floats, least: float, active: Bools) -> None:
+        reinforce_and_choose(
             self.weights,
             self.block_sums,
             self.bases,
             self.units,
             self._segments,
             self._coefficients,
-            feedback.action,
+            actions,
             rewards,
-            0.0 if from_lowest_payoff else -np.inf,
-            feedback.active,
+            least,
+            active,
+            self.random.uniform("choice"),
+            self.proportional_choice,
         )
-        # By the round, not by need: when a run is rescaled must not depend on its batch.
-        if self.round % self._rescale_every == 0:
-            self._rescale()
 
     def propensities(self) -> Floats:
         """q, as [traders, max_actions, runs]."""

@@ -98,10 +98,9 @@ class RothErev(PropensityRule):
         return np.asarray(given, float) * self.has_action
 
     def choose(self, observation: Observation) -> Integers:
-        draws = self.random.uniform("choice")
         if self.proportional:
-            return self.choose_in_proportion(draws)
-        return sample(self.probabilities(observation), draws)
+            return self.proportional_choice
+        return sample(self.probabilities(observation), self.random.uniform("logit"))
 
     def learn(self, feedback: Feedback) -> None:
         self.reinforce(feedback, from_lowest_payoff=self.proportional)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from acesim.core.arrays import Floats
-from acesim.markets.double_auction.order_book import TOTALS, OrderBook
+from acesim.markets.double_auction.clearing import TOTALS
+from acesim.markets.double_auction.order_book import OrderBook
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,10 @@ class Equilibrium:
         book = OrderBook(
             offers[:, None], capacities, true_prices, buyers, uniform=uniform, k=k, pro_rata=True
         )
-        clearing = book.clear(np.zeros((len(offers), 1), np.int64))
-        totals = dict(zip(TOTALS, clearing.totals[:, 0].tolist(), strict=True))
+        _, rows = book.clear(np.zeros((len(offers), 1), np.int64))
+        totals = dict(zip(TOTALS, rows[:, 0].tolist(), strict=True))
         traded = totals["volume"] > 0
-        low, high = clearing.interval[:, 0].tolist() if traded and uniform else (None, None)
+        low, high = (totals["low"], totals["high"]) if traded and uniform else (None, None)
         price = totals["price"] if traded else None
         return cls(
             price, low, high, totals["volume"], totals["buyer_profit"], totals["seller_profit"]

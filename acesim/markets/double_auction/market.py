@@ -14,15 +14,10 @@ from acesim.core.needs import Need
 from acesim.core.parameters import Entry
 from acesim.markets.double_auction import parameters as keys
 from acesim.markets.double_auction.equilibrium import Equilibrium, market_power
-from acesim.markets.double_auction.measures import COMPARISONS, MEASURES, TALLIES, compare
+from acesim.markets.double_auction.measures import COMPARED, MEASURES, TALLIES, compare
 from acesim.markets.double_auction.offers import OfferTable, as_typed, default_span
-from acesim.markets.double_auction.order_book import (
-    BUYER_PROFIT,
-    DETAILS,
-    SELLER_PROFIT,
-    TOTALS,
-    OrderBook,
-)
+from acesim.markets.double_auction.order_book import OrderBook
+from acesim.markets.double_auction.clearing import BUYER_PROFIT, DETAILS, SELLER_PROFIT
 
 
 class DoubleAuction(Market):
@@ -98,13 +93,8 @@ class DoubleAuction(Market):
 
     def clear(self, actions: Integers) -> Outcome:
         draws = None if self.book.pro_rata else self.random.uniform("ties")
-        details, tallies, _ = self.book.clear(actions, draws, len(COMPARISONS))
-        compare(
-            tallies[BUYER_PROFIT],
-            tallies[SELLER_PROFIT],
-            self._benchmark_profits,
-            tallies[len(TOTALS) :],
-        )
+        details, tallies = self.book.clear(actions, draws, COMPARED)
+        compare(tallies, BUYER_PROFIT, SELLER_PROFIT, self._benchmark_profits)
         if not self._everyone_takes_part:
             details[DETAILS.index("offer"), ~self.taking_part] = np.nan
         return Outcome(details[-1], tallies, details)

@@ -3,7 +3,7 @@
 from acesim.core.arrays import Floats
 from acesim.core.kernel import kernel
 from acesim.core.measures import Measure
-from acesim.markets.double_auction.order_book import TOTALS
+from acesim.markets.double_auction.clearing import TOTALS
 
 # Total profit within this share of the competitive total is the same sum in another order.
 ROUNDING = 1e-10
@@ -18,6 +18,7 @@ COMPARISONS = (
     "competitive_buyer",
     "competitive_seller",
 )
+COMPARED = len(COMPARISONS)
 TALLIES = TOTALS + COMPARISONS
 
 MEASURES = (
@@ -53,13 +54,21 @@ MEASURES = (
         )
         for side in ("buyer", "seller")
     ),
-    Measure("weighted_price", "Weighted by volume throughout", tally="turnover", per="volume", headline=False),
+    Measure(
+        "weighted_price",
+        "Weighted by volume throughout",
+        tally="turnover",
+        per="volume",
+        headline=False,
+    ),
 )
 
 
 @kernel
-def compare(buyer: Floats, seller: Floats, benchmarks: Floats, comparisons: Floats) -> None:
-    """Fill COMPARISONS from each side's profit and benchmarks[competitive or truthful, side]."""
+def compare(tallies: Floats, buyer_row: int, seller_row: int, benchmarks: Floats) -> None:
+    """Fill the COMPARISONS rows from the profits and benchmarks[competitive or truthful, side]."""
+    buyer, seller = tallies[buyer_row], tallies[seller_row]
+    comparisons = tallies[-COMPARED:]
     competitive_buyer, competitive_seller = benchmarks[0, 0], benchmarks[0, 1]
     truthful_buyer, truthful_seller = benchmarks[1, 0], benchmarks[1, 1]
     best = competitive_buyer + competitive_seller
