@@ -32,7 +32,13 @@ class Clock:
 
 @kernel
 def philox(
-    first_step: int, traders: Integers, runs: Integers, key_low: int, key_high: int, out: Floats
+    first_step: int,
+    traders: Integers,
+    first_index: int,
+    runs: Integers,
+    key_low: int,
+    key_high: int,
+    out: Floats,
 ) -> None:
     """Fill out[step, word, trader, index, run] with (word + ½) / 2³²."""
     low_half = np.uint64(0xFFFFFFFF)
@@ -47,7 +53,7 @@ def philox(
                     a = np.uint64(runs[run]) & low_half
                     b = trader_word & low_half
                     c = np.uint64(first_step + step) & low_half
-                    d = np.uint64(index) & low_half
+                    d = np.uint64(first_index + index) & low_half
                     left_key = np.uint64(key_low)
                     right_key = np.uint64(key_high)
                     for _ in range(10):
@@ -130,7 +136,7 @@ class Draws:
         first_step = self._clock.round // WORDS
         out = np.empty((steps, WORDS, traders, width, len(runs)))
         key_high, key_low = divmod(self._key(purpose), 2**32)
-        philox(first_step, self._traders, runs, key_low, key_high, out)
+        philox(first_step, self._traders, 0, runs, key_low, key_high, out)
         shape = (traders, len(runs)) if count is None else (traders, count, len(runs))
         block = out.reshape(steps * WORDS, *shape)
         block.flags.writeable = False

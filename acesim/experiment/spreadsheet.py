@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow
+import pyarrow.csv
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
@@ -33,13 +35,14 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def read_csv(path: Path, text_columns: Collection[str]) -> pd.DataFrame:
-    table = pd.read_csv(
-        path,
-        dtype={_guarded(column): str for column in text_columns},
-        keep_default_na=False,
-        na_values=[""],
-        float_precision="round_trip",
-    ).rename(columns=_unguarded)
+    # Arrow, because it reads every float back to the last bit.
+    options = pyarrow.csv.ConvertOptions(
+        column_types={_guarded(column): pyarrow.string() for column in text_columns}
+    )
+    table = pyarrow.csv.read_csv(path, convert_options=options).to_pandas()
+    table = table.rename(columns=_unguarded)
+    empty = table.columns[table.isna().all()]
+    table[empty] = table[empty].astype(float)
     for column in table.columns.intersection(list(text_columns)):
         table[column] = table[column].map(_unguarded)
     return table

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from acesim.core import limits
 from acesim.core.errors import InputError
 
-# What editors and spreadsheets write. Given every code page to pick from, a short file is guesswork.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# What editors and spreadsheets write without a byte-order mark, tried in this order. Guessing from
+# the statistics of a short file would garble some valid UTF-8.
+ENCODINGS = ["utf-8", "windows-1252"]
 
 
 def read_text(path: Path) -> str:
@@ -19,8 +20,8 @@ def read_text(path: Path) -> str:
         raise InputError(f"cannot be read: {error.strerror}", str(path)) from None
     if len(content) > limits.FILE_BYTES:
         raise InputError(f"is larger than the limit of {limits.FILE_BYTES:,} bytes", str(path))
-    match = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()
-    if match is None or "\0" in str(match):
+    text = UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup
+    if text is None or "\0" in text:
         problem = "is not readable text; save it as UTF-8, and a workbook as CSV"
         raise InputError(problem, str(path))
-    return str(match)
+    return text

@@ -13,11 +13,11 @@ from acesim.core.market import Market, Outcome, Unit
 from acesim.core.needs import Need
 from acesim.core.parameters import Entry
 from acesim.markets.double_auction import parameters as keys
+from acesim.markets.double_auction.clearing import BUYER_PROFIT, DETAILS, SELLER_PROFIT
 from acesim.markets.double_auction.equilibrium import Equilibrium, market_power
 from acesim.markets.double_auction.measures import COMPARED, MEASURES, TALLIES, compare
 from acesim.markets.double_auction.offers import OfferTable, as_typed, default_span
 from acesim.markets.double_auction.order_book import OrderBook
-from acesim.markets.double_auction.clearing import BUYER_PROFIT, DETAILS, SELLER_PROFIT
 
 
 class DoubleAuction(Market):

@@ -1,0 +1,141 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import write
+
+import acesim
+from acesim.cli.main import main
+from acesim.scenario.shipped import shipped_scenarios
+from acesim.studies.npt import Npt
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    def call(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["acesim", *arguments])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        printed = capsys.readouterr()
+        assert ended.value.code == status, printed.err
+        return printed.err if status == 2 else printed.out
+
+    return call
+
+
+def test_run_stores_results_under_the_scenarios_name_and_hash(command):
+    options = ["--runs", "3", "--rounds", "20", "--seed", "4", "--set", "market.pricing=uniform"]
+    printed = command("run", "electricity", *options)
+    (folder,) = Path("results").iterdir()
+    overrides = {"runs": 3, "rounds": 20, "seed": 4, "market.pricing": "uniform"}
+    expected = acesim.run(acesim.load("electricity", overrides))
+    assert folder.name == f"electricity-{expected.manifest['hash'][:8]}"
+    assert pd.read_csv(folder / "runs.csv")["buyer_profit"].tolist() == pytest.approx(
+        expected.runs["buyer_profit"]
+    )
+    assert "Efficiency (%)" in printed
+    assert str(folder / "report.html") in printed
+    assert "left as it is" in command("run", "electricity", *options, "--runs", "1")
+
+
+@pytest.mark.parametrize("name", shipped_scenarios())
+def test_every_shipped_scenario_can_be_copied_checked_and_run(command, name):
+    command("new", "work/mine", "--from", name)
+    assert "mine is valid" in command("check", "work/mine.toml")
+    assert "price_low" in command("equilibrium", "work/mine.toml")
+    command("run", "work/mine.toml", "--rounds", "5", "--runs", "2", "--no-report", "--out", "out")
+    assert not Path("out/report.html").exists()
+    assert "exists already" in command("new", "work/mine", status=2)
+
+
+def test_equilibrium_as_json(command):
+    assert json.loads(command("equilibrium", "electricity", "--json")) == {
+        "price": 14,
+        "price_low": 12,
+        "price_high": 16,
+        "volume": 20,
+        "buyer_profit": 260,
+        "seller_profit": 60,
+        "structural_buyer_power": pytest.approx(160 / 260 - 1),
+        "structural_seller_power": pytest.approx(160 / 60 - 1),
+    }
+    no_trade = command("equilibrium", "electricity", "--json", "--set", "sellers.cost=99")
+    assert json.loads(no_trade)["price"] is None
+    swept = json.loads(command("equilibrium", "pricing-rules", "--json"))
+    assert [(case["case"], case["price"]) for case in swept] == [(n, 31.5) for n in range(4)]
+
+
+def test_check_gives_the_size_and_the_spacing(command):
+    printed = command("check", "npt")
+    assert "21,600,000" in printed
+    assert "spacing of learners' offers is 0.4138 to 1.379" in printed  # 12 / 29 and 40 / 29
+
+
+def test_list_and_schema(command):
+    printed = command("list")
+    for name in ("double-auction", "modified-roth-erev", "electricity", "pentapalli"):
+        assert name in printed
+    assert "q_k ← (1 − φ) q_k" in command("list", "roth-erev")
+    assert "price_floor" in command("list", "double-auction")
+    assert "market" in json.loads(command("schema"))["properties"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["run", "nothing.toml"], "nothing.toml: is neither a file"),
+        (["run", "electricity", "--set", "k"], "KEY=VALUE"),
+        (["run", "electricity", "--set", "market.k=high"], 'must be a number, not "high"'),
+        (["run", "electricity", "--runs", "0"], "runs: must be at least 1"),
+        (["run", "electricity", "--runs", "few"], "--runs"),
+        (["reproduce", "ntp"], "npt"),
+        (["reproduce", "npt", "--against", "none.csv"], "none.csv: cannot be read"),
+        (["list", "roth"], "roth-erev"),
+    ],
+)
+def test_bad_input_exits_with_2_and_no_traceback(command, arguments, words):
+    printed = command(*arguments, status=2)
+    assert words in printed
+    assert "Traceback" not in printed
+    assert not Path("results").exists()
+
+
+def test_a_failed_claim_exits_with_1(command, monkeypatch):
+    monkeypatch.setattr(Npt, "overrides", {"rules.learner.type": "roth-erev", "rounds": 20})
+    printed = command("reproduce", "npt", "--runs", "5", "--out", "out", status=1)
+    assert "claims failed" in printed
+    assert not pd.read_csv("out/claims.csv")["holds"].all()
+
+
+def test_users_text_reaches_the_terminal_as_typed(command):
+    text = shipped_scenarios()["electricity"].read_text(encoding="utf-8")
+    text = text.replace("Three buyers", r"[/bold] :smile: \u001b[2J")
+    write("mine.toml", text + '[sweep."[red]x"."[blue]y"]\n"market.k" = 0')
+    printed = command("run", "mine.toml", "--rounds", "2", "--no-report")
+    for typed in ("[/bold] :smile: \\x1b[2J", "[red]x", "[blue]y"):
+        assert typed in printed
+    assert '"[/x]"' in command("check", "electricity", "--set", "buyers.rule=[/x]", status=2)
+
+
+@pytest.mark.parametrize("module", ["acesim.cli.main", "acesim.experiment.pieces", "acesim.api"])
+def test_help_and_workers_import_neither_mesa_nor_matplotlib(module):
+    code = f"import sys, {module}; print({{'mesa', 'matplotlib'}} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_the_first_run_says_that_it_compiles_and_the_next_reuses_the_cache():
+    call = [sys.executable, "-m", "acesim", "run", "electricity", "--runs", "2", "--no-report"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(Path("cache").absolute())}
+    first, second = (
+        subprocess.run(call, env=environment, capture_output=True, text=True, check=True).stderr
+        for _ in range(2)
+    )
+    assert (first.count("compiling"), second.count("compiling")) == (1, 0)
+
+
+def test_every_public_name_loads():
+    assert all(getattr(acesim, name) for name in acesim.__all__)

@@ -1,0 +1,102 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from support import auction, electricity, refusal
+from toys import toy
+
+import acesim
+from acesim.core import limits
+from acesim.experiment.summary import Estimate
+
+
+def test_the_last_round_is_always_in_the_series_and_rows_hold_means():
+    every = acesim.run(electricity(rounds=25)).series
+    thinned = acesim.run(electricity(rounds=25, record_every=10)).series
+    assert thinned["round"].tolist() == [10, 20, 25] * 4
+    rows = every.groupby(["run", (every["round"] - 1) // 10])
+    for measure in ("price", "efficiency", "seller_market_power"):
+        assert thinned[measure].to_numpy() == pytest.approx(rows[measure].mean(), nan_ok=True)
+
+
+def test_per_run_measures_average_the_last_rounds_and_leave_out_missing_prices():
+    results = acesim.run(electricity(rounds=40, average_last=33, record=["traders"]))
+    last = results.series.query("round > 7")
+    assert last["price"].isna().any()
+    by_run = last.assign(turnover=last["price"] * last["volume"]).groupby("run")
+    for measure in ("price", "volume", "efficiency", "buyer_profit", "buyer_market_power"):
+        assert results.runs[measure].to_numpy() == pytest.approx(by_run[measure].mean())
+    weighted = by_run["turnover"].sum() / by_run["volume"].sum()
+    assert results.runs["weighted_price"].to_numpy() == pytest.approx(weighted)
+    details = ["offer", "quantity", "profit"]
+    by_trader = results.trader_series.query("round > 7").groupby(["run", "trader"], sort=False)
+    assert results.traders[details].to_numpy() == pytest.approx(
+        by_trader[details].mean().to_numpy()
+    )
+
+
+def test_the_summary_is_students_interval():
+    results = acesim.run(electricity(runs=12))
+    prices = results.runs["price"].dropna()
+    assert 2 < len(prices) < 12
+    row = results.summary.set_index("measure").loc["price"]
+    interval = stats.t.interval(0.95, len(prices) - 1, prices.mean(), stats.sem(prices))
+    expected = [prices.mean(), prices.std(), *interval, len(prices)]
+    assert row[["mean", "sd", "ci_low", "ci_high", "n"]].tolist() == pytest.approx(expected)
+
+
+def test_what_too_few_runs_cannot_give_is_missing():
+    assert np.isnan(Estimate.of([np.nan])[:4]).all()
+    assert Estimate.of([3, np.nan]) == pytest.approx((3, np.nan, np.nan, np.nan, 1), nan_ok=True)
+    assert Estimate.of([0.1] * 3) == (0.1, 0, 0.1, 0.1, 3)
+
+
+def test_a_sweep_has_a_single_runs_columns_and_its_swept_keys():
+    single = acesim.run(auction([(1, 10)], [(1, 20)]))
+    swept = acesim.run(auction([(1, 10)], [(1, 20)], top={"sweep": {"market.k": [0, 1]}}))
+    assert swept.runs[["case", "market.k", "price"]].to_numpy().tolist() == [[0, 0, 10], [1, 1, 20]]
+    assert list(swept.runs.drop(columns="market.k")) == list(single.runs)
+    assert list(swept.series) == list(single.series)
+
+
+def test_runs_that_stop_early_are_measured_on_their_own_last_rounds():
+    keys = {"rounds": 12, "runs": 30, "average_last": 3, "record": ["traders"]}
+    results = acesim.run(toy("race", ["random", "replay"], record_every=4, **keys))
+    assert 5 <= results.runs["last_round"].min() < results.runs["last_round"].max() == 12
+    for run, last, distance in results.runs[["run", "last_round", "distance"]].to_numpy():
+        steps = results.trader_series.query(f"run == {run} and trader == 'player-1'")["action"]
+        walked = steps.cumsum().to_numpy()
+        assert len(walked) == last
+        assert (walked[:-1] < 10).all()
+        assert distance == pytest.approx(walked[-3:].mean())
+        assert results.traders.query(f"run == {run}")["profit"].iloc[0] == pytest.approx(
+            steps[-3:].mean()
+        )
+        series = results.series.query(f"run == {run}")
+        assert series["round"].tolist() == [*range(4, int(last), 4), last]
+        means = [walked[start : start + 4].mean() for start in range(0, len(walked), 4)]
+        assert series["distance"].tolist() == pytest.approx(means)
+        assert results.learned.query(f"run == {run}")["description"].iloc[1] == f"{last:.0f} turns"
+
+
+def test_trader_series_and_learned_keep_to_their_stated_sizes(monkeypatch):
+    monkeypatch.setattr(limits, "DEFAULT_TRADER_SERIES_ROWS", 9 * 4)
+    monkeypatch.setattr(limits, "LEARNED_NUMBERS", 9 * 30 * 2)
+    results = acesim.run(electricity(rounds=30, average_last=1))
+    series = results.trader_series
+    assert (set(series["run"]), series["round"].unique().tolist()) == ({0}, [8, 16, 24, 30])
+    assert series["offer"].tail(9).tolist() == results.traders["offer"].head(9).tolist()
+    assert set(results.learned["run"]) == {0, 1}
+
+
+def test_output_past_the_limit_is_refused_before_any_work():
+    assert "the limit is" in refusal(acesim.run, electricity(rounds=10**9, record_every=1))
+    assert "the limit is" in refusal(acesim.run, electricity(rounds=10**4, runs=10**6))
+    assert "workers must be" in refusal(acesim.run, electricity(), workers=0)
+
+
+def test_the_manifest_holds_a_scenario_that_needs_no_files():
+    results = acesim.run(acesim.load("pricing-rules", {"rounds": 20, "runs": 3}))
+    again = acesim.run(acesim.Scenario(runs=3, **results.manifest["cases"][3]["scenario"]))
+    own = results.runs.query("case == 3").reset_index(drop=True)
+    pd.testing.assert_series_equal(again.runs["price"], own["price"], check_exact=True)

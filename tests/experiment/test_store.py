@@ -1,0 +1,123 @@
+import csv
+import json
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from support import auction, electricity, refusal, write
+from toys import Replay, toy
+
+import acesim
+from acesim.experiment.job import Job
+
+TABLES = ("summary", "runs", "traders", "series", "trader_series", "learned", "benchmarks")
+NAMES = ["=1+1", "+x", "-x", "@x", "'=x", "007", "NA", 'a,"b"', "<b>x</b>", "$a^$"]
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def awkward():
+    bundles = {name: {"market.k": k, "sellers.rule": rule} for name, k, rule in
+               [("=tight", 0, "truthful"), ("010", 1, "random")]}  # fmt: skip
+    sweep = {"=supply": bundles, "buyers.offers": [2, [5, 20]]}
+    scenario = auction([(1, 10)], [(1, 20)], rounds=12, runs=3, top={"sweep": sweep})
+    sellers = [{"name": name, "cost": 10, "capacity": 1, "rule": "random"} for name in NAMES]
+    return acesim.Scenario(**scenario.document | {"sellers": sellers})
+
+
+@pytest.mark.parametrize(
+    "scenario", [awkward, electricity, lambda: toy("race", ["random", "replay"], 20, 5)]
+)
+def test_a_folder_opens_with_the_tables_that_were_in_memory(scenario):
+    kept = acesim.run(scenario())
+    acesim.run(scenario(), out="out", workers=2)
+    opened = acesim.open_results("out")
+    assert sorted(contents("out")) == [
+        "learned.parquet", "manifest.json", "report.html", "runs.csv", "series.parquet",
+        "summary.csv", "trader_series.parquet", "traders.csv",
+    ]  # fmt: skip
+    for name in TABLES:
+        pd.testing.assert_frame_equal(getattr(opened, name), getattr(kept, name), check_exact=True)
+    assert opened.manifest["format_version"] == 1
+
+
+def test_no_cell_is_a_formula_in_a_spreadsheet():
+    acesim.run(awkward(), out="out", report=False)
+    for name in ("runs", "traders", "summary"):
+        with Path(f"out/{name}.csv").open(encoding="utf-8") as file:
+            texts = [cell for row in csv.reader(file) for cell in row if not cell[1:2].isdigit()]
+        assert not [cell for cell in texts if cell.startswith(("=", "+", "-", "@"))]
+    assert "\n0,0,'=1+1," in Path("out/traders.csv").read_text(encoding="utf-8")
+
+
+def test_a_value_that_does_not_exist_is_stored_as_missing():
+    acesim.run(auction([(1, 30)], [(1, 20)], rounds=2), out="out")
+    assert pq.read_table("out/series.parquet")["price"].null_count == 2
+    assert Path("out/runs.csv").read_text().splitlines()[1].startswith("0,0,,0.0,,")
+
+
+def test_fewer_runs_delete_nothing_and_more_runs_extend():
+    acesim.run(electricity(runs=6), out="out")
+    before = contents("out")
+    fewer = acesim.run(electricity(runs=2), out="out")
+    assert (len(fewer.runs), fewer.folder, contents("out")) == (2, None, before)
+    acesim.run(electricity(runs=8), out="out", report=False)
+    assert contents("out")["runs.csv"].startswith(before["runs.csv"])
+    assert len(acesim.open_results("out").runs) == 8
+    assert "report.html" not in contents("out")
+
+
+def test_a_folder_that_holds_anything_else_is_refused_and_untouched():
+    acesim.run(electricity(), out="out", report=False)
+    Path("mine").mkdir()
+    write("mine/runs.csv", "precious")
+    before = contents("out"), contents("mine")
+    assert "another scenario" in refusal(acesim.run, electricity(seed=5), out="out")
+    assert "other files (runs.csv)" in refusal(acesim.run, electricity(), out="mine")
+    assert "is a file" in refusal(acesim.run, electricity(), out="mine/runs.csv")
+    assert (contents("out"), contents("mine")) == before
+
+
+def test_an_interrupted_job_leaves_earlier_results_whole():
+    acesim.run(electricity(), out="out", report=False)
+    before = contents("out")
+
+    def interrupt(rounds):
+        if rounds > 500 * 30:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Job(electricity(runs=1500)).run("out", progress=interrupt)
+    assert contents("out") == before
+
+
+def test_the_hash_follows_what_changes_results_and_nothing_else(monkeypatch):
+    def digest(scenario):
+        return Job(scenario).manifest["hash"]
+
+    same = [{}, {"runs": 9}, {"description": "x"}, {"market__ties": "random"}]
+    assert len({digest(electricity(**keys)) for keys in same}) == 1
+    different = [{}, {"seed": 1}, {"rounds": 31}, {"market__k": 0.4}, {"sellers__oil__cost": 3}]
+    assert len({digest(electricity(**keys)) for keys in different}) == 5
+    tables = set()
+    for cost in (1, 2):
+        table = write("t.csv", f"Plant,Marginal cost per MWh,Capacity MW\na,{cost},2000").absolute()
+        tables.add(digest(acesim.load("pricing-rules", {"sellers.file": table})))
+    assert len(tables) == 2
+    edits = set()
+    for choose in (lambda self, seen: self.turn * 0, lambda self, seen: self.turn * 0 + 1):
+        type("Typed", (Replay,), {"name": "typed", "__module__": "__main__", "choose": choose})
+        edits.add(digest(toy("bandit", ["typed"])))
+    assert len(edits) == 2
+
+
+def test_folders_that_cannot_be_opened_say_why():
+    assert "is not a result folder" in refusal(acesim.open_results, "nowhere")
+    manifest = acesim.run(electricity(), out="out", report=False).manifest
+    write("out/manifest.json", json.dumps(manifest | {"complete": False}))
+    assert "is unfinished" in refusal(acesim.open_results, "out")
+    write("out/manifest.json", json.dumps(manifest | {"format_version": 2}))
+    assert "upgrade acesim" in refusal(acesim.open_results, "out")

@@ -1,0 +1,106 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import refusal, write
+
+import acesim
+from acesim.scenario.numbers import number
+from acesim.scenario.text import read_text
+
+CLEAN = "name,cost,capacity\nKraftwerk Süd,10.5,1200\nPeña,-2,30.25\n"
+PLANTS = [("Kraftwerk Süd", 10.5, 1200), ("Peña", -2, 30.25)]
+
+
+def plants(text, encoding="utf-8", **entry):
+    scenario = acesim.Scenario(
+        rounds=1,
+        market={"type": "double-auction", "pricing": "uniform"},
+        buyers=[{"value": 50, "capacity": 1, "rule": "truthful"}],
+        sellers=[{"file": write("plants.csv", text, encoding), "rule": "truthful", **entry}],
+    )
+    return [(u.name, u.keys.cost, u.keys.capacity) for u in scenario.cases[0].units[1:]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_encodings(encoding):
+    assert plants(CLEAN, encoding) == PLANTS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "|"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
+        CLEAN.replace("1200", '"1,200"'),
+        CLEAN.replace("1200", "1 200").replace("-2", "−2").replace("10.5", "$10.50"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", "\n\n,,\n"),
+        CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("name,cost,capacity", "NAME,Cost,Capacity "),
+        "Our plants: name, size and cost\nAs of May\n\n" + CLEAN,
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        'Fuel,capacity,name,cost\n"coal, hard",1200,Kraftwerk Süd,10.5\ngas,30.25,Peña,-2',
+    ],
+)
+def test_a_table_as_people_save_it_reads_like_a_clean_one(text):
+    assert plants(text) == PLANTS
+
+
+def test_columns_map_headers_and_the_keys_beside_the_file_are_defaults():
+    text = "Unit,$/MWh,capacity\na,1,\nb,2,7\n"
+    found = plants(text, columns={"name": "unit", "cost": "$/MWh"}, capacity=5)
+    assert found == [("a", 1, 5), ("b", 2, 7)]
+    assert plants("cost\n3\n4", capacity=1, name="hydro") == [("hydro-1", 3, 1), ("hydro-2", 4, 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (
+            "name,price,capacity\na,1,2",
+            'has no column "cost"; its columns are: name, price, capacity',
+        ),
+        ("Unit;Price\na;1", "its columns are: Unit, Price"),
+        ("name,cost,capacity\na,,2", 'plants.csv, row 2, column "cost": is empty'),
+        ("name,cost,capacity\n\na,n/a,2", 'row 3, column "cost": "n/a" is not a number'),
+        ("name,cost,capacity\na,nan,2", '"nan" is not a number'),
+        ("name,cost,capacity\na,1,-2", 'row 2, column "capacity": must be at least 0'),
+        ("name;cost;capacity\na;1;1.200", '"1.200" could be 1.2 or 1200'),
+        ("name,cost,capacity\na,1,5,200", "has more cells than the header's 3"),
+        ("name,cost,capacity\na,1,2\na,1,2", '"a" also names plants.csv, row 2'),
+        ("name,cost,capacity\na,1,2\nTotal,1,2", "looks like a sum of the other rows"),
+        ("name,cost,Cost,capacity\na,1,2,3", 'has two columns "cost"'),
+        ("name,cost,capacity\n", "has no rows"),
+        ("", "is empty"),
+        ("PK\x03\x04\x00\x00", "is not readable text"),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_place(text, words):
+    assert words in refusal(plants, text)
+
+
+def test_the_decimal_key_settles_a_doubt():
+    text = "name;cost;capacity\na;1;1.200"
+    assert [plants(text, decimal=mark)[0][2] for mark in ".,"] == [1.2, 1200]
+
+
+@given(st.floats(-1e12, 1e12))
+def test_numbers_read_back_in_every_usual_form(value):
+    english = f"{value:,.4f}"
+    german = english.translate(str.maketrans(".,", ",."))
+    assert number(repr(value), ".") == value
+    assert number(english, ".") == number(german, ",") == float(f"{value:.4f}")
+
+
+NAMES = ["Süd", "Peña", "Île", "Århus Ø", "€/MWh", "Łódź", "Αθήνα", "北京", "Москва", "φ ± ½ → ≥"]
+
+
+@given(st.lists(st.sampled_from(NAMES), min_size=1, max_size=5))
+def test_utf8_is_never_taken_for_something_else(names):
+    text = "name,cost\n" + "".join(f"{name},1\n" for name in names)
+    assert read_text(write("names.csv", text)) == text

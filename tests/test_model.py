@@ -1,0 +1,161 @@
+import copy
+import pickle
+
+import mesa
+import numpy as np
+import pandas as pd
+import pytest
+from support import auction, electricity, refusal
+from toys import toy
+
+import acesim
+from acesim import MarketModel, Trader
+
+
+def stepped(model, rounds):
+    for _ in range(rounds):
+        model.step()
+    return model
+
+
+def test_it_is_a_mesa_model_whose_collector_equals_the_batch_series():
+    model = MarketModel(electricity(), run=2)
+    assert isinstance(model, mesa.Model)
+    assert [isinstance(agent, mesa.Agent) for agent in model.agents] == [True] * 9
+    model.run_model()
+    collected = model.datacollector.get_model_vars_dataframe()
+    assert list(collected) == [
+        "round", "price", "volume", "efficiency", "buyer_market_power", "seller_market_power"
+    ]  # fmt: skip
+    series = acesim.run(electricity()).series.query("run == 2").reset_index(drop=True)
+    pd.testing.assert_frame_equal(collected, series[list(collected)], check_exact=True)
+    assert model.measures == series.iloc[-1].drop(["case", "run", "round"]).to_dict()
+
+
+def test_users_add_reporters():
+    model = MarketModel(
+        electricity(),
+        model_reporters={"gain": lambda model: model.measures["seller_profit"]},
+        agent_reporters={"name": "name", "cost": "cost", "action": "action"},
+    )
+    collector = stepped(model, 10).datacollector
+    sellers = collector.get_agent_vars_dataframe().dropna(subset="cost")
+    assert sellers["name"].iloc[0] == "oil-1"
+    assert sellers["offer"].to_numpy() == pytest.approx(
+        sellers["cost"] + sellers["action"] * 40 / 29
+    )
+    gains = collector.get_model_vars_dataframe()["gain"]
+    assert sellers.groupby("Step")["profit"].sum().to_numpy() == pytest.approx(gains)
+
+
+def test_a_subclass_may_choose_and_its_rule_learns_from_what_it_played():
+    class Stubborn(Trader):
+        def choose(self):
+            return self.actions.nearest(price=37)
+
+    model = stepped(MarketModel(electricity(), trader_class={"city": Stubborn}), 100)
+    city = model.traders["city"]
+    assert (type(city), type(model.traders["factory"])) == (Stubborn, Trader)
+    assert city.offer == 37
+    assert city.probabilities[-1] > 0.95
+
+
+def test_a_subclass_may_skip_learning_or_change_the_payoff():
+    class Deaf(Trader):
+        def learn(self):
+            pass
+
+    class Taxed(Trader):
+        def learn(self):
+            super().learn(self.profit - 1)
+
+    tables = {"it": {"type": "replay", "actions": [2]}}
+    classes = {"player-1": Deaf, "player-2": Taxed}
+    model = stepped(MarketModel(toy("bandit", ["it"] * 3, tables=tables), trader_class=classes), 1)
+    (heard,) = model.batch.groups[0].rule.heard
+    assert heard.active.ravel().tolist() == [False, True, True]
+    assert heard.payoff.ravel().tolist()[1:] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("choice", "words"), [(12.5, "nearest"), (None, "nearest"), (30, "0 to 29")]
+)
+def test_a_subclass_that_chooses_no_action_gets_a_clear_error(choice, words):
+    confused = type("Confused", (Trader,), {"choose": lambda self: choice})
+    with pytest.raises(acesim.ContractError, match=words):
+        MarketModel(electricity(), trader_class=confused).step()
+
+
+def test_a_new_cost_moves_offers_and_benchmarks_and_keeps_what_was_learned():
+    model = stepped(MarketModel(electricity()), 30)
+    coal, twin = model.traders["coal-1"], model.traders["coal-2"]
+    learned = coal.probabilities
+    coal.cost = 15
+    assert coal.actions.values("price")[[0, -1]].tolist() == [15, 55]
+    assert (coal.cost, twin.cost, coal.value) == (15, 11, None)
+    assert model.benchmarks["price"] == 15.5  # it and the ask of 16 now bound the price
+    assert (coal.probabilities == learned).all()
+    model.step()
+    assert coal.offer == pytest.approx(15 + coal.action * 40 / 29)
+
+
+def test_a_change_leaves_other_traders_offers_alone_under_the_default_span():
+    model = MarketModel(auction([(1, 10)], [(1, 20)], offers=2))
+    model.traders["seller-1"].cost = 2
+    assert model.traders["buyer-1"].actions.values("price").tolist() == [10, 20]
+
+
+def test_a_trader_enters_by_gaining_capacity_and_leaves_by_being_removed():
+    model = MarketModel(auction([(0, 10), (5, 14)], [(3, 20)], rounds=3))
+    cheap = model.traders["seller-1"]
+    model.step()
+    cheap.capacity = 5
+    model.step()
+    cheap.remove()
+    model.step()
+    collected = model.datacollector.get_model_vars_dataframe()
+    assert collected["price"].tolist() == [14, 10, 14]
+    assert collected["efficiency"].tolist() == [100] * 3
+    assert len(model.agents) == len(model.traders) == 2
+    assert "has left the market" in refusal(cheap.change, capacity=1)
+    model.remove_all_agents()
+    assert stepped(model, 1).measures["volume"] == 0
+
+
+def test_changes_that_cannot_work_are_refused_and_leave_the_model_whole():
+    model, untouched = MarketModel(electricity()), MarketModel(electricity())
+    city = model.traders["city"]
+    assert "cannot be added" in refusal(Trader, model)
+    assert "city.capacity: must be at least 0" in refusal(setattr, city, "capacity", -1)
+    assert "city.cost: unknown key" in refusal(setattr, city, "cost", 1)
+    assert "number of actions" in refusal(city.change, offers=5)
+    assert len(model.agents) == 9
+    assert stepped(model, 200).measures == stepped(untouched, 200).measures
+    assert "cannot leave" in refusal(
+        MarketModel(toy("bandit", ["random"])).traders["player-1"].remove
+    )
+    assert "no case 3" in refusal(MarketModel, electricity(), case=3)
+    assert 'did you mean "seller"' in refusal(
+        MarketModel, electricity(), trader_class={"sellers": Trader}
+    )
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda model: pickle.loads(pickle.dumps(model))])
+def test_a_copy_goes_on_as_the_original_does(clone):
+    model = stepped(MarketModel(electricity()), 10)
+    twin = clone(model)
+    tables = [stepped(each, 20).datacollector.get_agent_vars_dataframe() for each in (model, twin)]
+    assert len(tables[1]) == 30 * 9
+    pd.testing.assert_frame_equal(*tables)
+
+
+def test_the_model_stops_when_its_run_does():
+    scenario = toy("race", ["random"], rounds=100)
+    model = MarketModel(scenario)
+    model.run_model()
+    assert stepped(model, 2).round == acesim.run(scenario).runs["last_round"][0] < 100
+
+
+def test_rng_replaces_the_seed():
+    reseeded = stepped(MarketModel(electricity(), rng=np.int64(3)), 200)
+    assert reseeded.measures == stepped(MarketModel(electricity(seed=3)), 200).measures
