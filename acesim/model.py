@@ -69,7 +69,7 @@ class Trader(mesa.Agent):  # type: ignore[misc]
 
     def choose(self) -> int:
         """This round's action, as a position in `actions`: by default, what the rule proposes."""
-        return self.model._proposals[self.position]  # type: ignore[no-any-return]
+        return self.model._proposals[self.position]
 
     def learn(self, payoff: float | None = None) -> None:
         """Let the rule learn from this round: from `payoff`, if given, in place of the market's.
@@ -85,7 +85,7 @@ class Trader(mesa.Agent):  # type: ignore[misc]
 
     @property
     def actions(self) -> Actions:
-        return self.model.market.actions[self.position]  # type: ignore[no-any-return]
+        return self.model.market.actions[self.position]
 
     @property
     def probabilities(self) -> Floats | None:
@@ -96,7 +96,7 @@ class Trader(mesa.Agent):  # type: ignore[misc]
         chances = group.rule.probabilities(group.observation)
         if chances is None:
             return None
-        return chances[group.traders.index(self.position), : len(self.actions), 0]  # type: ignore[no-any-return]
+        return chances[group.traders.index(self.position), : len(self.actions), 0]
 
     def change(self, **keys: Any) -> None:
         """Set keys of the trader's entry, such as `span`. What it has learned is kept."""
@@ -217,7 +217,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         actions = self.batch.choose()
         self._proposals: list[int] = actions[:, 0].tolist()
         played = self._proposals.copy()
-        for trader in self.traders.values():
+        for trader in list(self.traders.values()):
             played[trader.position] = trader.choose()
         if played != self._proposals:
             actions[:, 0] = [self._checked(action) for action in played]

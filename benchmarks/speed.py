@@ -103,7 +103,8 @@ def traders() -> Finding:
     few, many = (times[1] - times[0]) / (300 * 16), (times[3] - times[2]) / (300 * 16)
     return Finding(
         f"10,000 traders: {many / few:.1f}× the time of 1,000 (target 15×), or "
-        f"{times[3] / times[1]:.1f}× with set-up; {many * 1e6:.0f} against {few * 1e6:.0f} µs a round",
+        f"{times[3] / times[1]:.1f}× with set-up; "
+        f"{many * 1e6:.0f} against {few * 1e6:.0f} µs a round",
         many / few <= 15,
     )
 

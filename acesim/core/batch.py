@@ -195,7 +195,7 @@ class Batch:
         """The runs that are over after this outcome."""
         over = self._no_runs if outcome.finished is None else outcome.finished
         if self._settling:
-            over = over | np.all([rule.settled() for rule in self._settling], axis=0)
+            over = over | np.array([rule.settled() for rule in self._settling]).all(axis=0)
         return over
 
     def observe(self) -> None:

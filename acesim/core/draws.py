@@ -102,7 +102,7 @@ class Draws:
         if ahead is not None:
             first, runs, block = ahead
             if runs is clock.runs and 0 <= clock.round - first < len(block):
-                return block[clock.round - first]  # type: ignore[no-any-return]
+                return block[clock.round - first]
         self._draw_ahead(purpose, count)
         return self.uniform(purpose, count)
 
@@ -116,7 +116,7 @@ class Draws:
         """Whole numbers from 0 to `high` − 1. `high` is one number, or one for each trader."""
         draws = self.uniform(f"{purpose}/integers", count)
         bound = np.reshape(high, (-1,) + (1,) * (draws.ndim - 1))
-        return (draws * bound).astype(np.int64)  # type: ignore[no-any-return]
+        return (draws * bound).astype(np.int64)
 
     def generator(self, purpose: str, trader: int, run: int) -> np.random.Generator:
         """A NumPy generator for irregular work. `trader` and `run` are positions in the arrays."""

@@ -1,6 +1,7 @@
 """The largest input that is accepted, and the size of what is stored by default."""
 
 FILE_BYTES = 20_000_000
+TABLE_ROWS = 100_000
 ROUNDS = 1_000_000_000
 RUNS = 1_000_000
 CASES = 10_000

@@ -131,7 +131,7 @@ class Averages:
         """[measures, runs]."""
         sums, weights = self._totals
         means = np.divide(sums, weights, out=np.full_like(sums, np.nan), where=weights != 0)
-        return self._scales[:, None] * means  # type: ignore[no-any-return]
+        return self._scales[:, None] * means
 
     def keep_runs(self, kept: Bools) -> None:
         self._totals = np.ascontiguousarray(self._totals[:, :, kept])

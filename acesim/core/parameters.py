@@ -1,7 +1,7 @@
 """Typed declarations of the keys that a scenario may give a rule, a market or a trader."""
 
 import unicodedata
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import (
     AfterValidator,
@@ -48,11 +48,13 @@ class Parameters(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _true_is_not_a_number(cls, value: Any, info: ValidationInfo) -> Any:
-        if isinstance(value, bool):
-            annotation = cls.model_fields[info.field_name or ""].annotation
-            if annotation not in (bool, bool | None):
-                raise ValueError("does not take true or false")
+    def _as_people_type_it(cls, value: Any, info: ValidationInfo) -> Any:
+        """A choice may be in any letter case, but true is not the number 1."""
+        annotation = cls.model_fields[info.field_name or ""].annotation
+        if isinstance(value, bool) and annotation not in (bool, bool | None):
+            raise ValueError("does not take true or false")
+        if isinstance(value, str) and value not in (choices := get_args(annotation)):
+            return value.lower() if value.lower() in choices else value
         return value
 
 

@@ -8,14 +8,17 @@ Member = TypeVar("Member")
 
 
 class Registry(Generic[Member]):
-    """Classes by name. Defining a class again in one module, as in a notebook, replaces it."""
+    """Classes by name, in any letter case.
+
+    Defining a class again in one module, as in a notebook, replaces it.
+    """
 
     def __init__(self, kind: str) -> None:
         self.kind = kind
         self._by_name: dict[str, dict[str, type[Member]]] = {}
 
     def add(self, name: str, member: type[Member]) -> None:
-        self._by_name.setdefault(name, {})[member.__module__] = member
+        self._by_name.setdefault(name.lower(), {})[member.__module__] = member
 
     def names(self) -> list[str]:
         return sorted(self._by_name)
@@ -24,12 +27,12 @@ class Registry(Generic[Member]):
         return [member for name in self.names() for member in self._by_name[name].values()]
 
     def __contains__(self, name: str) -> bool:
-        return name in self._by_name
+        return name.lower() in self._by_name
 
     def __getitem__(self, name: str) -> type[Member]:
-        if name not in self._by_name:
+        if name not in self:
             raise InputError(f'unknown {self.kind} "{name}"; {suggestion(name, self.names())}')
-        by_module = self._by_name[name]
+        by_module = self._by_name[name.lower()]
         if len(by_module) > 1:
             modules = " and ".join(by_module)
             raise InputError(f'{modules} each define a {self.kind} "{name}"; rename one')

@@ -10,6 +10,7 @@ from importlib import metadata
 from typing import Any
 
 from acesim.core.batch import Batch
+from acesim.core.errors import InputError
 from acesim.core.version import __version__
 from acesim.experiment.plan import CaseSize, Plan
 from acesim.scenario.scenario import Scenario
@@ -43,6 +44,8 @@ def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
                 "pictures": list(market.pictures),
             }
         )
+    if any(case["measures"] != cases[0]["measures"] for case in cases):
+        raise InputError("the cases of a sweep must have the same measures; run them separately")
     identity = [__version__, _own_code(scenario), [(c["labels"], c["scenario"]) for c in cases]]
     manifest = {
         "format_version": FORMAT_VERSION,

@@ -1,4 +1,4 @@
-"""What is kept of a batch's play. A run's slot is its place in the batch before any were dropped."""
+"""What is kept of a batch's play. A run's slot is its place in the batch at the start."""
 
 import numpy as np
 

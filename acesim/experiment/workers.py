@@ -3,9 +3,10 @@
 import itertools
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 
-from acesim.core.batch import Batch
 from acesim.experiment.pieces import Piece, Tables, play_piece
 
 Progress = Callable[[int], None]
@@ -13,6 +14,9 @@ Progress = Callable[[int], None]
 
 # Enough to keep workers busy while results are written, without piling results up in memory.
 PIECES_AHEAD_PER_WORKER = 2
+
+# What a worker's traceback calls the file of a class from a script or a notebook.
+NO_SOURCE = "<dynamic-code>"
 
 
 def play_pieces(
@@ -42,22 +46,21 @@ def _on_workers(
     from loky import ProcessPoolExecutor
 
     executor = ProcessPoolExecutor(workers)
-    compiled = set()
 
-    def submit(piece: Piece) -> tuple[Piece, Callable[[], Tables]]:
-        kinds = (piece.case.market_type, *(rule.type for rule in piece.case.rules.values()))
-        if kinds not in compiled:
-            # One round here compiles the kernels once, where each worker would do it again.
-            compiled.add(kinds)
-            Batch(piece.case, [0]).step()
-        return piece, executor.submit(play_piece, piece).result
+    def submit(piece: Piece) -> tuple[Piece, Future[Tables]]:
+        if piece.runs.start == 0:
+            # One round here compiles the case's kernels once, where each worker would do it again.
+            play_piece(Piece(replace(piece.case, rounds=1, average_last=1), range(1)))
+        return piece, executor.submit(play_piece, piece)
 
     try:
         submissions = map(submit, pieces)
         waiting = deque(itertools.islice(submissions, workers * PIECES_AHEAD_PER_WORKER))
         while waiting:
-            piece, result = waiting.popleft()
-            tables = result()
+            piece, future = waiting.popleft()
+            if (error := future.exception()) and NO_SOURCE in str(error.__cause__):
+                play_piece(piece)  # fails in the same way, with the user's own lines in the trace
+            tables = future.result()
             waiting.extend(itertools.islice(submissions, 1))
             yield piece, tables
     finally:

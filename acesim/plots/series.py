@@ -29,8 +29,8 @@ def across_runs(series: pd.DataFrame, measure: str) -> pd.DataFrame:
     """
     rounds = series["round"].to_numpy()
     last = rounds.max()
-    step = series["round"].iloc[0] if len(np.unique(rounds)) <= MOST_POINTS else 0
-    step = max(step, -(-last // MOST_POINTS))
+    recorded = series["round"].iloc[0]
+    step = recorded * -(-last // (recorded * MOST_POINTS))
     ends = np.minimum(-(-rounds // step) * step, last)
     by_run = series[measure].groupby([ends, series["run"].to_numpy()]).mean().unstack()
     low, high = by_run.quantile([0.1, 0.9], axis=1).to_numpy()
@@ -41,15 +41,17 @@ def plot_series(ax: Axes, measure: Measure, cases: Sequence[SeriesOfCase], title
     """A line for each case. `title` heads the legend when there are several."""
     entries: list[tuple[Artist, str]] = []
     several = len(cases) > 1
+    steps = set()
     benchmarks = {case.benchmark for case in cases if case.benchmark is not None}
     for case, colour in zip(cases, COLOURS, strict=False):
         band = across_runs(case.series, measure.name)
+        steps.add(band.index[0])
         marker = "o" if band["mean"].count() < 20 else None
         (line,) = ax.plot(band.index, band["mean"], color=colour, linewidth=1.4, marker=marker)
         ax.fill_between(band.index, band["low"], band["high"], color=colour, alpha=0.2, linewidth=0)
         entries.append((line, case.name if several else "Mean of the runs"))
         if len(benchmarks) > 1 and case.benchmark is not None:
-            ax.axhline(case.benchmark, **BENCHMARK | {"color": colour})
+            ax.axhline(case.benchmark, **BENCHMARK).set_color(colour)
     shade = Patch(color="#777777" if several else COLOURS[0], alpha=0.25, linewidth=0)
     entries.append((shade, "Middle 80% of the runs"))
     if benchmarks:
@@ -60,5 +62,7 @@ def plot_series(ax: Axes, measure: Measure, cases: Sequence[SeriesOfCase], title
         ax.text(0.5, 0.5, "Does not exist in any round", ha="center", transform=ax.transAxes)
         ax.set_yticks([])
     ax.set_xlim(0, max(case.series["round"].max() for case in cases) * 1.02)
-    finish(ax, "Round", measure.label, entries, title if several else "")
+    each = f"{max(steps):,} " if len(steps) == 1 else "several "
+    x_label = "Round" if steps == {1} else f"Round (each point averages {each}rounds)"
+    finish(ax, x_label, measure.label, entries, title if several else "")
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))

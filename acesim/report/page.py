@@ -8,6 +8,7 @@ from pathlib import Path
 
 import jinja2
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from acesim.experiment.results import Results
@@ -35,19 +36,21 @@ def write_report(
     """`sections` come first. `cases` are those drawn; by default the first dozen."""
     manifest = results.manifest
     entries = manifest["cases"]
+    cases = range(len(entries))[:CASES_DRAWN] if cases is None else cases
+    images = _images(results, cases)
     drawn = [
         {
             "number": number,
             "labels": describe_labels(entries[number]["labels"]),
             "pictures": entries[number]["pictures"],
-            "image": _picture(results, number),
+            "image": images.get(number),
             "notes": entries[number]["notes"],
             "benchmarks": {
                 name.replace("_", " "): figure(value)
                 for name, value in entries[number]["benchmarks"].items()
             },
         }
-        for number in (range(len(entries))[:CASES_DRAWN] if cases is None else cases)
+        for number in cases
     ]
     summary = summary_table(results)
     if entries[0]["labels"] and len(entries) <= CASES_SIDE_BY_SIDE:
@@ -63,18 +66,33 @@ def write_report(
     path.write_text(page, encoding="utf-8")
 
 
-def _picture(results: Results, case: int) -> str | None:
-    """The case's pictures side by side, as a data address."""
-    pictures = results.manifest["cases"][case]["pictures"]
-    if not pictures:
-        return None
-    # Fixed margins: a layout engine would draw everything twice.
-    width = 4.2 * len(pictures)
-    drawing = Figure(figsize=(width, 4.0))
-    margins = {"left": 0.75 / width, "right": 1 - 0.15 / width, "top": 0.93, "bottom": 0.3}
-    axes = drawing.subplots(1, len(pictures), squeeze=False, gridspec_kw=margins | {"wspace": 0.27})
-    for ax, what in zip(axes[0], pictures, strict=True):
-        results.plot(what, case, ax)
+def _images(results: Results, cases: Sequence[int]) -> dict[int, str]:
+    """Each case's pictures side by side, as a data address."""
+    drawings: dict[int, Figure] = {}
+    comparable: dict[tuple[str, object], list[Axes]] = {}
+    for case in cases:
+        entry = results.manifest["cases"][case]
+        if not entry["pictures"]:
+            continue
+        # Fixed margins: a layout engine would draw everything twice.
+        count = len(entry["pictures"])
+        width = 4.3 * count
+        drawings[case] = Figure(figsize=(width, 4.0))
+        margins = {"left": 1.05 / width, "right": 1 - 0.2 / width, "top": 0.93, "bottom": 0.3}
+        grid = drawings[case].add_gridspec(1, count, wspace=0.33, **margins)
+        for place, what in enumerate(entry["pictures"]):
+            ax = results.plot(what, case, drawings[case].add_subplot(grid[place]))
+            if what in results.measures and len(ax.get_yticks()):
+                comparable.setdefault((what, entry["benchmarks"].get(what)), []).append(ax)
+    # On scales of their own, an efficiency of 30% would look like one of 100%.
+    for axes in comparable.values():
+        lows, highs = zip(*(ax.get_ylim() for ax in axes), strict=True)
+        for ax in axes:
+            ax.set_ylim(min(lows), max(highs))
+    return {case: _data_address(drawing) for case, drawing in drawings.items()}
+
+
+def _data_address(drawing: Figure) -> str:
     image = io.BytesIO()
     with matplotlib.rc_context({"svg.hashsalt": "acesim"}):
         drawing.savefig(image, format="svg", metadata={"Date": None})

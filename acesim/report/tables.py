@@ -59,6 +59,8 @@ def summary_table(results: Results, most_measures: int | None = None) -> TextTab
     window = "rounds" if len(windows) > 1 else f"{max(windows):,} rounds"
     note = f"Mean of {runs:,} runs ± its 95% margin of error" if runs > 1 else "One run"
     note += f", over the last {'round' if windows == {1} else window}."
+    if runs > 1 and (summary["sd"] == 0).any():
+        note += " ± 0 means that these runs all agreed; a rarer outcome may still exist."
     if any(MISSING in row.values() for row in cells.values()):
         note += " A dash marks a value that does not exist."
     measures = list(dict.fromkeys(summary["measure"]))

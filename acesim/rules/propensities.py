@@ -121,20 +121,20 @@ class PropensityRule(Rule):
 
     def propensities(self) -> Floats:
         """q, as [traders, max_actions, runs]."""
-        return self._levels() / self.units[:, None]  # type: ignore[no-any-return]
+        return self._levels() / self.units[:, None]
 
     def shares(self) -> Floats:
         """q_j / Σ q, as [traders, max_actions, runs]; uniform where every q is 0."""
         levels = np.maximum(self._levels(), 0.0)
         levels += self.has_action[:, :, None] & ~levels.any(axis=1, keepdims=True)
         # cumsum adds in order, where sum would pair terms differently in a batch of one.
-        return levels / levels.cumsum(axis=1)[:, -1:]  # type: ignore[no-any-return]
+        return levels / levels.cumsum(axis=1)[:, -1:]
 
     def _levels(self) -> Floats:
         weights = self.weights[:, :, : self.max_actions].transpose(0, 2, 1)
         levels = np.add(weights, self.bases[:, None], order="C")
         levels *= self.has_action[:, :, None]
-        return levels  # type: ignore[no-any-return]
+        return levels
 
     def _rescale(self) -> None:
         """Bring each trader's largest weight back to 1."""

@@ -76,7 +76,8 @@ class RothErev(PropensityRule):
     def setup(self) -> None:
         parameters = self.parameters
         payoff_range = self.highest_payoff - self.lowest_payoff
-        scale = np.where(payoff_range > 0, payoff_range, 1.0)
+        # A trader with nothing at stake yet, such as one that enters later, borrows a scale.
+        scale = np.where(payoff_range > 0, payoff_range, payoff_range.max() or 1.0)
         others = self.action_counts - 1
         spread = np.where(others > 0, parameters.experimentation / np.maximum(others, 1), 0.0)
         update = self.update(parameters.recency, parameters.experimentation, spread)
@@ -113,7 +114,7 @@ class RothErev(PropensityRule):
         return boltzmann(self.propensities(), self.temperature, self.action_counts)
 
     def greedy(self, observation: Observation) -> Integers:
-        return np.where(self.has_action[:, :, None], self.propensities(), -np.inf).argmax(axis=1)  # type: ignore[no-any-return]
+        return np.where(self.has_action[:, :, None], self.propensities(), -np.inf).argmax(axis=1)
 
 
 class ModifiedRothErev(RothErev):

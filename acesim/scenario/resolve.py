@@ -51,8 +51,8 @@ def resolve_case(
     units: list[Unit] = []
     if market_type is not None:
         drafts = _drafts(document, market_type, point.changes, tables, faults)
+        _link_rules([draft for side in drafts.values() for draft in side], rules, faults)
         units = build_units(drafts, market_type.sides, faults)
-        _add_rule_types([draft for side in drafts.values() for draft in side], rules, faults)
     if faults or not (settings and market_type and parameters):
         raise InputError(faults)
     used = dict.fromkeys(unit.keys.rule for unit in units)
@@ -104,16 +104,19 @@ def _rule_tables(tables: Any, faults: list[Fault]) -> dict[str, RuleChoice | Non
     return {name: _rule_choice(table, f"rules.{name}", faults) for name, table in tables.items()}
 
 
-def _add_rule_types(
+def _link_rules(
     drafts: list[Draft], rules: dict[str, RuleChoice | None], faults: list[Fault]
 ) -> None:
-    """A trader may name a rule type in place of a table, and gets that type's defaults."""
+    """A trader names a table, or else a rule type, whose defaults it gets; in any letter case."""
+    spellings = {name.lower(): name for name in [*RULES.names(), *rules]}
     for draft in drafts:
         name = draft.keys.get("rule")
         if not isinstance(name, str) or name in rules:
             continue
-        if name in RULES:
-            rules[name] = _rule_choice({"type": name}, f"rules.{name}", faults)
+        if name.lower() in spellings:
+            name = draft.keys["rule"] = spellings[name.lower()]
+            if name not in rules:
+                rules[name] = _rule_choice({"type": name}, f"rules.{name}", faults)
         else:
             hint = suggestion(name, dict.fromkeys([*rules, *RULES.names()]))
             faults.append(Fault(draft.place("rule"), f'unknown rule "{name}"; {hint}'))

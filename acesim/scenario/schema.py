@@ -95,8 +95,8 @@ def _values(schema: Schema) -> str:
     if "enum" in schema:
         return ", ".join(map(json.dumps, schema["enum"]))
     words = {"integer": "whole number", "string": "text", "array": "list", "object": "table"}
-    kind: str = words.get(schema.get("type", ""), schema.get("type", "any"))
+    kind: str = schema.get("type", "any")
     signs = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
     # The limits on size are listed once, in the manual, not beside every key.
     bounds = [f"{sign} {schema[b]:g}" for b, sign in signs.items() if abs(schema.get(b, 1e9)) < 1e3]
-    return " ".join([kind, " and ".join(bounds)]).strip()
+    return " ".join([words.get(kind, kind), " and ".join(bounds)]).strip()

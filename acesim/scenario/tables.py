@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from acesim.core import limits
 from acesim.core.errors import Fault, InputError, listing
 from acesim.scenario.numbers import decimal_marks, is_ambiguous, number
 from acesim.scenario.text import read_text
@@ -39,7 +40,9 @@ def read_table(path: Path, columns: Mapping[str, Column], decimal: str | None = 
     _, header = next(rows)
     positions = _positions(header, columns, path)
     faults: list[Fault] = []
-    body = list(_body(rows, header, faults))
+    body = list(itertools.islice(_body(rows, header, faults), limits.TABLE_ROWS + 1))
+    if len(body) > limits.TABLE_ROWS:
+        raise InputError(f"has more rows than the limit of {limits.TABLE_ROWS:,}", str(path))
     numeric = [place for key, place in positions.items() if columns[key].numeric]
     figures = {cells[place] for _, cells in body for place in numeric}
     mark = decimal or _decimal_mark(figures, separator)
@@ -72,7 +75,7 @@ def _rows(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
         for row, cells in enumerate(reader, start=1):
-            stripped = [cell.strip() for cell in cells]
+            stripped = [" ".join(cell.split()) for cell in cells]
             if any(stripped):
                 yield row, stripped
     except csv.Error as error:

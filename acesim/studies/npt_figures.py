@@ -42,7 +42,8 @@ class Figure(NamedTuple):
 
 def read_figures(path: Path, known: Collection[Cell]) -> list[Figure]:
     figures: list[Figure] = []
-    faults, first_row = [], {}
+    faults: list[Fault] = []
+    first_row: dict[Cell, int] = {}
     for row in read_table(path, COLUMNS):
         values: dict[str, Any] = row.values
         names = [values[key].casefold().replace(" ", "-") for key in Cell._fields[:2]]

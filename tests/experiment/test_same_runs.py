@@ -1,5 +1,6 @@
 """Run i is the same run, however it is played."""
 
+import re
 import subprocess
 import sys
 
@@ -94,4 +95,4 @@ def test_a_rule_in_a_script_with_no_main_guard_runs_on_two_workers():
     assert subprocess.check_output(command, text=True) == "[37.0, 17.0, 12.0]\n"
     failed = subprocess.run([*command, "faulty"], text=True, capture_output=True)
     assert failed.returncode == 1
-    assert 'script.py", line 13, in choose' in failed.stderr
+    assert re.search(r'script.py", line \d+, in choose\n +return 1 / 0', failed.stderr)

@@ -39,6 +39,7 @@ def test_encodings(encoding):
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", " , "),
+        CLEAN.replace("Kraftwerk Süd", '"Kraftwerk\nSüd"'),
         CLEAN.replace("\n", "\n\n,,\n"),
         CLEAN.replace("\n", ",,\n"),
         CLEAN.replace("name,cost,capacity", "NAME,Cost,Capacity "),
@@ -77,6 +78,7 @@ def test_columns_map_headers_and_the_keys_beside_the_file_are_defaults():
         ("name,cost,Cost,capacity\na,1,2,3", 'has two columns "cost"'),
         ("name,cost,capacity\n", "has no rows"),
         ("", "is empty"),
+        pytest.param("cost,capacity\n" + "1,2\n" * 100_001, "limit of 100,000", id="long"),
         ("PK\x03\x04\x00\x00", "is not readable text"),
     ],
 )

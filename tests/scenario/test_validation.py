@@ -55,7 +55,7 @@ def test_all_faults_are_reported_at_once_each_with_its_place():
     ("key", "value", "words"),
     [
         ("market.type", "double auction", 'did you mean "double-auction"'),
-        ("market.pricing", "Uniform", 'must be "discriminatory", "uniform" or "pay-as-bid"'),
+        ("market.pricing", "dutch", 'must be "discriminatory", "uniform" or "pay-as-bid"'),
         ("market.price_cap", -1, "must be at least price_floor"),
         ("market.offers", 10**9, "limit of 10,000"),
         ("market", 3, "market: must be a table"),
@@ -94,6 +94,13 @@ def test_two_modules_may_not_share_a_rules_name():
     assert 'one and other each define a rule type "twin"' in refusal(
         electricity, buyers__rule="twin"
     )
+
+
+def test_choices_and_names_of_rules_may_be_in_any_letter_case():
+    keys = {"market__type": "Double-Auction", "market__pricing": "UNIFORM"}
+    keys |= {"buyers__rule": "Truthful", "sellers__gas__rule": "Learner"}
+    lower = {key: value.lower() for key, value in keys.items()}
+    assert electricity(**keys).cases == electricity(**lower).cases
 
 
 def test_defaults():

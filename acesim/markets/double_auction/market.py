@@ -32,7 +32,7 @@ class DoubleAuction(Market):
     """
 
     name = "double-auction"
-    Parameters = keys.AuctionParameters
+    Parameters = keys.AuctionParameters  # type: ignore[assignment]
     Buyer = keys.Buyer
     Seller = keys.Seller
     sides: ClassVar[Mapping[str, type[Entry]]] = {"buyer": Buyer, "seller": Seller}

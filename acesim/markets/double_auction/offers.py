@@ -94,4 +94,4 @@ class OfferTable:
 
     def spacings(self) -> Floats:
         """The widest gap between each unit's neighbouring offers."""
-        return np.diff(self.prices, axis=1).max(axis=1, initial=0.0)  # type: ignore[no-any-return]
+        return np.diff(self.prices, axis=1).max(axis=1, initial=0.0)

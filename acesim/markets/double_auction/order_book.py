@@ -77,7 +77,7 @@ class OrderBook:
         queues = np.empty(actions.shape[::-1], np.int64)
         clearing.transpose(priorities, queues)
         queues.sort()
-        offers, quantities, profits = np.empty((len(DETAILS), *queues.shape))
+        offers, quantities, profits = (np.empty(queues.shape) for _ in DETAILS)
         clearing.transpose(details[0], offers)
         terms = (*self._terms, self.pro_rata, self._residue)
         clearing.match_sorted(
