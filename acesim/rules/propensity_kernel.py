@@ -13,7 +13,7 @@ from acesim.core.kernel import kernel
 
 BLOCK = 4  # weights in a block
 STRIDE = 8  # blocks searched in one pass over the lanes
-TILE = 248  # lanes worked on at once: their scratch arrays fit the first-level cache
+TILE = 1000  # lanes worked on at once: their weights and scratch arrays stay in cache
 TOTAL = -1  # the row of the block sums that holds their total
 
 
