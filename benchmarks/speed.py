@@ -21,7 +21,7 @@ from plain_mesa import PlainMarket
 
 import acesim
 
-REPEATS = 7
+REPEATS = 11
 ROUNDS = 1000
 NPT_ROUNDS = 21_600_000
 

@@ -13,7 +13,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from acesim.core.arrays import Floats, Integers
+from acesim.core.arrays import Array, Floats, Integers
 from acesim.core.kernel import kernel
 
 WORDS = 4
@@ -31,49 +31,61 @@ class Clock:
 
 
 @kernel
-def philox(
-    first_step: int,
-    traders: Integers,
-    first_index: int,
-    runs: Integers,
-    key_low: int,
-    key_high: int,
-    out: Floats,
-) -> None:
-    """Fill out[step, word, trader, index, run] with (word + ½) / 2³²."""
+def philox(first_step: int, lanes: Array, key_low: int, key_high: int, out: Floats) -> None:
+    """Fill out[step, word, lane] with (word + ½) / 2³². `lanes` has rows of run, trader, index."""
     low_half = np.uint64(0xFFFFFFFF)
     half = np.uint64(32)
     # Only signed 32-bit integers become floats in vector registers, so words are centred first.
     top_bit, middle = np.uint64(2**31), 0.5 + 2.0**-33
     for step in range(out.shape[0]):
-        for trader in range(out.shape[2]):
-            for index in range(out.shape[3]):
-                trader_word = np.uint64(traders[trader])
-                for run in range(out.shape[4]):
-                    a = np.uint64(runs[run]) & low_half
-                    b = trader_word & low_half
-                    c = np.uint64(first_step + step) & low_half
-                    d = np.uint64(first_index + index) & low_half
-                    left_key = np.uint64(key_low)
-                    right_key = np.uint64(key_high)
-                    for _ in range(10):
-                        first = a * np.uint64(0xD2511F53)
-                        second = c * np.uint64(0xCD9E8D57)
-                        a = ((second >> half) ^ b ^ left_key) & low_half
-                        c = ((first >> half) ^ d ^ right_key) & low_half
-                        b = second & low_half
-                        d = first & low_half
-                        left_key += np.uint64(0x9E3779B9)
-                        right_key += np.uint64(0xBB67AE85)
-                    out[step, 0, trader, index, run] = np.int32(a ^ top_bit) * 2.0**-32 + middle
-                    out[step, 1, trader, index, run] = np.int32(b ^ top_bit) * 2.0**-32 + middle
-                    out[step, 2, trader, index, run] = np.int32(c ^ top_bit) * 2.0**-32 + middle
-                    out[step, 3, trader, index, run] = np.int32(d ^ top_bit) * 2.0**-32 + middle
+        for lane in range(out.shape[2]):
+            a, b, d = (
+                np.uint64(lanes[0, lane]),
+                np.uint64(lanes[1, lane]),
+                np.uint64(lanes[2, lane]),
+            )
+            c = np.uint64(first_step + step) & low_half
+            left_key, right_key = np.uint64(key_low), np.uint64(key_high)
+            for _ in range(10):
+                first = a * np.uint64(0xD2511F53)
+                second = c * np.uint64(0xCD9E8D57)
+                a = ((second >> half) ^ b ^ left_key) & low_half
+                c = ((first >> half) ^ d ^ right_key) & low_half
+                b = second & low_half
+                d = first & low_half
+                left_key += np.uint64(0x9E3779B9)
+                right_key += np.uint64(0xBB67AE85)
+            out[step, 0, lane] = np.int32(a ^ top_bit) * 2.0**-32 + middle
+            out[step, 1, lane] = np.int32(b ^ top_bit) * 2.0**-32 + middle
+            out[step, 2, lane] = np.int32(c ^ top_bit) * 2.0**-32 + middle
+            out[step, 3, lane] = np.int32(d ^ top_bit) * 2.0**-32 + middle
 
 
 @lru_cache(maxsize=1024)
 def _hashed(text: str) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little")
+
+
+class _Stream:
+    """One purpose's draws, computed some rounds ahead so that a small batch shares each call."""
+
+    def __init__(self, key: int, traders: Integers, count: int | None, runs: Integers) -> None:
+        self.runs = runs
+        self._key_high, self._key_low = divmod(key, 2**32)
+        indices = np.arange(1 if count is None else count)
+        words = np.broadcast_arrays(runs, traders[:, None, None], indices[:, None])
+        self._lanes = np.array(words, np.uint32).reshape(3, -1)
+        self._shape = (len(traders), *(() if count is None else (count,)), len(runs))
+        self.first_round, self.block = 0, np.empty(0)
+
+    def draw_from(self, first_round: int) -> None:
+        lanes = self._lanes.shape[1]
+        steps = max(1, min(ROUNDS_AHEAD, DRAWS_AHEAD // max(1, lanes)) // WORDS)
+        out = np.empty((steps, WORDS, lanes))
+        philox(first_round // WORDS, self._lanes, self._key_low, self._key_high, out)
+        self.first_round = first_round // WORDS * WORDS
+        self.block = out.reshape(steps * WORDS, *self._shape)
+        self.block.flags.writeable = False
 
 
 class Draws:
@@ -88,7 +100,7 @@ class Draws:
         self._owner = owner
         self._traders = traders
         self._clock = clock
-        self._ahead: dict[tuple[str, int | None], tuple[int, Integers, Floats]] = {}
+        self._streams: dict[tuple[str, int | None], _Stream] = {}
 
     @cached_property
     def common(self) -> "Draws":
@@ -97,14 +109,13 @@ class Draws:
 
     def uniform(self, purpose: str, count: int | None = None) -> Floats:
         """Uniform on (0, 1), in steps of 2⁻³². The array is read-only."""
-        clock = self._clock
-        ahead = self._ahead.get((purpose, count))
-        if ahead is not None:
-            first, runs, block = ahead
-            if runs is clock.runs and 0 <= clock.round - first < len(block):
-                return block[clock.round - first]
-        self._draw_ahead(purpose, count)
-        return self.uniform(purpose, count)
+        clock, stream = self._clock, self._streams.get((purpose, count))
+        if stream is None or stream.runs is not clock.runs:
+            stream = _Stream(self._key(purpose), self._traders, count, clock.runs)
+            self._streams[purpose, count] = stream
+        if not 0 <= clock.round - stream.first_round < len(stream.block):
+            stream.draw_from(clock.round)
+        return stream.block[clock.round - stream.first_round]
 
     def normal(self, purpose: str, count: int | None = None) -> Floats:
         """Standard normal, by inverting its distribution function."""
@@ -127,20 +138,5 @@ class Draws:
     def _key(self, purpose: str) -> int:
         return _hashed(f"{self._seed}/{self._owner}/{purpose}")
 
-    def _draw_ahead(self, purpose: str, count: int | None) -> None:
-        """Compute several rounds at once, so that a small batch shares the cost of the call."""
-        runs = self._clock.runs
-        traders, width = len(self._traders), 1 if count is None else count
-        rounds = min(ROUNDS_AHEAD, DRAWS_AHEAD // max(1, traders * width * len(runs)))
-        steps = max(1, rounds // WORDS)
-        first_step = self._clock.round // WORDS
-        out = np.empty((steps, WORDS, traders, width, len(runs)))
-        key_high, key_low = divmod(self._key(purpose), 2**32)
-        philox(first_step, self._traders, 0, runs, key_low, key_high, out)
-        shape = (traders, len(runs)) if count is None else (traders, count, len(runs))
-        block = out.reshape(steps * WORDS, *shape)
-        block.flags.writeable = False
-        self._ahead[purpose, count] = (first_step * WORDS, runs, block)
-
     def __getstate__(self) -> dict[str, object]:
-        return {**vars(self), "_ahead": {}}
+        return {**vars(self), "_streams": {}}

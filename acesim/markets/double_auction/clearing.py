@@ -21,12 +21,14 @@ PRICE, VOLUME, TURNOVER, BUYER_PROFIT, SELLER_PROFIT, LOW, HIGH = range(len(TOTA
 
 TILE = 64
 
+# An offer and its place in the queue lie side by side, to be read with one trip to memory.
+OFFER = np.dtype([("price", np.float64), ("rank", np.int64)])
+
 
 @kernel
 def look_up(
     actions: Integers,
-    prices: Floats,
-    ranks: Integers,
+    table: Array,
     draws: Floats,
     tie_range: float,
     index_bits: int,
@@ -36,10 +38,10 @@ def look_up(
     """Turn actions into offers, and into priorities in their side's queue."""
     for trader in range(actions.shape[0]):
         for run in range(actions.shape[1]):
-            action = np.uint64(actions[trader, run])
+            entry = table[trader, np.uint64(actions[trader, run])]
             tie = np.int64(draws[trader, run] * tie_range) << index_bits
-            offers[trader, run] = prices[trader, action]
-            priorities[trader, run] = ranks[trader, action] | tie
+            offers[trader, run] = entry.price
+            priorities[trader, run] = entry.rank | tie
 
 
 @kernel
@@ -267,8 +269,7 @@ def clear_pairwise(
     draws: Floats,
     details: Floats,
     totals: Floats,
-    prices: Floats,
-    ranks: Integers,
+    table: Array,
     tie_range: float,
     index_bits: int,
     best_offers: Floats,
@@ -282,7 +283,7 @@ def clear_pairwise(
 ) -> None:
     """All three steps at once: for a few traders in one run, a call costs more than its work."""
     offers, priorities = details[0], np.empty(actions.shape, np.int64)
-    look_up(actions, prices, ranks, draws, tie_range, index_bits, offers, priorities)
+    look_up(actions, table, draws, tie_range, index_bits, offers, priorities)
     _match_pairwise(
         priorities, best_offers, offers, capacities, true_prices, buyers, k, pro_rata, residue,
         details[1], details[2], totals[TURNOVER],

@@ -4,7 +4,7 @@ import numpy as np
 
 from acesim.core.arrays import Floats, Integers
 from acesim.markets.double_auction import clearing
-from acesim.markets.double_auction.clearing import DETAILS, TOTALS, TURNOVER
+from acesim.markets.double_auction.clearing import DETAILS, OFFER, TOTALS, TURNOVER
 
 # Up to this many pairs of traders, comparing them all beats sorting.
 MOST_PAIRS = 300
@@ -25,7 +25,6 @@ class OrderBook:
         pro_rata: bool,
     ) -> None:
         traders = len(prices)
-        self.prices = np.ascontiguousarray(prices)
         self.pairwise = traders * (traders - 1) // 2 <= MOST_PAIRS
         self.pro_rata = pro_rata
         self._uniform = uniform
@@ -41,10 +40,12 @@ class OrderBook:
         self._index_bits = traders.bit_length()
         tie_bits = min(32, 63 - self._index_bits - int(ranks.max()).bit_length())
         self._tie_range = 0.0 if pro_rata else 2.0**tie_bits
-        self._ranks = ranks << (tie_bits + self._index_bits) | np.arange(traders)[:, None]
+        self._table = np.empty(prices.shape, OFFER)
+        self._table["price"] = prices
+        self._table["rank"] = ranks << (tie_bits + self._index_bits) | np.arange(traders)[:, None]
         best_offers = np.append(prices[:buyers].max(axis=1), prices[buyers:].min(axis=1))
         self._pairwise_terms = (
-            *(self.prices, self._ranks, self._tie_range, self._index_bits, best_offers),
+            *(self._table, self._tie_range, self._index_bits, best_offers),
             *(*self._terms, pro_rata, uniform, self._residue),
         )
 
@@ -71,9 +72,7 @@ class OrderBook:
         self, actions: Integers, draws: Floats, details: Floats, totals: Floats
     ) -> None:
         bits, priorities = self._index_bits, np.empty(actions.shape, np.int64)
-        clearing.look_up(
-            actions, self.prices, self._ranks, draws, self._tie_range, bits, details[0], priorities
-        )
+        clearing.look_up(actions, self._table, draws, self._tie_range, bits, details[0], priorities)
         queues = np.empty(actions.shape[::-1], np.int64)
         clearing.transpose(priorities, queues)
         queues.sort()
