@@ -31,34 +31,44 @@ class Clock:
 
 
 @kernel
-def philox(first_step: int, lanes: Array, key_low: int, key_high: int, out: Floats) -> None:
-    """Fill out[step, word, lane] with (word + ½) / 2³². `lanes` has rows of run, trader, index."""
+def _four_words(step: int, lanes: Array, key_low: int, key_high: int, out: Floats) -> None:
+    """Fill out[word, lane] with (word + ½) / 2³². `lanes` has rows of run, trader, index."""
     low_half = np.uint64(0xFFFFFFFF)
     half = np.uint64(32)
     # Only signed 32-bit integers become floats in vector registers, so words are centred first.
     top_bit, middle = np.uint64(2**31), 0.5 + 2.0**-33
+    for lane in range(out.shape[1]):
+        a, b, d = (
+            np.uint64(lanes[0, lane]),
+            np.uint64(lanes[1, lane]),
+            np.uint64(lanes[2, lane]),
+        )
+        c = np.uint64(step) & low_half
+        left_key, right_key = np.uint64(key_low), np.uint64(key_high)
+        for _ in range(10):
+            first = a * np.uint64(0xD2511F53)
+            second = c * np.uint64(0xCD9E8D57)
+            a = ((second >> half) ^ b ^ left_key) & low_half
+            c = ((first >> half) ^ d ^ right_key) & low_half
+            b = second & low_half
+            d = first & low_half
+            left_key += np.uint64(0x9E3779B9)
+            right_key += np.uint64(0xBB67AE85)
+        out[0, lane] = np.int32(a ^ top_bit) * 2.0**-32 + middle
+        out[1, lane] = np.int32(b ^ top_bit) * 2.0**-32 + middle
+        out[2, lane] = np.int32(c ^ top_bit) * 2.0**-32 + middle
+        out[3, lane] = np.int32(d ^ top_bit) * 2.0**-32 + middle
+
+
+@kernel
+def philox(first_step: int, lanes: Array, key_low: int, key_high: int, out: Floats) -> None:
+    """Fill out[step, word, lane].
+
+    One step at a time: in a nested loop, the compiler's test for overlapping arrays would span
+    all steps, fail, and fall back on scalar code.
+    """
     for step in range(out.shape[0]):
-        for lane in range(out.shape[2]):
-            a, b, d = (
-                np.uint64(lanes[0, lane]),
-                np.uint64(lanes[1, lane]),
-                np.uint64(lanes[2, lane]),
-            )
-            c = np.uint64(first_step + step) & low_half
-            left_key, right_key = np.uint64(key_low), np.uint64(key_high)
-            for _ in range(10):
-                first = a * np.uint64(0xD2511F53)
-                second = c * np.uint64(0xCD9E8D57)
-                a = ((second >> half) ^ b ^ left_key) & low_half
-                c = ((first >> half) ^ d ^ right_key) & low_half
-                b = second & low_half
-                d = first & low_half
-                left_key += np.uint64(0x9E3779B9)
-                right_key += np.uint64(0xBB67AE85)
-            out[step, 0, lane] = np.int32(a ^ top_bit) * 2.0**-32 + middle
-            out[step, 1, lane] = np.int32(b ^ top_bit) * 2.0**-32 + middle
-            out[step, 2, lane] = np.int32(c ^ top_bit) * 2.0**-32 + middle
-            out[step, 3, lane] = np.int32(d ^ top_bit) * 2.0**-32 + middle
+        _four_words(first_step + step, lanes, key_low, key_high, out[step])
 
 
 @lru_cache(maxsize=1024)

@@ -32,6 +32,8 @@ def case_table(manifest: Manifest) -> pd.DataFrame:
 
 def with_labels(table: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
     """The table with the swept keys after its `case` column."""
+    if len(cases.columns) == 1:
+        return table.copy()
     labels = cases.iloc[table["case"].to_numpy()].reset_index(drop=True)
     return pd.concat([labels, table.drop(columns="case").reset_index(drop=True)], axis=1)
 
@@ -39,12 +41,13 @@ def with_labels(table: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
 def piece_frames(tables: Tables, case: dict[str, Any]) -> dict[str, pd.DataFrame]:
     """`case` is the piece's entry in the manifest."""
     frames = {}
+    names = {column: pd.Index(texts).array for column, texts in case["traders"].items()}
     for name, given in tables.items():
         columns: dict[str, Any] = {"case": np.full(len(given["run"]), case["case"])}
         for column, values in given.items():
             if column == "trader":
                 for text in TRADER_COLUMNS[name]:
-                    columns[text] = pd.Series(case["traders"][text]).array.take(values)
+                    columns[text] = names[text].take(values)
             else:
                 columns[column] = values
         if name == "learned":

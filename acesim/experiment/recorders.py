@@ -125,9 +125,11 @@ class TraderSeriesRecorder(_Recorder):
         case, market = batch.case, batch.market
         self.recorded = len(batch.runs) if "traders" in case.record else int(batch.runs[0] == 0)
         self.every = trader_series_step(case, len(market.traders))
-        shape = (self.recorded, -(-case.rounds // self.every), len(market.traders))
-        self.actions = np.empty(shape, np.int64)
-        self.details = np.empty((len(market.details), *shape))
+        rows, traders = -(-case.rounds // self.every), len(market.traders)
+        self._actions = np.empty((rows, traders, self.recorded), np.int64)
+        self._details = np.empty((rows, len(market.details), traders, self.recorded))
+        self.actions = self._actions.transpose(2, 0, 1)  # [runs, rows, traders]
+        self.details = self._details.transpose(1, 3, 0, 2)  # the same, for each detail
         self._select()
 
     def _select(self) -> None:
@@ -143,9 +145,8 @@ class TraderSeriesRecorder(_Recorder):
 
     def _write(self, batch: Batch) -> None:
         row, live = (batch.rounds_played - 1) // self.every, self._live
-        details = np.asarray(self._outcome.details)
-        self.actions[self._targets, row] = batch.actions[:, :live].T
-        self.details[:, self._targets, row] = details[:, :, :live].transpose(0, 2, 1)
+        self._actions[row][:, self._targets] = batch.actions[:, :live]
+        self._details[row][:, :, self._targets] = np.asarray(self._outcome.details)[:, :, :live]
 
     def close(self, batch: Batch, ending: Bools) -> None:
         if self._live:

@@ -15,9 +15,12 @@ import pyarrow.csv
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
+def _is_risky(value: Any) -> bool:
+    return isinstance(value, str) and value.lstrip(" ").startswith(FORMULA_STARTS)
+
+
 def _guarded(value: Any) -> Any:
-    risky = isinstance(value, str) and value.lstrip(" ").startswith(FORMULA_STARTS)
-    return f"'{value}" if risky else value
+    return f"'{value}" if _is_risky(value) else value
 
 
 def _unguarded(value: Any) -> Any:
@@ -26,11 +29,10 @@ def _unguarded(value: Any) -> Any:
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Append the table to the file, with a header if the file is new."""
-    texts = table.select_dtypes(exclude=["number", "bool"])
-    safe = table.copy(deep=False)
-    for column in texts:
-        safe[column] = texts[column].map({v: _guarded(v) for v in texts[column].dropna().unique()})
-    safe = safe.rename(columns=_guarded)
+    safe = table.rename(columns=_guarded)
+    for column, dtype in safe.dtypes.items():
+        if dtype.kind not in "biuf" and any(map(_is_risky, safe[column].unique())):
+            safe[column] = safe[column].map(_guarded)
     safe.to_csv(path, mode="a", header=not path.exists(), index=False, lineterminator="\n")
 
 

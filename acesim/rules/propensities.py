@@ -23,7 +23,7 @@ from acesim.rules.propensity_kernel import BLOCK, STRIDE, TOTAL, reinforce_and_c
 # Between two rescalings a unit may grow or shrink by this factor.
 DRIFT = 1e60
 # A weight may shrink by far less, because its block's running sum keeps its old rounding errors.
-SHRINKAGE = 1e3
+SHRINKAGE = 1e4
 # Propensities beyond this factor of 1 are held there. No payoff can tell the difference: it is
 # lost against the one, and swamps the other.
 EXTREME = 1e100
@@ -61,10 +61,13 @@ class PropensityRule(Rule):
         """Call this in `setup`, with `initial` as [traders, max_actions]."""
         blocks = -(-self.max_actions // BLOCK)
         padded = np.pad(initial, ((0, 0), (0, blocks * BLOCK - self.max_actions)))
-        self.state("weights", padded.shape, padded, run_axis=1)
-        self.state("block_sums", (-(-blocks // STRIDE) * STRIDE + 1, self.traders))
+        weights, units = padded[:, None], np.ones((self.traders, 1))
+        sums = np.zeros((-(-blocks // STRIDE) * STRIDE + 1, self.traders, 1))
+        _normalise(weights, units, sums)
+        self.state("weights", padded.shape, weights[:, 0], run_axis=1)
+        self.state("block_sums", sums.shape[:2], sums[:, :, 0])
         self.state("bases", self.traders)
-        self.state("units", self.traders, 1.0)
+        self.state("units", self.traders, units[:, 0])
         self.state("proportional_choice", self.traders, dtype=np.int64)
 
         starts = np.flatnonzero(np.diff(self.action_counts, prepend=0))
@@ -82,7 +85,6 @@ class PropensityRule(Rule):
         drift = np.abs(np.log(growth)).max() / np.log(DRIFT)
         shrinkage = -np.log(np.maximum(keeps * growth, 1 / DRIFT)).min() / np.log(SHRINKAGE)
         self._rescale_every = max(1, int(1 / max(drift, shrinkage, 1e-4)))
-        self._rescale()
         nobody = np.zeros((self.traders, self.runs), bool)
         self._advance(nobody.astype(np.int64), nobody.astype(float), 0.0, nobody)
 
@@ -137,19 +139,20 @@ class PropensityRule(Rule):
         return levels
 
     def _rescale(self) -> None:
-        """Bring each trader's largest weight back to 1."""
-        weights = self.weights
-        weights[:, :, : self.max_actions] += self.bases[:, :, None] * self.has_action[:, None]
+        self.weights[:, :, : self.max_actions] += self.bases[:, :, None] * self.has_action[:, None]
         self.bases[:] = 0.0
-        largest = np.abs(weights).max(axis=2)
-        empty = largest < NEGLIGIBLE * self.units
-        largest[largest == 0] = 1.0
-        weights /= largest[:, :, None]
-        weights[np.abs(weights) < NEGLIGIBLE] = 0.0
-        units = self.units / np.where(empty, self.units / EXTREME, largest)
-        self.units[:] = np.clip(units, 1 / EXTREME, EXTREME)
-        # Added in a fixed order, which `sum` does not promise from one batch size to the next.
-        blocks = weights.reshape(self.traders, self.runs, -1, BLOCK)
-        sums = reduce(np.add, np.moveaxis(blocks, 3, 0)).transpose(2, 0, 1)
-        self.block_sums[: len(sums)] = sums
-        self.block_sums[TOTAL] = reduce(np.add, self.block_sums[: len(sums)])
+        _normalise(self.weights, self.units, self.block_sums)
+
+
+def _normalise(weights: Floats, units: Floats, block_sums: Floats) -> None:
+    """Bring each trader's largest weight to 1, and sum its blocks afresh."""
+    largest = np.abs(weights).max(axis=2)
+    weights /= np.where(largest > 0, largest, 1.0)[:, :, None]
+    weights[np.abs(weights) < NEGLIGIBLE] = 0.0
+    units /= np.maximum(largest, units / EXTREME)
+    np.maximum(units, 1 / EXTREME, out=units)
+    # Added in a fixed order, which `sum` does not promise from one batch size to the next.
+    blocks = weights.reshape(*units.shape, -1, BLOCK)
+    sums = reduce(np.add, np.moveaxis(blocks, 3, 0)).transpose(2, 0, 1)
+    block_sums[: len(sums)] = sums
+    block_sums[TOTAL] = reduce(np.add, block_sums[: len(sums)])

@@ -69,8 +69,8 @@ class Cells:
         return int(self[cell]["case"].iloc[0])
 
     def centre_cases(self) -> list[int]:
-        """The case with RCON 1 and RCAP 1 under each parameter set and rule."""
-        return [self.case(cell) for cell in self if cell.concentration == cell.capacity == 1]
+        """The case with RCON 1 and RCAP 1 under each rule and the first two parameter sets."""
+        return [self.case(cell) for cell in self if cell.concentration == cell.capacity == 1][:4]
 
 
 def layout(results: Results, cells: Cells) -> Section:
