@@ -7,9 +7,12 @@ from acesim.cli.terminal import fits, progress_bar, say, show_section, show_tabl
 from acesim.experiment.job import Job
 from acesim.experiment.results import Results
 from acesim.experiment.store import REPORT, default_folder
-from acesim.report.tables import summary_table, transposed
+from acesim.report.tables import first_columns, summary_table, transposed, with_keys_joined
 from acesim.scenario.scenario import Scenario
 from acesim.studies import find_study
+
+MOST_CASES_ACROSS = 8
+FEWEST_MEASURES = 3
 
 
 def run_scenario(scenario: Scenario, out: Path | None, workers: int | None, report: bool) -> None:
@@ -48,16 +51,18 @@ def _play(scenario: Scenario, out: Path | None, workers: int | None) -> tuple[Re
 
 
 def _show_summary(results: Results) -> None:
-    """As many measures as the terminal has room for."""
-    table, measures = summary_table(results), len(results.measures)
-    if results.manifest["cases"][0]["labels"] and len(table.rows) < 8 and fits(transposed(table)):
-        table = transposed(table)
-    while measures > 3 and not fits(table):
-        measures -= 1
-        table = summary_table(results, measures)
-    show_table(table)
-    if measures < len(results.measures):
-        say("summary.csv has the other measures.", "dim")
+    """The fullest form of the table that the terminal has room for."""
+    whole, keys = summary_table(results), len(results.cases.columns) - 1
+    forms = [transposed(whole), whole] if keys and len(whole.rows) < MOST_CASES_ACROSS else [whole]
+    complete = len(forms)
+    if keys:
+        widths = range(len(whole.header) - 1, keys + FEWEST_MEASURES, -1)
+        forms += [first_columns(whole, width) for width in widths]
+        forms.append(with_keys_joined(forms[-1]))
+    chosen = next((place for place, form in enumerate(forms) if fits(form)), len(forms) - 1)
+    show_table(forms[chosen])
+    if chosen >= complete:
+        say("summary.csv has every measure.", "dim")
 
 
 def _say_where(results: Results, folder: Path, report: bool) -> None:

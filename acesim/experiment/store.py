@@ -69,11 +69,13 @@ def write_results(folder: Path, manifest: Manifest, pieces: Iterable[Frames]) ->
         _write_tables(staging, manifest, pieces)
         tables = list(staging.iterdir())
         # Another job may have finished here in the meantime.
-        if stored_runs(folder, manifest) > manifest["runs"]:
+        stored = stored_runs(folder, manifest)
+        if stored > manifest["runs"]:
             raise InputError("has gained more runs from another job; they are kept", str(folder))
         _write_manifest(staging, folder, manifest | {"complete": False})
-        for outdated in (REPORT, CLAIMS):
-            (folder / outdated).unlink(missing_ok=True)
+        if stored < manifest["runs"]:
+            for outdated in (REPORT, CLAIMS):
+                (folder / outdated).unlink(missing_ok=True)
         for table in tables:
             table.replace(folder / table.name)
         _write_manifest(staging, folder, manifest | {"complete": True})

@@ -1,7 +1,7 @@
 """Results as tables of text, for the page and the terminal alike."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from acesim.experiment.results import Results
 
@@ -46,7 +46,7 @@ def with_margin(mean: float, margin: float, decimals: int | None = None) -> str:
     return f"{mean:z,.{decimals}f} ± {margin:,.{decimals}f}"
 
 
-def summary_table(results: Results, most_measures: int | None = None) -> TextTable:
+def summary_table(results: Results) -> TextTable:
     """Measures down the side for one case; for a sweep, a row for each case."""
     summary, runs, cases = results.summary, results.manifest["runs"], results.manifest["cases"]
     labels = {name: measure.label for name, measure in results.measures.items()}
@@ -71,7 +71,6 @@ def summary_table(results: Results, most_measures: int | None = None) -> TextTab
             for name in measures
         ]
         return TextTable("Results", ["Measure", "Simulated", "Competitive"], rows, note)
-    measures = measures[:most_measures]
     keys = list(cases[0]["labels"])
     rows = [
         [str(case["case"]), *map(figure, case["labels"].values())]
@@ -85,3 +84,16 @@ def summary_table(results: Results, most_measures: int | None = None) -> TextTab
 def transposed(table: TextTable) -> TextTable:
     header, *rows = map(list, zip(table.header, *table.rows, strict=True))
     return TextTable(table.title, header, rows, table.note)
+
+
+def first_columns(table: TextTable, count: int) -> TextTable:
+    return replace(table, header=table.header[:count], rows=[row[:count] for row in table.rows])
+
+
+def with_keys_joined(table: TextTable) -> TextTable:
+    """The swept keys in one column, which can wrap."""
+    end = table.text_columns
+    header, *rows = (
+        [row[0], ", ".join(row[1:end]), *row[end:]] for row in (table.header, *table.rows)
+    )
+    return replace(table, header=header, rows=rows, text_columns=2)

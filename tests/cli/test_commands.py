@@ -75,6 +75,13 @@ def test_check_gives_the_size_and_the_spacing(command):
     assert "spacing of learners' offers is 0.4138 to 1.379" in printed  # 12 / 29 and 40 / 29
 
 
+def test_a_wide_summary_is_cut_to_the_terminal(command):
+    printed = command("run", "npt", "--runs", "2", "--rounds", "3", "--no-report")
+    assert "Efficiency" in printed
+    assert "summary.csv has every measure" in printed
+    assert max(len(line) for line in printed.splitlines()) <= 120
+
+
 def test_list_and_schema(command):
     printed = command("list")
     for name in ("double-auction", "modified-roth-erev", "electricity", "pentapalli"):

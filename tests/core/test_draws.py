@@ -22,7 +22,7 @@ def test_philox_gives_its_published_outputs(counter, key, expected):
     run, trader, step, index = counter
     out = np.empty((1, 4, 37))  # wide enough for the vector loop and its remainder
     philox(step, np.array([[run], [trader], [index]], np.uint32).repeat(37, axis=1), *key, out)
-    assert (out[0].T * 2**32 - 0.5 == expected).all()
+    assert (expected == out[0].T * 2**32 - 0.5).all()
 
 
 def draws(seed=0, owner="rule", traders=(0,), runs=range(20_000), round=1):

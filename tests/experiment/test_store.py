@@ -62,6 +62,7 @@ def test_a_value_that_does_not_exist_is_stored_as_missing():
 def test_fewer_runs_delete_nothing_and_more_runs_extend():
     acesim.run(electricity(runs=6), out="out")
     before = contents("out")
+    acesim.run(electricity(runs=6), out="out", report=False)
     fewer = acesim.run(electricity(runs=2), out="out")
     assert (len(fewer.runs), fewer.folder, contents("out")) == (2, None, before)
     acesim.run(electricity(runs=8), out="out", report=False)
