@@ -71,12 +71,13 @@ class OrderBook:
     def _clear_sorted(
         self, actions: Integers, draws: Floats, details: Floats, totals: Floats
     ) -> None:
-        bits, priorities = self._index_bits, np.empty(actions.shape, np.int64)
-        clearing.look_up(actions, self._table, draws, self._tie_range, bits, details[0], priorities)
-        queues = np.empty(actions.shape[::-1], np.int64)
-        clearing.transpose(priorities, queues)
+        bits, queues = self._index_bits, np.empty(actions.shape[::-1], np.int64)
+        clearing.look_up(actions, self._table, draws, self._tie_range, bits, details[0], queues.T)
         queues.sort()
-        offers, quantities, profits = (np.empty(queues.shape) for _ in DETAILS)
+        # Matching works run by run. It borrows the rows of `details` that are filled last, because
+        # a large market is limited by the memory that it touches.
+        offers, quantities = details[1].reshape(queues.shape), details[2].reshape(queues.shape)
+        profits = np.empty(queues.shape)
         clearing.transpose(details[0], offers)
         terms = (*self._terms, self.pro_rata, self._residue)
         clearing.match_sorted(
