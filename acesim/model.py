@@ -252,7 +252,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         self._tallies = dict(zip(self.market.tallies, tallies, strict=True))
         details = np.asarray(outcome.details)[:, :, 0].tolist()
         for name, row in zip(self.market.details, details, strict=True):
-            # Three times as fast as a for loop, which would be a tenth of the whole step.
+            # map keeps this loop out of the interpreter: it runs for every trader in every step.
             list(map(setattr, self._seated, repeat(name), row))
 
     def _teach(self, outcome: Outcome) -> None:

@@ -1,6 +1,7 @@
 """`acesim equilibrium` and `acesim check`, which play no rounds."""
 
 import json
+from collections import Counter
 
 from acesim.cli.terminal import fits, say, show_table
 from acesim.experiment.manifest import survey
@@ -45,9 +46,6 @@ def show_size(scenario: Scenario) -> None:
         ["Rows of results, about", f"{plan.rows:,}"],
     ]
     show_table(TextTable("", ["", ""], rows))
-    notes: dict[str, int] = {}
-    for case in manifest["cases"]:
-        for note in case["notes"]:
-            notes[note] = notes.get(note, 0) + 1
+    notes = Counter(note for case in manifest["cases"] for note in case["notes"])
     for note, cases in notes.items():
         say(note if cases == len(scenario.cases) else f"In {cases:,} of the cases: {note}")

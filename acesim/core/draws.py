@@ -8,7 +8,7 @@ choices alone, in any batch and on any worker.
 
 import hashlib
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -69,11 +69,6 @@ def philox(first_step: int, lanes: Array, key_low: int, key_high: int, out: Floa
     """
     for step in range(out.shape[0]):
         _four_words(first_step + step, lanes, key_low, key_high, out[step])
-
-
-@lru_cache(maxsize=1024)
-def _hashed(text: str) -> int:
-    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little")
 
 
 class _Stream:
@@ -146,7 +141,8 @@ class Draws:
         return np.random.Generator(np.random.Philox(key=key, counter=np.array(counter, np.uint64)))
 
     def _key(self, purpose: str) -> int:
-        return _hashed(f"{self._seed}/{self._owner}/{purpose}")
+        digest = hashlib.sha256(f"{self._seed}/{self._owner}/{purpose}".encode()).digest()
+        return int.from_bytes(digest[:8], "little")
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_streams": {}}

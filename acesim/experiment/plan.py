@@ -9,7 +9,6 @@ from acesim.core.case import Case
 from acesim.core.errors import InputError
 from acesim.experiment.pieces import Piece
 from acesim.experiment.recorders import series_rows, trader_series_step
-from acesim.scenario.scenario import Scenario
 
 # A batch should be wide enough to share the loop's overhead, and small enough to stay in cache.
 CACHE_BYTES = 4_000_000
@@ -65,10 +64,6 @@ class Plan:
                 f"the results would have {self.rows:,} rows; the limit is "
                 f"{limits.OUTPUT_ROWS:,}. Raise record_every, or lower runs"
             )
-
-    @classmethod
-    def of(cls, scenario: Scenario) -> "Plan":
-        return cls([CaseSize.of(Batch(case, [0])) for case in scenario.cases], scenario.runs)
 
     @property
     def rounds(self) -> int:

@@ -76,10 +76,10 @@ class Results:
         """A row for each case, recorded run and trader: what its rule ended up with."""
         return self._source("learned", None)
 
-    @property
+    @cached_property
     def measures(self) -> dict[str, Measure]:
-        declared = (measure for case in self.manifest["cases"] for measure in case["measures"])
-        return {measure["name"]: Measure(**measure) for measure in declared}
+        """By name. Every case has the same ones."""
+        return {each["name"]: Measure(**each) for each in self.manifest["cases"][0]["measures"]}
 
     def case_name(self, case: int) -> str:
         """The values of a case's swept keys, as in `uniform, 0.1`."""

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
@@ -60,7 +60,7 @@ def _problem(error: Any, model: type[BaseModel], also_known: Iterable[str]) -> s
         return f"unknown key; {suggestion(error['loc'][-1], [*model.model_fields, *also_known])}"
     if error["type"] == "missing":
         field = model.model_fields[error["loc"][0]]
-        options = getattr(field.annotation, "__args__", ())
+        options = get_args(field.annotation)
         choices = [shown(option) for option in options if isinstance(option, str)]
         if choices:
             return f"is required; choose from: {', '.join(choices)}"

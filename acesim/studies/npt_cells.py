@@ -12,7 +12,6 @@ from acesim.experiment.results import Results
 from acesim.experiment.summary import Estimate
 from acesim.report.tables import Section, TextTable, with_margin
 
-RULES = ("modified", "original")
 SHOWN = {
     "efficiency": ("efficiency, %", 1),
     "buyer_market_power": ("buyers' power", 2),
