@@ -5,6 +5,7 @@
 The two sides of a ratio take turns, and each is given its median time.
 """
 
+import gc
 import os
 import statistics
 import subprocess
@@ -21,7 +22,6 @@ from plain_mesa import PlainMarket
 
 import acesim
 
-REPEATS = 11
 ROUNDS = 1000
 NPT_ROUNDS = 21_600_000
 
@@ -32,15 +32,16 @@ class Finding(NamedTuple):
 
 
 def seconds(work: Callable[[], object]) -> float:
+    gc.collect()  # or one job would pay for the garbage of the one before
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
 
 
-def medians(*works: Callable[[], object]) -> list[float]:
+def medians(*works: Callable[[], object], repeats: int = 11) -> list[float]:
     for work in works:
         work()  # loads the kernels
-    times = [[seconds(work) for work in works] for _ in range(REPEATS)]
+    times = [[seconds(work) for work in works] for _ in range(repeats)]
     return [statistics.median(own) for own in zip(*times, strict=True)]
 
 
@@ -92,19 +93,30 @@ def crowd(traders: int) -> acesim.Scenario:
 
     market = {"type": "double-auction", "pricing": "discriminatory", "k": 0.5, "span": 40}
     return acesim.Scenario(
-        rounds=300, runs=16, market=market, buyers=side("value"), sellers=side("cost")
+        rounds=ROUNDS, runs=16, market=market, buyers=side("value"), sellers=side("cost")
     )
 
 
+def growth(small: acesim.Scenario, large: acesim.Scenario) -> tuple[float, float]:
+    """Their times. The small job is played ten times a turn, so that both meet the same load."""
+
+    def ten_small() -> None:
+        for _ in range(10):
+            acesim.run(small)
+
+    few, many = medians(ten_small, lambda: acesim.run(large), repeats=5)
+    return few / 10, many
+
+
 def traders() -> Finding:
-    """A short job is subtracted from a long one, which leaves the rounds without the set-up."""
-    jobs = [crowd(size).updated({"rounds": n}) for size in (1_000, 10_000) for n in (20, 320)]
-    times = medians(*(lambda job=job: acesim.run(job) for job in jobs))
-    few, many = (times[1] - times[0]) / (300 * 16), (times[3] - times[2]) / (300 * 16)
+    """The job of `batch` with more copies of each trader, and then with no two traders alike."""
+    counts = ({"runs": 16, "buyers.count": n, "sellers.count": 2 * n} for n in (111, 1111))
+    few, many = growth(*(acesim.load("electricity", keys) for keys in counts))
+    few_unlike, many_unlike = growth(crowd(1_000), crowd(10_000))
     return Finding(
-        f"10,000 traders: {many / few:.1f}× the time of 1,000 (target 15×), or "
-        f"{times[3] / times[1]:.1f}× with set-up; "
-        f"{many * 1e6:.0f} against {few * 1e6:.0f} µs a round",
+        f"10,000 traders: {many / few:.1f}× the time of 1,000 (target 15×); "
+        f"{many / ROUNDS / 16 * 1e6:.0f} against {few / ROUNDS / 16 * 1e6:.0f} µs a round. "
+        f"With no two alike, {many_unlike / few_unlike:.1f}×",
         many / few <= 15,
     )
 

@@ -29,6 +29,7 @@ OFFER = np.dtype([("price", np.float64), ("rank", np.int64)])
 def look_up(
     actions: Integers,
     table: Array,
+    rows: Integers,
     draws: Floats,
     tie_range: float,
     index_bits: int,
@@ -37,11 +38,12 @@ def look_up(
 ) -> None:
     """Turn actions into offers, and into priorities in their side's queue."""
     for trader in range(actions.shape[0]):
+        row = np.uint64(rows[trader])
         for run in range(actions.shape[1]):
-            entry = table[trader, np.uint64(actions[trader, run])]
+            entry = table[row, np.uint64(actions[trader, run])]
             tie = np.int64(draws[trader, run] * tie_range) << index_bits
             offers[trader, run] = entry.price
-            priorities[trader, run] = entry.rank | tie
+            priorities[trader, run] = entry.rank | tie | trader
 
 
 @kernel
@@ -270,6 +272,7 @@ def clear_pairwise(
     details: Floats,
     totals: Floats,
     table: Array,
+    rows: Integers,
     tie_range: float,
     index_bits: int,
     best_offers: Floats,
@@ -283,7 +286,7 @@ def clear_pairwise(
 ) -> None:
     """All three steps at once: for a few traders in one run, a call costs more than its work."""
     offers, priorities = details[0], np.empty(actions.shape, np.int64)
-    look_up(actions, table, draws, tie_range, index_bits, offers, priorities)
+    look_up(actions, table, rows, draws, tie_range, index_bits, offers, priorities)
     _match_pairwise(
         priorities, best_offers, offers, capacities, true_prices, buyers, k, pro_rata, residue,
         details[1], details[2], totals[TURNOVER],

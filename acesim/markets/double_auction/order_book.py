@@ -10,6 +10,13 @@ from acesim.markets.double_auction.clearing import DETAILS, OFFER, TOTALS, TURNO
 MOST_PAIRS = 300
 
 
+def _distinct_rows(prices: Floats) -> tuple[Integers, Floats]:
+    """Each row's place among the distinct rows, and those rows."""
+    places: dict[bytes, int] = {}
+    rows = np.array([places.setdefault(row.tobytes(), len(places)) for row in prices])
+    return rows, prices[np.unique(rows, return_index=True)[1]]
+
+
 class OrderBook:
     """Clears any choice from a table of prices, [traders, offers], whose buyers come first."""
 
@@ -32,20 +39,26 @@ class OrderBook:
         # A sum of n capacities is off by at most n roundings; the rest allows for typed thirds.
         self._residue = (traders + 64) * 2.0**-52
 
+        # Traders with the same offers share a row of the table, so that copies cost no cache.
+        bid_rows, bids = _distinct_rows(prices[:buyers])
+        ask_rows, asks = _distinct_rows(prices[buyers:])
+        rows = np.append(bid_rows, ask_rows + len(bids))
+
         # A priority is one integer: from the top, the offer's rank (bids before asks, best first),
         # a random number to break ties, and the trader's index. One sort then forms both queues.
-        bids = np.unique(-prices[:buyers], return_inverse=True)[1].reshape(buyers, -1)
-        asks = np.unique(prices[buyers:], return_inverse=True)[1].reshape(traders - buyers, -1)
-        ranks = np.concatenate([bids, asks + bids.max() + 1]).astype(np.int64)
+        bid_ranks = np.unique(-bids, return_inverse=True)[1].reshape(bids.shape)
+        ask_ranks = np.unique(asks, return_inverse=True)[1].reshape(asks.shape)
+        ranks = np.concatenate([bid_ranks, ask_ranks + bid_ranks.max() + 1]).astype(np.int64)
         self._index_bits = traders.bit_length()
         tie_bits = min(32, 63 - self._index_bits - int(ranks.max()).bit_length())
         self._tie_range = 0.0 if pro_rata else 2.0**tie_bits
-        self._table = np.empty(prices.shape, OFFER)
-        self._table["price"] = prices
-        self._table["rank"] = ranks << (tie_bits + self._index_bits) | np.arange(traders)[:, None]
+        table = np.empty(ranks.shape, OFFER)
+        table["price"] = np.concatenate([bids, asks])
+        table["rank"] = ranks << (tie_bits + self._index_bits)
+        self._table = (table, rows)
         best_offers = np.append(prices[:buyers].max(axis=1), prices[buyers:].min(axis=1))
         self._pairwise_terms = (
-            *(self._table, self._tie_range, self._index_bits, best_offers),
+            *(*self._table, self._tie_range, self._index_bits, best_offers),
             *(*self._terms, pro_rata, uniform, self._residue),
         )
 
@@ -72,7 +85,7 @@ class OrderBook:
         self, actions: Integers, draws: Floats, details: Floats, totals: Floats
     ) -> None:
         bits, queues = self._index_bits, np.empty(actions.shape[::-1], np.int64)
-        clearing.look_up(actions, self._table, draws, self._tie_range, bits, details[0], queues.T)
+        clearing.look_up(actions, *self._table, draws, self._tie_range, bits, details[0], queues.T)
         queues.sort()
         # Matching works run by run. It borrows the rows of `details` that are filled last, because
         # a large market is limited by the memory that it touches.
