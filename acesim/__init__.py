@@ -10,6 +10,7 @@ from acesim.core.version import __version__
 
 if TYPE_CHECKING:
     from acesim.api import run
+    from acesim.checks import check_market, check_rule
     from acesim.core.actions import Actions
     from acesim.core.batch import Batch
     from acesim.core.errors import ContractError, InputError
@@ -18,10 +19,17 @@ if TYPE_CHECKING:
     from acesim.core.needs import Feedback, Need, Observation
     from acesim.core.parameters import Entry
     from acesim.core.rule import Rule
+    from acesim.core.simple_rule import SimpleRule
     from acesim.experiment.results import Results
     from acesim.experiment.store import open_results
+    from acesim.markets.cournot import Cournot
     from acesim.markets.double_auction import DoubleAuction
+    from acesim.markets.matrix_game import MatrixGame
+    from acesim.markets.posted_price import PostedPrice
     from acesim.model import MarketModel, Trader
+    from acesim.rules.beliefs import BestResponse, FictitiousPlay
+    from acesim.rules.derivative_follower import DerivativeFollower
+    from acesim.rules.ewa import Ewa
     from acesim.rules.fixed import Fixed
     from acesim.rules.random import Random
     from acesim.rules.roth_erev import ModifiedRothErev, RothErev
@@ -33,26 +41,36 @@ if TYPE_CHECKING:
 _HOMES = {
     "Actions": "core.actions",
     "Batch": "core.batch",
+    "BestResponse": "rules.beliefs",
     "ContractError": "core.errors",
+    "Cournot": "markets.cournot",
+    "DerivativeFollower": "rules.derivative_follower",
     "DoubleAuction": "markets.double_auction",
     "Entry": "core.parameters",
+    "Ewa": "rules.ewa",
     "Feedback": "core.needs",
+    "FictitiousPlay": "rules.beliefs",
     "Fixed": "rules.fixed",
     "InputError": "core.errors",
     "Market": "core.market",
     "MarketModel": "model",
+    "MatrixGame": "markets.matrix_game",
     "Measure": "core.measures",
     "ModifiedRothErev": "rules.roth_erev",
     "Need": "core.needs",
     "Observation": "core.needs",
     "Outcome": "core.market",
+    "PostedPrice": "markets.posted_price",
     "Random": "rules.random",
     "Results": "experiment.results",
     "RothErev": "rules.roth_erev",
     "Rule": "core.rule",
     "Scenario": "scenario.scenario",
+    "SimpleRule": "core.simple_rule",
     "Trader": "model",
     "Truthful": "rules.truthful",
+    "check_market": "checks",
+    "check_rule": "checks",
     "load": "scenario.files",
     "open_results": "experiment.store",
     "reproduce": "studies",
@@ -60,10 +78,12 @@ _HOMES = {
 }
 
 __all__ = [
-    "Actions", "Batch", "ContractError", "DoubleAuction", "Entry", "Feedback", "Fixed",
-    "InputError", "Market", "MarketModel", "Measure", "ModifiedRothErev", "Need", "Observation",
-    "Outcome", "Random", "Results", "RothErev", "Rule", "Scenario", "Trader", "Truthful",
-    "__version__", "load", "open_results", "reproduce", "run",
+    "Actions", "Batch", "BestResponse", "ContractError", "Cournot", "DerivativeFollower",
+    "DoubleAuction", "Entry", "Ewa", "Feedback", "FictitiousPlay", "Fixed", "InputError",
+    "Market", "MarketModel", "MatrixGame", "Measure", "ModifiedRothErev", "Need", "Observation",
+    "Outcome", "PostedPrice", "Random", "Results", "RothErev", "Rule", "Scenario", "SimpleRule",
+    "Trader", "Truthful", "__version__", "check_market", "check_rule", "load", "open_results",
+    "reproduce", "run",
 ]  # fmt: skip
 
 

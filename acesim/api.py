@@ -5,7 +5,7 @@ import os
 from acesim.experiment.job import Job
 from acesim.experiment.results import Results
 from acesim.experiment.store import REPORT
-from acesim.scenario.files import load
+from acesim.scenario.files import as_scenario
 from acesim.scenario.scenario import Scenario
 
 
@@ -25,8 +25,7 @@ def run(
         workers: the number of processes; None uses as many cores as the job is worth.
         report: whether a stored result gets its report.html.
     """
-    scenario = scenario if isinstance(scenario, Scenario) else load(scenario)
-    results = Job(scenario).run(out, workers)
+    results = Job(as_scenario(scenario)).run(out, workers)
     if report:
         save_report(results)
     return results

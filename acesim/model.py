@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -12,14 +13,14 @@ from typing import Any
 import mesa
 import numpy as np
 
-from acesim.core import limits
+from acesim.core import limits, regret
 from acesim.core.actions import Actions
 from acesim.core.arrays import Floats
 from acesim.core.batch import Batch
 from acesim.core.errors import ContractError, Fault, InputError, suggestion
 from acesim.core.market import Outcome, Unit
 from acesim.core.measures import Measure
-from acesim.scenario.files import load
+from acesim.scenario.files import as_scenario
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.validation import validated
 
@@ -47,11 +48,13 @@ class Trader(mesa.Agent):  # type: ignore[misc]
         cost, value, capacity: setting one between steps moves the trader's offers and the
             benchmarks, and keeps what it has learned. None where the trader has no such key.
         offer, quantity, profit: what came of the last round; in general, the market's `details`.
+        regret: over the latest `average_last` rounds, if the scenario has `regret = true`.
     """
 
     cost = _Key()
     value = _Key()
     capacity = _Key()
+    regret = math.nan
 
     def __init__(self, model: "MarketModel") -> None:
         position = model._seat
@@ -152,7 +155,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         agent_reporters: Mapping[str, Any] | None = None,
         rng: int | None = None,
     ) -> None:
-        spec = spec if isinstance(spec, Scenario) else load(spec)
+        spec = as_scenario(spec)
         spec = spec if rng is None else spec.updated({"seed": rng})
         if case not in range(len(spec.cases)):
             raise InputError(
@@ -169,12 +172,17 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         self.round = 0
         self._tallies = dict.fromkeys(market.tallies, math.nan)
         self._over = False
+        self._gains: deque[Floats] = deque()
+        self._total_gains: Any = 0.0
         self._seat: int | None = None
         self._create_traders(trader_class)
 
         # Neither strings nor lambdas: Mesa turns those into functions that cannot be pickled.
         own = {each.name: partial(_report, each) for each in market.measures if each.headline}
         agents = {name: attrgetter(name) for name in market.details}
+        if self.batch.case.regret:
+            self.batch.foregone_from = 1
+            agents["regret"] = attrgetter("regret")
         self.datacollector = mesa.DataCollector(
             model_reporters={
                 "round": partial(attrgetter("round")),
@@ -254,6 +262,17 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         for name, row in zip(self.market.details, details, strict=True):
             # map keeps this loop out of the interpreter: it runs for every trader in every step.
             list(map(setattr, self._seated, repeat(name), row))
+        if self.batch.case.regret:
+            self._publish_regret(outcome)
+
+    def _publish_regret(self, outcome: Outcome) -> None:
+        self._gains.append(regret.gains(outcome))
+        self._total_gains += self._gains[-1]
+        if len(self._gains) > self.batch.case.average_last:
+            self._total_gains -= self._gains.popleft()
+        regrets = regret.regret(self._total_gains / len(self._gains), self.market)
+        for trader, own in zip(self._seated, regrets[:, 0].tolist(), strict=True):
+            trader.regret = own
 
     def _teach(self, outcome: Outcome) -> None:
         lessons, seats = self._lessons, len(self.market.traders)

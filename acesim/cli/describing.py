@@ -1,17 +1,23 @@
 """`acesim equilibrium` and `acesim check`, which play no rounds."""
 
 import json
-from collections import Counter
 
-from acesim.cli.terminal import fits, say, show_table
+import numpy as np
+
+from acesim.cli.terminal import fits, say, show_notes, show_table
 from acesim.experiment.manifest import survey
-from acesim.report.tables import TextTable, figure, transposed
+from acesim.report.tables import TextTable, benchmark_table, figure, transposed
 from acesim.scenario.scenario import Scenario, describe_labels
 
 
 def show_benchmarks(scenario: Scenario, as_json: bool) -> None:
     """As JSON, one object; or for a sweep a list of them, each with its case and swept keys."""
-    found = [(case, case.build_market().benchmarks()) for case in scenario.cases]
+    found, notes = [], []
+    for case in scenario.cases:
+        market = case.build_market()
+        found.append((case, market.benchmarks()))
+        # With no learners, which leaves out the notes on how they learn.
+        notes.append(market.notes(np.zeros(len(market.traders), bool)))
     swept = bool(scenario.cases[0].labels)
     rows = [{"case": c.number, **c.labels, **own} if swept else own for c, own in found]
     if as_json:
@@ -20,14 +26,16 @@ def show_benchmarks(scenario: Scenario, as_json: bool) -> None:
     header = list(dict.fromkeys(key for row in rows for key in row))
     cells = [[figure(row.get(key)) for key in header] for row in rows]
     table = transposed(TextTable("Benchmarks", header, cells))
-    if not swept:
-        show_table(TextTable(table.title, ["", ""], [table.header, *table.rows]))
+    if not any(own for _, own in found):
+        say("This market gives no benchmarks.")
+    elif not swept:
+        show_table(benchmark_table(rows[0]))
     elif fits(table):
         show_table(table)
     else:
         for case, own in found:
-            title = f"Case {case.number}: {describe_labels(case.labels)}"
-            show_table(TextTable(title, ["", ""], [[key, figure(own[key])] for key in own]))
+            show_table(benchmark_table(own, f"Case {case.number}: {describe_labels(case.labels)}"))
+    show_notes(notes)
 
 
 def show_size(scenario: Scenario) -> None:
@@ -46,6 +54,4 @@ def show_size(scenario: Scenario) -> None:
         ["Rows of results, about", f"{plan.rows:,}"],
     ]
     show_table(TextTable("", ["", ""], rows))
-    notes = Counter(note for case in manifest["cases"] for note in case["notes"])
-    for note, cases in notes.items():
-        say(note if cases == len(scenario.cases) else f"In {cases:,} of the cases: {note}")
+    show_notes([case["notes"] for case in manifest["cases"]])

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from acesim.cli.terminal import say
-from acesim.core.errors import InputError
+from acesim.core.errors import ContractError, InputError
 from acesim.core.version import __version__
 
 FAILED, BAD_INPUT = 1, 2
@@ -39,6 +39,20 @@ Settings = Annotated[
 ]
 
 
+def _load_plugins(files: list[Path] | None) -> None:
+    from acesim.scenario.plugins import load_installed_plugins, load_plugin_file
+
+    load_installed_plugins()
+    for file in files or ():
+        load_plugin_file(file)
+
+
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE", help="A Python file of your own rules or markets."),
+]
+
+
 def _print_version(asked: bool) -> None:
     if asked:
         say(f"acesim {__version__}")
@@ -63,12 +77,14 @@ def run(
     seed: Annotated[int | None, typer.Option(metavar="N", help="Seed of all draws.")] = None,
     settings: Settings = None,
     workers: Workers = None,
+    plugins: Plugins = None,
     no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html.")] = False,
 ) -> None:
     """Run a scenario, store its results and print the summary."""
     from acesim.cli import running
     from acesim.cli.overrides import load_with
 
+    _load_plugins(plugins)
     loaded = load_with(scenario, settings, runs=runs, rounds=rounds, seed=seed)
     running.run_scenario(loaded, out, workers, report=not no_report)
 
@@ -95,20 +111,23 @@ def equilibrium(
     scenario: ScenarioName,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     settings: Settings = None,
+    plugins: Plugins = None,
 ) -> None:
     """Print the benchmarks, with no simulation."""
     from acesim.cli import describing
     from acesim.cli.overrides import load_with
 
+    _load_plugins(plugins)
     describing.show_benchmarks(load_with(scenario, settings), as_json)
 
 
 @app.command()
-def check(scenario: ScenarioName, settings: Settings = None) -> None:
+def check(scenario: ScenarioName, settings: Settings = None, plugins: Plugins = None) -> None:
     """Validate a scenario, and say how large the job is."""
     from acesim.cli import describing
     from acesim.cli.overrides import load_with
 
+    _load_plugins(plugins)
     describing.show_size(load_with(scenario, settings))
 
 
@@ -117,10 +136,12 @@ def list_all(
     name: Annotated[
         str | None, typer.Argument(metavar="[NAME]", help="A rule or market to show in full.")
     ] = None,
+    plugins: Plugins = None,
 ) -> None:
     """Show the rules, markets, scenarios and studies."""
     from acesim.cli import listing
 
+    _load_plugins(plugins)
     if name is None:
         listing.show_everything()
     else:
@@ -133,21 +154,24 @@ def new(
     source: Annotated[
         str, typer.Option("--from", metavar="SCENARIO", help="The scenario to copy.")
     ] = "electricity",
+    plugins: Plugins = None,
 ) -> None:
     """Copy a commented example to start from."""
     from acesim.scenario.files import copy_scenario
 
+    _load_plugins(plugins)
     for path in copy_scenario(source, Path(f"{name.removesuffix('.toml')}.toml")):
         say(f"Wrote {path}")
 
 
 @app.command()
-def schema() -> None:
+def schema(plugins: Plugins = None) -> None:
     """Print the JSON schema of a scenario, for editors."""
     import json
 
     from acesim.scenario.schema import scenario_schema
 
+    _load_plugins(plugins)
     print(json.dumps(scenario_schema(), indent=2))
 
 
@@ -160,6 +184,6 @@ def main() -> None:
     except InputError as error:
         say(f"error: {error}", stderr=True)
         sys.exit(BAD_INPUT)
-    except OSError as error:
+    except (ContractError, OSError) as error:
         say(f"error: {error}", stderr=True)
         sys.exit(FAILED)

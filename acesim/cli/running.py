@@ -3,11 +3,17 @@
 from pathlib import Path
 
 from acesim.api import save_report
-from acesim.cli.terminal import fits, progress_bar, say, show_section, show_table
+from acesim.cli.terminal import fits, progress_bar, say, show_notes, show_section, show_table
 from acesim.experiment.job import Job
 from acesim.experiment.results import Results
 from acesim.experiment.store import REPORT, default_folder
-from acesim.report.tables import first_columns, summary_table, transposed, with_keys_joined
+from acesim.report.tables import (
+    first_columns,
+    summary_table,
+    trader_table,
+    transposed,
+    with_keys_joined,
+)
 from acesim.scenario.scenario import Scenario
 from acesim.studies import find_study
 
@@ -21,6 +27,13 @@ def run_scenario(scenario: Scenario, out: Path | None, workers: int | None, repo
         say(scenario.description, "bold")
         say()
     _show_summary(results)
+    if (
+        len(scenario.cases) == 1
+        and scenario.cases[0].regret
+        and (table := trader_table(results, 0))
+    ):
+        show_table(table)
+    show_notes([case["notes"] for case in results.manifest["cases"]])
     if report:
         save_report(results)
     _say_where(results, folder, report)
@@ -56,8 +69,9 @@ def _show_summary(results: Results) -> None:
     forms = [transposed(whole), whole] if keys and len(whole.rows) < MOST_CASES_ACROSS else [whole]
     complete = len(forms)
     if keys:
-        widths = range(len(whole.header) - 1, keys + FEWEST_MEASURES, -1)
-        forms += [first_columns(whole, width) for width in widths]
+        brief = summary_table(results, headlines_only=True)
+        widths = range(len(brief.header) - 1, keys + FEWEST_MEASURES, -1)
+        forms += [brief, *(first_columns(brief, width) for width in widths)]
         forms.append(with_keys_joined(forms[-1]))
     chosen = next((place for place, form in enumerate(forms) if fits(form)), len(forms) - 1)
     show_table(forms[chosen])

@@ -1,6 +1,7 @@
 """The engine: a market and its rules, playing many independent runs at once."""
 
 import copy
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ from acesim.core.group import Group
 from acesim.core.kernel import kernel
 from acesim.core.market import Outcome, Unit
 from acesim.core.needs import OBSERVED, Feedback, Need
+from acesim.core.revisions import Revisions
 
 Override = Callable[["Batch", Integers], None]
 """Called each round with the proposed actions, [traders, runs], which it may change in place."""
@@ -46,7 +48,11 @@ def _first_stray_trader(actions: Integers, counts: Integers) -> int:
 
 
 class Batch:
-    """Runs of one case. A round is `choose`, `clear`, `learn`; `step` does all three."""
+    """Runs of one case. A round is `choose`, `clear`, `learn`; `step` does all three.
+
+    Attributes:
+        foregone_from: the first round whose Outcome has foregone payoffs.
+    """
 
     def __init__(self, case: Case, runs: Iterable[int]) -> None:
         self.case = case
@@ -62,8 +68,14 @@ class Batch:
         self.market.start(self.clock, self._draws("market", range(traders)))
         self.groups = self._start_rules()
         self.actions: Integers = np.zeros((traders, len(self.runs)), np.int64)
+        self._most_actions = int(self.market.action_counts.max())
         self._observed = [n for n in OBSERVED if any(n in g.observes for g in self.groups)]
         self._needs_foregone = any(group.needs_foregone for group in self.groups)
+        self.foregone_from: float = 1 if self._needs_foregone else math.inf
+        self._revisions = None
+        if self.market.parameters.revision_probability < 1:
+            self._revisions = Revisions(self.market, self._needs_foregone)
+            self._revisions.start(self.clock, self._draws("revision", range(traders)))
         self._runs_changed()
         learning = [group.rule for group in self.groups if group.rule.learns]
         self._settling = learning if all(rule.settled() is not None for rule in learning) else []
@@ -102,7 +114,8 @@ class Batch:
 
     @property
     def _components(self) -> list[Component]:
-        return [self.market, *(group.rule for group in self.groups)]
+        revisions = [] if self._revisions is None else [self._revisions]
+        return [self.market, *(group.rule for group in self.groups), *revisions]
 
     def state_bytes(self) -> int:
         """The size of one run's declared state."""
@@ -114,12 +127,13 @@ class Batch:
         self.clock.round = self.rounds_played + 1
         active = self.market.begin_round()
         self._active = self._everyone if active is None else np.ascontiguousarray(active)
+        free = self._active if self._revisions is None else self._active & self._revisions.due
         actions = np.empty(self.actions.shape, np.int64)
         for group in self.groups:
-            group.rule.active = self._active[group.rows]
+            group.rule.active = free[group.rows]
             group.propose(actions)
-        if active is not None and self.rounds_played:
-            np.copyto(actions, self.actions, where=~active)
+        if free is not self._everyone and self.rounds_played:
+            np.copyto(actions, self.actions, where=~free)
         return actions
 
     def clear(self, actions: Integers) -> Outcome:
@@ -136,15 +150,28 @@ class Batch:
                 f"{self.clock.round}, but its actions are numbered 0 to {count - 1}"
             )
         self.actions = actions
+        foregone = self._foregone(actions) if self.clock.round >= self.foregone_from else None
         outcome = self.market.clear(actions)
-        if outcome.payoffs.shape != actions.shape:
+        if not isinstance(outcome, Outcome) or np.shape(outcome.payoffs) != actions.shape:
+            found = np.shape(outcome.payoffs) if isinstance(outcome, Outcome) else type(outcome)
             raise ContractError(
-                f"{type(self.market).__name__}.clear must give payoffs shaped [traders, runs] = "
-                f"{actions.shape}, not {outcome.payoffs.shape}"
+                f"{type(self.market).__name__}.clear must give an Outcome with payoffs shaped "
+                f"[traders, runs] = {actions.shape}, not {found}"
             )
+        outcome.foregone_payoffs = foregone
         if outcome.details is None:
             outcome.details = outcome.payoffs[None]
         return outcome
+
+    def _foregone(self, actions: Integers) -> Floats:
+        foregone = np.asarray(self.market.foregone_payoffs(actions), float)
+        shape = (len(actions), self._most_actions, actions.shape[1])
+        if foregone.shape != shape:
+            raise ContractError(
+                f"{type(self.market).__name__}.foregone_payoffs must be shaped "
+                f"[traders, actions, runs] = {shape}, not {foregone.shape}"
+            )
+        return foregone
 
     def learn(
         self, outcome: Outcome, only: Bools | None = None, payoffs: Floats | None = None
@@ -157,7 +184,10 @@ class Batch:
             payoffs = outcome.payoffs
         terminated = self._no_runs if outcome.terminated is None else outcome.terminated
         truncated = self._no_runs if outcome.truncated is None else outcome.truncated
-        foregone = self.market.foregone_payoffs(self.actions) if self._needs_foregone else None
+        latest = foregone = outcome.foregone_payoffs if self._needs_foregone else None
+        rounds = self._one_round
+        if self._revisions is not None:
+            active, payoffs, foregone, rounds = self._revisions.review(active, payoffs, latest)
         seen = self._look() if self._observed else {}
         for group in self.groups:
             rows, before = group.rows, group.observation
@@ -170,9 +200,10 @@ class Batch:
                 after,
                 terminated,
                 truncated,
+                rounds[rows],
             )
-            if foregone is not None and group.needs_foregone:
-                feedback.foregone_payoffs = group.share(Need.FOREGONE_PAYOFFS, foregone)
+            if group.needs_foregone:
+                group.add_foregone(feedback, foregone, latest)
             group.rule.learn(feedback)
             group.observation = after
         self.rounds_played += 1
@@ -220,6 +251,7 @@ class Batch:
 
     def _runs_changed(self) -> None:
         self._everyone: Bools = np.ones(self.actions.shape, bool)
+        self._one_round: Floats = np.broadcast_to(1.0, self.actions.shape)
         self._no_runs: Bools = np.zeros(len(self.runs), bool)
         self._stale = True
 

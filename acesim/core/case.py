@@ -30,6 +30,7 @@ class Case:
     average_last: int = 1
     record_every: int = 1
     record: tuple[str, ...] = ()
+    regret: bool = False
     number: int = 0
     labels: Mapping[str, Any] = field(default_factory=dict)
 
@@ -52,6 +53,7 @@ class Case:
             "average_last": self.average_last,
             "record_every": self.record_every,
             "record": list(self.record),
+            "regret": self.regret,
             "market": table(self.market_type.name, self.market_parameters),
             "rules": {name: table(kind.name, keys) for name, (kind, keys) in self.rules.items()},
         }

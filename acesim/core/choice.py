@@ -1,5 +1,7 @@
 """Turning the values of actions into a random choice. Arrays are [traders, actions, runs]."""
 
+import math
+
 import numpy as np
 
 from acesim.core.arrays import Floats, Integers
@@ -7,6 +9,46 @@ from acesim.core.kernel import kernel
 
 # Below this, exp is denormal or zero, and slow.
 LOWEST_EXPONENT = -700.0
+# Values this close, as a share of their size, differ only by rounding.
+TIE = 1e-12
+
+# Adding this rounds a float to a whole number, and leaves that number in its lowest bits.
+_ROUNDER = 1.5 * 2.0**52
+_SERIES = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
+
+
+@kernel
+def _exp(x: float) -> float:
+    """exp(x) for −700 ≤ x ≤ 0, as 2ⁿ exp(rest). Unlike the C library's, it is vectorised."""
+    shifted = x * 1.4426950408889634 + _ROUNDER
+    whole = shifted - _ROUNDER
+    # ln 2 in two parts, the first short enough for its product to be exact.
+    rest = x - whole * 0.693145751953125 - whole * 1.4286068203094173e-06
+    # Odd and even powers apart, so that the two chains of products overlap.
+    odd, even, square = _SERIES[0], _SERIES[1], rest * rest
+    for power in range(2, len(_SERIES), 2):
+        odd, even = odd * square + _SERIES[power], even * square + _SERIES[power + 1]
+    total = even + odd * rest
+    return total * np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
+
+
+@kernel
+def _highest(values: Floats, best: Floats) -> None:
+    best[:] = -np.inf
+    for action in range(len(values)):
+        row = values[action]
+        for run in range(len(best)):
+            best[run] = max(best[run], row[run])
+
+
+@kernel
+def _divide_by_totals(weights: Floats, totals: Floats) -> None:
+    for run in range(len(totals)):
+        totals[run] = 1.0 / totals[run]
+    for action in range(len(weights)):
+        row = weights[action]
+        for run in range(len(totals)):
+            row[run] *= totals[run]
 
 
 @kernel
@@ -17,24 +59,46 @@ def boltzmann(values: Floats, temperature: Floats, counts: Integers) -> Floats:
     actions share all the probability. Actions past a trader's count get none.
     """
     traders, width, runs = values.shape
-    probabilities = np.zeros((traders, width, runs))
-    best, total = np.empty(runs), np.empty(runs)
+    probabilities = np.empty((traders, width, runs))
+    best, total, sharpness = np.empty(runs), np.empty(runs), np.empty(runs)
     for trader in range(traders):
+        count = counts[trader]
+        _highest(values[trader, :count], best)
         for run in range(runs):
-            best[run], total[run] = -np.inf, 0.0
-        for action in range(counts[trader]):
+            total[run], sharpness[run] = 0.0, 1.0 / temperature[trader, run]
+        for action in range(count):
+            row, weights = values[trader, action], probabilities[trader, action]
             for run in range(runs):
-                best[run] = max(best[run], values[trader, action, run])
-        for action in range(counts[trader]):
-            for run in range(runs):
-                gap = values[trader, action, run] - best[run]
-                exponent = gap / temperature[trader, run] if gap < 0.0 else 0.0
-                weight = np.exp(exponent) if exponent > LOWEST_EXPONENT else 0.0
-                probabilities[trader, action, run] = weight
+                gap = row[run] - best[run]
+                exponent = gap * sharpness[run] if gap < 0.0 else 0.0
+                weight = _exp(max(exponent, LOWEST_EXPONENT))
+                weight = weight if exponent > LOWEST_EXPONENT else 0.0
+                weights[run] = weight
                 total[run] += weight
-        for action in range(counts[trader]):
+        _divide_by_totals(probabilities[trader, :count], total)
+        probabilities[trader, count:] = 0.0
+    return probabilities
+
+
+@kernel
+def among_the_best(values: Floats, scales: Floats, counts: Integers) -> Floats:
+    """Equal probabilities for each trader's best actions. `scales[trader]` is a value's size."""
+    traders, width, runs = values.shape
+    probabilities = np.empty((traders, width, runs))
+    enough, total = np.empty(runs), np.empty(runs)
+    for trader in range(traders):
+        count = counts[trader]
+        _highest(values[trader, :count], enough)
+        for run in range(runs):
+            enough[run] -= TIE * max(abs(enough[run]), scales[trader])
+            total[run] = 0.0
+        for action in range(count):
+            row, weights = values[trader, action], probabilities[trader, action]
             for run in range(runs):
-                probabilities[trader, action, run] /= total[run]
+                weights[run] = 1.0 if row[run] >= enough[run] else 0.0
+                total[run] += weights[run]
+        _divide_by_totals(probabilities[trader, :count], total)
+        probabilities[trader, count:] = 0.0
     return probabilities
 
 
@@ -43,10 +107,13 @@ def sample(probabilities: Floats, draws: Floats) -> Integers:
     """The action in whose stretch of the unit interval each uniform draw falls."""
     traders, width, runs = probabilities.shape
     actions = np.zeros((traders, runs), np.int64)
-    cumulative = np.zeros((traders, runs))
+    cumulative = np.empty(runs)
     for trader in range(traders):
+        chosen, drawn = actions[trader], draws[trader]
+        cumulative[:] = 0.0
         for action in range(width - 1):
+            row = probabilities[trader, action]
             for run in range(runs):
-                cumulative[trader, run] += probabilities[trader, action, run]
-                actions[trader, run] += cumulative[trader, run] <= draws[trader, run]
+                cumulative[run] += row[run]
+                chosen[run] += cumulative[run] <= drawn[run]
     return actions

@@ -51,6 +51,11 @@ class Component:
             cls.Parameters = type("Parameters", (cls.Parameters,), place)  # type: ignore[misc,assignment]
         cls.registry.add(cls.name, cls)
 
+    @classmethod
+    def as_written(cls) -> type:
+        """The class that holds the author's code."""
+        return cls
+
     def start(self, clock: Clock, random: Draws) -> None:
         """Called by the engine, to join a batch."""
         self._clock = clock

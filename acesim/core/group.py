@@ -1,12 +1,13 @@
 """A rule together with the traders that use it."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from acesim.core.arrays import Array, Integers
 from acesim.core.errors import ContractError
-from acesim.core.needs import OBSERVED, Need, Observation
+from acesim.core.needs import OBSERVED, Feedback, Need, Observation
 from acesim.core.rule import Rule
 
 BY_ACTION = (Need.ACTION_MASK, Need.FOREGONE_PAYOFFS)
@@ -31,6 +32,12 @@ class Group:
         """This group's part of something that the market provides."""
         part = array[self.rows]
         return np.ascontiguousarray(part[:, : self.rule.max_actions]) if need in BY_ACTION else part
+
+    def add_foregone(self, feedback: Feedback, means: Any, latest: Any) -> None:
+        feedback.foregone_payoffs = own = self.share(Need.FOREGONE_PAYOFFS, means)
+        feedback.latest_foregone_payoffs = (
+            own if latest is means else self.share(Need.FOREGONE_PAYOFFS, latest)
+        )
 
     def view(self, seen: Mapping[Need, Array]) -> Observation:
         return Observation(**{n.attribute: self.share(n, seen[n]) for n in self.observes})

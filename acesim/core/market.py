@@ -7,11 +7,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import Field
 
 from acesim.core.actions import Actions
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.component import Component
-from acesim.core.errors import Fault, InputError
+from acesim.core.errors import ContractError, Fault, InputError
 from acesim.core.measures import Measure
 from acesim.core.needs import Need
 from acesim.core.parameters import Entry
@@ -48,13 +49,14 @@ class Outcome:
     terminated: Bools | None = None  # [runs]: the episode ended
     truncated: Bools | None = None  # [runs]: the episode was cut short
     finished: Bools | None = None  # [runs]: the run is over; needs `may_finish`
+    foregone_payoffs: Floats | None = None  # added by the engine, in rounds that need them
 
 
 class Market(Component, ABC):
     """Anything that turns traders' actions into payoffs. It knows no particular rule.
 
     Write `prepare`, `payoff_bounds` and `clear`, and for each Need in `provides` the method of
-    that name.
+    that name. Every market provides foregone payoffs.
 
     Attributes:
         sides: the Entry class of each side: "buyer", "seller" or "player".
@@ -63,6 +65,7 @@ class Market(Component, ABC):
             measures name, in order.
         details: the names of the rows of `Outcome.details`; by default, the payoff alone.
         pictures: what the report draws: measures over time, and "supply-demand".
+        theory: what its benchmarks are called in plots and tables.
         may_finish: whether a run can end before the scenario's last round.
     """
 
@@ -73,9 +76,19 @@ class Market(Component, ABC):
     tallies: tuple[str, ...] = ()
     details: tuple[str, ...] = ("profit",)
     pictures: tuple[str, ...] = ()
+    theory: str = "Theory"
     may_finish: bool = False
     state_count: int  # with Need.DISCRETE_STATE
     feature_count: int  # with Need.FEATURES
+
+    class Parameters(Component.Parameters):
+        revision_probability: float = Field(
+            1.0,
+            gt=0,
+            le=1,
+            description="The chance that a trader may change its action after a round. "
+            "It then learns from its mean payoff since it last did",
+        )
 
     def __init__(self, parameters: Any, units: Sequence[Unit]) -> None:
         self.parameters = parameters
@@ -86,6 +99,11 @@ class Market(Component, ABC):
             for unit in trader.units:
                 self.owners[unit] = index
         self.actions = self.prepare()
+        if isinstance(self.actions, Actions) or len(self.actions or ()) != len(self.traders):
+            raise ContractError(
+                f"{type(self).__name__}.prepare must return a list with one Actions for each of "
+                f"its {len(self.traders)} traders"
+            )
         self.action_counts: Integers = np.array([len(actions) for actions in self.actions])
         named = (name for measure in self.measures for name in (measure.tally, measure.per) if name)
         self.tallies = self.tallies or tuple(dict.fromkeys(named))
@@ -133,8 +151,17 @@ class Market(Component, ABC):
         self.reset_state(runs)
 
     def benchmarks(self) -> dict[str, Any]:
-        """What theory predicts, as JSON values. A key that names a measure is drawn beside it."""
+        """What theory predicts, as JSON values."""
         return {}
+
+    def references(self) -> dict[str, dict[str, float | None]]:
+        """The values to show beside the measures, as {name of a theory: {measure: value}}.
+
+        By default, those benchmarks whose keys name a measure.
+        """
+        known = self.benchmarks()
+        values = {each.name: known[each.name] for each in self.measures if each.name in known}
+        return {self.theory: values} if values else {}
 
     def check(self, learners: Bools) -> Iterable[Fault]:
         """Faults that show only once the market is whole. `learners` marks traders that learn."""
@@ -177,5 +204,18 @@ class Market(Component, ABC):
         raise NotImplementedError
 
     def foregone_payoffs(self, actions: Integers) -> Floats:
-        """[traders, actions, runs]: what each action would have paid in the round just cleared."""
-        raise NotImplementedError
+        """[traders, actions, runs]: what each action would pay, if the others played `actions`.
+
+        It is called just before `clear`, and must change nothing. Past a trader's last action,
+        any finite number will do. By default the round is cleared again for every action of
+        every trader, so override this where there is a quicker way.
+        """
+        payoffs = np.zeros((len(actions), self.action_counts.max(), actions.shape[1]))
+        before = self.copy_state()
+        for trader, count in enumerate(self.action_counts):
+            changed = actions.copy()
+            for action in range(count):
+                changed[trader] = action
+                payoffs[trader, action] = self.clear(changed).payoffs[trader]
+                self.restore_state(before)
+        return payoffs

@@ -19,7 +19,7 @@ class Measure:
     `tally` and `per` name numbers that the market gives each round. By default the tally has the
     measure's name and `per` counts rounds, which makes a plain mean. A round whose tally is NaN
     is left out, and the measure is missing where Σ per is 0. The Mesa model's collector reports
-    the headline measures.
+    the headline measures. `title` is how it is shown, if not as its name in words.
     """
 
     name: str
@@ -29,6 +29,7 @@ class Measure:
     per: str = ""
     scale: float = 1.0
     headline: bool = True
+    title: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tally", self.tally or self.name)
@@ -40,7 +41,7 @@ class Measure:
 
     @property
     def label(self) -> str:
-        words = self.name.replace("_", " ").capitalize()
+        words = self.title or self.name.replace("_", " ").capitalize()
         return f"{words} ({self.unit})" if self.unit else words
 
 

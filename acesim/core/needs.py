@@ -48,10 +48,13 @@ class Feedback:
     """
 
     action: Integers  # as played, which need not be what the rule proposed
-    payoff: Floats
+    payoff: Floats  # under occasional revision, the mean since the trader last revised
     active: Bools
     observation: Observation  # before the round
     next_observation: Observation  # after it, and before a new episode starts
     terminated: Bools  # [runs]: the episode ended, so nothing more can be earned in it
     truncated: Bools  # [runs]: the episode was cut short, and the next state keeps its value
-    foregone_payoffs: Floats | None = None  # [traders, actions, runs]
+    rounds: Floats  # how many rounds `payoff` is the mean of
+    # What each action would have paid, [traders, actions, runs]: over those, and in the last.
+    foregone_payoffs: Floats | None = None
+    latest_foregone_payoffs: Floats | None = None

@@ -9,6 +9,7 @@ from pydantic import (
     ConfigDict,
     Discriminator,
     Field,
+    Tag,
     ValidationInfo,
     field_validator,
 )
@@ -36,6 +37,12 @@ Share = Annotated[float, Field(ge=0, le=1)]
 # For a key that takes one value or a list, with members tagged "<one>" and "<list>". A plain
 # union would report each mistake twice, once for each form.
 ONE_OR_LIST = Discriminator(_shape_of)
+Amounts = Annotated[
+    Annotated[Amount, Tag("<one>")] | Annotated[tuple[Amount, ...], Tag("<list>")], ONE_OR_LIST
+]
+Prices = Annotated[
+    Annotated[Price, Tag("<one>")] | Annotated[tuple[Price, ...], Tag("<list>")], ONE_OR_LIST
+]
 
 
 class Parameters(BaseModel):
@@ -56,6 +63,13 @@ class Parameters(BaseModel):
         if isinstance(value, str) and value not in (choices := get_args(annotation)):
             return value.lower() if value.lower() in choices else value
         return value
+
+
+def tables_in(annotation: Any) -> list[type[Parameters]]:
+    """The kinds of table that a key may hold. In a union, each is tagged "<ItsClassName>"."""
+    if isinstance(annotation, type) and issubclass(annotation, Parameters):
+        return [annotation]
+    return [table for part in get_args(annotation) for table in tables_in(part)]
 
 
 class Entry(Parameters):

@@ -27,12 +27,15 @@ class Rule(Component, ABC):
         action_counts: each trader's number of actions. `max_actions` is the largest, and
             `has_action[trader, action]` marks those that exist.
         lowest_payoff, highest_payoff: each trader's bounds, for defaults that suit any scale.
+            `payoff_range` is their difference, and is never 0.
         active: [traders, runs], who may change action in this round.
     """
 
     registry: ClassVar[Registry["Rule"]] = Registry("rule type")
     needs: ClassVar[frozenset[Need]] = frozenset()
     learns: ClassVar[bool] = True
+    # Declared state that is worked out afresh in every round, also for those who sit it out.
+    scratch: ClassVar[tuple[str, ...]] = ()
 
     active: Bools
     truthful_action: Integers  # [traders]
@@ -52,7 +55,7 @@ class Rule(Component, ABC):
     def read_market(self, market: Market, traders: Sequence[int]) -> None:
         """Called by the engine before `setup`, and again whenever the market's terms change."""
         needs = self.needs_with(self.parameters)
-        lacking = sorted(need.value for need in needs - market.provides)
+        lacking = sorted(need.value for need in needs - {Need.FOREGONE_PAYOFFS, *market.provides})
         if lacking:
             raise InputError(
                 f'"{self.name}" needs {" and ".join(lacking)}, '
@@ -69,6 +72,9 @@ class Rule(Component, ABC):
         lowest, highest = market.payoff_bounds()
         self.lowest_payoff: Floats = np.broadcast_to(lowest, len(market.traders))[rows] * 1.0
         self.highest_payoff: Floats = np.broadcast_to(highest, len(market.traders))[rows] * 1.0
+        ranges = self.highest_payoff - self.lowest_payoff
+        # A trader with nothing at stake yet, such as one that enters later, borrows a scale.
+        self.payoff_range: Floats = np.where(ranges > 0, ranges, ranges.max() or 1.0)
         for need in needs.intersection(FACTS):
             fact = np.asarray(getattr(market, need.attribute)())[rows]
             setattr(self, need.attribute, fact if fact.ndim == 1 else fact[:, : self.max_actions])

@@ -7,9 +7,13 @@ import platform
 from dataclasses import asdict
 from functools import cache
 from importlib import metadata
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
+from acesim.core import regret
 from acesim.core.batch import Batch
+from acesim.core.component import Component
 from acesim.core.errors import InputError
 from acesim.core.version import __version__
 from acesim.experiment.plan import CaseSize, Plan
@@ -39,8 +43,10 @@ def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
                     "rule": [trader.rule for trader in market.traders],
                 },
                 "benchmarks": market.benchmarks(),
+                "references": market.references(),
                 "notes": market.notes(case.learners(market)),
                 "measures": [asdict(measure) for measure in market.measures],
+                "run_measures": [asdict(each) for each in regret.MEASURES if case.regret],
                 "pictures": list(market.pictures),
             }
         )
@@ -72,13 +78,33 @@ def _versions() -> dict[str, str]:
 
 def _own_code(scenario: Scenario) -> list[str]:
     """The source of the user's own rules and markets, so that an edit makes new results."""
-    kinds: set[type] = {case.market_type for case in scenario.cases}
+    kinds: set[type[Component]] = {case.market_type for case in scenario.cases}
     kinds |= {rule.type for case in scenario.cases for rule in case.rules.values()}
-    ancestors = {ancestor for kind in kinds for ancestor in kind.__mro__}
+    ancestors = {ancestor for kind in kinds for ancestor in kind.as_written().__mro__}
     own = [
         a for a in ancestors if a.__module__.partition(".")[0] not in ("acesim", "abc", "builtins")
     ]
-    return sorted(_source(kind) for kind in own)
+    return sorted({*map(_source, own), *map(inspect.getsource, _helper_modules(own))})
+
+
+def _helper_modules(kinds: list[type]) -> set[ModuleType]:
+    """The files beside the classes' own that those import, directly or through each other."""
+    homes = {home for kind in kinds if (home := inspect.getmodule(kind)) and _folder(home)}
+    found: set[ModuleType] = set()
+    unread = list(homes)
+    while unread:
+        module = unread.pop()
+        for value in list(vars(module).values()):
+            used = inspect.getmodule(value)
+            if used and used not in found | homes and _folder(used) == _folder(module):
+                found.add(used)
+                unread.append(used)
+    return {module for module in found if Path(module.__file__ or "").stat().st_size}
+
+
+def _folder(module: ModuleType) -> Path | None:
+    file = getattr(module, "__file__", None)
+    return Path(file).parent if file and file.endswith(".py") else None
 
 
 def _source(kind: type) -> str:

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
 
 import numpy as np
 
+from acesim.core import regret
 from acesim.core.arrays import Array, Integers
 from acesim.core.batch import Batch
 from acesim.core.case import Case
-from acesim.core.loop import play
+from acesim.core.loop import Recorder, play
+from acesim.core.measures import Averages
 from acesim.experiment.recorders import (
     LastRoundsRecorder,
     LearnedRecorder,
@@ -30,22 +34,34 @@ class Piece:
 def play_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> Tables:
     batch = Batch(piece.case, piece.runs)
     runs, market = batch.runs, batch.market
-    series, last = SeriesRecorder(batch), LastRoundsRecorder(batch)
-    trader_series, learned = TraderSeriesRecorder(batch), LearnedRecorder(batch)
-    play(batch, piece.case.rounds, [series, last, trader_series, learned], progress=progress)
+    traders, measures = len(market.traders), [measure.name for measure in market.measures]
+    averages = partial(Averages.of_measures, market.measures, market.tallies)
+    last = LastRoundsRecorder(batch, attrgetter("tallies"), len(market.tallies), averages)
+    own = LastRoundsRecorder(batch, attrgetter("details"), len(market.details) * traders)
+    series, trader_series = SeriesRecorder(batch), TraderSeriesRecorder(batch)
+    learned = LearnedRecorder(batch)
+    recorders: list[Recorder] = [series, last, own, trader_series, learned]
+    if piece.case.regret:
+        gains = LastRoundsRecorder(batch, regret.gains, traders * market.action_counts.max())
+        batch.foregone_from = min(batch.foregone_from, gains.first_round)
+        recorders.append(gains)
+    play(batch, piece.case.rounds, recorders, progress=progress)
 
-    measures = [measure.name for measure in market.measures]
-    traders, ends = len(market.traders), series.last_round
-    details = last.details.reshape(len(market.details), traders, len(runs)).transpose(0, 2, 1)
+    ends, by_run = series.last_round, dict(zip(measures, last.values, strict=True))
+    details = dict(zip(market.details, own.values.reshape(-1, traders, len(runs)), strict=True))
+    if piece.case.regret:
+        regrets = regret.regret(gains.values.reshape(traders, -1, len(runs)), market)
+        details["regret"] = regrets
+        by_run |= regret.of_all_traders(regrets)
     by_trader = {"action": trader_series.actions}
     by_trader |= zip(market.details, trader_series.details, strict=True)
     return {
         "runs": {
             "run": runs,
             **({"last_round": ends} if batch.may_stop else {}),
-            **dict(zip(measures, last.measures, strict=True)),
+            **by_run,
         },
-        "traders": _by_trader(runs, traders, dict(zip(market.details, details, strict=True))),
+        "traders": _by_trader(runs, traders, {name: each.T for name, each in details.items()}),
         "series": _by_round(
             runs, ends, series.every, dict(zip(measures, series.values, strict=True))
         ),

@@ -15,6 +15,8 @@ CACHE_BYTES = 4_000_000
 # The widest is no power of two, which would put the rows of an array in the same cache sets.
 NARROWEST, WIDEST = 16, 500
 PIECE_BYTES = 100_000_000
+# Foregone payoffs, and the arrays of their size that a round works with.
+ARRAYS_BY_ACTION = 4
 
 # Starting a worker takes about as long as playing this many rounds of one trader.
 WORK_FOR_A_WORKER = 40_000_000
@@ -36,8 +38,12 @@ class CaseSize:
         trader_rows = all_runs * traders * -(-case.rounds // trader_series_step(case, traders))
         numbers = series_rows(case) * (len(market.measures) + 2)
         numbers += trader_rows * (len(market.details) + 4)
+        by_action = traders * int(market.action_counts.max())
+        if case.regret or batch.foregone_from == 1:
+            numbers += ARRAYS_BY_ACTION * by_action
         if batch.may_stop:
-            numbers += case.average_last * (len(market.tallies) + len(market.details) * traders)
+            each_round = len(market.tallies) + len(market.details) * traders
+            numbers += case.average_last * (each_round + case.regret * by_action)
         state = batch.state_bytes()
         if 8 * numbers + state > limits.BYTES_PER_RUN:
             raise InputError(

@@ -1,5 +1,9 @@
 """What is kept of a batch's play. A run's slot is its place in the batch at the start."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from acesim.core import limits
@@ -70,50 +74,42 @@ class SeriesRecorder(_Recorder):
 
 
 class LastRoundsRecorder(_Recorder):
-    """The measures, and each trader's details, averaged over a run's last rounds."""
+    """Averages, over a run's last rounds, of the rows that `read` takes from each outcome."""
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(
+        self,
+        batch: Batch,
+        read: Callable[[Outcome], Any],
+        rows: int,
+        fresh: Callable[[int], Averages] | None = None,
+    ) -> None:
+        """`fresh` gives the averages for a number of runs; by default, each row's plain mean."""
         super().__init__(batch)
-        market, runs = batch.market, len(batch.runs)
-        self._rows = len(market.details) * len(market.traders)
-        self.measures = np.empty((len(market.measures), runs))
-        self.details = np.empty((self._rows, runs))
-        self._window = batch.case.average_last
+        runs, self._window = len(batch.runs), batch.case.average_last
+        self._read, self._fresh = read, fresh or partial(Averages.of_rows, rows)
+        self._averages = self._fresh(runs)
+        self.values = self._averages.values()
+        self.first_round = 1 if batch.may_stop else batch.case.rounds - self._window + 1
         # Where any round may be a run's last, the window's rounds must be kept until it is known.
-        self._keeps_rounds = batch.may_stop
-        self._first = 1 if batch.may_stop else batch.case.rounds - self._window + 1
-        kept = self._window if batch.may_stop else 1
-        self._tallies = np.empty((kept, len(market.tallies), runs))
-        self._details = np.empty((kept, self._rows, runs))
-        self._averages = self._fresh_averages(batch, runs)
-
-    def _fresh_averages(self, batch: Batch, runs: int) -> tuple[Averages, Averages]:
-        measures = Averages.of_measures(batch.market.measures, batch.market.tallies, runs)
-        return measures, Averages.of_rows(self._rows, runs)
+        self._kept = np.empty((self._window, rows, runs)) if batch.may_stop else None
 
     def record(self, batch: Batch, outcome: Outcome) -> None:
-        if batch.rounds_played < self._first:
+        if batch.rounds_played < self.first_round:
             return
-        runs = len(self.slots)
-        tallies = np.ascontiguousarray(outcome.tallies, float).reshape(1, -1, runs)
-        details = np.ascontiguousarray(outcome.details, float).reshape(1, -1, runs)
-        if self._keeps_rounds:
-            place = batch.rounds_played % self._window
-            self._tallies[place][:, self.slots] = tallies[0]
-            self._details[place][:, self.slots] = details[0]
+        rows = np.ascontiguousarray(self._read(outcome), float).reshape(1, -1, len(self.slots))
+        if self._kept is None:
+            self._averages.add(rows)
         else:
-            self._averages[0].add(tallies)
-            self._averages[1].add(details)
+            self._kept[batch.rounds_played % self._window][:, self.slots] = rows[0]
 
     def close(self, batch: Batch, ending: Bools) -> None:
         slots, averages = self.slots[ending], self._averages
-        if self._keeps_rounds:
+        if self._kept is not None:
             last = batch.rounds_played
             places = np.arange(max(1, last - self._window + 1), last + 1) % self._window
-            averages = self._fresh_averages(batch, len(slots))
-            for average, kept in zip(averages, (self._tallies, self._details), strict=True):
-                average.add(np.ascontiguousarray(kept[:, :, slots][places]))
-        self.measures[:, slots], self.details[:, slots] = (each.values() for each in averages)
+            averages = self._fresh(len(slots))
+            averages.add(np.ascontiguousarray(self._kept[:, :, slots][places]))
+        self.values[:, slots] = averages.values()
         self.slots = self.slots[~ending]
 
 

@@ -20,6 +20,7 @@ Source = Callable[[str, int | None], pd.DataFrame]
 """Gives a table by name, without the swept keys: all of it, or the rows of one case."""
 
 CASES_IN_ONE_PLOT = 8
+CASES_IN_ROWS = 20
 
 
 class Results:
@@ -81,6 +82,17 @@ class Results:
         """By name. Every case has the same ones."""
         return {each["name"]: Measure(**each) for each in self.manifest["cases"][0]["measures"]}
 
+    @cached_property
+    def run_measures(self) -> dict[str, Measure]:
+        """Those, and the measures such as regret that exist for a run but not for a round."""
+        more = self.manifest["cases"][0]["run_measures"]
+        return self.measures | {each["name"]: Measure(**each) for each in more}
+
+    def references(self, measure: str, case: int = 0) -> dict[str, float]:
+        """What each theory predicts for a measure, as in `{"Nash": 1.47, "Collusive": 1.92}`."""
+        theories = self.manifest["cases"][case]["references"].items()
+        return {name: own[measure] for name, own in theories if own.get(measure) is not None}
+
     def case_name(self, case: int) -> str:
         """The values of a case's swept keys, as in `uniform, 0.1`."""
         labels = self.manifest["cases"][case]["labels"].values()
@@ -116,7 +128,7 @@ class Results:
                 SeriesOfCase(
                     self.case_name(number),
                     self._source("series", number),
-                    entries[number]["benchmarks"].get(what),
+                    self.references(what, number),
                 )
                 for number in chosen
             ]
@@ -125,6 +137,27 @@ class Results:
         else:
             price = entries[chosen[0]]["benchmarks"].get("price")
             plot_supply_demand(ax, self._last_offers(entries[chosen[0]]), price)
+        return ax
+
+    def plot_cases(self, measure: str, ax: "Axes | None" = None) -> "Axes":
+        """Draw each case's mean of a measure with its interval, and return the Axes."""
+        from acesim.plots.cases import plot_cases
+        from acesim.plots.style import new_axes
+
+        if measure not in self.run_measures:
+            hint = suggestion(measure, self.run_measures)
+            raise InputError(f'there is no measure "{measure}"; {hint}')
+        cases = self.cases["case"].tolist()
+        if len(cases) > CASES_IN_ROWS:
+            raise InputError(f"at most {CASES_IN_ROWS} cases fit this plot, not {len(cases)}")
+        ax = ax or new_axes()
+        plot_cases(
+            ax,
+            self.run_measures[measure],
+            [self.case_name(case) for case in cases],
+            self.summary[self.summary["measure"] == measure],
+            [self.references(measure, case) for case in cases],
+        )
         return ax
 
     def _last_offers(self, entry: dict[str, Any]) -> pd.DataFrame:

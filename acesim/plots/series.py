@@ -1,17 +1,18 @@
 """A measure over time, with a band across runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from acesim.core.measures import Measure
-from acesim.plots.style import BENCHMARK, COLOURS, finish
+from acesim.plots.style import COLOURS, finish, reference_style
 
 MOST_POINTS = 500
 
@@ -19,7 +20,7 @@ MOST_POINTS = 500
 class SeriesOfCase(NamedTuple):
     name: str
     series: pd.DataFrame  # run, round and the measures
-    benchmark: float | None
+    references: Mapping[str, float]  # by the name of the theory
 
 
 def across_runs(series: pd.DataFrame, measure: str) -> pd.DataFrame:
@@ -42,7 +43,6 @@ def plot_series(ax: Axes, measure: Measure, cases: Sequence[SeriesOfCase], title
     entries: list[tuple[Artist, str]] = []
     several = len(cases) > 1
     steps = set()
-    benchmarks = {case.benchmark for case in cases if case.benchmark is not None}
     for case, colour in zip(cases, COLOURS, strict=False):
         band = across_runs(case.series, measure.name)
         steps.add(band.index[0])
@@ -50,14 +50,9 @@ def plot_series(ax: Axes, measure: Measure, cases: Sequence[SeriesOfCase], title
         (line,) = ax.plot(band.index, band["mean"], color=colour, linewidth=1.4, marker=marker)
         ax.fill_between(band.index, band["low"], band["high"], color=colour, alpha=0.2, linewidth=0)
         entries.append((line, case.name if several else "Mean of the runs"))
-        if len(benchmarks) > 1 and case.benchmark is not None:
-            ax.axhline(case.benchmark, **BENCHMARK).set_color(colour)
     shade = Patch(color="#777777" if several else COLOURS[0], alpha=0.25, linewidth=0)
     entries.append((shade, "Middle 80% of the runs"))
-    if benchmarks:
-        shared = [*benchmarks] * 2 if len(benchmarks) == 1 else [np.nan] * 2
-        (line,) = ax.plot([0, 1], shared, transform=ax.get_yaxis_transform(), **BENCHMARK)
-        entries.append((line, f"Competitive {measure.name}"))
+    entries += _draw_references(ax, cases)
     if all(case.series[measure.name].isna().all() for case in cases):
         ax.text(0.5, 0.5, "Does not exist in any round", ha="center", transform=ax.transAxes)
         ax.set_yticks([])
@@ -66,3 +61,16 @@ def plot_series(ax: Axes, measure: Measure, cases: Sequence[SeriesOfCase], title
     x_label = "Round" if steps == {1} else f"Round (each point averages {each}rounds)"
     finish(ax, x_label, measure.label, entries, title if several else "")
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
+
+
+def _draw_references(ax: Axes, cases: Sequence[SeriesOfCase]) -> list[tuple[Artist, str]]:
+    """One line for a theory on which the cases agree, and otherwise one in each case's colour."""
+    entries: list[tuple[Artist, str]] = []
+    for place, theory in enumerate(dict.fromkeys(name for c in cases for name in c.references)):
+        style, values = reference_style(place), [case.references.get(theory) for case in cases]
+        shared = len(set(values)) == 1
+        for value, colour in zip(values[:1] if shared else values, COLOURS, strict=False):
+            if value is not None:
+                ax.axhline(value, **style).set_color(style["color"] if shared else colour)
+        entries.append((Line2D([], [], **style), theory))
+    return entries

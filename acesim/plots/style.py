@@ -4,10 +4,16 @@ from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.ticker import ScalarFormatter
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
-BENCHMARK: dict[str, Any] = {"color": "#333333", "linestyle": ":", "linewidth": 1.3}
+DASHES = (":", "--", "-.", (0, (5, 1.5, 1, 1.5, 1, 1.5)))
+
+
+def reference_style(place: int = 0) -> dict[str, Any]:
+    """For the line of a theory. Each of the first few has dashes of its own."""
+    return {"color": "#333333", "linestyle": DASHES[place % len(DASHES)], "linewidth": 1.2}
 
 
 def new_axes() -> Axes:
@@ -25,7 +31,9 @@ def finish(
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(color="#E6E6E6", linewidth=0.6)
     ax.set_axisbelow(True)
-    ax.ticklabel_format(useOffset=False)
+    for axis in (ax.xaxis, ax.yaxis):
+        if isinstance(formatter := axis.get_major_formatter(), ScalarFormatter):
+            formatter.set_useOffset(False)
     longest = max(len(label) for _, label in entries)
     legend = ax.legend(
         [artist for artist, _ in entries],

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from acesim.plots.style import BENCHMARK, COLOURS, finish
+from acesim.plots.style import COLOURS, finish, reference_style
 
 # Bids this many times above every ask would press the supply curve flat.
 OUT_OF_SCALE = 3
@@ -39,7 +39,7 @@ def plot_supply_demand(ax: Axes, traders: pd.DataFrame, competitive_price: float
             line.set(**style)
             entries.append((line, f"{curve}, {words}"))
     if competitive_price is not None:
-        entries.append((ax.axhline(competitive_price, **BENCHMARK), "Competitive price"))
+        entries.append((ax.axhline(competitive_price, **reference_style()), "Competitive price"))
     if len(traders):
         ax.set_ylim(bottom - margin, top + margin)
     ax.set_xlim(left=0)

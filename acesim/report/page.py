@@ -11,12 +11,13 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from acesim.experiment.results import Results
-from acesim.report.tables import Section, figure, summary_table, transposed
+from acesim.experiment.results import CASES_IN_ROWS, Results
+from acesim.report.tables import Section, benchmark_table, summary_table, trader_table, transposed
 from acesim.scenario.scenario import describe_labels
 
 CASES_DRAWN = 12
 CASES_SIDE_BY_SIDE = 4
+PLOTS_ACROSS = 3
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("acesim.report", "."),
@@ -45,10 +46,8 @@ def write_report(
             "pictures": entries[number]["pictures"],
             "image": images.get(number),
             "notes": entries[number]["notes"],
-            "benchmarks": {
-                name.replace("_", " "): figure(value)
-                for name, value in entries[number]["benchmarks"].items()
-            },
+            "benchmarks": benchmark_table(entries[number]["benchmarks"]),
+            "traders": trader_table(results, number),
         }
         for number in cases
     ]
@@ -60,16 +59,37 @@ def write_report(
         sections=sections,
         summary=summary,
         drawn=drawn,
-        measures=results.measures.values(),
+        measures=results.run_measures.values(),
+        comparisons=_comparisons(results),
         scenario=json.dumps(manifest["scenario"], indent=2, ensure_ascii=False, default=str),
     )
     path.write_text(page, encoding="utf-8")
 
 
+def _comparisons(results: Results) -> list[dict[str, str]]:
+    """The headline measures case by case, a few to a picture."""
+    if not 1 < len(results.cases) <= CASES_IN_ROWS:
+        return []
+    measured = set(results.summary.query("n > 0")["measure"])
+    names = [n for n, each in results.run_measures.items() if each.headline and n in measured]
+    # Efficiency and market power are the usual question, so they lead.
+    names.sort(key=lambda name: name != "efficiency" and not name.endswith("market_power"))
+    pictures = []
+    for first in range(0, min(len(names), 2 * PLOTS_ACROSS), PLOTS_ACROSS):
+        shown = names[first : first + PLOTS_ACROSS]
+        size = (1.5 + 3.8 * len(shown), max(3.4, 1.6 + 0.3 * len(results.cases)))
+        drawing = Figure(figsize=size, layout="constrained")
+        axes = drawing.subplots(1, len(shown), sharey=True, squeeze=False)[0]
+        for name, ax in zip(shown, axes, strict=True):
+            results.plot_cases(name, ax)
+        pictures.append({"image": _data_address(drawing), "words": f"{', '.join(shown)} by case"})
+    return pictures
+
+
 def _images(results: Results, cases: Sequence[int]) -> dict[int, str]:
     """Each case's pictures side by side, as a data address."""
     drawings: dict[int, Figure] = {}
-    comparable: dict[tuple[str, object], list[Axes]] = {}
+    comparable: dict[tuple[object, ...], list[Axes]] = {}
     for case in cases:
         entry = results.manifest["cases"][case]
         if not entry["pictures"]:
@@ -83,7 +103,9 @@ def _images(results: Results, cases: Sequence[int]) -> dict[int, str]:
         for place, what in enumerate(entry["pictures"]):
             ax = results.plot(what, case, drawings[case].add_subplot(grid[place]))
             if what in results.measures and len(ax.get_yticks()):
-                comparable.setdefault((what, entry["benchmarks"].get(what)), []).append(ax)
+                comparable.setdefault((what, *results.references(what, case).values()), []).append(
+                    ax
+                )
     # On scales of their own, an efficiency of 30% would look like one of 100%.
     for axes in comparable.values():
         lows, highs = zip(*(ax.get_ylim() for ax in axes), strict=True)

@@ -1,11 +1,16 @@
 """Results as tables of text, for the page and the terminal alike."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from acesim.core.measures import Measure
 from acesim.experiment.results import Results
+from acesim.experiment.summary import Estimate
 
 MISSING = "–"
+ITEMS_SHOWN = 12
+TRADERS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -28,11 +33,26 @@ class Section:
 
 def figure(value: object) -> str:
     """A number to seven digits, a dash for one that does not exist, and anything else as it is."""
+    if isinstance(value, dict | list):
+        return _nested(value)
     if value is None or value != value:
         return MISSING
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if not isinstance(value, float):
         return str(value)
     return f"{value + 0.0:,.7g}" if abs(value) < 1e6 else f"{value:,.0f}"
+
+
+def _nested(value: dict[str, object] | list[object]) -> str:
+    """A list of tables gets a line for each."""
+    if isinstance(value, dict):
+        parts = {key: figure(inner) for key, inner in value.items()}
+        bracketed = (key for key, inner in value.items() if isinstance(inner, dict | list))
+        parts |= {key: f"({parts[key]})" for key in bracketed}
+        return ", ".join(f"{key} {part}" for key, part in parts.items())
+    shown = [*map(figure, value[:ITEMS_SHOWN])] + ["..."] * (len(value) > ITEMS_SHOWN)
+    return ("\n" if any(isinstance(item, dict) for item in value) else ", ").join(shown) or "none"
 
 
 def with_margin(mean: float, margin: float, decimals: int | None = None) -> str:
@@ -46,10 +66,10 @@ def with_margin(mean: float, margin: float, decimals: int | None = None) -> str:
     return f"{mean:z,.{decimals}f} ± {margin:,.{decimals}f}"
 
 
-def summary_table(results: Results) -> TextTable:
+def summary_table(results: Results, headlines_only: bool = False) -> TextTable:
     """Measures down the side for one case; for a sweep, a row for each case."""
     summary, runs, cases = results.summary, results.manifest["runs"], results.manifest["cases"]
-    labels = {name: measure.label for name, measure in results.measures.items()}
+    labels = {name: measure.label for name, measure in results.run_measures.items()}
     cells: dict[int, dict[str, str]] = {case["case"]: {} for case in cases}
     columns = ["case", "measure", "mean", "ci_high", "n"]
     for case, measure, mean, high, n in summary[columns].itertuples(index=False):
@@ -64,13 +84,16 @@ def summary_table(results: Results) -> TextTable:
     if any(MISSING in row.values() for row in cells.values()):
         note += " A dash marks a value that does not exist."
     measures = list(dict.fromkeys(summary["measure"]))
+    if headlines_only:
+        measures = [name for name, measure in results.run_measures.items() if measure.headline]
     if not cases[0]["labels"]:
-        theory = cases[0]["benchmarks"]
+        theories = cases[0]["references"]
         rows = [
-            [labels.get(name, name), cells[0][name], figure(theory.get(name, ""))]
+            [labels.get(name, name), cells[0][name]]
+            + [figure(theory.get(name, "")) for theory in theories.values()]
             for name in measures
         ]
-        return TextTable("Results", ["Measure", "Simulated", "Competitive"], rows, note)
+        return TextTable("Results", ["Measure", "Simulated", *theories], rows, note)
     keys = list(cases[0]["labels"])
     rows = [
         [str(case["case"]), *map(figure, case["labels"].values())]
@@ -79,6 +102,33 @@ def summary_table(results: Results) -> TextTable:
     ]
     header = ["Case", *keys, *(labels.get(name, name) for name in measures)]
     return TextTable("Results", header, rows, note, text_columns=1 + len(keys))
+
+
+def trader_table(results: Results, case: int) -> TextTable | None:
+    """Each trader's means across runs; of many traders, those with the most regret, if any."""
+    count = len(results.manifest["cases"][case]["traders"]["trader"])
+    if count > TRADERS_SHOWN and "regret" not in results.run_measures:
+        return None
+    own = results.traders[results.traders["case"] == case]
+    details = own.columns.drop(["case", "run", "trader", "side", "rule"])
+    note = ""
+    if count > TRADERS_SHOWN:
+        own = own[
+            own["trader"].isin(own.groupby("trader")["regret"].mean().nlargest(TRADERS_SHOWN).index)
+        ]
+        note = f"The {TRADERS_SHOWN} of {count:,} with the most regret. traders.csv has them all."
+    rows = []
+    for names, runs in own.groupby(["trader", "rule"], sort=False):
+        estimates = [Estimate.of(runs[detail]) for detail in details]
+        rows.append([*names, *(with_margin(each.mean, each.margin) for each in estimates)])
+    header = ["Trader", "Rule", *(Measure(detail).label for detail in details)]
+    return TextTable("Traders, per round", header, rows, note, text_columns=2)
+
+
+def benchmark_table(benchmarks: Mapping[str, object], title: str = "Benchmarks") -> TextTable:
+    rows = [[name, figure(value)] for name, value in benchmarks.items()]
+    in_words = any(isinstance(value, list) for value in benchmarks.values())
+    return TextTable(title, ["", ""], rows, text_columns=1 + in_words)
 
 
 def transposed(table: TextTable) -> TextTable:

@@ -46,6 +46,8 @@ class Update(NamedTuple):
 class PropensityRule(Rule):
     """A rule whose state is a propensity for each action, changed by an `Update`."""
 
+    scratch = ("proportional_choice",)
+
     weights: Floats  # [traders, runs, actions]: a block lies together in memory
     block_sums: Floats  # [blocks in whole strides and then their total, traders, runs]
     bases: Floats  # [traders, runs]

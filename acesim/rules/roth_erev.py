@@ -1,21 +1,17 @@
 """Reinforcement learning after Roth and Erev, in its original and modified forms."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
-from pydantic import Field, Tag, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from acesim.core.arrays import Floats, Integers
 from acesim.core.choice import boltzmann, sample
-from acesim.core.errors import InputError
 from acesim.core.needs import Feedback, Observation
-from acesim.core.parameters import ONE_OR_LIST, Amount, Share
+from acesim.core.parameters import Amounts, Share
 from acesim.core.rule import Rule
+from acesim.rules.attractions import by_action
 from acesim.rules.propensities import PropensityRule, Update
-
-InitialPropensity = Annotated[
-    Annotated[Amount, Tag("<one>")] | Annotated[tuple[Amount, ...], Tag("<list>")], ONE_OR_LIST
-]
 
 
 class RothErev(PropensityRule):
@@ -35,7 +31,7 @@ class RothErev(PropensityRule):
     class Parameters(Rule.Parameters):
         recency: Share = Field(0.1, description="φ: the share of each propensity lost in a round")
         experimentation: Share = Field(0.2, description="ε: the weight given to unchosen actions")
-        initial_propensity: InitialPropensity | None = Field(
+        initial_propensity: Amounts | None = Field(
             None,
             description="q at the start: one number, or one for each action. "
             "By default the trader's range of payoffs",
@@ -74,10 +70,7 @@ class RothErev(PropensityRule):
         )
 
     def setup(self) -> None:
-        parameters = self.parameters
-        payoff_range = self.highest_payoff - self.lowest_payoff
-        # A trader with nothing at stake yet, such as one that enters later, borrows a scale.
-        scale = np.where(payoff_range > 0, payoff_range, payoff_range.max() or 1.0)
+        parameters, scale = self.parameters, self.payoff_range
         others = self.action_counts - 1
         spread = np.where(others > 0, parameters.experimentation / np.maximum(others, 1), 0.0)
         update = self.update(parameters.recency, parameters.experimentation, spread)
@@ -87,16 +80,9 @@ class RothErev(PropensityRule):
             self.state("temperature", self.traders, parameters.temperature or scale / 10)
 
     def _initial_propensities(self, scale: Floats) -> Floats:
-        given = self.parameters.initial_propensity
-        if given is None:
+        if self.parameters.initial_propensity is None:
             return scale[:, None] * self.has_action
-        for name, count in zip(self.names, self.action_counts, strict=True):
-            if isinstance(given, tuple) and len(given) != count:
-                raise InputError(
-                    f'initial_propensity lists {len(given)} numbers, but "{name}" has {count} '
-                    "actions; give one number, or one for each action"
-                )
-        return np.asarray(given, float) * self.has_action
+        return by_action(self, "initial_propensity")
 
     def choose(self, observation: Observation) -> Integers:
         if self.proportional:

@@ -22,6 +22,10 @@ def load(scenario: str | os.PathLike[str], overrides: Mapping[str, Any] | None =
     return Scenario.from_document(read_document(path), path, overrides or {})
 
 
+def as_scenario(given: Scenario | str | os.PathLike[str]) -> Scenario:
+    return given if isinstance(given, Scenario) else load(given)
+
+
 def locate(scenario: str | os.PathLike[str]) -> Path:
     """The user's own file if there is one, with or without `.toml`, or else a shipped one."""
     name, shipped = os.fspath(scenario), shipped_scenarios()

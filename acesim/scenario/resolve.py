@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+from acesim.core import regret
 from acesim.core.batch import Batch
 from acesim.core.case import Case, RuleChoice
 from acesim.core.component import Component
@@ -66,6 +67,7 @@ def resolve_case(
         average_last=settings.rounds_measured,
         record_every=settings.rounds_per_row,
         record=settings.record,
+        regret=settings.regret,
         number=number,
         labels=point.labels,
     )
@@ -150,7 +152,7 @@ def _check_whole(case: Case) -> None:
         faults += error.faults
         market = case.build_market()
     faults += market.check(case.learners(market))
-    taken = {*RESULT_COLUMNS, *(measure.name for measure in market.measures)}
+    taken = {*RESULT_COLUMNS, *(each.name for each in (*market.measures, *regret.MEASURES))}
     for column in taken.intersection(case.labels):
         faults.append(Fault("sweep", f'the results have a column "{column}" already; rename it'))
     if faults:

@@ -13,6 +13,7 @@ from acesim.core.case import Case
 from acesim.core.errors import Fault, InputError
 from acesim.scenario.catalog import type_of
 from acesim.scenario.entries import TableFolder
+from acesim.scenario.plugins import load_installed_plugins
 from acesim.scenario.resolve import resolve_case
 from acesim.scenario.sweep import Point, combinations, read_axes
 
@@ -62,6 +63,7 @@ class Scenario:
         tables: TableFolder,
         source: str,
     ) -> None:
+        load_installed_plugins()
         self.name, self._tables, self._source = name, tables, source
         try:
             self.document: dict[str, Any] = _plain(document)

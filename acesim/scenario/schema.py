@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from pydantic import BaseModel
 
 from acesim.core.component import Component
+from acesim.core.parameters import tables_in
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.entries import TableSource
 from acesim.scenario.settings import Settings
@@ -87,16 +88,24 @@ def key_help(model: type[BaseModel]) -> Iterator[KeyHelp]:
         shown = "" if default in (None, "", [], {}) else json.dumps(default)
         shown = "required" if declared.is_required() else shown
         yield KeyHelp(key, _values(schema), shown, declared.description or "")
+        tables = tables_in(declared.annotation)
+        for table in tables:
+            kind = table.model_fields.get("type")
+            named = f" ({get_args(kind.annotation)[0]})" if kind and len(tables) > 1 else ""
+            for inner in key_help(table):
+                if inner.key != "type":
+                    yield inner._replace(key=f"{key}.{inner.key}{named}")
 
 
 def _values(schema: Schema) -> str:
     if forms := schema.get("anyOf") or schema.get("oneOf"):
-        return " or ".join(_values(form) for form in forms if form.get("type") != "null")
+        words = (_values(form) for form in forms if form.get("type") != "null")
+        return " or ".join(dict.fromkeys(words))
     if "enum" in schema:
         return ", ".join(map(json.dumps, schema["enum"]))
-    words = {"integer": "whole number", "string": "text", "array": "list", "object": "table"}
+    names = {"integer": "whole number", "string": "text", "array": "list", "object": "table"}
     kind: str = schema.get("type", "any")
     signs = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
     # The limits on size are listed once, in the manual, not beside every key.
     bounds = [f"{sign} {schema[b]:g}" for b, sign in signs.items() if abs(schema.get(b, 1e9)) < 1e3]
-    return " ".join([words.get(kind, kind), " and ".join(bounds)]).strip()
+    return " ".join([names.get(kind, kind), " and ".join(bounds)]).strip()

@@ -9,7 +9,7 @@ from acesim.core.parameters import Parameters
 
 SIDES = ("buyers", "sellers", "players")
 SECTIONS = ("market", "rules", *SIDES)
-UNSWEPT = ("description", "runs", "record")
+UNSWEPT = ("description", "runs", "record", "regret")
 
 
 class Settings(Parameters):
@@ -31,6 +31,9 @@ class Settings(Parameters):
     )
     record: tuple[Literal["traders"], ...] = Field(
         (), description='["traders"] keeps every trader\'s every round in every run'
+    )
+    regret: bool = Field(
+        False, description="Report what each trader would have gained from its best fixed action"
     )
 
     @field_validator("average_last")

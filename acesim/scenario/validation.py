@@ -7,6 +7,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from acesim.core.errors import Fault, suggestion
+from acesim.core.parameters import tables_in
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -16,7 +17,8 @@ WORDINGS = {
     "Input should be a valid string": "must be text in quotes",
     "Input should be a valid tuple": "must be a list",
     "Input should be a valid dictionary": "must be a table",
-    "Tuple should have at least": "must not be an empty list",
+    "Input should be a valid boolean": "must be true or false",
+    "Tuple should have at least 1 ": "must not be an empty list",
 }
 BOUNDS = {"ge": "at least", "gt": "more than", "le": "at most", "lt": "less than"}
 
@@ -47,19 +49,34 @@ def validated(
     except ValidationError as invalid:
         problems: dict[str, str] = {}
         for error in invalid.errors():
-            key = str(error["loc"][0]) if error["loc"] else ""
-            problems.setdefault(key, _problem(error, model, also_known))
+            key, table = _locate(error["loc"], model)
+            problems.setdefault(key, _problem(error, table, also_known if table is model else ()))
         for key, problem in problems.items():
             where = place(key) if callable(place) else ".".join(filter(None, (place, key)))
             faults.append(Fault(where, problem))
         return None
 
 
+def _locate(location: tuple[int | str, ...], model: type[BaseModel]) -> tuple[str, type[BaseModel]]:
+    """The dotted key that an error is about, and the declaration of the table that holds it."""
+    if not location:
+        return "", model
+    key, *rest = location
+    field = model.model_fields.get(str(key))
+    inner = [part for part in rest if isinstance(part, str) and not part.startswith("<")]
+    tables = tables_in(field.annotation) if field and inner else []
+    if not tables:
+        return str(key), model
+    table = next((each for each in tables if f"<{each.__name__}>" in rest), tables[0])
+    inner_key, holder = _locate(tuple(inner), table)
+    return f"{key}.{inner_key}", holder
+
+
 def _problem(error: Any, model: type[BaseModel], also_known: Iterable[str]) -> str:
     if error["type"] == "extra_forbidden":
         return f"unknown key; {suggestion(error['loc'][-1], [*model.model_fields, *also_known])}"
-    if error["type"] == "missing":
-        field = model.model_fields[error["loc"][0]]
+    if error["type"] == "missing" and isinstance(error["loc"][-1], str):
+        field = model.model_fields[error["loc"][-1]]
         options = get_args(field.annotation)
         choices = [shown(option) for option in options if isinstance(option, str)]
         if choices:

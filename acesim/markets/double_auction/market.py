@@ -16,8 +16,9 @@ from acesim.markets.double_auction import parameters as keys
 from acesim.markets.double_auction.clearing import BUYER_PROFIT, DETAILS, SELLER_PROFIT
 from acesim.markets.double_auction.equilibrium import Equilibrium, market_power
 from acesim.markets.double_auction.measures import COMPARED, MEASURES, TALLIES, compare
-from acesim.markets.double_auction.offers import OfferTable, as_typed, default_span
+from acesim.markets.double_auction.offers import OfferTable, default_span
 from acesim.markets.double_auction.order_book import OrderBook
+from acesim.markets.grids import as_typed
 
 
 class DoubleAuction(Market):
@@ -41,6 +42,7 @@ class DoubleAuction(Market):
     tallies = TALLIES
     details = DETAILS
     pictures = ("efficiency", "price", "supply-demand")
+    theory = "Competitive"
 
     parameters: keys.AuctionParameters
 
@@ -92,12 +94,17 @@ class DoubleAuction(Market):
         return self.taking_part[:, None].repeat(self.runs, axis=1)
 
     def clear(self, actions: Integers) -> Outcome:
-        draws = None if self.book.pro_rata else self.random.uniform("ties")
-        details, tallies = self.book.clear(actions, draws, COMPARED)
+        details, tallies = self.book.clear(actions, self._tie_breakers(), COMPARED)
         compare(tallies, BUYER_PROFIT, SELLER_PROFIT, self._benchmark_profits)
         if not self._everyone_takes_part:
             details[DETAILS.index("offer"), ~self.taking_part] = np.nan
         return Outcome(details[-1], tallies, details)
+
+    def foregone_payoffs(self, actions: Integers) -> Floats:
+        return self.book.foregone(actions, self._tie_breakers())
+
+    def _tie_breakers(self) -> Floats | None:
+        return None if self.book.pro_rata else self.random.uniform("ties")
 
     def benchmarks(self) -> dict[str, Any]:
         competitive, truthful = self.competitive, self.truthful

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from math import lcm
 
 import numpy as np
 
@@ -12,11 +11,7 @@ from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.errors import InputError
 from acesim.core.market import Unit
 from acesim.markets.double_auction.parameters import AuctionParameters
-
-
-def as_typed(number: float) -> Decimal:
-    """The decimal that was meant: 0.3 for 0.1 + 0.2."""
-    return Decimal(f"{number:.15g}")
+from acesim.markets.grids import as_typed, evenly_spaced
 
 
 def true_price(unit: Unit) -> Decimal:
@@ -28,18 +23,6 @@ def default_span(units: Sequence[Unit]) -> Decimal:
     highest_value = max(true_price(unit) for unit in units if unit.side == "buyer")
     lowest_cost = min(true_price(unit) for unit in units if unit.side == "seller")
     return max(highest_value - lowest_cost, Decimal(0))
-
-
-def evenly_spaced(low: Decimal, high: Decimal, count: int) -> list[float]:
-    """Prices from low to high, each rounded just once.
-
-    Offers that are equal on paper must be equal floats, or a rounding error would decide who
-    trades first, and whether a bid meets an ask.
-    """
-    (start, low_parts), (end, high_parts) = low.as_integer_ratio(), high.as_integer_ratio()
-    parts, steps = lcm(low_parts, high_parts), count - 1
-    start, end = start * (parts // low_parts), end * (parts // high_parts)
-    return [(start * (steps - step) + end * step) / (parts * steps) for step in range(count)]
 
 
 @dataclass(frozen=True)

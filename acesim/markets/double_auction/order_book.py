@@ -5,6 +5,7 @@ import numpy as np
 from acesim.core.arrays import Floats, Integers
 from acesim.markets.double_auction import clearing
 from acesim.markets.double_auction.clearing import DETAILS, OFFER, TOTALS, TURNOVER
+from acesim.markets.double_auction.foregone import foregone_profits
 
 # Up to this many pairs of traders, comparing them all beats sorting.
 MOST_PAIRS = 300
@@ -15,6 +16,12 @@ def _distinct_rows(prices: Floats) -> tuple[Integers, Floats]:
     places: dict[bytes, int] = {}
     rows = np.array([places.setdefault(row.tobytes(), len(places)) for row in prices])
     return rows, prices[np.unique(rows, return_index=True)[1]]
+
+
+def _no_draws(actions: Integers) -> Floats:
+    draws = np.zeros(actions.shape)
+    draws.flags.writeable = False  # as real draws are, which saves compiling twice
+    return draws
 
 
 class OrderBook:
@@ -51,6 +58,10 @@ class OrderBook:
         ranks = np.concatenate([bid_ranks, ask_ranks + bid_ranks.max() + 1]).astype(np.int64)
         self._index_bits = traders.bit_length()
         tie_bits = min(32, 63 - self._index_bits - int(ranks.max()).bit_length())
+        self._masks: tuple[int, int] = (
+            2**self._index_bits - 1,
+            2 ** (tie_bits + self._index_bits) - 1,
+        )
         self._tie_range = 0.0 if pro_rata else 2.0**tie_bits
         table = np.empty(ranks.shape, OFFER)
         table["price"] = np.concatenate([bids, asks])
@@ -70,9 +81,7 @@ class OrderBook:
         Returns [DETAILS, traders, runs], and [TOTALS and then `spare` empty rows, runs].
         """
         traders, runs = actions.shape
-        if draws is None:
-            draws = np.zeros((traders, runs))
-            draws.flags.writeable = False  # as real draws are, which saves compiling twice
+        draws = _no_draws(actions) if draws is None else draws
         details = np.empty((len(DETAILS), traders, runs))
         totals = np.empty((len(TOTALS) + spare, runs))
         if self.pairwise:
@@ -81,12 +90,25 @@ class OrderBook:
             self._clear_sorted(actions, draws, details, totals)
         return details, totals
 
+    def foregone(self, actions: Integers, draws: Floats | None = None) -> Floats:
+        """[traders, offers, runs]: each offer's profit against the others' actions."""
+        offers = np.empty(actions.shape)
+        queues = self._queues(actions, _no_draws(actions) if draws is None else draws, offers)
+        layout = (*self._table, *self._masks)
+        terms = (*layout, *self._terms, self.pro_rata, self._uniform, self._residue)
+        return foregone_profits(queues, offers.T.copy(), *terms)
+
+    def _queues(self, actions: Integers, draws: Floats, offers: Floats) -> Integers:
+        """The sorted priorities, as [runs, traders]. It also fills `offers`."""
+        bits, queues = self._index_bits, np.empty(actions.shape[::-1], np.int64)
+        clearing.look_up(actions, *self._table, draws, self._tie_range, bits, offers, queues.T)
+        queues.sort()
+        return queues
+
     def _clear_sorted(
         self, actions: Integers, draws: Floats, details: Floats, totals: Floats
     ) -> None:
-        bits, queues = self._index_bits, np.empty(actions.shape[::-1], np.int64)
-        clearing.look_up(actions, *self._table, draws, self._tie_range, bits, details[0], queues.T)
-        queues.sort()
+        queues = self._queues(actions, draws, details[0])
         # Matching works run by run. It borrows the rows of `details` that are filled last, because
         # a large market is limited by the memory that it touches.
         offers, quantities = details[1].reshape(queues.shape), details[2].reshape(queues.shape)
@@ -94,7 +116,7 @@ class OrderBook:
         clearing.transpose(details[0], offers)
         terms = (*self._terms, self.pro_rata, self._residue)
         clearing.match_sorted(
-            queues, 2**bits - 1, offers, *terms, quantities, profits, totals[TURNOVER]
+            queues, self._masks[0], offers, *terms, quantities, profits, totals[TURNOVER]
         )
         clearing.transpose(quantities, details[1])
         clearing.transpose(profits, details[2])

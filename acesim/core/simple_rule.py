@@ -1,0 +1,196 @@
+"""Rules written for one trader, with plain numbers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from operator import index
+from types import SimpleNamespace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from acesim.core.actions import Actions
+from acesim.core.arrays import Array, Floats, Integers
+from acesim.core.errors import ContractError
+from acesim.core.market import Market
+from acesim.core.needs import FACTS, OBSERVED, Feedback, Need, Observation
+from acesim.core.rule import Rule
+
+# A guess at one trader's object and its generator, from which a batch is sized.
+BYTES_PER_TRADER = 2000
+
+
+class SimpleRule(ABC):
+    """How one trader chooses and learns. Each trader in each run gets an instance of its own.
+
+    Write `choose` and `learn`, and keep what is learned in ordinary attributes, first set in
+    `setup`. It runs wherever a `Rule` does, only slower. `observation` and `feedback` have the
+    fields of `Observation` and `Feedback`, as plain numbers and lists, and so do the facts that
+    the rule lists in `needs`.
+
+    Attributes:
+        parameters: an instance of the rule's `Parameters`.
+        trader, side, actions: the trader's name, side and `Actions`.
+        lowest_payoff, highest_payoff, payoff_range: for defaults that suit any scale.
+        random: the trader's own NumPy generator. Draw from nothing else.
+        round: the round being played, from 1.
+    """
+
+    name: ClassVar[str]
+    needs: ClassVar[frozenset[Need]] = frozenset()
+    learns: ClassVar[bool] = True
+    batched: ClassVar[type[Rule]]
+
+    class Parameters(Rule.Parameters):
+        pass
+
+    parameters: Any
+    trader: str
+    side: str
+    actions: Actions
+    lowest_payoff: float
+    highest_payoff: float
+    payoff_range: float
+    random: np.random.Generator
+    round: int = 0
+
+    def __init_subclass__(cls) -> None:
+        if "name" not in vars(cls):
+            return
+        members = {key: getattr(cls, key) for key in ("name", "needs", "learns", "Parameters")}
+        members |= {"__module__": cls.__module__, "__qualname__": f"{cls.__qualname__}.batched"}
+        members |= {"__doc__": cls.__doc__, "simple": cls}
+        cls.batched = type(cls.__name__, (EachTrader,), members)
+
+    def setup(self) -> None:  # noqa: B027
+        """Set what the trader starts with. Raise InputError if its actions do not suit the rule."""
+
+    @abstractmethod
+    def choose(self, observation: Any) -> int:
+        """Propose an action, as a position in `actions`. The engine may play another."""
+
+    @abstractmethod
+    def learn(self, feedback: Any) -> None:
+        """Learn from `feedback.action`, which was played, and `feedback.payoff`."""
+
+    def probabilities(self, observation: Any) -> Sequence[float] | None:
+        """Optional: the chance of each action."""
+        return None
+
+    def greedy(self, observation: Any) -> int | None:
+        """Optional: the action that it would take with no exploration."""
+        return None
+
+    def describe(self) -> str | None:
+        """Optional: what it has learned, in readable form."""
+        return None
+
+
+class EachTrader(Rule):
+    """Plays a SimpleRule, by asking one instance for each trader and run."""
+
+    simple: ClassVar[type[SimpleRule]]
+    instances: Array  # [traders, runs]
+
+    @classmethod
+    def as_written(cls) -> type:
+        return cls.simple
+
+    def read_market(self, market: Market, traders: Sequence[int]) -> None:
+        super().read_market(market, traders)
+        facts = [need.attribute for need in FACTS if need in self.needs]
+        shared = {k: getattr(self, k) for k in ("state_count", "feature_count") if hasattr(self, k)}
+        self._known = []
+        for trader, count in enumerate(self.action_counts):
+            known = {"trader": self.names[trader], "side": self.sides[trader]}
+            own: dict[str, Any] = {"actions": self.actions[trader], **known, **shared}
+            for name in ("lowest_payoff", "highest_payoff", "payoff_range", *facts):
+                value = getattr(self, name)[trader]
+                own[name] = (value[:count] if value.ndim else value).tolist()
+            self._known.append(own)
+        for (trader, _), instance in np.ndenumerate(getattr(self, "instances", np.empty((0, 0)))):
+            vars(instance).update(self._known[trader])
+
+    def setup(self) -> None:
+        self.state("instances", self.traders, dtype=object)
+        for trader, run in np.ndindex(self.instances.shape):
+            instance = self.instances[trader, run] = self.simple()
+            vars(instance).update(self._known[trader], parameters=self.parameters)
+            instance.random = self.random.generator("simple", trader, run)
+            instance.setup()
+
+    def state_bytes(self) -> int:
+        return self.traders * BYTES_PER_TRADER
+
+    def choose(self, observation: Observation) -> Integers:
+        actions = np.zeros(self.instances.shape, np.int64)
+        # One that sits out the first round still needs an action to hold.
+        for trader, run in np.argwhere(self.active | (self.round == 1)).tolist():
+            instance = self.instances[trader, run]
+            instance.round = self.round
+            action = instance.choose(self._seen(observation, trader, run))
+            try:
+                actions[trader, run] = index(action)
+            except TypeError:
+                raise ContractError(
+                    f"{self.simple.__name__}.choose must return a position in self.actions, not "
+                    f"{action!r}; for a price, return self.actions.nearest(price=...)"
+                ) from None
+        return actions
+
+    def learn(self, feedback: Feedback) -> None:
+        actions, payoffs = feedback.action.tolist(), feedback.payoff.tolist()
+        terminated, truncated = feedback.terminated.tolist(), feedback.truncated.tolist()
+        rounds = feedback.rounds.astype(int).tolist()
+        for trader, run in np.argwhere(feedback.active).tolist():
+            instance = self.instances[trader, run]
+            instance.round = self.round
+            own = SimpleNamespace(
+                action=actions[trader][run],
+                payoff=payoffs[trader][run],
+                rounds=rounds[trader][run],
+                observation=self._seen(feedback.observation, trader, run),
+                next_observation=self._seen(feedback.next_observation, trader, run),
+                terminated=terminated[run],
+                truncated=truncated[run],
+            )
+            for name in ("foregone_payoffs", "latest_foregone_payoffs"):
+                if (payoffs_by_action := getattr(feedback, name)) is not None:
+                    count = self.action_counts[trader]
+                    setattr(own, name, payoffs_by_action[trader, :count, run].tolist())
+                else:
+                    setattr(own, name, None)
+            instance.learn(own)
+
+    def _seen(self, observation: Observation, trader: int, run: int) -> Observation:
+        seen = Observation()
+        for need in self.needs:
+            if need in OBSERVED:
+                value = getattr(observation, need.attribute)[trader, ..., run].tolist()
+                by_action = need is Need.ACTION_MASK
+                value = value[: self.action_counts[trader]] if by_action else value
+                setattr(seen, need.attribute, value)
+        return seen
+
+    def probabilities(self, observation: Observation) -> Floats | None:
+        chances = np.zeros((self.traders, self.max_actions, self.runs))
+        for (trader, run), instance in np.ndenumerate(self.instances):
+            own = instance.probabilities(self._seen(observation, trader, run))
+            if own is None:
+                return None
+            if len(own) != self.action_counts[trader]:
+                raise ContractError(
+                    f"{self.simple.__name__}.probabilities must give one number for each of "
+                    f"self.actions, which is {self.action_counts[trader]}, not {len(own)}"
+                )
+            chances[trader, : len(own), run] = own
+        return chances
+
+    def greedy(self, observation: Observation) -> Integers | None:
+        actions = [
+            instance.greedy(self._seen(observation, trader, run))
+            for (trader, run), instance in np.ndenumerate(self.instances)
+        ]
+        return None if None in actions else np.reshape(actions, self.instances.shape)
+
+    def describe(self, trader: int, run: int) -> str | None:
+        return self.instances[trader, run].describe()

@@ -1,0 +1,168 @@
+"""What every offer of every trader would have earned, from one sorting of the queues.
+
+Rivals keep their offers and their tie-breakers. An offer then takes a stretch of its side's
+queue, found by bisection, and trades the part of it that the other side will meet. The code speaks
+for a seller. A buyer is a seller at negated prices, so for buyers every price here is negated.
+"""
+
+import numpy as np
+
+from acesim.core.arrays import Array, Floats, Integers
+from acesim.core.kernel import kernel
+
+# The rows of a side's queue. AHEAD + LOST is the capacity before each place, where LOST is what
+# rounding took from that sum: it would show once a large capacity is subtracted again.
+PRICE, AHEAD, LOST, WORTH = range(4)
+
+
+@kernel
+def _fill(
+    queue: Integers,
+    index_mask: int,
+    offers: Floats,
+    capacities: Floats,
+    sign: float,
+    rows: Floats,
+    priorities: Integers,
+) -> int:
+    """One side's queue, without those who have nothing to trade. Returns its length."""
+    count = 0
+    for priority in queue:
+        trader = priority & index_mask
+        capacity, ahead = capacities[trader], rows[AHEAD, count]
+        if capacity > 0.0:
+            priorities[count], rows[PRICE, count] = priority, sign * offers[trader]
+            rows[AHEAD, count + 1] = total = ahead + capacity
+            lost = min(ahead, capacity) - (total - max(ahead, capacity))
+            rows[LOST, count + 1] = rows[LOST, count] + lost
+            rows[WORTH, count + 1] = rows[WORTH, count] - capacity * rows[PRICE, count]
+            count += 1
+    return count
+
+
+@kernel
+def _count_below(values: Array, count: int, bound: float, or_equal: bool) -> int:
+    """How many of the first `count` values, which rise, are below the bound."""
+    low = 0
+    while count > 0:
+        half = count >> 1
+        value = values[np.uint64(low + half)]
+        below = (value < bound) | (or_equal & (value == bound))
+        low += (count - half) * below
+        count = half
+    return low
+
+
+@kernel
+def _worth_of_first(bids: Floats, count: int, quantity: float) -> float:
+    """What the bids for the first units add up to."""
+    place = _count_below(bids[AHEAD, 1:], count - 1, quantity, False)
+    return bids[WORTH, place] - (quantity - bids[AHEAD, place]) * bids[PRICE, place]
+
+
+@kernel
+def _clearing_range(
+    asks: Floats, sellers: int, own: int, capacity: float, bids: Floats, buyers: int, residue: float
+) -> tuple[float, float]:
+    """The prices that would clear if the seller at place `own` stood first, at no price."""
+    accepted, untried, volume, end = 0, sellers - 1, min(capacity, bids[AHEAD, buyers]), capacity
+    while untried > 0:
+        half = untried >> 1
+        place = accepted + half + (accepted + half >= own)
+        moved = capacity if place < own else 0.0
+        demand = bids[AHEAD, _count_below(bids[PRICE], buyers, -asks[PRICE, place], True)]
+        if demand - (asks[AHEAD, place] + moved) > residue * demand:
+            end = asks[AHEAD, place + 1] + moved
+            accepted, untried, volume = accepted + half + 1, untried - half - 1, min(end, demand)
+        else:
+            untried = half
+    low, high = -np.inf, np.inf
+    if accepted > 0:
+        low = asks[PRICE, accepted - 1 + (accepted - 1 >= own)]
+    if accepted > 0 and end - volume > residue * volume:
+        high = low
+    elif accepted < sellers - 1:
+        high = asks[PRICE, accepted + (accepted >= own)]
+    last = _count_below(bids[AHEAD, 1:], buyers - 1, volume * (1 - residue), False)
+    left = last + (bids[AHEAD, last + 1] - volume <= residue * volume)
+    return max(low, -bids[PRICE, left]) if left < buyers else low, min(high, -bids[PRICE, last])
+
+
+@kernel
+def foregone_profits(
+    queues: Integers,
+    offers: Floats,
+    table: Array,
+    table_rows: Integers,
+    index_mask: int,
+    tie_mask: int,
+    capacities: Floats,
+    true_prices: Floats,
+    buyers: int,
+    k: float,
+    pro_rata: bool,
+    uniform: bool,
+    residue: float,
+) -> Floats:
+    """[traders, offers, runs], from the sorted priorities and the offers, both [runs, traders].
+
+    `tie_mask` picks the part of a priority that a trader keeps whatever it offers.
+    """
+    runs, traders = queues.shape
+    width = table.shape[1]
+    profits = np.zeros((traders, width, runs))
+    sides, priorities = np.zeros((2, 4, traders + 1)), np.empty((2, traders), np.int64)
+    counts = np.empty(2, np.int64)
+    for run in range(runs):
+        for side in range(2):
+            queue = queues[run, buyers:] if side else queues[run, :buyers]
+            sign, rows = 2.0 * side - 1, sides[side]
+            counts[side] = _fill(
+                queue, index_mask, offers[run], capacities, sign, rows, priorities[side]
+            )
+        if counts[0] == 0 or counts[1] == 0:
+            continue
+        for side in range(2):
+            sign, share = 2.0 * side - 1, k if side else 1.0 - k
+            asks, bids, order = sides[side], sides[1 - side], priorities[side]
+            own_count, other_count = counts[side], counts[1 - side]
+            for own in range(own_count):
+                trader = order[own] & index_mask
+                capacity, cost = capacities[trader], sign * true_prices[trader]
+                low = high = 0.0
+                if uniform:
+                    low, high = _clearing_range(
+                        asks, own_count, own, capacity, bids, other_count, residue
+                    )
+                # From the keenest offer, so that the first which does not trade ends the search.
+                for step in range(width):
+                    action = step if side else width - 1 - step
+                    entry = table[table_rows[trader], action]
+                    ask = sign * entry.price
+                    demand = bids[AHEAD, _count_below(bids[PRICE], other_count, -ask, True)]
+                    priority = entry.rank | (0 if pro_rata else order[own] & tie_mask)
+                    place = _count_below(order, own_count, priority, False)
+                    start = asks[AHEAD, place] - capacity * (place > own) + asks[LOST, place]
+                    length = capacity
+                    if pro_rata:
+                        after = _count_below(asks[PRICE], own_count, ask, True)
+                        end = asks[AHEAD, after] - capacity * (after > own) + asks[LOST, after]
+                        length += end - start
+                    end = min(start + length, demand)
+                    filled = end - start
+                    if filled <= residue * end:
+                        break
+                    if uniform:
+                        floor = max(low, ask)
+                        whole = length - filled <= residue * end
+                        gain = filled * (floor - ask + share * (high - floor)) if whole else 0.0
+                    elif share > 0.0:
+                        worth = _worth_of_first(bids, other_count, end)
+                        worth -= _worth_of_first(bids, other_count, start)
+                        gain = share * max(worth - filled * ask, 0.0)
+                    else:
+                        gain = 0.0
+                    profits[trader, action, run] = (
+                        capacity / length * (gain + filled * (ask - cost))
+                    )
+    return profits

@@ -1,0 +1,92 @@
+"""Demand and supply as lines through points, and where they lead."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from acesim.core.arrays import Floats, Integers
+
+
+class Curve:
+    """Price against quantity, straight between its points. It may have steps."""
+
+    def __init__(self, quantities: Floats, prices: Floats, beyond: float) -> None:
+        """Quantities rise from 0. `beyond` is the price past the last."""
+        self.quantities, self.prices, self._beyond = quantities, prices, beyond
+        self.most = float(quantities[-1])
+        widths = np.diff(quantities)
+        self._slopes = np.divide(
+            np.diff(prices), widths, out=np.zeros(len(widths)), where=widths > 0
+        )
+        self._areas = np.append(0.0, np.cumsum(widths * (prices[:-1] + prices[1:]) / 2))
+
+    @classmethod
+    def of_demand(cls, points: Sequence[tuple[float, float]]) -> "Curve":
+        """From (price, quantity). Nobody buys above the highest, and no more below the lowest."""
+        prices, quantities = np.array(sorted(points, reverse=True)).T
+        return cls(np.r_[0.0, quantities, quantities[-1]], np.r_[prices[0], prices, 0.0], 0.0)
+
+    @classmethod
+    def of_supply(cls, costs: Floats, slopes: Floats, capacities: Floats) -> "Curve":
+        """The marginal cost of sellers who share out production at least cost."""
+        tops = costs + slopes * capacities
+        rising = tops > costs
+        levels = np.unique([costs, tops])
+        starts, ends = levels.searchsorted(costs), levels.searchsorted(tops)
+        rates = np.divide(capacities, tops - costs, out=np.zeros(len(costs)), where=rising)
+        changes = np.bincount(starts, rates, len(levels)) - np.bincount(ends, rates, len(levels))
+        ramps = np.append(0.0, np.maximum(changes.cumsum()[:-1], 0.0) * np.diff(levels))
+        steps = np.bincount(starts, capacities * ~rising, len(levels))
+        return cls(np.column_stack([ramps, steps]).cumsum(), levels.repeat(2), np.inf)
+
+    def _piece(self, quantity: Floats, side: Literal["left", "right"]) -> Integers:
+        # At 0 there is no left, so the first piece of any width serves.
+        places = np.where(quantity > 0, self.quantities.searchsorted(quantity, side), 0)
+        first = self.quantities.searchsorted(0.0, "right")
+        return np.minimum(np.maximum(places, first), len(self._slopes)) - 1
+
+    def price_at(self, quantity: ArrayLike, side: Literal["left", "right"] = "left") -> Floats:
+        """At a step, the price just to that side of it."""
+        quantity = np.asarray(quantity, float)
+        # A sum of quantities that passes a step by a rounding error has not passed it.
+        nudged = quantity * (1 - 1e-13 if side == "left" else 1 + 1e-13)
+        piece = self._piece(nudged, side)
+        price = self.prices[piece] + self._slopes[piece] * (quantity - self.quantities[piece])
+        return np.where(nudged > self.most, self._beyond, np.maximum(price, 0.0))
+
+    def quantity_at(self, price: Floats) -> Floats:
+        """The most that is traded at each price."""
+        if self._beyond:
+            return np.interp(price, self.prices, self.quantities, left=0.0)
+        return np.interp(-price, -self.prices, self.quantities, left=0.0)
+
+    def area(self, quantity: ArrayLike) -> Floats:
+        """What the first units are worth to buyers, or cost to make."""
+        quantity = np.minimum(quantity, self.most)
+        piece = self._piece(quantity, "left")
+        past = quantity - self.quantities[piece]
+        return self._areas[piece] + past * (self.prices[piece] + self._slopes[piece] * past / 2)
+
+
+def best_quantity(gain: Callable[[Floats], Floats], demand: Curve, supply: Curve) -> float:
+    """The largest quantity at which `gain` is highest. Between kinks it is quadratic."""
+    kinks = np.union1d(demand.quantities, supply.quantities)
+    kinks = kinks[kinks <= min(demand.most, supply.most)]
+    middles, reach = (kinks[:-1] + kinks[1:]) / 2, np.diff(kinks) / 4
+    before, at, after = (gain(middles + way * reach) for way in (-1, 0, 1))
+    bend = before - 2 * at + after
+    offsets = np.divide(before - after, 2 * bend, out=np.full(len(at), np.inf), where=bend < 0)
+    inside = np.abs(offsets) < 2 - 1e-9
+    candidates = np.append(kinks, middles[inside] + offsets[inside] * reach[inside])
+    gains = gain(candidates)
+    return float(candidates[gains >= gains.max() - 1e-14 * np.abs(gains).max()].max())
+
+
+def crossing(demand: Curve, supply: Curve) -> tuple[float, float]:
+    """The quantity of most surplus, and the middle of the prices that clear it."""
+    quantity = best_quantity(lambda q: demand.area(q) - supply.area(q), demand, supply)
+    low = np.maximum(demand.price_at(quantity, "right"), supply.price_at(quantity, "left"))
+    high = np.minimum(demand.price_at(quantity, "left"), supply.price_at(quantity, "right"))
+    return quantity, float(low + high) / 2

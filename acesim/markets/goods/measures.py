@@ -1,0 +1,72 @@
+"""What a market for goods reports, and the tallies behind it."""
+
+import numpy as np
+
+from acesim.core.arrays import Floats
+from acesim.core.kernel import kernel
+from acesim.core.measures import Measure
+
+MEASURES = (
+    Measure("price", "Weighted by volume within a round, and a plain mean across rounds"),
+    Measure("volume", "Quantity sold", unit="per round"),
+    Measure(
+        "efficiency",
+        "100 × total surplus / the most that there could be",
+        unit="%",
+        tally="surplus",
+        per="best_surplus",
+        scale=100,
+    ),
+    Measure("seller_profit", "Of all sellers together", unit="per round"),
+    Measure(
+        "profit_gain",
+        "(profit − Nash profit) / (collusive profit − Nash profit), where those two differ",
+        tally="over_nash",
+        per="gain_from_collusion",
+    ),
+    Measure("buyer_profit", "Consumer surplus", unit="per round", headline=False),
+    Measure(
+        "seller_market_power",
+        "(profit − competitive profit) / competitive profit, where that is above 0",
+        tally="over_competitive",
+        per="competitive_profit",
+        headline=False,
+    ),
+)
+TALLIES = (
+    *("price", "volume", "surplus", "seller_profit", "buyer_profit"),
+    *("over_nash", "over_competitive", "best_surplus", "gain_from_collusion", "competitive_profit"),
+)
+
+
+@kernel
+def tally(
+    prices: Floats,
+    sold: Floats,
+    profits: Floats,
+    worth: Floats,
+    best_surplus: float,
+    nash_profit: float,
+    gain_from_collusion: float,
+    competitive_profit: float,
+    rounding: float,
+) -> Floats:
+    """[TALLIES, runs], from arrays that are [sellers, runs] but for the `worth` of all sales."""
+    tallies = np.empty((len(TALLIES), len(worth)))
+    for run in range(len(worth)):
+        revenue = volume = earned = 0.0
+        for seller in range(len(sold)):
+            revenue += prices[seller, run] * sold[seller, run]
+            volume += sold[seller, run]
+            earned += profits[seller, run]
+        surplus = worth[run] - revenue + earned
+        if abs(surplus - best_surplus) <= rounding * best_surplus:
+            surplus = best_surplus
+        values = (
+            revenue / volume, volume, surplus, earned, worth[run] - revenue,
+            earned - nash_profit, earned - competitive_profit, best_surplus, gain_from_collusion,
+            max(competitive_profit, 0.0),
+        )  # fmt: skip
+        for row, value in enumerate(values):
+            tallies[row, run] = value
+    return tallies

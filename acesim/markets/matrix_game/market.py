@@ -1,0 +1,172 @@
+"""A game in normal form as a Market."""
+
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+
+from acesim.core.actions import Actions
+from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.errors import Fault, InputError
+from acesim.core.market import Market, Outcome
+from acesim.core.measures import Measure
+from acesim.core.needs import Need
+from acesim.markets import pure_nash
+from acesim.markets.matrix_game import mixed
+from acesim.markets.matrix_game.parameters import GameParameters, by_player
+
+MOST_FREQUENCIES = 32
+EQUILIBRIA_LISTED = 100
+EQUILIBRIA_DRAWN = 3
+
+Strategies = tuple[Floats, ...]
+
+
+class MatrixGame(Market):
+    """Two or more players choose at once, and a table gives their payoffs.
+
+    Besides the measures below it reports what each player earns and, with up to 32 actions in
+    all, how often it plays each.
+    """
+
+    name = "matrix-game"
+    Parameters = GameParameters  # type: ignore[assignment]
+    theory = "Nash"
+    measures: tuple[Measure, ...] = (
+        Measure("payoff", "The mean of the players", unit="per round"),
+        Measure("equilibrium_play", "The share of rounds that are a pure Nash equilibrium"),
+    )
+
+    parameters: GameParameters
+    last_actions: Integers
+
+    def prepare(self) -> list[Actions]:
+        table = np.moveaxis(np.array(self.parameters.payoffs), -1, 0)
+        players = len(table)
+        if len(self.traders) != players:
+            problem = f"the payoffs are for {players} players, but there are {len(self.traders)}"
+            raise InputError([Fault("players", problem)])
+        self.table = table
+        self.provides = frozenset({Need.RIVAL_ACTION} if players == 2 else ())
+        choices = by_player(self.parameters.actions, players)
+        self.labels = [[c if isinstance(c, str) else f"{c:.10g}" for c in own] for own in choices]
+        self.pure = pure_nash.equilibria_of_table(table)
+        self._declare_measures()
+        counts = np.array(table.shape[1:])
+        self._strides = np.append(np.cumprod(counts[:0:-1])[::-1], 1)
+        self._flat = table.reshape(players, -1).copy()
+        steps = np.minimum(np.arange(counts.max()), counts[:, None] - 1) * self._strides[:, None]
+        self._offsets = (steps + np.arange(players)[:, None] * counts.prod())[:, :, None]
+        vars(self).pop("_mixed", None)
+        return [
+            Actions.labelled(labels) if isinstance(own[0], str) else Actions.grid(number=own)
+            for own, labels in zip(choices, self.labels, strict=True)
+        ]
+
+    def _declare_measures(self) -> None:
+        """Each measure is a number in every cell, so a round only looks its cell up."""
+        names, shape = [trader.name for trader in self.traders], self.table.shape[1:]
+        stable = np.zeros(shape)
+        stable[tuple(self.pure)] = 1.0
+        measures, cells = list(type(self).measures), [self.table.mean(axis=0), stable, *self.table]
+        for name in names:
+            title = f"{name} earns"
+            measures.append(Measure(title, "Its payoff", "per round", headline=False, title=title))
+        self.pictures = ("payoff",)
+        if sum(shape) <= MOST_FREQUENCIES:
+            for name, labels, played in zip(names, self.labels, np.indices(shape), strict=True):
+                titles = [f"{name} plays {label}" for label in labels]
+                measures += [Measure(each, "The share of rounds", title=each) for each in titles]
+                cells += [played == action for action in range(len(labels))]
+                self.pictures = (*self.pictures, titles[0])[:3]
+        self.measures = tuple(measures)
+        if len({measure.name for measure in measures}) < len(measures):
+            raise InputError("the players' names and actions give two results one name; rename one")
+        self._tallies = np.array(cells, float).reshape(len(cells), -1)
+
+    def setup(self) -> None:
+        self.state("last_actions", len(self.traders), -1, dtype=np.int64)
+
+    def payoff_bounds(self) -> tuple[Floats, Floats]:
+        return self._flat.min(axis=1), self._flat.max(axis=1)
+
+    def clear(self, actions: Integers) -> Outcome:
+        self.last_actions[:] = actions
+        tallies = self._tallies.take(self._strides @ actions, axis=1)
+        return Outcome(tallies[2 : 2 + len(actions)], tallies)
+
+    def foregone_payoffs(self, actions: Integers) -> Floats:
+        without_own = self._strides @ actions - self._strides[:, None] * actions
+        return self._flat.take(without_own[:, None] + self._offsets)
+
+    def rival_action(self) -> Integers:
+        return self.last_actions[::-1]
+
+    @cached_property
+    def _mixed(self) -> mixed.Solution | None:
+        """None unless there are two players with few enough actions."""
+        if len(self.table) != 2 or not mixed.is_solvable(*self.table.shape[1:]):
+            return None
+        strategies, degenerate = mixed.solve(*self.table)
+        mixing = [pair for pair in strategies if sum(map(np.count_nonzero, pair)) > 2]
+        return mixed.Solution(mixing, degenerate)
+
+    def _pure_strategies(self) -> list[Strategies]:
+        return [
+            tuple(
+                1.0 * (np.arange(len(own)) == a) for own, a in zip(self.labels, each, strict=True)
+            )
+            for each in self.pure.T[:EQUILIBRIA_LISTED]
+        ]
+
+    def _expected(self, strategies: Strategies) -> dict[str, float | None]:
+        """Each measure's mean under these strategies."""
+        means = self._tallies @ reduce(np.multiply.outer, strategies).ravel()
+        sizes = np.abs(self._tallies).max(axis=1)
+        means[np.abs(means) < 1e-14 * sizes] = 0.0
+        return {m.name: float(f"{x:.12g}") for m, x in zip(self.measures, means, strict=True)}
+
+    def _described(self, strategies: Strategies, pure: bool) -> dict[str, Any]:
+        play: dict[str, Any] = {}
+        for trader, labels, chances in zip(self.traders, self.labels, strategies, strict=True):
+            mix = {label: float(f"{p:.12g}") for label, p in zip(labels, chances, strict=True) if p}
+            play[trader.name] = next(iter(mix)) if pure else mix
+        expected = list(self._expected(strategies).values())
+        return {"play": play, "payoffs": expected[2 : 2 + len(play)]}
+
+    def benchmarks(self) -> dict[str, Any]:
+        solution = self._mixed
+        mixing = solution and [self._described(each, False) for each in solution.strategies]
+        return {
+            "pure_equilibria": [self._described(each, True) for each in self._pure_strategies()],
+            "mixed_equilibria": mixing and mixing[:EQUILIBRIA_LISTED],
+            "degenerate": solution and solution.degenerate,
+        }
+
+    def references(self) -> dict[str, dict[str, float | None]]:
+        found = [*self._pure_strategies(), *(self._mixed.strategies if self._mixed else [])]
+        if len(found) > EQUILIBRIA_DRAWN:
+            return {}
+        names = [f"Nash {place}" for place in range(1, len(found) + 1)]
+        return {
+            name if len(found) > 1 else "Nash": self._expected(strategies)
+            for name, strategies in zip(names, found, strict=True)
+        }
+
+    def notes(self, learners: Bools) -> list[str]:
+        notes, solution = [], self._mixed
+        if not self.pure.size:
+            notes.append("No pure Nash equilibrium exists.")
+        if solution is None:
+            notes.append(
+                "Mixed equilibria are not computed: that takes two players, and at most about 9 "
+                "actions each."
+            )
+        elif solution.degenerate:
+            notes.append(
+                "The game is degenerate: the equilibria listed are the extreme ones, and there "
+                "may be infinitely many more between them."
+            )
+        if max(self.pure.shape[1], len(solution.strategies) if solution else 0) > EQUILIBRIA_LISTED:
+            notes.append(f"Only the first {EQUILIBRIA_LISTED} equilibria of a kind are listed.")
+        return notes

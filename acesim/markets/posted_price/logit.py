@@ -1,0 +1,133 @@
+"""Buyers with tastes of their own. `places` are positions in the grid of prices."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.kernel import kernel
+from acesim.markets.goods.demand import Logit
+
+# Past this, exp overflows or is 0.
+LARGEST_EXPONENT = 700.0
+
+
+@kernel
+def _shares(utilities: Floats, places: Integers) -> Floats:
+    """Utilities are [sellers, prices], measured from that of buying nothing."""
+    sellers, runs = places.shape
+    shares = np.empty((sellers, runs))
+    for run in range(runs):
+        best = 0.0
+        for seller in range(sellers):
+            best = max(best, utilities[seller, places[seller, run]])
+        total = np.exp(-best)
+        for seller in range(sellers):
+            shares[seller, run] = np.exp(utilities[seller, places[seller, run]] - best)
+            total += shares[seller, run]
+        for seller in range(sellers):
+            shares[seller, run] /= total
+    return shares
+
+
+@kernel
+def _shares_at_each_price(utilities: Floats, places: Integers) -> Floats:
+    """[sellers, prices, runs]. Rivals are summed as logarithms, from both ends of the list."""
+    sellers, runs = places.shape
+    shares = np.empty((sellers, utilities.shape[1], runs))
+    after = np.zeros(sellers)
+    for run in range(runs):
+        for seller in range(sellers - 1, 0, -1):
+            after[seller - 1] = np.logaddexp(after[seller], utilities[seller, places[seller, run]])
+        before = -np.inf
+        for seller in range(sellers):
+            others = np.logaddexp(before, after[seller])
+            for place in range(utilities.shape[1]):
+                shares[seller, place, run] = 1 / (1 + np.exp(others - utilities[seller, place]))
+            before = np.logaddexp(before, utilities[seller, places[seller, run]])
+    return shares
+
+
+@kernel
+def _worth(shares: Floats, advantages: Floats, differentiation: float) -> Floats:
+    """For each buyer: Σ s_i (a_i − a_0) − μ Σ s ln s, where the last sum includes s_0."""
+    worth = np.zeros(shares.shape[1])
+    for run in range(len(worth)):
+        outside = 1.0
+        for seller, advantage in enumerate(advantages):
+            share = shares[seller, run]
+            outside -= share
+            if share > 0.0:
+                worth[run] += share * (advantage - differentiation * np.log(share))
+        if outside > 0.0:
+            worth[run] -= differentiation * outside * np.log(outside)
+    return worth
+
+
+class LogitBuyers:
+    """A buyer whose chosen seller has sold out buys nothing."""
+
+    def __init__(self, keys: Logit, qualities: Floats, prices: Floats, taking_part: Bools) -> None:
+        self._buyers, self._mu = keys.buyers, keys.differentiation
+        self._advantages = qualities - keys.outside_quality
+        utilities = (self._advantages[:, None] - prices) / self._mu
+        self._utilities = np.where(taking_part[:, None], utilities, -np.inf)
+
+    def sales(self, places: Integers, stocks: Floats) -> Floats:
+        return np.minimum(self._buyers * _shares(self._utilities, places), stocks)
+
+    def faced(self, places: Integers, stocks: Floats) -> Floats:
+        return self._buyers * _shares_at_each_price(self._utilities, places)
+
+    def worth(self, sold: Floats) -> Floats:
+        return self._buyers * _worth(sold / self._buyers, self._advantages, self._mu)
+
+    def equilibria(
+        self, costs: Floats, slopes: Floats, capacities: Floats
+    ) -> list[tuple[Floats, Floats]]:
+        """Prices and sales, off the grid, at the competitive, Nash and collusive outcomes.
+
+        They differ in the markup on marginal cost: 0, μ / (1 − s_i) and μ / s_0.
+        """
+        markups: list[Callable[[Floats, float], Floats | float]] = [
+            lambda own, outside: 0.0,
+            lambda own, outside: -self._mu / np.expm1(np.minimum(own, -1e-200)),
+            lambda own, outside: self._mu * np.exp(min(-outside, LARGEST_EXPONENT / 2)),
+        ]
+        return [self._solve(markup, costs, slopes, capacities) for markup in markups]
+
+    def _solve(
+        self,
+        markup: Callable[[Floats, float], Floats | float],
+        costs: Floats,
+        slopes: Floats,
+        capacities: Floats,
+    ) -> tuple[Floats, Floats]:
+        """In the logarithms of shares. Given s_0, each share solves an equation of its own."""
+        from scipy.optimize import brentq  # slow to import
+
+        most = np.log(np.clip(capacities / self._buyers, np.exp(-LARGEST_EXPONENT), 1.0))
+
+        def asked(own: Floats, outside: float) -> Floats:
+            return costs + slopes * self._buyers * np.exp(own) + markup(own, outside)
+
+        def paid(own: Floats, outside: float) -> Floats:
+            return self._advantages - self._mu * (own - outside)
+
+        def shares_given(outside: float) -> Floats:
+            low, high = np.full(len(costs), -LARGEST_EXPONENT), most
+            for _ in range(64):
+                middle = (low + high) / 2
+                more = paid(middle, outside) > asked(middle, outside)
+                low, high = np.where(more, middle, low), np.where(more, high, middle)
+            return high
+
+        def excess(outside: float) -> float:
+            return float(np.exp(shares_given(outside)).sum() + np.expm1(outside))
+
+        lowest = -max(self._advantages.max(), 0.0) / self._mu - 50
+        outside = brentq(excess, lowest, 0.0, xtol=1e-15, maxiter=500)
+        own = shares_given(outside)
+        sold_out = (own == most) & (capacities > 0) & (capacities < self._buyers)
+        prices = np.where(sold_out, paid(own, outside), asked(own, outside))
+        return prices, self._buyers * np.exp(own) * (own > 1 - LARGEST_EXPONENT)

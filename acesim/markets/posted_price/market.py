@@ -1,0 +1,212 @@
+"""Posted prices as a Market."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from acesim.core.actions import Actions
+from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.errors import Fault, InputError, listing
+from acesim.core.needs import Need
+from acesim.core.parameters import Entry
+from acesim.markets.goods.benchmarks import Benchmarks, tidy
+from acesim.markets.goods.curves import Curve
+from acesim.markets.goods.demand import Logit, Shoppers
+from acesim.markets.goods.market import GoodsMarket, Trades
+from acesim.markets.goods.profits import profit, profits_by_action
+from acesim.markets.grids import points_of
+from acesim.markets.posted_price import parameters as keys
+from acesim.markets.posted_price.cheapest_first import CheapestFirst
+from acesim.markets.posted_price.logit import LogitBuyers
+
+
+class PostedPrice(GoodsMarket):
+    """One seller or many post prices, and buyers take them or leave them.
+
+    Making b costs cost × b + cost_slope × b² / 2. Buyers are one of:
+
+        a demand curve   the cheapest sells first, to the keenest buyers, and ties split
+        shoppers         some take the lowest price, and the rest pick a seller at random
+        logit            share_i = exp((a_i − p_i) / μ) / (Σ_j exp((a_j − p_j) / μ) + exp(a_0 / μ))
+    """
+
+    name = "posted-price"
+    Parameters = keys.PostedPriceParameters  # type: ignore[assignment]
+    Seller = keys.Seller
+    sides: ClassVar[Mapping[str, type[Entry]]] = {"seller": Seller}
+    provides = frozenset({Need.MARGINAL_COST})
+    details = ("offer", "quantity", "made", "profit")
+
+    parameters: keys.PostedPriceParameters
+    buyers: CheapestFirst | LogitBuyers
+
+    def prepare_actions(self) -> list[Actions]:
+        parameters, demand = self.parameters, self.parameters.demand
+        self.prices = points_of(parameters.prices)
+        self.check_size(len(self.prices))
+        self.daily = parameters.production == "daily"
+        self._sunk = self.daily and parameters.quantities is None
+        if self._sunk:
+            self._require("capacity", np.isinf(self.capacities), "give market.quantities")
+        if isinstance(demand, Logit):
+            given = [unit.keys.quality for unit in self.units]
+            qualities = np.array([demand.quality if q is None else q for q in given], float)
+            self._require("quality", np.isnan(qualities), "give market.demand.quality")
+            self.buyers = LogitBuyers(demand, qualities, self.prices, self.taking_part)
+        else:
+            self.buyers = CheapestFirst(demand, self.prices, self.taking_part)
+        if parameters.quantities is None:
+            self.stocks = self.capacities[:, None].copy()
+            return [Actions({"price": self.prices})] * len(self.units)
+        self.stocks = self.quantity_grids(parameters.quantities, len(self.prices))
+        return [Actions({"price": self.prices, "quantity": row}) for row in self.stocks]
+
+    def _require(self, key: str, lacking: Bools, otherwise: str) -> None:
+        if lacking.any():
+            names = listing(f'"{self.units[seller].name}"' for seller in np.flatnonzero(lacking))
+            problem = f"is required here, and missing for {names}; or {otherwise}"
+            raise InputError([Fault(f"sellers.{key}", problem)])
+
+    def check(self, learners: Bools) -> Iterable[Fault]:
+        has_quality = any(unit.keys.quality is not None for unit in self.units)
+        if has_quality and not isinstance(self.buyers, LogitBuyers):
+            yield Fault("sellers.quality", 'has no effect unless the type of demand is "logit"')
+
+    def _decode(self, actions: Integers) -> tuple[Integers, Floats]:
+        """Each seller's place among the prices, and the most that it can sell."""
+        if self.stocks.shape[1] == 1:
+            return actions, self.stocks.repeat(actions.shape[1], axis=1)
+        places, levels = np.divmod(actions, self.stocks.shape[1])
+        return places, np.take_along_axis(self.stocks, levels, axis=1)
+
+    def trade(self, actions: Integers) -> Trades:
+        places, stocks = self._decode(actions)
+        sold = self.buyers.sales(places, stocks)
+        made = stocks if self.daily else sold
+        return Trades(self.prices[places], sold, made, self.buyers.worth(sold))
+
+    def details_of(self, trades: Trades, profits: Floats) -> Floats:
+        details = np.array([*trades[:3], profits])
+        details[0, ~self.taking_part] = np.nan
+        return details
+
+    def foregone_payoffs(self, actions: Integers) -> Floats:
+        return self._profits_facing(self.buyers.faced(*self._decode(actions)))
+
+    def _profits_facing(self, demand: Floats) -> Floats:
+        terms = (self.stocks, self.costs, self.slopes, self.daily)
+        profits = profits_by_action(self.prices, demand, *terms)
+        return profits.reshape(len(demand), -1, demand.shape[2])
+
+    def payoff_bounds(self) -> tuple[Floats, Floats]:
+        """Profit is concave in sales: least at an end of their range, most where price is cost."""
+        dearest = np.full((len(self.units), 1), len(self.prices) - 1)
+        most = self.buyers.faced(dearest, np.zeros(dearest.shape))
+        least = most * (self.taking_part.sum() == 1)
+        margins, slopes = self.prices - self.costs[:, None], self.slopes[:, None]
+        peak = np.divide(margins, slopes, out=np.zeros(margins.shape), where=slopes > 0)
+        sales = np.concatenate([least, most, peak[:, :, None].clip(least, most)], axis=2)
+        profits = self._profits_facing(sales)
+        return profits.min(axis=(1, 2)), profits.max(axis=(1, 2))
+
+    def marginal_cost(self) -> Floats:
+        """At the quantity made; to order, at what the price would sell if no rival undercut it."""
+        made = np.broadcast_to(self.stocks[:, None], (len(self.units), *self._shape))
+        if not self.daily:
+            dearest = np.full((len(self.units), 1), len(self.prices) - 1)
+            made = np.minimum(made, self.buyers.faced(dearest, np.zeros(dearest.shape)))
+        return self.costs[:, None] + self.slopes[:, None] * made.reshape(len(self.units), -1)
+
+    @property
+    def _shape(self) -> tuple[int, int]:
+        return len(self.prices), self.stocks.shape[1]
+
+    def solve(self) -> Benchmarks:
+        if isinstance(self.buyers, LogitBuyers):
+            return self._solve_logit(self.buyers)
+        demand, sunk = self.buyers.curve, 0.0
+        supply, volumes = self.supply(demand), self.buyers.demand
+        if self._sunk:
+            free = np.zeros(len(self.units))
+            supply = Curve.of_supply(free, free, self.capacities)
+            sunk = -profit(0.0, 0.0, self.capacities, self.costs, self.slopes).sum()
+        volumes = np.minimum(
+            volumes, supply.quantity_at(self.prices) if self.daily else supply.most
+        )
+        best = (self.prices * volumes - supply.area(volumes)).argmax()
+        cartel = self.at_least_cost(demand, supply, volumes[best], self.prices[best])
+        competitive, collusive = (
+            replace(each, cost=each.cost + sunk)
+            for each in (self.competitive(demand, supply), cartel)
+        )
+        nash, status = self.nash_on_the_grid(self._alike(), self._suspects())
+        alone = self.taking_part.sum() == 1
+        return Benchmarks(competitive, nash, nash if alone and nash else collusive, status)
+
+    def _solve_logit(self, buyers: LogitBuyers) -> Benchmarks:
+        costs, slopes = (each * (not self._sunk) for each in (self.costs, self.slopes))
+        outcomes = []
+        for prices, sold in buyers.equilibria(costs, slopes, self.capacities):
+            column, made = sold[:, None], self.stocks if self._sunk else sold[:, None]
+            trades = Trades(prices[:, None], column, made, buyers.worth(column))
+            outcomes.append(self.benchmark_of(trades))
+        return Benchmarks(outcomes[0], outcomes[1], outcomes[2], "unique")
+
+    def _alike(self) -> Integers:
+        """Profiles in which all post one price, or their own cost if that is higher."""
+        prices, levels = self._shape
+        covering = np.minimum(self.prices.searchsorted(self.costs), prices - 1)
+        places = np.maximum(np.arange(prices), covering[:, None])
+        if levels == 1:
+            return places
+        # Each makes its share of what is then demanded.
+        assert isinstance(self.buyers, CheapestFirst)
+        shares = self.buyers.demand / max(1, self.taking_part.sum())
+        made = [stocks.searchsorted(shares).clip(max=levels - 1) for stocks in self.stocks]
+        return places * levels + np.array(made)
+
+    @property
+    def _plain_shoppers(self) -> Shoppers | None:
+        """The shoppers, if some are captive and like sellers serve them at one constant cost."""
+        demand = self.parameters.demand
+        if not isinstance(demand, Shoppers) or demand.bargain_hunters == 1 or self.daily:
+            return None
+        alike = np.ptp(self.costs) == 0 and not self.slopes.any()
+        profitable = ((self.prices > self.costs[0]) & (self.prices <= demand.valuation)).any()
+        return demand if alike and profitable and self.capacities.min() >= demand.buyers else None
+
+    def _suspects(self) -> Integers | None:
+        """Among shoppers, whoever is not the cheapest does best at the highest price that sells."""
+        sellers, shoppers = len(self.units), self._plain_shoppers
+        if shoppers is None or not self.game.affords(sellers * len(self.prices)):
+            return None
+        top = self.prices.searchsorted(shoppers.valuation, "right") - 1
+        cheapest = np.triu(np.ones((sellers, sellers), bool))[:, :, None]
+        return np.unique(np.where(cheapest, np.arange(top + 1), top).reshape(sellers, -1), axis=1)
+
+    @property
+    def _mixed_nash_profit(self) -> float | None:
+        """What captive buyers bring at their valuation (Varian, 1980)."""
+        shoppers = self._plain_shoppers
+        if shoppers is None or self.solved.nash is not None:
+            return None
+        captive = shoppers.buyers * (1 - shoppers.bargain_hunters)
+        return tidy(captive * (shoppers.valuation - self.costs[0]))
+
+    def benchmarks(self) -> dict[str, Any]:
+        mixed = self._mixed_nash_profit
+        return super().benchmarks() | ({} if mixed is None else {"mixed_nash_seller_profit": mixed})
+
+    def references(self) -> dict[str, dict[str, float | None]]:
+        references, mixed = super().references(), self._mixed_nash_profit
+        return references | ({} if mixed is None else {"Mixed Nash": {"seller_profit": mixed}})
+
+    def notes(self, learners: Bools) -> list[str]:
+        notes, solved = super().notes(learners), self.solved
+        for name, outcome in (("Nash", solved.nash), ("collusive", solved.collusive)):
+            price = outcome and outcome.price
+            if price is not None and not self.prices[0] <= price <= self.prices[-1]:
+                notes.append(f"The {name} price, {price:g}, lies outside those that can be posted.")
+        return notes

@@ -1,0 +1,42 @@
+"""The scenario keys of the posted-price market and its sellers."""
+
+from typing import Literal
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from acesim.core.market import Market
+from acesim.core.parameters import Price
+from acesim.markets.goods.demand import Demand
+from acesim.markets.goods.market import Producer
+from acesim.markets.grids import Grid
+
+
+class PostedPriceParameters(Market.Parameters):
+    prices: Grid = Field(
+        description="What each seller chooses among: { min, max, count }, or a list"
+    )
+    demand: Demand = Field(
+        description='A table whose type is "linear", "inverse-linear", "table", "logit" or '
+        '"shoppers"'
+    )
+    production: Literal["to-order", "daily"] = Field(
+        "to-order",
+        description="Make what is sold, up to capacity; or make it first, pay for it all, and lose "
+        "what is unsold",
+    )
+    quantities: Grid | None = Field(
+        None,
+        description="Under daily production, what each seller chooses among besides its price. "
+        "A capacity moves the end of the range, and clips a list. By default it makes its capacity",
+    )
+
+    @field_validator("quantities")
+    @classmethod
+    def _made_daily(cls, quantities: Grid | None, info: ValidationInfo) -> Grid | None:
+        if quantities is not None and info.data.get("production") == "to-order":
+            raise ValueError('has no effect unless production = "daily"')
+        return quantities
+
+
+class Seller(Producer):
+    quality: Price | None = Field(None, description="Its own a_i, under logit demand")

@@ -1,0 +1,224 @@
+"""Climbing the payoff one step at a time."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from acesim.core.actions import Actions
+from acesim.core.arrays import Floats, Integers
+from acesim.core.choice import TIE
+from acesim.core.errors import InputError, listing
+from acesim.core.kernel import kernel
+from acesim.core.market import Market
+from acesim.core.needs import Feedback, Need, Observation
+from acesim.core.parameters import Amounts
+from acesim.core.rule import Rule
+
+# On a finer grid than this, the default step spans several points.
+STEPS_ACROSS = 100
+STEP_KEYS = ("step", "quantity_step")
+
+
+@kernel
+def _walk(
+    values: Floats,
+    places: Integers,
+    directions: Floats,
+    steps: Floats,
+    firsts: Integers,
+    lasts: Integers,
+) -> None:
+    """Move along one axis, values[trader], to the point nearest a step away, and at least one.
+
+    A walk stays within [firsts, lasts], and turns round at their ends. A step of NaN is no move.
+    """
+    for trader in range(places.shape[0]):
+        axis, last = values[trader], lasts[trader]
+        for run in range(places.shape[1]):
+            place, first, step = places[trader, run], firsts[trader, run], steps[trader, run]
+            if step != step:
+                continue
+            if place <= first or place >= last:
+                directions[trader, run] = 1.0 if place <= first else -1.0
+            way = int(directions[trader, run])
+            target = axis[place] + way * step
+            place += way
+            while first < place < last and way * (2 * target - axis[place] - axis[place + way]) > 0:
+                place += way
+            places[trader, run] = min(max(place, first), last)
+
+
+class DerivativeFollower(Rule):
+    """Keeps moving the same way until its payoff falls (Greenwald and Kephart, 1999).
+
+        p ← p + d × step,    and d ← −d after the payoff has fallen
+
+    It turns round at the ends of its range, and starts in a random direction. With a quantity b
+    as well, it moves both each round and keeps its price at or above marginal cost. Reversing
+    both would hold it to one line, so after a fall it makes a quarter turn:
+
+        (d_p, d_b) ← (d_b, −d_p)
+    """
+
+    name = "derivative-follower"
+
+    class Parameters(Rule.Parameters):
+        step: Amounts | None = Field(
+            None,
+            description="How far it moves, to the nearest point of its grid: one size, or "
+            "[least, most] to draw from. By default one point, or 1 to 3 with a quantity as well; "
+            f"in proportion more on a grid of {2 * STEPS_ACROSS} points or more",
+        )
+        quantity_step: Amounts | None = Field(
+            None, description="The same for its quantity, where it chooses that as well as a price"
+        )
+        start: float | dict[str, float] | None = Field(
+            None,
+            description="Its first price, or a table with a value for each axis. By default random",
+        )
+        moves: Literal["together", "one-at-a-time"] = Field(
+            "together",
+            description="With a quantity as well: move both each round, or each in turn, "
+            "reversing only the one after whose move the payoff fell",
+        )
+
+        @field_validator(*STEP_KEYS)
+        @classmethod
+        def _is_a_size_or_a_range(cls, step: Amounts | None) -> Amounts | None:
+            if isinstance(step, tuple) and (len(step) != 2 or step[0] > step[1]):
+                raise ValueError("must be one size, or [least, most]")
+            return step
+
+    parameters: Parameters
+    places: Integers  # [axes, traders, runs]: where it will play next
+    directions: Floats  # [axes, traders, runs]
+    last_payoff: Floats
+    moves_made: Integers
+
+    def read_market(self, market: Market, traders: Sequence[int]) -> None:
+        super().read_market(market, traders)
+        self._axes = list(self.actions[0].axes)
+        if not 1 <= len(self._axes) <= 2 or any(list(a.axes) != self._axes for a in self.actions):
+            raise InputError(
+                f'"{self.name}" needs actions along one or two numeric axes, such as prices, '
+                f'which "{market.name}" does not provide; choose another rule'
+            )
+        self._points = np.array([actions.shape for actions in self.actions]).T.copy()
+        self._values = np.zeros((len(self._axes), self.traders, self._points.max()))
+        for trader, actions in enumerate(self.actions):
+            for axis, values in enumerate(actions.axes.values()):
+                self._values[axis, trader, : len(values)] = values
+        if (np.diff(self._values) < 0)[self._inside()[:, :, 1:]].any():
+            raise InputError(f'"{self.name}" needs each axis of actions in rising order')
+        # The lowest place on the first axis that is open at each place on the last.
+        self._firsts = np.zeros(self._values.shape[1:], np.int64)
+        if self._axes == ["price", "quantity"] and Need.MARGINAL_COST in market.provides:
+            costs = market.marginal_cost()[list(traders)]
+            for firsts, actions, cost in zip(self._firsts, self.actions, costs, strict=True):
+                prices, count = actions.axes["price"], actions.shape[1]
+                covering = prices.searchsorted(cost[:count] - TIE * np.abs(cost[:count]))
+                firsts[:count] = np.minimum(covering, len(prices) - 1)
+        self._steps = [self._step_range(axis) for axis in range(len(self._axes))]
+
+    def _inside(self) -> np.ndarray:
+        return np.arange(self._values.shape[2]) < self._points[:, :, None]
+
+    def _step_range(self, axis: int) -> Floats:
+        """[least or most, traders, 1]."""
+        values, gaps = self._values[axis], self._points[axis] - 1
+        spacing = (values[np.arange(self.traders), gaps] - values[:, 0]) / np.maximum(gaps, 1)
+        given = getattr(self.parameters, STEP_KEYS[axis])
+        if given is None:
+            # Rounded to the grid, half a point to three and a half is 1, 2 or 3 with equal chance.
+            points = np.array([1.0, 1.0] if len(self._axes) == 1 else [0.5, 3.5])
+            return (points[:, None] * spacing * np.maximum(gaps // STEPS_ACROSS, 1))[:, :, None]
+        return np.full((2, self.traders, 1), np.reshape(given, (-1, 1, 1)), float)
+
+    def setup(self) -> None:
+        keys, axes = self.parameters, len(self._axes)
+        if axes == 1 and (keys.quantity_step is not None or keys.moves != "together"):
+            raise InputError(
+                f"quantity_step and moves have no effect, since only {self._axes[0]} is chosen here"
+            )
+        self.state("places", (axes, self.traders), dtype=np.int64)
+        self.state("directions", (axes, self.traders))
+        self.state("last_payoff", self.traders, -np.inf)
+        self.state("moves_made", self.traders, dtype=np.int64)
+        for axis, name in enumerate(self._axes):
+            self._check_step(axis)
+            self.places[axis] = self.random.integers(f"start {name}", self._points[axis])
+            self.directions[axis] = 2 * self.random.integers(f"direction {name}", 2) - 1
+        np.maximum(self.places[0], self._first_open(), out=self.places[0])
+        start = {self._axes[0]: keys.start} if isinstance(keys.start, float) else keys.start or {}
+        for name, value in start.items():
+            if name not in self._axes:
+                raise InputError(f'start has no axis "{name}"; choose from: {listing(self._axes)}')
+            starts = [self._start(*own, name, value) for own in enumerate(self.actions)]
+            self.places[self._axes.index(name)] = np.array(starts)[:, None]
+
+    def _check_step(self, axis: int) -> None:
+        gaps = np.diff(self._values[axis])
+        finest = gaps.min(axis=1, where=self._inside()[axis, :, 1:], initial=np.inf)
+        too_fine = (self._steps[axis][1, :, 0] < finest / 2) & (finest < np.inf)
+        if too_fine.any():
+            trader = too_fine.argmax()
+            raise InputError(
+                f'{STEP_KEYS[axis]} is finer than the grid of "{self.names[trader]}", whose points '
+                f"are {finest[trader]:.4g} apart; take a larger step, or a finer grid"
+            )
+
+    def _start(self, trader: int, actions: Actions, axis: str, value: float) -> int:
+        values = actions.axes[axis]
+        if not values[0] <= value <= values[-1]:
+            raise InputError(
+                f'start is {value:g}, but the {axis} of "{self.names[trader]}" runs from '
+                f"{values[0]:g} to {values[-1]:g}"
+            )
+        return int(np.abs(values - value).argmin())
+
+    def _first_open(self) -> Integers:
+        return np.take_along_axis(self._firsts, self.places[-1], axis=1)
+
+    def choose(self, observation: Observation) -> Integers:
+        if len(self._axes) == 1:
+            return self.places[0].copy()
+        return self.places[0] * self._points[1, :, None] + self.places[1]
+
+    def learn(self, feedback: Feedback) -> None:
+        active, directions = feedback.active, self.directions
+        fell = active & (feedback.payoff < self.last_payoff - TIE * self.payoff_range[:, None])
+        np.copyto(self.last_payoff, feedback.payoff, where=active)
+        played = np.divmod(feedback.action, self._points[-1, :, None])[-len(self._axes) :]
+        np.copyto(self.places, played, where=active)
+        moving = [active] * len(self._axes)
+        if len(self._axes) == 1:
+            np.negative(directions, out=directions, where=fell)
+        elif self.parameters.moves == "together":
+            np.copyto(directions, [directions[1], -directions[0]], where=fell)
+        else:
+            turns = np.array([self.moves_made % 2 == axis for axis in (0, 1)])
+            np.negative(directions, out=directions, where=fell & ~turns)
+            moving = list(turns & active)
+        self.moves_made += active
+        # The quantity first, since it sets the lowest price.
+        for axis in reversed(range(len(self._axes))):
+            least, most = self._steps[axis]
+            steps = least + (most - least) * self.random.uniform(STEP_KEYS[axis])
+            steps[~moving[axis]] = np.nan
+            firsts = np.zeros_like(self.places[0]) if axis else self._first_open()
+            lasts = self._points[axis] - 1
+            _walk(self._values[axis], self.places[axis], directions[axis], steps, firsts, lasts)
+        np.maximum(self.places[0], firsts, out=self.places[0], where=active)
+
+    def greedy(self, observation: Observation) -> Integers:
+        return self.choose(observation)
+
+    def describe(self, trader: int, run: int) -> str:
+        places, directions = self.places[:, trader, run], self.directions[:, trader, run]
+        return ", ".join(
+            f"{name} = {self._values[axis, trader, places[axis]]:.10g} and "
+            f"{'rising' if directions[axis] > 0 else 'falling'}"
+            for axis, name in enumerate(self._axes)
+        )
