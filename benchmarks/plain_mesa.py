@@ -18,7 +18,7 @@ class PlainTrader(mesa.Agent):
 
     def __init__(self, model: "PlainMarket", limit: float, capacity: float, buying: bool) -> None:
         super().__init__(model)
-        self.limit, self.capacity = limit, capacity
+        self.limit, self.capacity, self.buying = limit, capacity, buying
         low, high = (max(limit - SPAN, 0), limit) if buying else (limit, limit + SPAN)
         self.prices = np.linspace(low, high, model.offers).tolist()
         self.propensities = np.full(model.offers, model.initial_propensity, float)
@@ -42,6 +42,58 @@ class PlainTrader(mesa.Agent):
         propensities[self.action] = chosen
 
 
+class PlainSatisficer(PlainTrader):
+    """Keeps its offer while that earns a twentieth of the most that it could."""
+
+    content = False
+
+    def choose(self) -> None:
+        if not self.content:
+            self.offer = self.random.choice(self.prices)
+        self.left, self.profit = self.capacity, 0.0
+
+    def learn(self) -> None:
+        most = self.limit - min(COSTS) if self.buying else max(VALUES) - self.limit
+        self.content = self.profit > 0.05 * self.capacity * most
+
+
+class PlainEwaTrader(PlainTrader):
+    """EWA at δ = 0.5, φ = ρ = 0.9 and λ = 0.2. It walks the book once for each of its offers."""
+
+    def __init__(self, model: "PlainMarket", limit: float, capacity: float, buying: bool) -> None:
+        super().__init__(model, limit, capacity, buying)
+        self.attractions, self.experience = np.zeros(model.offers), 1.0
+
+    def choose(self) -> None:
+        self.propensities = np.exp(0.2 * (self.attractions - self.attractions.max()))
+        self.tie = self.random.random()
+        super().choose()
+
+    def foregone(self) -> list[float]:
+        model, sign = self.model, -1 if self.buying else 1
+        own, other = (model.buyers, model.sellers)[::-sign]
+        rivals = [((sign * t.offer, t.tie), t.capacity) for t in own if t is not self]
+        book = sorted(((sign * t.offer, t.capacity) for t in other), reverse=True)
+        profits = []
+        for price in self.prices:
+            ask, left, profit = sign * price, self.capacity, 0.0
+            ahead = sum(capacity for place, capacity in rivals if place < (ask, self.tie))
+            for bid, capacity in book:
+                if bid < ask or not left:
+                    break
+                quantity = min(max(capacity - ahead, 0), left)
+                profit += quantity * ((bid + ask) / 2 - sign * self.limit)
+                ahead, left = max(ahead - capacity, 0), left - quantity
+            profits.append(profit)
+        return profits
+
+    def learn(self) -> None:
+        payoffs = 0.5 * np.array(self.foregone())
+        payoffs[self.action] = self.profit
+        old, self.experience = self.experience, 0.9 * self.experience + 1
+        self.attractions = (0.9 * old * self.attractions + payoffs) / self.experience
+
+
 class PlainMarket(mesa.Model):
     """A discriminatory double auction at k = ½ that collects its efficiency."""
 
@@ -54,17 +106,16 @@ class PlainMarket(mesa.Model):
         initial_propensity: float = 4500,
         modified: bool = True,
         rng: int = 0,
+        trader: type[PlainTrader] = PlainTrader,
     ) -> None:
         super().__init__(rng=rng)
         sellers, buyers, seller_capacity, buyer_capacity = cell
         self.offers, self.initial_propensity = offers, initial_propensity
         self.recency, self.experimentation, self.modified = recency, experimentation, modified
-        self.buyers = [PlainTrader(self, v, buyer_capacity, True) for v in VALUES * (buyers // 3)]
-        self.sellers = [
-            PlainTrader(self, c, seller_capacity, False) for c in COSTS * (sellers // 3)
-        ]
-        for trader in self.agents:
-            trader.offer, trader.left, trader.profit = trader.limit, trader.capacity, 0.0
+        self.buyers = [trader(self, v, buyer_capacity, True) for v in VALUES * (buyers // 3)]
+        self.sellers = [trader(self, c, seller_capacity, False) for c in COSTS * (sellers // 3)]
+        for agent in self.agents:
+            agent.offer, agent.left, agent.profit = agent.limit, agent.capacity, 0.0
         self.best_profit = self.clear()
         self.efficiency = 0.0
         self.datacollector = mesa.DataCollector({"efficiency": "efficiency"})

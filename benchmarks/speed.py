@@ -1,74 +1,30 @@
 """acesim's speed, as ratios measured in one run. Exits with 1 if a target is missed.
 
-    python benchmarks/speed.py [batch] [mesa] [traders] [reproduce] [compile]
-
-The two sides of a ratio take turns, and each is given its median time.
+python benchmarks/speed.py [batch] [mesa] [traders] [reproduce] [compile]
+                           [ewa] [fictitious-play] [own-rule]
 """
 
-import gc
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import psutil
-from plain_mesa import PlainMarket
+import rules
+from timing import ROUNDS, Finding, against, medians, plain_run, step_through
 
 import acesim
 
-ROUNDS = 1000
 NPT_ROUNDS = 21_600_000
-
-
-class Finding(NamedTuple):
-    words: str
-    met: bool
-
-
-def seconds(work: Callable[[], object]) -> float:
-    gc.collect()  # or one job would pay for the garbage of the one before
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def medians(*works: Callable[[], object], repeats: int = 11) -> list[float]:
-    for work in works:
-        work()  # loads the kernels
-    times = [[seconds(work) for work in works] for _ in range(repeats)]
-    return [statistics.median(own) for own in zip(*times, strict=True)]
-
-
-def step_through(model: object) -> None:
-    for _ in range(ROUNDS):
-        model.step()  # type: ignore[attr-defined]
-
-
-def plain_run() -> None:
-    step_through(PlainMarket())
 
 
 def batch() -> Finding:
     """The shipped `electricity` is NPT's cell (6, 3, 10, 10) with the best-fit parameters."""
     scenario = acesim.load("electricity", {"runs": 500, "record_every": 1, "rounds": ROUNDS})
-
-    def run() -> object:
-        results = acesim.run(scenario, workers=1)
-        return results.series, results.runs, results.traders, results.summary
-
-    plain, ours = medians(plain_run, run)
-    ours /= scenario.runs
-    return Finding(
-        f"500 runs on one worker: {plain / ours:.0f}× plain Mesa (target 150×); "
-        f"{ours / ROUNDS * 1e6:.3f} against {plain / ROUNDS * 1e6:.1f} µs a round",
-        plain / ours >= 150,
-    )
+    return against("500 runs on one worker, against plain Mesa", 150, plain_run, ROUNDS, scenario)
 
 
 def mesa() -> Finding:
@@ -173,6 +129,9 @@ BENCHMARKS = {
     "traders": traders,
     "reproduce": reproduce,
     "compile": compiling,
+    "ewa": rules.ewa,
+    "fictitious-play": rules.fictitious_play,
+    "own-rule": rules.own_rule,
 }
 
 if __name__ == "__main__":

@@ -21,10 +21,10 @@ def examples(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
 def test_the_examples_run(page):
-    """A file's block names it in its first line. A page's Python blocks form one script."""
-    commands, script = [], ""
+    """A file's block names it in its first line. A page's other Python blocks form one script."""
+    commands, script, plugins = [], "", []
     for language, text in examples(page):
-        if language == "python":
+        if language == "python" and not re.match(r"# \w+\.py\n", text):
             script += text
         elif language == "console":
             lines = [line for line in text.splitlines() if line.startswith("$ acesim")]
@@ -32,7 +32,8 @@ def test_the_examples_run(page):
         else:
             heading, _, content = text.partition("\n")
             path = write(heading.removeprefix("# "), content)
-            commands += [["-m", "acesim", "check", path]] if language == "toml" else []
+            plugins += ["--plugin", path] if language == "python" else []
+            commands += [["-m", "acesim", "check", path, *plugins]] if language == "toml" else []
     for command in commands + ([[write("example.py", script)]] if script else []):
         done = subprocess.run([sys.executable, *command], capture_output=True, text=True)
         assert done.returncode == 0, f"{command}\n{done.stderr}"

@@ -87,10 +87,10 @@ def check_replay(kind: type[Component], scenario: Scenario, case: Case) -> None:
 def _check_state(kind: type[Component], case: Case, expected: Floats) -> None:
     half = ROUNDS // 2
     batch = Batch(case, RUNS)
-    history(batch, half)
-    snapshot = batch.snapshot()
     owners = [c for c in (batch.market, *(g.rule for g in batch.groups)) if isinstance(c, kind)]
     before = [_undeclared(owner) for owner in owners]
+    history(batch, half)
+    snapshot = batch.snapshot()
     history(batch, ROUNDS - half)
     changed = {
         name: None
@@ -120,6 +120,6 @@ def _check_state(kind: type[Component], case: Case, expected: Floats) -> None:
         )
 
 
-def _undeclared(owner: Component) -> dict[str, bytes]:
+def _undeclared(owner: Component) -> dict[str, str]:
     engines = {"random", "active", "_clock", "_declared", *owner.copy_state()}
-    return {k: cloudpickle.dumps(v) for k, v in vars(owner).items() if k not in engines}
+    return {k: repr(v) for k, v in vars(owner).items() if k not in engines}

@@ -20,6 +20,8 @@ ARRAYS_BY_ACTION = 4
 
 # Starting a worker takes about as long as playing this many rounds of one trader.
 WORK_FOR_A_WORKER = 40_000_000
+# In the same unit: the Python of one round, whatever the batch; and one foregone payoff.
+WORK_OF_THE_LOOP, WORK_OF_AN_ACTION = 2000, 0.5
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class CaseSize:
     state_bytes: int  # of one run
     piece_bytes: int  # that, and what is recorded of the run
     rows: int  # written for one run
+    work: float  # in a round of one run
 
     @classmethod
     def of(cls, batch: Batch) -> "CaseSize":
@@ -41,6 +44,7 @@ class CaseSize:
         by_action = traders * int(market.action_counts.max())
         if case.regret or batch.foregone_from == 1:
             numbers += ARRAYS_BY_ACTION * by_action
+        work = traders + WORK_OF_AN_ACTION * by_action * (batch.foregone_from == 1)
         if batch.may_stop:
             each_round = len(market.tallies) + len(market.details) * traders
             numbers += case.average_last * (each_round + case.regret * by_action)
@@ -51,7 +55,7 @@ class CaseSize:
                 f"{limits.BYTES_PER_RUN:,}. Raise record_every, or record less"
             )
         rows = series_rows(case) + trader_rows + traders + 1
-        return cls(case, traders, state, state + 8 * numbers, rows)
+        return cls(case, traders, state, state + 8 * numbers, rows, work)
 
     @property
     def batch_runs(self) -> int:
@@ -81,8 +85,8 @@ class Plan:
         return self.runs * sum(size.rows for size in self.sizes)
 
     def workers_worth_starting(self, cores: int) -> int:
-        work = self.runs * sum(size.case.rounds * size.traders for size in self.sizes)
-        return max(1, min(cores, work // WORK_FOR_A_WORKER, self.runs * len(self.sizes)))
+        work = sum(s.case.rounds * (self.runs * s.work + WORK_OF_THE_LOOP) for s in self.sizes)
+        return max(1, min(cores, int(work // WORK_FOR_A_WORKER), self.runs * len(self.sizes)))
 
     def pieces(self, workers: int) -> Iterator[Piece]:
         """In the order of the results: by case, then by run."""

@@ -5,11 +5,15 @@ from pathlib import Path
 
 from acesim.core.errors import InputError, suggestion
 from acesim.experiment.job import Job
+from acesim.studies.beans import Beans
 from acesim.studies.npt import Npt
 from acesim.studies.pentapalli import Pentapalli
+from acesim.studies.pricebots import Pricebots
 from acesim.studies.study import Reproduction, Study
 
-STUDIES: dict[str, type[Study]] = {study.name: study for study in (Npt, Pentapalli)}
+STUDIES: dict[str, type[Study]] = {
+    study.name: study for study in (Npt, Pentapalli, Beans, Pricebots)
+}
 
 
 def find_study(name: str, against: str | os.PathLike[str] | None = None) -> Study:

@@ -32,7 +32,7 @@ class Npt(Study):
     scenario_name = "npt"
 
     def __init__(self, against: Path | None = None) -> None:
-        super().__init__(against)
+        self.against = against
         self.figures = [] if against is None else read_figures(against, self._known_cells())
 
     def _known_cells(self) -> list[Cell]:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import pandas as pd
 
+from acesim.core.errors import InputError
 from acesim.experiment.results import Results
 from acesim.experiment.spreadsheet import write_csv
 from acesim.experiment.store import CLAIMS, REPORT
@@ -75,7 +76,8 @@ class Study(ABC):
     overrides: ClassVar[Mapping[str, Any]] = {}
 
     def __init__(self, against: Path | None = None) -> None:
-        self.against = against
+        if against is not None:
+            raise InputError(f'the study "{self.name}" takes no table of figures')
 
     def scenario(self, runs: int | None = None) -> Scenario:
         overrides = {**self.overrides, **({} if runs is None else {"runs": runs})}

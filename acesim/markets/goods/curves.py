@@ -17,6 +17,7 @@ class Curve:
         self.quantities, self.prices, self._beyond = quantities, prices, beyond
         self.most = float(quantities[-1])
         widths = np.diff(quantities)
+        self._first = int((widths > 0).argmax())
         self._slopes = np.divide(
             np.diff(prices), widths, out=np.zeros(len(widths)), where=widths > 0
         )
@@ -43,9 +44,7 @@ class Curve:
 
     def _piece(self, quantity: Floats, side: Literal["left", "right"]) -> Integers:
         # At 0 there is no left, so the first piece of any width serves.
-        places = np.where(quantity > 0, self.quantities.searchsorted(quantity, side), 0)
-        first = self.quantities.searchsorted(0.0, "right")
-        return np.minimum(np.maximum(places, first), len(self._slopes)) - 1
+        return self._first + self.quantities[self._first + 1 : -1].searchsorted(quantity, side)
 
     def price_at(self, quantity: ArrayLike, side: Literal["left", "right"] = "left") -> Floats:
         """At a step, the price just to that side of it."""
