@@ -43,7 +43,7 @@ def test_the_price_stops_at_zero():
 
 def test_a_table_is_solved_on_the_grid_and_its_cartel_finds_the_higher_peak():
     line = {"type": "table", "points": [[0, 100], [100, 0]]}
-    found = benchmarks_of(cournot([{"cost": 10, "count": 2}], demand=line, quantities=[10, 30, 50]))
+    found = benchmarks_of(cournot([{"cost": 10, "count": 2}], demand=line, quantities=[20, 30, 45]))
     assert found["nash_quantities"] == [30, 30]
     peaks = {"type": "table", "points": [[1, 100], [3, 80], [4, 40], [9, 35], [10, 0]]}
     found = benchmarks_of(cournot([{"cost": 0, "count": 2}], demand=peaks))

@@ -186,7 +186,7 @@ def test_edgeworth_cycles_have_no_pure_equilibrium_and_none_is_shown():
 
 def test_a_search_that_was_not_whole_does_not_claim_that_none_exists():
     found = benchmarks_of(
-        beans([{"cost": 0, "capacity": 28, "count": 4}], prices=HALF_TO_ONE | {"max": 6})
+        beans([{"cost": 0, "capacity": 28, "count": 4}], prices={"min": 0, "max": 6, "count": 251})
     )
     assert (found["pure_nash"], found["nash_price"]) == ("none found", None)
 

@@ -30,7 +30,7 @@ def test_the_report_is_one_file_with_users_text_as_text():
     assert "<script" not in page
     assert "<b>" not in page
     assert "&lt;b&gt;x&lt;/b&gt;" in page
-    assert page.count("<img") == 5
+    assert page.count("<img") == 2 + 5
     assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page))
 
 
