@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, get_args
 
 from pydantic import BaseModel
 
+from acesim.core import limits
 from acesim.core.component import Component
 from acesim.core.parameters import tables_in
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
@@ -108,4 +109,5 @@ def _values(schema: Schema) -> str:
     signs = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
     # The limits on size are listed once, in the manual, not beside every key.
     bounds = [f"{sign} {schema[b]:g}" for b, sign in signs.items() if abs(schema.get(b, 1e9)) < 1e3]
+    bounds = ["> 0" if bound == f"≥ {1 / limits.MAGNITUDE:g}" else bound for bound in bounds]
     return " ".join([names.get(kind, kind), " and ".join(bounds)]).strip()
