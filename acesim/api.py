@@ -4,7 +4,6 @@ import os
 
 from acesim.experiment.job import Job
 from acesim.experiment.results import Results
-from acesim.experiment.store import REPORT
 from acesim.scenario.files import as_scenario
 from acesim.scenario.scenario import Scenario
 
@@ -32,8 +31,8 @@ def run(
 
 
 def save_report(results: Results) -> None:
-    """Write report.html into the results' folder, if they have one."""
+    """Write report.html and its figures into the results' folder, if they have one."""
     if results.folder is not None:
         from acesim.report.page import write_report  # Matplotlib is slow to import
 
-        write_report(results, results.folder / REPORT)
+        write_report(results)

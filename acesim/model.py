@@ -93,13 +93,7 @@ class Trader(mesa.Agent):  # type: ignore[misc]
     @property
     def probabilities(self) -> Floats | None:
         """The chance of each of its actions under its rule, if the rule gives them."""
-        batch = self.model.batch
-        batch.observe()
-        group = next(group for group in batch.groups if group.name == self.rule)
-        chances = group.rule.probabilities(group.observation)
-        if chances is None:
-            return None
-        return chances[group.traders.index(self.position), : len(self.actions), 0]
+        return self.model.probabilities[self.position]
 
     def change(self, **keys: Any) -> None:
         """Set keys of the trader's entry, such as `span`. What it has learned is kept."""
@@ -142,6 +136,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
     Attributes:
         traders: the Trader agents by name.
         round: the number of rounds played.
+        outcome: the last round's Outcome.
     """
 
     def __init__(
@@ -214,6 +209,17 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         return {measure.name: _report(measure, self) for measure in self.market.measures}
 
     @property
+    def probabilities(self) -> list[Floats | None]:
+        """By trader's position, the chance of each of its actions, if its rule gives them."""
+        self.batch.observe()
+        by_trader: list[Floats | None] = [None] * len(self.market.traders)
+        for group in self.batch.groups:
+            chances = group.rule.probabilities(group.observation)
+            for row, trader in enumerate(group.traders if chances is not None else ()):
+                by_trader[trader] = chances[row, : self.market.action_counts[trader], 0]  # type: ignore[index]
+        return by_trader
+
+    @property
     def benchmarks(self) -> dict[str, Any]:
         """What theory predicts for the market as it now stands."""
         return self.market.benchmarks()
@@ -256,6 +262,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
     def _publish(self, outcome: Outcome) -> None:
         """Put the round's results where agents and reporters read them."""
         self.round += 1
+        self.outcome = outcome
         tallies = np.asarray(outcome.tallies, float).ravel().tolist()
         self._tallies = dict(zip(self.market.tallies, tallies, strict=True))
         details = np.asarray(outcome.details)[:, :, 0].tolist()

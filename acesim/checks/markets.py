@@ -11,6 +11,7 @@ from acesim.core.batch import Batch
 from acesim.core.errors import InputError, listing
 from acesim.core.market import Market, Outcome
 from acesim.core.needs import Need
+from acesim.plots.pictures import find_picture
 from acesim.scenario.files import as_scenario
 from acesim.scenario.scenario import Scenario
 
@@ -64,8 +65,9 @@ def _check_descriptions(market: Market) -> None:
         json.dumps([market.benchmarks(), market.references()], allow_nan=False)
     except (TypeError, ValueError) as error:
         fail(kind, f"must give benchmarks as plain numbers, text, lists and None ({error})")
-    if unknown := set(market.pictures).difference(measures, ["supply-demand"]):
-        fail(kind, f"has pictures that are none of its measures: {listing(sorted(unknown))}")
+    names = [trader.name for trader in market.traders]
+    if unknown := [p for p in market.pictures if p not in measures and not find_picture(p, names)]:
+        fail(kind, f"has unknown pictures, which are none of its measures: {listing(unknown)}")
 
 
 def _check_provided(market: Market) -> None:

@@ -6,7 +6,8 @@ import numpy as np
 
 from acesim.cli.terminal import fits, say, show_notes, show_table
 from acesim.experiment.manifest import survey
-from acesim.report.tables import TextTable, benchmark_table, figure, transposed
+from acesim.experiment.wording import figure
+from acesim.report.tables import TextTable, benchmark_table, transposed
 from acesim.scenario.scenario import Scenario, describe_labels
 
 

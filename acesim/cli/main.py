@@ -33,6 +33,9 @@ Workers = Annotated[
     int | None,
     typer.Option(metavar="N", help="Processes; by default as many cores as the job is worth."),
 ]
+Against = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A table of figures to set beside a study's.")
+]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Override a key, such as market.k=0.3."),
@@ -95,15 +98,43 @@ def reproduce(
     out: Out = None,
     runs: Runs = None,
     workers: Workers = None,
-    against: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A table of figures to set beside ours.")
-    ] = None,
+    against: Against = None,
 ) -> None:
     """Run a published study and check its claims."""
     from acesim.cli import running
 
     if not running.reproduce_study(study, runs, out, workers, against):
         raise typer.Exit(FAILED)
+
+
+@app.command()
+def viz(
+    scenario: ScenarioName = "",
+    port: Annotated[int, typer.Option(metavar="N", help="0 takes any that is free.")] = 8765,
+    no_open: Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")] = False,
+    settings: Settings = None,
+    plugins: Plugins = None,
+) -> None:
+    """Watch a scenario live in the browser; by default, the NPT market under both rules."""
+    from acesim.app import launch, server
+    from acesim.cli.overrides import load_with
+
+    _load_plugins(plugins)
+    launch.OPENING = launch.Opening(load_with(scenario or launch.NPT, settings), not scenario)
+    server.serve(port, not no_open, lambda url: say(f"acesim is at {url}  (Ctrl+C stops it)"))
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")],
+    against: Against = None,
+    plugins: Plugins = None,
+) -> None:
+    """Draw the report and its figures again from stored results."""
+    from acesim.cli import running
+
+    _load_plugins(plugins)
+    running.redraw(folder, against)
 
 
 @app.command()

@@ -1,10 +1,10 @@
 """The `--set KEY=VALUE` option."""
 
-import tomllib
 from typing import Any
 
 from acesim.core.errors import InputError
 from acesim.scenario.files import load
+from acesim.scenario.keys import typed_value
 from acesim.scenario.scenario import Scenario
 
 
@@ -14,9 +14,6 @@ def load_with(scenario: str, settings: list[str] | None, **options: int | None) 
         key, sign, text = (part.strip() for part in setting.partition("="))
         if not key or not sign:
             raise InputError(f'--set takes KEY=VALUE, such as market.k=0.3, not "{setting}"')
-        try:
-            overrides[key] = tomllib.loads(f"value = {text}")["value"]
-        except (ValueError, RecursionError):
-            overrides[key] = text  # a word, whose quotes the shell has taken
+        overrides[key] = typed_value(text)
     overrides |= {key: value for key, value in options.items() if value is not None}
     return load(scenario, overrides)

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from acesim.api import save_report
 from acesim.cli.terminal import fits, progress_bar, say, show_notes, show_section, show_table
+from acesim.core.errors import InputError
 from acesim.experiment.job import Job
 from acesim.experiment.results import Results
-from acesim.experiment.store import REPORT, default_folder
+from acesim.experiment.store import CLAIMS, REPORT, default_folder, open_results
 from acesim.report.tables import (
     first_columns,
     summary_table,
@@ -15,7 +16,7 @@ from acesim.report.tables import (
     with_keys_joined,
 )
 from acesim.scenario.scenario import Scenario
-from acesim.studies import find_study
+from acesim.studies import STUDIES, find_study
 
 MOST_CASES_ACROSS = 8
 FEWEST_MEASURES = 3
@@ -53,6 +54,18 @@ def reproduce_study(
         show_section(section)
     _say_where(results, folder, report=True)
     return reproduction.holds
+
+
+def redraw(folder: Path, against: Path | None) -> None:
+    results = open_results(folder)
+    name = results.manifest["name"]
+    if name in STUDIES and (folder / CLAIMS).is_file():
+        find_study(name, against).assess(results).save()
+    elif against is not None:
+        raise InputError("holds no study, so --against has nothing to compare", str(folder))
+    else:
+        save_report(results)
+    say(f"Report:  {folder / REPORT}")
 
 
 def _play(scenario: Scenario, out: Path | None, workers: int | None) -> tuple[Results, Path]:

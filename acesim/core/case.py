@@ -8,6 +8,7 @@ import numpy as np
 
 from acesim.core.arrays import Bools
 from acesim.core.market import Market, Unit
+from acesim.core.measures import UnitNames
 from acesim.core.parameters import Parameters
 from acesim.core.rule import Rule
 
@@ -31,6 +32,7 @@ class Case:
     record_every: int = 1
     record: tuple[str, ...] = ()
     regret: bool = False
+    unit_names: UnitNames = field(default_factory=UnitNames)
     number: int = 0
     labels: Mapping[str, Any] = field(default_factory=dict)
 
@@ -54,6 +56,8 @@ class Case:
             "record_every": self.record_every,
             "record": list(self.record),
             "regret": self.regret,
+            "currency": self.unit_names.currency,
+            "quantity_unit": self.unit_names.quantity,
             "market": table(self.market_type.name, self.market_parameters),
             "rules": {name: table(kind.name, keys) for name, (kind, keys) in self.rules.items()},
         }

@@ -64,7 +64,8 @@ class Market(Component, ABC):
         tallies: the names of the rows of `Outcome.tallies`; by default, those that the
             measures name, in order.
         details: the names of the rows of `Outcome.details`; by default, the payoff alone.
-        pictures: what the report draws: measures over time, and "supply-demand".
+        pictures: what the report and the app draw: names of measures, and of the pictures that
+            `Results.plot` lists. By default the headline measures and "probabilities".
         theory: what its benchmarks are called in plots and tables.
         may_finish: whether a run can end before the scenario's last round.
     """
@@ -162,6 +163,10 @@ class Market(Component, ABC):
         known = self.benchmarks()
         values = {each.name: known[each.name] for each in self.measures if each.name in known}
         return {self.theory: values} if values else {}
+
+    def pictures_shown(self) -> list[str]:
+        headlines = [measure.name for measure in self.measures if measure.headline]
+        return list(self.pictures) or [*headlines[:5], "probabilities"]
 
     def check(self, learners: Bools) -> Iterable[Fault]:
         """Faults that show only once the market is whole. `learners` marks traders that learn."""

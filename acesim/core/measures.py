@@ -1,8 +1,9 @@
 """Measures, and their averages over rounds."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +11,25 @@ from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.kernel import kernel
 
 PER_ROUND = -1
+
+# Units, with places for the names that a scenario gives to money and to the good.
+PRICE, FLOW, INCOME = "{currency} per {unit}", "{units} per round", "{currency} per round"
+
+
+@dataclass(frozen=True)
+class UnitNames:
+    currency: str = ""
+    quantity: str = ""
+
+    def filled(self, unit: str) -> str:
+        names = {"currency": self.currency, "unit": self.quantity or "unit"}
+        names["units"] = self.quantity or "units"
+        return re.sub(r"\{(currency|units?)\}", lambda found: names[found[1]], unit).strip()
+
+    def label(self, name: str) -> str:
+        """For an axis of actions, or a trader's detail."""
+        unit = {"price": PRICE, "quantity": FLOW, "profit": INCOME}.get(name, "")
+        return Measure(name, unit=unit).in_units(self).label
 
 
 @dataclass(frozen=True)
@@ -39,10 +59,16 @@ class Measure:
         per = tallies[self.per] if self.per else 1.0
         return self.scale * (tallies[self.tally] / per) if per else math.nan
 
+    def in_units(self, names: UnitNames) -> "Measure":
+        return replace(self, unit=names.filled(self.unit))
+
+    @property
+    def words(self) -> str:
+        return self.title or self.name.replace("_", " ").capitalize()
+
     @property
     def label(self) -> str:
-        words = self.title or self.name.replace("_", " ").capitalize()
-        return f"{words} ({self.unit})" if self.unit else words
+        return f"{self.words} ({self.unit})" if self.unit else self.words
 
 
 @kernel

@@ -72,6 +72,12 @@ def tables_in(annotation: Any) -> list[type[Parameters]]:
     return [table for part in get_args(annotation) for table in tables_in(part)]
 
 
+def type_of_table(table: type[Parameters]) -> str | None:
+    """The value of `type` that selects this kind of table, if it has that key."""
+    declared = table.model_fields.get("type")
+    return get_args(declared.annotation)[0] if declared else None
+
+
 class Entry(Parameters):
     """The keys that every `[[buyers]]`, `[[sellers]]` or `[[players]]` entry has."""
 

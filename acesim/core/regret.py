@@ -5,16 +5,16 @@ import numpy as np
 from acesim.core.arrays import Floats
 from acesim.core.choice import TIE
 from acesim.core.market import Market, Outcome
-from acesim.core.measures import Measure
+from acesim.core.measures import INCOME, Measure
 
 MEASURES = (
     Measure(
         "regret",
         "What a trader would have gained from its best fixed action, rivals' play unchanged; "
         "the mean of the traders. Near 0 or below, no fixed action would have done better",
-        unit="per round",
+        unit=INCOME,
     ),
-    Measure("largest_regret", "The regret of the trader with the most", unit="per round"),
+    Measure("largest_regret", "The regret of the trader with the most", unit=INCOME),
 )
 
 

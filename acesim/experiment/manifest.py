@@ -45,9 +45,13 @@ def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
                 "benchmarks": market.benchmarks(),
                 "references": market.references(),
                 "notes": market.notes(case.learners(market)),
-                "measures": [asdict(measure) for measure in market.measures],
-                "run_measures": [asdict(each) for each in regret.MEASURES if case.regret],
-                "pictures": list(market.pictures),
+                "measures": [asdict(each.in_units(case.unit_names)) for each in market.measures],
+                "run_measures": [
+                    asdict(each.in_units(case.unit_names))
+                    for each in regret.MEASURES
+                    if case.regret
+                ],
+                "pictures": market.pictures_shown(),
             }
         )
     if any(case["measures"] != cases[0]["measures"] for case in cases):
@@ -65,6 +69,7 @@ def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
         "versions": dict(_versions()),
         "scenario": scenario.document,
         "overrides": scenario.overrides,
+        "axes": scenario.axes,
         "cases": cases,
     }
     return manifest, Plan(sizes, scenario.runs)

@@ -3,24 +3,22 @@
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from acesim.core.errors import InputError, suggestion
 from acesim.core.measures import Measure
 from acesim.experiment.frames import case_table, with_labels
 from acesim.experiment.manifest import Manifest
 from acesim.experiment.summary import summarise
+from acesim.experiment.wording import figure
+from acesim.plots.run import RunView, of_measure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Source = Callable[[str, int | None], pd.DataFrame]
 """Gives a table by name, without the swept keys: all of it, or the rows of one case."""
-
-CASES_IN_ONE_PLOT = 8
-CASES_IN_ROWS = 20
 
 
 class Results:
@@ -35,6 +33,7 @@ class Results:
         self.manifest = manifest
         self.folder = folder
         self._source = source
+        self._first_run: tuple[int, RunView] | None = None
 
     @cached_property
     def cases(self) -> pd.DataFrame:
@@ -90,86 +89,50 @@ class Results:
 
     def references(self, measure: str, case: int = 0) -> dict[str, float]:
         """What each theory predicts for a measure, as in `{"Nash": 1.47, "Collusive": 1.92}`."""
-        theories = self.manifest["cases"][case]["references"].items()
-        return {name: own[measure] for name, own in theories if own.get(measure) is not None}
+        return of_measure(self.manifest["cases"][case]["references"], measure)
+
+    @cached_property
+    def axes(self) -> list[str]:
+        """The columns of `cases` that the sweep varies."""
+        return [axis for axis in self.manifest["axes"] if self.cases[axis].nunique() > 1]
 
     def case_name(self, case: int) -> str:
-        """The values of a case's swept keys, as in `uniform, 0.1`."""
-        labels = self.manifest["cases"][case]["labels"].values()
-        return ", ".join(str(value) for value in labels if value is not None)
+        """The values that a case has on those axes, as in `uniform, 0.1`."""
+        return ", ".join(figure(self.manifest["cases"][case]["labels"][axis]) for axis in self.axes)
+
+    def of_case(self, table: str, case: int) -> pd.DataFrame:
+        """One case's rows of a table, such as "series". From a folder, only they are read."""
+        return self._source(table, case)
 
     def plot(
         self, what: str, case: int | list[int] | None = None, ax: "Axes | None" = None
     ) -> "Axes":
-        """Draw a measure over time, or "supply-demand", and return the Axes.
+        """Draw a measure over time, or a picture of run 0, and return the Axes.
 
-        `case` is one case number or a list of them; by default, all.
+        The pictures are "probabilities" and, where they fit the market, "supply-demand",
+        "profit-curve", "offers" and "frequencies". Some may name a trader, as in
+        "frequencies of row". `case` is one case number or a list of them; by default, all.
         """
-        from acesim.plots.series import SeriesOfCase, plot_series
-        from acesim.plots.style import new_axes
-        from acesim.plots.supply_demand import plot_supply_demand
+        from acesim.experiment import plotting  # Matplotlib is slow to import
 
-        entries = self.manifest["cases"]
-        chosen = list(range(len(entries))) if case is None else pd.Series(case).tolist()
-        if not chosen or not set(chosen) <= set(range(len(entries))):
-            raise InputError(f"there is no case {case}; they are numbered 0 to {len(entries) - 1}")
-        known = dict.fromkeys([*self.measures, *entries[chosen[0]]["pictures"]])
-        if what not in known:
-            raise InputError(f'there is no plot "{what}"; {suggestion(what, known)}')
-        most = CASES_IN_ONE_PLOT if what in self.measures else 1
-        if len(chosen) > most:
-            raise InputError(
-                f'"{what}" shows at most {most} of the {len(chosen)} cases at once; choose with '
-                "case=, by the numbers in results.cases"
-            )
-        ax = ax or new_axes()
-        if what in self.measures:
-            lines = [
-                SeriesOfCase(
-                    self.case_name(number),
-                    self._source("series", number),
-                    self.references(what, number),
-                )
-                for number in chosen
-            ]
-            legend_title = ", ".join(self.cases.columns[1:])
-            plot_series(ax, self.measures[what], lines, legend_title)
-        else:
-            price = entries[chosen[0]]["benchmarks"].get("price")
-            plot_supply_demand(ax, self._last_offers(entries[chosen[0]]), price)
-        return ax
+        return plotting.plot(self, what, case, ax)
 
     def plot_cases(self, measure: str, ax: "Axes | None" = None) -> "Axes":
-        """Draw each case's mean of a measure with its interval, and return the Axes."""
-        from acesim.plots.cases import plot_cases
-        from acesim.plots.style import new_axes
+        """Draw a measure's mean across the sweep, and return the Axes.
 
-        if measure not in self.run_measures:
-            hint = suggestion(measure, self.run_measures)
-            raise InputError(f'there is no measure "{measure}"; {hint}')
-        cases = self.cases["case"].tolist()
-        if len(cases) > CASES_IN_ROWS:
-            raise InputError(f"at most {CASES_IN_ROWS} cases fit this plot, not {len(cases)}")
-        ax = ax or new_axes()
-        plot_cases(
-            ax,
-            self.run_measures[measure],
-            [self.case_name(case) for case in cases],
-            self.summary[self.summary["measure"] == measure],
-            [self.references(measure, case) for case in cases],
-        )
-        return ax
+        One swept number gives a line with a band, named cases give dots, and two axes a heat map.
+        """
+        from acesim.experiment import plotting
 
-    def _last_offers(self, entry: dict[str, Any]) -> pd.DataFrame:
-        """Each trader's true price and capacity, and its offer in the last round of run 0."""
-        played = self._source("trader_series", entry["case"]).query("run == 0")
-        offers = played[played["round"] == played["round"].max()].set_index("trader")["offer"]
-        rows = [
-            (side, unit[key], unit["capacity"], offers[unit["name"]])
-            for side, key in (("buyer", "value"), ("seller", "cost"))
-            for unit in entry["scenario"][f"{side}s"]
-        ]
-        return pd.DataFrame(rows, columns=["side", "true_price", "capacity", "offer"])
+        return plotting.plot_cases(self, measure, ax)
+
+    def first_run(self, case: int) -> RunView:
+        """Run 0 of a case, as the pictures take it."""
+        from acesim.experiment import plotting
+
+        if self._first_run is None or self._first_run[0] != case:
+            self._first_run = (case, plotting.first_run(self, case))
+        return self._first_run[1]
 
     def __repr__(self) -> str:
         name, cases, runs = self.manifest["name"], len(self.cases), self.manifest["runs"]

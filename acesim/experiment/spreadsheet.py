@@ -27,13 +27,21 @@ def _unguarded(value: Any) -> Any:
     return value.removeprefix("'") if isinstance(value, str) else value
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Append the table to the file, with a header if the file is new."""
+def _safe(table: pd.DataFrame) -> pd.DataFrame:
     safe = table.rename(columns=_guarded)
     for column, dtype in safe.dtypes.items():
         if dtype.kind not in "biuf" and any(map(_is_risky, safe[column].unique())):
             safe[column] = safe[column].map(_guarded)
-    safe.to_csv(path, mode="a", header=not path.exists(), index=False, lineterminator="\n")
+    return safe
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Append the table to the file, with a header if the file is new."""
+    _safe(table).to_csv(path, mode="a", header=not path.exists(), index=False, lineterminator="\n")
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    return _safe(table).to_csv(index=False, lineterminator="\n")
 
 
 def read_csv(path: Path, text_columns: Collection[str]) -> pd.DataFrame:

@@ -20,6 +20,7 @@ from acesim.experiment.spreadsheet import read_csv, write_csv
 from acesim.experiment.summary import summarise
 
 MANIFEST, REPORT, CLAIMS = "manifest.json", "report.html", "claims.csv"
+FIGURES, CAPTIONS = "figures", "captions.csv"
 PARQUET_TABLES = ("series", "trader_series", "learned")
 STAGING = ".unfinished-"
 # What a file manager leaves in any folder that it has shown.
@@ -76,11 +77,22 @@ def write_results(folder: Path, manifest: Manifest, pieces: Iterable[Frames]) ->
         if stored < manifest["runs"]:
             for outdated in (REPORT, CLAIMS):
                 (folder / outdated).unlink(missing_ok=True)
+            remove_figures(folder)
         for table in tables:
             table.replace(folder / table.name)
         _write_manifest(staging, folder, manifest | {"complete": True})
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def remove_figures(folder: Path) -> None:
+    """Only those that the last report listed, so that a user's own files beside them stay."""
+    captions = folder / FIGURES / CAPTIONS
+    if captions.is_file():
+        listed = set(read_csv(captions, ["file"])["file"])
+        for path in list(captions.parent.iterdir()):
+            if path == captions or (path.stem in listed and path.suffix in (".svg", ".png")):
+                path.unlink()
 
 
 def _write_manifest(staging: Path, folder: Path, manifest: Manifest) -> None:

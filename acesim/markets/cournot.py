@@ -34,7 +34,7 @@ class Cournot(GoodsMarket):
     sides: ClassVar[Mapping[str, type[Entry]]] = {"seller": Seller}
     provides = frozenset({Need.MARGINAL_COST})
     details = ("quantity", "profit")
-    pictures = ("volume", "price", "efficiency")
+    pictures = ("profit-curve", "volume", "price", "probabilities", "seller_profit", "efficiency")
 
     class Parameters(Market.Parameters):
         quantities: Grid = Field(

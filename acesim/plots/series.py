@@ -1,76 +1,93 @@
-"""A measure over time, with a band across runs."""
+"""Measures over time."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from acesim.core.arrays import Floats, Integers
 from acesim.core.measures import Measure
-from acesim.plots.style import COLOURS, finish, reference_style
+from acesim.plots.style import COLOURS, Entries, finish, reference_style, say_within
 
 MOST_POINTS = 500
+MOST_BANDS = 4
 
 
-class SeriesOfCase(NamedTuple):
+class Course(NamedTuple):
+    """One line: a measure by round, with the band that holds the middle 80% of several runs."""
+
     name: str
-    series: pd.DataFrame  # run, round and the measures
+    rounds: Integers
+    values: Floats
     references: Mapping[str, float]  # by the name of the theory
+    band: Floats | None = None  # [low or high, rounds]
 
 
-def across_runs(series: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """By round: the mean, and the 10th and 90th percentiles, of the runs that have a value.
-
-    A long series is first averaged, run by run, over stretches of rounds.
-    """
+def across_runs(
+    name: str, series: pd.DataFrame, measure: str, references: Mapping[str, float]
+) -> Course:
+    """The mean of the runs that have a value. A long series is first averaged over stretches."""
     rounds = series["round"].to_numpy()
     last = rounds.max()
     recorded = series["round"].iloc[0]
     step = recorded * -(-last // (recorded * MOST_POINTS))
     ends = np.minimum(-(-rounds // step) * step, last)
     by_run = series[measure].groupby([ends, series["run"].to_numpy()]).mean().unstack()
-    low, high = by_run.quantile([0.1, 0.9], axis=1).to_numpy()
-    return pd.DataFrame({"mean": by_run.mean(axis=1), "low": low, "high": high})
+    band = by_run.quantile([0.1, 0.9], axis=1).to_numpy() if by_run.shape[1] > 1 else None
+    return Course(name, by_run.index.to_numpy(), by_run.mean(axis=1).to_numpy(), references, band)
 
 
-def plot_series(ax: Axes, measure: Measure, cases: Sequence[SeriesOfCase], title: str = "") -> None:
-    """A line for each case. `title` heads the legend when there are several."""
-    entries: list[tuple[Artist, str]] = []
-    several = len(cases) > 1
-    steps = set()
-    for case, colour in zip(cases, COLOURS, strict=False):
-        band = across_runs(case.series, measure.name)
-        steps.add(band.index[0])
-        marker = "o" if band["mean"].count() < 20 else None
-        (line,) = ax.plot(band.index, band["mean"], color=colour, linewidth=1.4, marker=marker)
-        ax.fill_between(band.index, band["low"], band["high"], color=colour, alpha=0.2, linewidth=0)
-        entries.append((line, case.name if several else "Mean of the runs"))
-    shade = Patch(color="#777777" if several else COLOURS[0], alpha=0.25, linewidth=0)
-    entries.append((shade, "Middle 80% of the runs"))
-    entries += _draw_references(ax, cases)
-    if all(case.series[measure.name].isna().all() for case in cases):
-        ax.text(0.5, 0.5, "Does not exist in any round", ha="center", transform=ax.transAxes)
-        ax.set_yticks([])
-    ax.set_xlim(0, max(case.series["round"].max() for case in cases) * 1.02)
-    each = f"{max(steps):,} " if len(steps) == 1 else "several "
-    x_label = "Round" if steps == {1} else f"Round (each point averages {each}rounds)"
-    finish(ax, x_label, measure.label, entries, title if several else "")
-    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
+def plot_series(ax: Axes, measure: Measure, courses: Sequence[Course], title: str = "") -> None:
+    """A line for each course. `title` heads the legend."""
+    entries: Entries = []
+    banded = len(courses) <= MOST_BANDS and courses[0].band is not None
+    for course, colour in zip(courses, COLOURS, strict=False):
+        marker = "o" if np.isfinite(course.values).sum() < 20 else None
+        style = {"color": colour, "linewidth": 1.3, "marker": marker, "markersize": 3}
+        style["alpha"] = 0.85 if len(courses) > 1 else 1.0
+        entries.append((ax.plot(course.rounds, course.values, **style)[0], course.name))  # type: ignore[arg-type]
+        if banded and course.band is not None:
+            ax.fill_between(course.rounds, *course.band, color=colour, alpha=0.18, linewidth=0)
+    if banded:
+        shade = Patch(color="#777777" if len(courses) > 1 else COLOURS[0], alpha=0.25, linewidth=0)
+        entries.append((shade, "Middle 80% of runs"))
+    entries += draw_references(ax, [course.references for course in courses])
+    if len(courses[0].rounds) and all(np.isnan(course.values).all() for course in courses):
+        say_within(ax, "Has no value in any round")
+    finish_over_time(ax, [course.rounds for course in courses], measure.label, entries, title)
 
 
-def _draw_references(ax: Axes, cases: Sequence[SeriesOfCase]) -> list[tuple[Artist, str]]:
+def draw_references(ax: Axes, references: Sequence[Mapping[str, float]]) -> Entries:
     """One line for a theory on which the cases agree, and otherwise one in each case's colour."""
-    entries: list[tuple[Artist, str]] = []
-    for place, theory in enumerate(dict.fromkeys(name for c in cases for name in c.references)):
-        style, values = reference_style(place), [case.references.get(theory) for case in cases]
+    entries: Entries = []
+    for place, theory in enumerate(dict.fromkeys(name for own in references for name in own)):
+        style, values = reference_style(place), [own.get(theory) for own in references]
         shared = len(set(values)) == 1
         for value, colour in zip(values[:1] if shared else values, COLOURS, strict=False):
             if value is not None:
                 ax.axhline(value, **style).set_color(style["color"] if shared else colour)
         entries.append((Line2D([], [], **style), theory))
     return entries
+
+
+def finish_over_time(
+    ax: Axes,
+    rounds: Sequence[Integers],
+    y_label: str,
+    entries: Entries,
+    title: str = "",
+    averaged: bool = True,
+) -> None:
+    """`rounds` are those of each line. Unless told, a point is the mean since the one before."""
+    ax.set_xlim(0, max(own.max(initial=1) for own in rounds) * 1.02)
+    steps = {int(own[0]) for own in rounds if len(own)}
+    each = f"{max(steps):,}" if len(steps) == 1 else "several"
+    x_label = f"Round (means of {each})" if averaged and steps - {1} else "Round"
+    finish(ax, x_label, y_label, entries, title)
+    ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))

@@ -1,14 +1,21 @@
-"""The look that all plots share."""
+"""The look that all plots share. Users' text is never read as mathematics."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Colormap, Normalize
 from matplotlib.ticker import ScalarFormatter
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 DASHES = (":", "--", "-.", (0, (5, 1.5, 1, 1.5, 1, 1.5)))
+LONGEST_NAME = 32
+
+Entries = list[tuple[Artist, str]]
 
 
 def reference_style(place: int = 0) -> dict[str, Any]:
@@ -22,32 +29,73 @@ def new_axes() -> Axes:
     return pyplot.subplots(figsize=(6.4, 4.6), layout="constrained")[1]
 
 
+def shortened(name: str, longest: int = LONGEST_NAME) -> str:
+    """Cut in the middle, since names often differ only at an end."""
+    half = (longest - 1) // 2
+    return name if len(name) <= longest else f"{name[:half]}…{name[-half:]}"
+
+
+def name_ticks(axis: Any, names: Sequence[str], most: int, longest: int = LONGEST_NAME) -> None:
+    """Name the places 0, 1, ... along an axis; of more than `most`, every few."""
+    places = np.arange(0, len(names), -(-len(names) // most))
+    labels = [shortened(names[place], longest) for place in places]
+    if getattr(axis.get_major_formatter(), "names", None) != labels:
+        axis.set_ticks(places, labels, parse_math=False)
+        axis.get_major_formatter().names = labels
+
+
+def colour_bar(ax: Axes, colours: Colormap, norm: Normalize, label: str) -> None:
+    """Beside the Axes, unless they have one from an earlier frame."""
+    if not ax.child_axes:
+        room = ax.inset_axes((1.03, 0, 0.035, 1))
+        bar = ax.figure.colorbar(ScalarMappable(norm, colours), cax=room)
+        bar.set_label(label, parse_math=False, fontsize="small")
+        room.tick_params(labelsize="small")
+
+
+def say_within(ax: Axes, words: str) -> None:
+    ax.text(0.5, 0.5, words, ha="center", color="#555555", transform=ax.transAxes)
+
+
 def finish(
-    ax: Axes, x_label: str, y_label: str, entries: list[tuple[Artist, str]], title: str = ""
+    ax: Axes, x_label: str, y_label: str, entries: Entries, title: str = "", grid: bool = True
 ) -> None:
     """Label the axes and put the legend below them, where it covers no data."""
+    labels = [shortened(label, 2 * LONGEST_NAME) for _, label in entries]
+    shown = [text.get_text() for text in legend.get_texts()] if (legend := ax.get_legend()) else []
+    if (ax.get_xlabel(), ax.get_ylabel(), shown) == (x_label, y_label, labels):
+        return  # a live frame, whose dressing is that of the one before
     ax.set_xlabel(x_label, parse_math=False)
     ax.set_ylabel(y_label, parse_math=False)
     ax.spines[["top", "right"]].set_visible(False)
-    ax.grid(color="#E6E6E6", linewidth=0.6)
+    if grid:
+        ax.grid(color="#E6E6E6", linewidth=0.6)
     ax.set_axisbelow(True)
     for axis in (ax.xaxis, ax.yaxis):
         if isinstance(formatter := axis.get_major_formatter(), ScalarFormatter):
             formatter.set_useOffset(False)
-    longest = max(len(label) for _, label in entries)
+    if legend:
+        legend.remove()
+    if not entries:
+        return
+    longest = max(map(len, labels))
     legend = ax.legend(
         [artist for artist, _ in entries],
         [""] * len(entries),
-        title=title or None,
+        title=shortened(title, 2 * LONGEST_NAME) or None,
         loc="upper center",
-        bbox_to_anchor=(0.5, -0.17),
-        ncols=2 if longest <= 26 else 1,
+        bbox_to_anchor=(0.5, 0),
+        borderaxespad=4.3,
+        borderpad=0,
+        columnspacing=1.2,
+        labelspacing=0.3,
+        ncols=3 if longest <= 11 else 2 if longest <= 24 else 1,
         frameon=False,
         fontsize="small",
         title_fontsize="small",
     )
-    # Set afterwards: users' names must not be read as mathematics, or hidden for a leading "_".
+    # Set afterwards, or a name with a leading "_" would be hidden.
     legend.get_title().set_parse_math(False)
-    for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
+    for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_parse_math(False)
         text.set_text(label)

@@ -1,46 +1,71 @@
-"""Supply and demand, true and as offered."""
+"""Supply and demand, true and as offered, with what was traded."""
 
 import numpy as np
-import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
-from acesim.plots.style import COLOURS, finish, reference_style
+from acesim.core.arrays import Floats
+from acesim.plots.run import RunView
+from acesim.plots.style import COLOURS, Entries, finish, reference_style
 
 # Bids this many times above every ask would press the supply curve flat.
 OUT_OF_SCALE = 3
+TRUE, OFFERED = {"linewidth": 4, "alpha": 0.3}, {"linewidth": 1.4, "alpha": 1.0}
+TRADED = {"color": COLOURS[2], "alpha": 0.3, "linewidth": 0}
+PRICE = {"color": "black", "marker": "o", "markersize": 5, "linestyle": ""}
 
 
-def plot_supply_demand(ax: Axes, traders: pd.DataFrame, competitive_price: float | None) -> None:
-    """`traders` has side, capacity, true_price and offer, which is missing for one that sat out."""
-    traders = traders[traders["capacity"] > 0]
-    prices = traders[["true_price", "offer"]]
-    top, bottom = prices.max(axis=None), prices.min(axis=None)
-    dearest_ask = prices[traders["side"] == "seller"].max(axis=None)
+def _steps(prices: Floats, capacities: Floats, edge: float, rising: bool) -> tuple[Floats, Floats]:
+    """A side's queue: where each step starts, and its price. It ends at the plot's edge."""
+    order = np.argsort(prices if rising else -prices)
+    order = order[(capacities[order] > 0) & ~np.isnan(prices[order])]
+    return np.append(0.0, capacities[order].cumsum()), np.append(prices[order], edge)
+
+
+def plot_supply_demand(ax: Axes, run: RunView) -> None:
+    units, details = run.market.units, run.path.details
+    selling = np.array([unit.side == "seller" for unit in units])
+    true = np.array([u.keys.cost if u.side == "seller" else u.keys.value for u in units], float)
+    capacities = np.array([unit.keys.capacity for unit in units], float)
+    offers = details["offer"][-1] if len(run.path.numbers) else np.full(len(units), np.nan)
+    competitive = run.references("price")
+
+    prices = np.where(capacities > 0, [true, np.where(np.isnan(offers), true, offers)], np.nan)
+    known = [*prices[~np.isnan(prices)], *competitive.values()] or [0.0]
+    bottom, top = min(known), max(known)
+    dearest_ask = np.nanmax(prices[:, selling], initial=0.0)
     if top > OUT_OF_SCALE * dearest_ask > 0:
-        highest, top = top, 1.15 * max(dearest_ask, competitive_price or 0)
+        highest, top = top, 1.15 * max([dearest_ask, *competitive.values()])
         if highest > top:
-            ax.set_title(
-                f"Demand starts above the plot, at {highest:g}", fontsize="small", loc="left"
-            )
+            words = f"Demand starts off the plot, at {highest:g}"
+            ax.text(0.02, 0.98, words, fontsize="small", va="top", transform=ax.transAxes)
     margin = 0.06 * (top - bottom) or 1.0
+    far = 100 * margin
 
-    entries: list[tuple[Artist, str]] = []
-    for side, curve, colour in (("buyer", "Demand", COLOURS[0]), ("seller", "Supply", COLOURS[1])):
-        for column, words in (("true_price", "true"), ("offer", "as offered")):
-            own = traders[traders["side"] == side].dropna(subset=column)
-            own = own.sort_values(column, ascending=side == "seller")
-            edge = bottom - margin if side == "buyer" else top + margin
-            style = (
-                {"linewidth": 3.5, "alpha": 0.35} if column == "true_price" else {"linewidth": 1.4}
-            )
-            quantities = np.concatenate([[0], own["capacity"].cumsum()])
-            (line,) = ax.step(quantities, [*own[column], edge], where="post", color=colour)
+    entries: Entries = []
+    offered = []
+    for name, side, edge in (("Demand", ~selling, bottom - far), ("Supply", selling, top + far)):
+        colour, rising = COLOURS[name == "Supply"], name == "Supply"
+        for values, style, words in ((true, TRUE, "true"), (offers, OFFERED, "offered")):
+            starts, heights = _steps(values[side], capacities[side], edge, rising)
+            (line,) = ax.step(starts, heights, where="post", color=colour)
             line.set(**style)
-            entries.append((line, f"{curve}, {words}"))
-    if competitive_price is not None:
-        entries.append((ax.axhline(competitive_price, **reference_style()), "Competitive price"))
-    if len(traders):
-        ax.set_ylim(bottom - margin, top + margin)
-    ax.set_xlim(left=0)
-    finish(ax, "Quantity", "Price", entries)
+            entries.append((line, f"{name}, {words}"))
+        offered.append((starts, heights))
+
+    sold = details["quantity"][-1][selling] if len(run.path.numbers) else np.zeros(selling.sum())
+    if (volume := sold.sum()) > 0:
+        starts = np.union1d(offered[0][0], offered[1][0])
+        starts = starts[starts < volume * (1 - 1e-9)]
+        bids, asks = (heights[at.searchsorted(starts, "right") - 1] for at, heights in offered)
+        ends = (np.append(each, each[-1]) for each in (asks, bids))
+        ax.fill_between(np.append(starts, volume), *ends, step="post", **TRADED)  # type: ignore[arg-type]
+        price = (details["profit"][-1][selling].sum() + true[selling] @ sold) / volume
+        ax.plot(volume, price, **PRICE)  # type: ignore[arg-type]
+    entries += [(Patch(**TRADED), "Traded"), (Line2D([], [], **PRICE), "Volume and price")]  # type: ignore[arg-type]
+    for theory, value in competitive.items():
+        entries.append((ax.axhline(value, **reference_style()), f"{theory} price"))
+    ax.set_ylim(bottom - margin, top + margin)
+    ax.set_xlim(0, 1.04 * max(capacities[selling].sum(), capacities[~selling].sum()) or 1.0)
+    finish(ax, run.label("quantity"), run.label("price"), entries)

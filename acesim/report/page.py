@@ -1,23 +1,24 @@
-"""Writes report.html: one file that needs no network."""
+"""Writes report.html, which is one file that needs no network, and the folder of its figures."""
 
 import base64
-import io
 import json
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import jinja2
-import matplotlib
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+import pandas as pd
 
-from acesim.experiment.results import CASES_IN_ROWS, Results
+from acesim.experiment.results import Results
+from acesim.experiment.spreadsheet import write_csv
+from acesim.experiment.store import CAPTIONS, FIGURES, REPORT, STAGING, remove_figures
+from acesim.report import figures
+from acesim.report.figures import CASES_IN_DETAIL, CASES_OVER_TIME, Drawing
 from acesim.report.tables import Section, benchmark_table, summary_table, trader_table, transposed
 from acesim.scenario.scenario import describe_labels
 
-CASES_DRAWN = 12
 CASES_SIDE_BY_SIDE = 4
-PLOTS_ACROSS = 3
+CASES_DESCRIBED = 20
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("acesim.report", "."),
@@ -28,94 +29,76 @@ TEMPLATES = jinja2.Environment(
 )
 
 
+class _Gallery:
+    """Saves drawings in the order that the page asks for them."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.saved: list[dict[str, str]] = []
+
+    def __call__(self, drawings: Iterable[Drawing]) -> list[dict[str, str]]:
+        shown = []
+        for drawing in drawings:
+            name = drawing.save(self.folder, len(self.saved) + 1)
+            self.saved.append({"file": name, "title": drawing.title, "caption": drawing.help})
+            image = base64.b64encode((self.folder / f"{name}.svg").read_bytes()).decode()
+            shown.append(self.saved[-1] | {"image": f"data:image/svg+xml;base64,{image}"})
+        return shown
+
+
 def write_report(
-    results: Results,
-    path: Path,
-    sections: Sequence[Section] = (),
-    cases: Sequence[int] | None = None,
+    results: Results, sections: Sequence[Section] = (), cases: Sequence[int] | None = None
 ) -> None:
-    """`sections` come first. `cases` are those drawn; by default the first dozen."""
+    """Into the results' folder. A study gives its `sections`, and the `cases` worth drawing."""
+    assert results.folder is not None
+    # An earlier report stays whole until every new figure is drawn.
+    with tempfile.TemporaryDirectory(prefix=STAGING, dir=results.folder) as staging:
+        gallery = _Gallery(Path(staging))
+        page = _page(results, sections, cases, gallery)
+        captions = pd.DataFrame(gallery.saved, columns=["file", "title", "caption"])
+        write_csv(captions, gallery.folder / CAPTIONS)
+        remove_figures(results.folder)
+        (results.folder / FIGURES).mkdir(exist_ok=True)
+        for file in list(gallery.folder.iterdir()):
+            file.replace(results.folder / FIGURES / file.name)
+    (results.folder / REPORT).write_text(page, encoding="utf-8")
+
+
+def _page(
+    results: Results, sections: Sequence[Section], cases: Sequence[int] | None, gallery: _Gallery
+) -> str:
     manifest = results.manifest
-    entries = manifest["cases"]
-    cases = range(len(entries))[:CASES_DRAWN] if cases is None else cases
-    images = _images(results, cases)
-    drawn = [
-        {
-            "number": number,
-            "labels": describe_labels(entries[number]["labels"]),
-            "pictures": entries[number]["pictures"],
-            "image": images.get(number),
-            "notes": entries[number]["notes"],
-            "benchmarks": benchmark_table(entries[number]["benchmarks"]),
-            "traders": trader_table(results, number),
-        }
-        for number in cases
-    ]
-    summary = summary_table(results)
+    entries, has_own = manifest["cases"], any(section.drawings for section in sections)
+    cases = range(len(entries)) if cases is None else cases
+    headlines, whole = summary_table(results, headlines_only=True), summary_table(results)
     if entries[0]["labels"] and len(entries) <= CASES_SIDE_BY_SIDE:
-        summary = transposed(summary)
-    page = TEMPLATES.get_template("report.html.jinja").render(
+        headlines = whole = transposed(whole)
+    in_detail = cases[: 5 if len(cases) == 5 else CASES_IN_DETAIL]
+    return TEMPLATES.get_template("report.html.jinja").render(
         manifest=manifest,
         sections=sections,
-        summary=summary,
-        drawn=drawn,
+        gallery=gallery,
+        summary=headlines if entries[0]["labels"] else whole,
+        whole=whole,
+        comparisons=[] if has_own else figures.comparisons(results),
+        over_time=figures.over_time(results, cases[:CASES_OVER_TIME], 2 if sections else None),
+        cases_over_time=min(len(cases), CASES_OVER_TIME),
+        cases=[
+            {
+                "number": number,
+                "labels": describe_labels(entries[number]["labels"]),
+                "notes": entries[number]["notes"],
+                "drawings": figures.of_first_run(results, number, 2 if len(cases) > 1 else None)
+                if number in in_detail
+                else [],
+                "tables": [
+                    trader_table(results, number),
+                    benchmark_table(entries[number]["benchmarks"]),
+                ],
+            }
+            for number in cases[:CASES_DESCRIBED]
+        ],
+        cases_in_detail=len(in_detail),
         measures=results.run_measures.values(),
-        comparisons=_comparisons(results),
         scenario=json.dumps(manifest["scenario"], indent=2, ensure_ascii=False, default=str),
     )
-    path.write_text(page, encoding="utf-8")
-
-
-def _comparisons(results: Results) -> list[dict[str, str]]:
-    """The headline measures case by case, a few to a picture."""
-    if not 1 < len(results.cases) <= CASES_IN_ROWS:
-        return []
-    measured = set(results.summary.query("n > 0")["measure"])
-    names = [n for n, each in results.run_measures.items() if each.headline and n in measured]
-    # Efficiency and market power are the usual question, so they lead.
-    names.sort(key=lambda name: name != "efficiency" and not name.endswith("market_power"))
-    pictures = []
-    for first in range(0, min(len(names), 2 * PLOTS_ACROSS), PLOTS_ACROSS):
-        shown = names[first : first + PLOTS_ACROSS]
-        size = (1.5 + 3.8 * len(shown), max(3.4, 1.6 + 0.3 * len(results.cases)))
-        drawing = Figure(figsize=size, layout="constrained")
-        axes = drawing.subplots(1, len(shown), sharey=True, squeeze=False)[0]
-        for name, ax in zip(shown, axes, strict=True):
-            results.plot_cases(name, ax)
-        pictures.append({"image": _data_address(drawing), "words": f"{', '.join(shown)} by case"})
-    return pictures
-
-
-def _images(results: Results, cases: Sequence[int]) -> dict[int, str]:
-    """Each case's pictures side by side, as a data address."""
-    drawings: dict[int, Figure] = {}
-    comparable: dict[tuple[object, ...], list[Axes]] = {}
-    for case in cases:
-        entry = results.manifest["cases"][case]
-        if not entry["pictures"]:
-            continue
-        # Fixed margins: a layout engine would draw everything twice.
-        count = len(entry["pictures"])
-        width = 4.3 * count
-        drawings[case] = Figure(figsize=(width, 4.0))
-        margins = {"left": 1.05 / width, "right": 1 - 0.2 / width, "top": 0.93, "bottom": 0.3}
-        grid = drawings[case].add_gridspec(1, count, wspace=0.33, **margins)
-        for place, what in enumerate(entry["pictures"]):
-            ax = results.plot(what, case, drawings[case].add_subplot(grid[place]))
-            if what in results.measures and len(ax.get_yticks()):
-                comparable.setdefault((what, *results.references(what, case).values()), []).append(
-                    ax
-                )
-    # On scales of their own, an efficiency of 30% would look like one of 100%.
-    for axes in comparable.values():
-        lows, highs = zip(*(ax.get_ylim() for ax in axes), strict=True)
-        for ax in axes:
-            ax.set_ylim(min(lows), max(highs))
-    return {case: _data_address(drawing) for case, drawing in drawings.items()}
-
-
-def _data_address(drawing: Figure) -> str:
-    image = io.BytesIO()
-    with matplotlib.rc_context({"svg.hashsalt": "acesim"}):
-        drawing.savefig(image, format="svg", metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"

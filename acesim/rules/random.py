@@ -1,5 +1,7 @@
 """Choosing with no regard to payoffs."""
 
+import numpy as np
+
 from acesim.core.arrays import Floats, Integers
 from acesim.core.needs import Feedback, Observation
 from acesim.core.rule import Rule
@@ -23,4 +25,4 @@ class Random(Rule):
 
     def probabilities(self, observation: Observation) -> Floats:
         chances = self.has_action / self.action_counts[:, None]
-        return chances[:, :, None].repeat(self.runs, axis=2)
+        return np.broadcast_to(chances[:, :, None], (*chances.shape, self.runs))

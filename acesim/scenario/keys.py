@@ -1,5 +1,6 @@
 """Dotted keys such as `rules.learner.recency`, which sweeps and `--set` use to reach a value."""
 
+import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -14,6 +15,14 @@ def flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
             yield from flattened(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
+
+
+def typed_value(text: str) -> Any:
+    """A value typed as in TOML, or a word that has no quotes."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (ValueError, RecursionError):
+        return text
 
 
 def trader_key(key: str) -> tuple[str, str | None, str] | None:

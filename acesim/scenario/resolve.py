@@ -9,6 +9,7 @@ from acesim.core.case import Case, RuleChoice
 from acesim.core.component import Component
 from acesim.core.errors import Fault, InputError, suggestion
 from acesim.core.market import Market, Unit
+from acesim.core.measures import UnitNames
 from acesim.core.parameters import Parameters
 from acesim.core.registry import Registry
 from acesim.scenario.catalog import MARKETS, RULES
@@ -68,6 +69,7 @@ def resolve_case(
         record_every=settings.rounds_per_row,
         record=settings.record,
         regret=settings.regret,
+        unit_names=UnitNames(settings.currency, settings.quantity_unit),
         number=number,
         labels=point.labels,
     )

@@ -26,6 +26,7 @@ class Scenario:
 
     Attributes:
         cases: every combination of the sweep, resolved; one case if there is no sweep.
+        axes: the names of the sweep's axes.
         document: the keys as given, as plain data.
         overrides: dotted keys that win over the document and its sweep.
     """
@@ -76,6 +77,7 @@ class Scenario:
         faults: list[Fault] = []
         body = dict(self.document)
         axes = read_axes(body.pop("sweep", {}), self.overrides, faults)
+        self.axes = [axis.name for axis in axes]
         count = math.prod(len(axis.points) for axis in axes)
         cases: list[Case] = []
         struck: dict[Fault, list[Point]] = {}

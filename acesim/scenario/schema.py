@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
 from acesim.core import limits
 from acesim.core.component import Component
-from acesim.core.parameters import tables_in
+from acesim.core.parameters import tables_in, type_of_table
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.entries import TableSource
 from acesim.scenario.settings import Settings
@@ -18,7 +18,7 @@ Schema = dict[str, Any]
 
 def scenario_schema() -> Schema:
     """For editors. `acesim check` is stricter: it also knows how the keys bear on each other."""
-    schema = _table(Settings)
+    schema = table_schema(Settings)
     markets = MARKETS.members()
     sections = {f"{side}s": {"type": "array"} for market in markets for side in market.sides}
     schema["properties"] |= sections | {
@@ -44,7 +44,7 @@ def scenario_schema() -> Schema:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
-def _table(model: type[BaseModel]) -> Schema:
+def table_schema(model: type[BaseModel]) -> Schema:
     """No key is required, since a sweep or a table of traders may be what gives it."""
     schema = model.model_json_schema()
     definitions = schema.get("$defs", {})
@@ -63,14 +63,14 @@ def _table(model: type[BaseModel]) -> Schema:
 
 
 def _typed(component: type[Component]) -> Schema:
-    schema = _table(component.Parameters)
+    schema = table_schema(component.Parameters)
     schema["properties"] = {"type": {"const": component.name}, **schema["properties"]}
     return schema | {"description": summary_of(component), "required": ["type"]}
 
 
 def _entries(model: type[BaseModel]) -> Schema:
-    entry = _table(model)
-    entry["properties"] |= _table(TableSource)["properties"]
+    entry = table_schema(model)
+    entry["properties"] |= table_schema(TableSource)["properties"]
     return {"type": "array", "items": entry}
 
 
@@ -83,7 +83,7 @@ class KeyHelp(NamedTuple):
 
 def key_help(model: type[BaseModel]) -> Iterator[KeyHelp]:
     """Each key in words."""
-    for key, schema in _table(model)["properties"].items():
+    for key, schema in table_schema(model)["properties"].items():
         declared = model.model_fields[key]
         default = schema.get("default")
         shown = "" if default in (None, "", [], {}) else json.dumps(default)
@@ -91,8 +91,7 @@ def key_help(model: type[BaseModel]) -> Iterator[KeyHelp]:
         yield KeyHelp(key, _values(schema), shown, declared.description or "")
         tables = tables_in(declared.annotation)
         for table in tables:
-            kind = table.model_fields.get("type")
-            named = f" ({get_args(kind.annotation)[0]})" if kind and len(tables) > 1 else ""
+            named = f" ({type_of_table(table)})" if len(tables) > 1 else ""
             for inner in key_help(table):
                 if inner.key != "type":
                     yield inner._replace(key=f"{key}.{inner.key}{named}")

@@ -9,7 +9,7 @@ from acesim.core.parameters import Parameters
 
 SIDES = ("buyers", "sellers", "players")
 SECTIONS = ("market", "rules", *SIDES)
-UNSWEPT = ("description", "runs", "record", "regret")
+UNSWEPT = ("description", "runs", "record", "regret", "currency", "quantity_unit")
 
 
 class Settings(Parameters):
@@ -35,6 +35,8 @@ class Settings(Parameters):
     regret: bool = Field(
         False, description="Report what each trader would have gained from its best fixed action"
     )
+    currency: str = Field("", max_length=20, description='For labels, such as "$" or "EUR"')
+    quantity_unit: str = Field("", max_length=20, description='For labels, such as "MWh" or "lb"')
 
     @field_validator("average_last")
     @classmethod

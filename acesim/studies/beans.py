@@ -6,7 +6,8 @@ import pandas as pd
 
 from acesim.experiment.results import Results
 from acesim.experiment.summary import Estimate
-from acesim.report.tables import Section, TextTable, figure, with_margin
+from acesim.experiment.wording import figure, with_margin
+from acesim.report.tables import Section, TextTable
 from acesim.studies.study import Claim, Reproduction, Study
 
 WORKED = "worked: arithmetic on the demand curve"

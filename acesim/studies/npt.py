@@ -1,5 +1,6 @@
 """Nicolaisen, Petrov and Tesfatsion (2001): market power and efficiency under learning."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from acesim.experiment.results import Results
@@ -8,6 +9,7 @@ from acesim.report.tables import Section
 from acesim.scenario.shipped import DATA
 from acesim.studies.npt_cells import Cell, Cells, layout
 from acesim.studies.npt_figures import gaps, read_figures, side_by_side
+from acesim.studies.npt_grids import grids
 from acesim.studies.study import Claim, Reproduction, Study
 
 PUBLISHED = "published: Nicolaisen, Petrov and Tesfatsion, 2001"
@@ -61,6 +63,7 @@ class Npt(Study):
     def _reproduction(
         self, results: Results, cells: Cells, claims: list[Claim], sections: list[Section]
     ) -> Reproduction:
+        sections[0] = replace(sections[0], drawings=grids(cells))
         if self.against is not None:
             sections.insert(1, side_by_side(self.figures, cells, self.against.name))
         return Reproduction(results, claims, sections, cells.centre_cases())

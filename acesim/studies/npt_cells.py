@@ -10,7 +10,8 @@ import pandas as pd
 
 from acesim.experiment.results import Results
 from acesim.experiment.summary import Estimate
-from acesim.report.tables import Section, TextTable, with_margin
+from acesim.experiment.wording import with_margin
+from acesim.report.tables import Section, TextTable
 
 SHOWN = {
     "efficiency": ("efficiency, %", 1),
@@ -68,8 +69,8 @@ class Cells:
         return int(self[cell]["case"].iloc[0])
 
     def centre_cases(self) -> list[int]:
-        """The case with RCON 1 and RCAP 1 under each rule and the first two parameter sets."""
-        return [self.case(cell) for cell in self if cell.concentration == cell.capacity == 1][:4]
+        """The case with RCON 1 and RCAP 1 under each rule and the second parameter set."""
+        return [self.case(cell) for cell in self if cell.concentration == cell.capacity == 1][2:4]
 
 
 def layout(results: Results, cells: Cells) -> Section:

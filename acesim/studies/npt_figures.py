@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from acesim.core.errors import Fault, InputError, listing
 from acesim.experiment.summary import Estimate
-from acesim.report.tables import MISSING, Section, TextTable, with_margin
+from acesim.experiment.wording import MISSING, with_margin
+from acesim.report.tables import Section, TextTable
 from acesim.scenario.tables import Column, read_table
 from acesim.studies.npt_cells import SHOWN, Cell, Cells
 

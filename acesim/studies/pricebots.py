@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from acesim.experiment.results import Results
 from acesim.experiment.summary import Estimate
-from acesim.report.tables import Section, TextTable, with_margin
+from acesim.experiment.wording import with_margin
+from acesim.report.tables import Section, TextTable
 from acesim.studies.study import Claim, Reproduction, Study
 
 SOURCE = "published: Greenwald and Kephart, 1999"

@@ -11,7 +11,7 @@ import pandas as pd
 from acesim.core.errors import InputError
 from acesim.experiment.results import Results
 from acesim.experiment.spreadsheet import write_csv
-from acesim.experiment.store import CLAIMS, REPORT
+from acesim.experiment.store import CLAIMS
 from acesim.report.tables import Section, TextTable
 from acesim.scenario.files import load
 from acesim.scenario.scenario import Scenario
@@ -64,7 +64,7 @@ class Reproduction:
             (folder / CLAIMS).unlink(missing_ok=True)
             write_csv(self.claims, folder / CLAIMS)
             sections = [self.verdict, *self.sections]
-            write_report(self.results, folder / REPORT, sections, self.cases_drawn)
+            write_report(self.results, sections, self.cases_drawn)
 
 
 class Study(ABC):

@@ -7,7 +7,7 @@ from matplotlib import pyplot
 from support import auction, electricity, refusal
 
 import acesim
-from acesim.report.tables import with_margin
+from acesim.experiment.wording import with_margin
 
 NAMES = ["=1+1", "<b>x</b>", "[red]x", "$a^$", "_hidden"]
 

@@ -41,7 +41,10 @@ class DoubleAuction(Market):
     measures = MEASURES
     tallies = TALLIES
     details = DETAILS
-    pictures = ("efficiency", "price", "supply-demand")
+    pictures = (
+        "supply-demand", "price", "efficiency",
+        "probabilities", "buyer_market_power", "seller_market_power",
+    )  # fmt: skip
     theory = "Competitive"
 
     parameters: keys.AuctionParameters

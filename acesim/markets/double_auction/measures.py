@@ -2,7 +2,7 @@
 
 from acesim.core.arrays import Floats
 from acesim.core.kernel import kernel
-from acesim.core.measures import Measure
+from acesim.core.measures import FLOW, INCOME, PRICE, Measure
 from acesim.markets.double_auction.clearing import TOTALS
 
 # Total profit within this share of the competitive total is the same sum in another order.
@@ -22,8 +22,10 @@ COMPARED = len(COMPARISONS)
 TALLIES = TOTALS + COMPARISONS
 
 MEASURES = (
-    Measure("price", "Weighted by volume within a round, and a plain mean across rounds"),
-    Measure("volume", "Quantity traded", unit="per round"),
+    Measure(
+        "price", "Weighted by volume within a round, and a plain mean across rounds", unit=PRICE
+    ),
+    Measure("volume", "Quantity traded", unit=FLOW),
     Measure(
         "efficiency",
         "100 × total profit / total profit at the competitive outcome",
@@ -32,12 +34,13 @@ MEASURES = (
         per="competitive_total",
         scale=100,
     ),
-    Measure("buyer_profit", "Of all buyers together", unit="per round", headline=False),
-    Measure("seller_profit", "Of all sellers together", unit="per round", headline=False),
+    Measure("buyer_profit", "Of all buyers together", unit=INCOME, headline=False),
+    Measure("seller_profit", "Of all sellers together", unit=INCOME, headline=False),
     *(
         Measure(
             f"{side}_market_power",
             f"({side}s' profit − their competitive profit) / their competitive profit",
+            unit="ratio",
             tally=f"{side}_over_competitive",
             per=f"competitive_{side}",
         )
@@ -48,6 +51,7 @@ MEASURES = (
             f"strategic_{side}_power",
             f"{side.capitalize()}s' market power less the structural part, "
             "which they have under truthful offers",
+            unit="ratio",
             tally=f"{side}_over_truthful",
             per=f"competitive_{side}",
             headline=False,
@@ -57,6 +61,7 @@ MEASURES = (
     Measure(
         "weighted_price",
         "Weighted by volume throughout",
+        unit=PRICE,
         tally="turnover",
         per="volume",
         headline=False,

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag, field_validator
 
 from acesim.core import limits
-from acesim.core.parameters import Amount, Parameters, Price, Share
+from acesim.core.parameters import Amount, Parameters, Price, Share, type_of_table
 from acesim.markets.goods.curves import Curve
 
 Positive = Annotated[float, Field(ge=1 / limits.MAGNITUDE, le=limits.MAGNITUDE)]
@@ -83,7 +83,7 @@ class Logit(Parameters):
 
 
 def _by_type(forms: Sequence[type[Parameters]]) -> Discriminator:
-    tags = {get_args(f.model_fields["type"].annotation)[0]: f"<{f.__name__}>" for f in forms}
+    tags = {type_of_table(form): f"<{form.__name__}>" for form in forms}
 
     def tag_of(value: Any) -> str | None:
         name = value.get("type") if isinstance(value, dict) else getattr(value, "type", None)

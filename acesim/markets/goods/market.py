@@ -43,7 +43,6 @@ class GoodsMarket(Market):
 
     measures = MEASURES
     tallies = TALLIES
-    pictures = ("price", "seller_profit", "efficiency")
 
     def prepare(self) -> Sequence[Actions]:
         keys = [unit.keys for unit in self.units]

@@ -4,11 +4,13 @@ import numpy as np
 
 from acesim.core.arrays import Floats
 from acesim.core.kernel import kernel
-from acesim.core.measures import Measure
+from acesim.core.measures import FLOW, INCOME, PRICE, Measure
 
 MEASURES = (
-    Measure("price", "Weighted by volume within a round, and a plain mean across rounds"),
-    Measure("volume", "Quantity sold", unit="per round"),
+    Measure(
+        "price", "Weighted by volume within a round, and a plain mean across rounds", unit=PRICE
+    ),
+    Measure("volume", "Quantity sold", unit=FLOW),
     Measure(
         "efficiency",
         "100 × total surplus / the most that there could be",
@@ -17,17 +19,19 @@ MEASURES = (
         per="best_surplus",
         scale=100,
     ),
-    Measure("seller_profit", "Of all sellers together", unit="per round"),
+    Measure("seller_profit", "Of all sellers together", unit=INCOME),
     Measure(
         "profit_gain",
         "(profit − Nash profit) / (collusive profit − Nash profit), where those two differ",
+        unit="ratio",
         tally="over_nash",
         per="gain_from_collusion",
     ),
-    Measure("buyer_profit", "Consumer surplus", unit="per round", headline=False),
+    Measure("buyer_profit", "Consumer surplus", unit=INCOME, headline=False),
     Measure(
         "seller_market_power",
         "(profit − competitive profit) / competitive profit, where that is above 0",
+        unit="ratio",
         tally="over_competitive",
         per="competitive_profit",
         headline=False,

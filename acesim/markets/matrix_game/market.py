@@ -34,7 +34,7 @@ class MatrixGame(Market):
     theory = "Nash"
     measures: tuple[Measure, ...] = (
         Measure("payoff", "The mean of the players", unit="per round"),
-        Measure("equilibrium_play", "The share of rounds that are a pure Nash equilibrium"),
+        Measure("equilibrium_play", "The rounds that are a pure Nash equilibrium", unit="share"),
     )
 
     parameters: GameParameters
@@ -72,13 +72,13 @@ class MatrixGame(Market):
         for name in names:
             title = f"{name} earns"
             measures.append(Measure(title, "Its payoff", "per round", headline=False, title=title))
-        self.pictures = ("payoff",)
+        self.pictures = ("probabilities", "payoff", "equilibrium_play")[: 2 + bool(self.pure.size)]
         if sum(shape) <= MOST_FREQUENCIES:
             for name, labels, played in zip(names, self.labels, np.indices(shape), strict=True):
                 titles = [f"{name} plays {label}" for label in labels]
                 measures += [Measure(each, "The share of rounds", title=each) for each in titles]
                 cells += [played == action for action in range(len(labels))]
-                self.pictures = (*self.pictures, titles[0])[:3]
+            self.pictures = (*(f"frequencies of {name}" for name in names[:3]), *self.pictures)
         self.measures = tuple(measures)
         if len({measure.name for measure in measures}) < len(measures):
             raise InputError("the players' names and actions give two results one name; rename one")

@@ -38,6 +38,7 @@ class PostedPrice(GoodsMarket):
     sides: ClassVar[Mapping[str, type[Entry]]] = {"seller": Seller}
     provides = frozenset({Need.MARGINAL_COST})
     details = ("offer", "quantity", "made", "profit")
+    pictures = ("profit-curve", "offers", "price", "probabilities", "seller_profit", "efficiency")
 
     parameters: keys.PostedPriceParameters
     buyers: CheapestFirst | LogitBuyers

@@ -1,0 +1,1 @@
+"""The browser app, on Mesa's SolaraViz."""

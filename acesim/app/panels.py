@@ -1,0 +1,149 @@
+"""Turns the plots into frames. Axes, ticks and legends are drawn again only when they change."""
+
+import base64
+import io
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from acesim.app.stage import Stage
+from acesim.core.measures import Measure
+from acesim.plots.pictures import RunPicture, find_picture
+from acesim.plots.run import RunView
+from acesim.plots.series import Course, plot_series
+
+INCHES, DOTS_PER_INCH = (4.15, 3.15), 115
+LEAST_ROUNDS = 50
+
+# Matplotlib is not safe across threads, and each tab has its own.
+_DRAWING = threading.Lock()
+
+Limits = tuple[float, float]
+
+
+class Frame(NamedTuple):
+    title: str
+    help: str
+    image: str  # a data address
+
+
+def _steadied(held: Limits | None, wanted: Limits, room: float) -> Limits:
+    """Limits only ever widen, and then with room to spare, so that the picture does not jump."""
+    if held is None or wanted[0] > wanted[1]:
+        return wanted
+    spare = room * (max(held[1], wanted[1]) - min(held[0], wanted[0]))
+    low = held[0] if wanted[0] >= held[0] else wanted[0] - spare
+    return low, held[1] if wanted[1] <= held[1] else wanted[1] + spare
+
+
+class Panel:
+    def __init__(self, title: str, help: str, draw: Callable[..., None], over_time: bool) -> None:
+        self.title, self.help, self._draw, self._over_time = title, help, draw, over_time
+        self._figure = Figure(INCHES, dpi=DOTS_PER_INCH, layout="constrained")
+        self._canvas: Any = FigureCanvasAgg(self._figure)
+        self._ax = self._figure.add_subplot()
+        self._x: Limits | None = (0, LEAST_ROUNDS) if over_time else None
+        self._y: Limits | None = None
+        self._dressing: object = None
+
+    def _data(self) -> list[Artist]:
+        ax = self._ax
+        return [*ax.images, *ax.collections, *ax.patches, *ax.lines, *ax.texts]
+
+    def frame(self, views: list[RunView]) -> Frame:
+        ax = self._ax
+        for artist in self._data():
+            artist.remove()
+        ax.relim()
+        ax.set_autoscale_on(True)
+        self._draw(ax, views)
+        x = _steadied(self._x, ax.get_xlim(), 1.0 if self._over_time else 0.05)
+        y = _steadied(self._y, ax.get_ylim(), 0.08)
+        if len(views[0].rounds):  # before the first round, the limits are only Matplotlib's guess
+            self._x, self._y = x, y
+        ax.set(xlim=x, ylim=y)
+
+        data = sorted(self._data(), key=Artist.get_zorder)
+        dressing = (x, y, ax.get_xlabel(), ax.get_legend())
+        if dressing != self._dressing:
+            for artist in data:
+                artist.set_visible(False)
+            self._canvas.draw()
+            self._background = self._canvas.copy_from_bbox(self._figure.bbox)
+            self._dressing = dressing
+        self._canvas.restore_region(self._background)
+        for artist in data:
+            artist.set_visible(True)
+            ax.draw_artist(artist)
+        return Frame(self.title, self.help, _data_address(np.asarray(self._canvas.buffer_rgba())))
+
+
+def _data_address(pixels: Any) -> str:
+    file = io.BytesIO()
+    Image.fromarray(pixels).convert("RGB").save(file, "png", compress_level=1)
+    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def _draw_measure(measure: Measure, names: list[str], ax: Axes, views: list[RunView]) -> None:
+    references = views[0].references(measure.name)
+    courses = [
+        Course(name, view.rounds, view.measures[measure.name], references)
+        for name, view in zip(names, views, strict=True)
+    ]
+    plot_series(ax, measure, courses)
+
+
+def _draw_version(picture: RunPicture, version: int, ax: Axes, views: list[RunView]) -> None:
+    picture.draw(ax, views[version])
+
+
+class Board:
+    """A Stage's pictures. Versions share a measure's plot, and have the others side by side."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._shown: tuple[int, list[Frame]] | None = None
+        market, names = stage.models[0].market, stage.names
+        unit_names = stage.spec.cases[0].unit_names
+        measures = {measure.name: measure.in_units(unit_names) for measure in market.measures}
+        self._panels: list[Panel] = []
+        pairs: list[list[Panel]] = []
+        shared: list[Panel] = []
+        for what in market.pictures_shown():
+            if measure := measures.get(what):
+                draw = partial(_draw_measure, measure, names)
+                shared.append(Panel(measure.words, measure.help, draw, over_time=True))
+                self._panels.append(shared[-1])
+            elif picture := find_picture(what, [trader.name for trader in market.traders]):
+                titles = [f"{picture.title} · {name}" for name in names]
+                pairs.append(
+                    [
+                        Panel(
+                            title,
+                            picture.help,
+                            partial(_draw_version, picture, n),
+                            picture.over_time,
+                        )
+                        for n, title in enumerate(titles if len(names) > 1 else [picture.title])
+                    ]
+                )
+                self._panels += pairs[-1]
+        if len(names) > 1:
+            # Rows of three: A, B, and a plot that they share.
+            rows = [[*pair, *shared[row : row + 1]] for row, pair in enumerate(pairs)]
+            self._panels = [panel for row in rows for panel in row] + shared[len(pairs) :]
+
+    def frames(self) -> list[Frame]:
+        with self._stage.lock, _DRAWING:
+            if self._shown is None or self._shown[0] != self._stage.round:
+                views = [trace.view() for trace in self._stage.traces]
+                self._shown = (self._stage.round, [panel.frame(views) for panel in self._panels])
+            return self._shown[1]

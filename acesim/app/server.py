@@ -1,0 +1,79 @@
+"""Serves the page to this machine alone."""
+
+import errno
+import os
+import socket
+import threading
+import warnings
+import webbrowser
+from collections.abc import Callable
+from contextlib import suppress
+
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from acesim.core.errors import InputError
+
+ADDRESS = "127.0.0.1"
+OWN_NAMES = (ADDRESS, "localhost")
+
+# Solara reads these on import. Left alone, it reports its use to an outside service, and in some
+# editors' terminals has the browser fetch scripts from a CDN.
+SOLARA_SETTINGS = {
+    "SOLARA_APP": "acesim.app.page",
+    "SOLARA_MODE": "production",
+    "SOLARA_TELEMETRY_MIXPANEL_ENABLE": "false",
+    "SOLARA_ASSETS_PROXY": "true",
+    "SOLARA_THEME_SHOW_BANNER": "false",
+    "SOLARA_THEME_TITLE": "acesim",
+    "SOLARA_THEME_LOADER": "plain",
+}
+
+
+def own_pages_only(app: ASGIApp) -> ASGIApp:
+    """Any site open in the browser can reach a local port. This turns it away."""
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "lifespan":
+            headers = Headers(scope=scope)
+            host = headers.get("host", "")
+            own = f"http://{host}"
+            if host.partition(":")[0] not in OWN_NAMES or headers.get("origin", own) != own:
+                if scope["type"] == "websocket":
+                    return await send({"type": "websocket.close"})
+                refusal = PlainTextResponse(f"acesim answers only at {ADDRESS}.", 403)
+                return await refusal(scope, receive, send)
+        await app(scope, receive, send)
+
+    return guarded
+
+
+def _listen(port: int) -> socket.socket:
+    if not 0 <= port <= 65535:
+        raise InputError(f"--port must be from 0 to 65535, not {port}")
+    try:
+        return socket.create_server((ADDRESS, port))
+    except OSError as error:
+        problem = "is in use" if error.errno == errno.EADDRINUSE else "cannot be opened"
+        advice = "choose another with --port, or any that is free with --port 0"
+        raise InputError(f"port {port} {problem}; {advice}") from None
+
+
+def serve(port: int, open_browser: bool, announce: Callable[[str], None]) -> None:
+    """Until Ctrl+C."""
+    with _listen(port) as listener:
+        os.environ.update(SOLARA_SETTINGS)
+        warnings.filterwarnings("ignore", "Cookies with samesite=none require https")
+        warnings.filterwarnings("ignore", ".*mesa.visualization.*`use_state` found despite")
+        import uvicorn
+        from solara.server.starlette import app
+
+        url = f"http://{ADDRESS}:{listener.getsockname()[1]}"
+        config = uvicorn.Config(own_pages_only(app), log_level="error", timeout_graceful_shutdown=2)
+        announce(url)
+        if open_browser:
+            # The socket is listening, so the browser's request waits for the server.
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])

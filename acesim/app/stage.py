@@ -1,0 +1,90 @@
+"""The Mesa model that SolaraViz steps: run 0 of each version on the page."""
+
+import math
+import threading
+import traceback
+
+import mesa
+import pandas as pd
+
+from acesim.app.setup import VERSIONS
+from acesim.app.trace import Trace
+from acesim.core.errors import ContractError
+from acesim.experiment.spreadsheet import csv_text
+from acesim.experiment.wording import figure
+from acesim.model import MarketModel
+from acesim.plots.run import of_measure
+from acesim.report.tables import TextTable
+from acesim.scenario.scenario import Scenario
+
+MOST_ROUNDS = 1_000_000
+MOST_COLUMNS = 8
+
+
+class Stage(mesa.Model):  # type: ignore[misc]
+    """It plays on past the scenario's last round.
+
+    Reset builds a new Stage from the parameters that the first one was given, so the scenario
+    comes in a dict, under "spec", which the page keeps up to date.
+    """
+
+    def __init__(self, current: dict[str, Scenario]) -> None:
+        super().__init__(rng=0)
+        self.spec = current["spec"]
+        self.models = [MarketModel(self.spec, case=case.number) for case in self.spec.cases]
+        for model in self.models:
+            model.datacollector = mesa.DataCollector()  # a Trace keeps less, for longer
+        self.traces = [Trace(model) for model in self.models]
+        self.failure = ""
+        self.lock = threading.RLock()  # Play steps in a thread of its own
+
+    @property
+    def round(self) -> int:
+        return max(model.round for model in self.models)
+
+    def step(self) -> None:
+        with self.lock:
+            if not self.running:
+                return
+            before = self.round
+            try:
+                for trace in self.traces:
+                    trace.step()
+            except Exception as error:
+                # From a user's own rule or market. SolaraViz would replace the page with a trace.
+                self.failure = f"Round {before + 1:,} failed: {error}. Reset starts again."
+                if not isinstance(error, ContractError):
+                    traceback.print_exc()
+                self.running = False
+            if self.round in (before, MOST_ROUNDS):
+                self.running = False
+
+    @property
+    def names(self) -> list[str]:
+        """Each version, by the rules in which the versions differ."""
+        rules = [[each.type.name for each in case.rules.values()] for case in self.spec.cases]
+        differing = [len(set(group)) > 1 for group in zip(*rules, strict=True)]
+        kept = [[r for r, d in zip(own, differing, strict=True) if d] or own for own in rules]
+        names = [", ".join(dict.fromkeys(own)) for own in kept]
+        return names if len(names) == 1 else list(map("{}: {}".format, VERSIONS, names))
+
+    def numbers(self) -> TextTable:
+        """The last round's headline measures, above what theory predicts."""
+        first = self.models[0]
+        case, references = first.batch.case, first.market.references()
+        shown = [m for m in first.market.measures if m.headline][:MOST_COLUMNS]
+        header = [f"Round {self.round:,}", *(m.in_units(case.unit_names).label for m in shown)]
+        rows = []
+        for name, model in zip(self.names, self.models, strict=True):
+            values = [model.measures[measure.name] for measure in shown]
+            if case.regret:
+                values.append(math.fsum(t.regret for t in model.agents) / len(model.agents))
+            rows.append([name, *map(figure, values)])
+        for theory in references:
+            values = [of_measure(references, measure.name).get(theory, "") for measure in shown]  # type: ignore[misc]
+            rows.append([theory, *map(figure, values), *[""] * case.regret])
+        return TextTable("", header + ["Recent regret"] * case.regret, rows)
+
+    def series_file(self) -> str:
+        with self.lock:
+            return csv_text(pd.concat([trace.table() for trace in self.traces]))

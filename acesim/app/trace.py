@@ -1,0 +1,88 @@
+"""What the page remembers of a live run. A frame reads a bounded part, however long the run."""
+
+from array import array
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from acesim.core.arrays import Floats, Integers
+from acesim.model import MarketModel
+from acesim.plots.run import Rounds, RunView
+
+MOST_POINTS = 400
+# Few enough that a single run's trend shows through its noise.
+MOST_MEANS = 125
+PATH_ROUNDS = 300
+NUMBERS_IN_A_PATH = 100_000
+
+Row = tuple[int, Integers, Floats]
+
+
+class Trace:
+    def __init__(self, model: MarketModel) -> None:
+        self.model = model
+        self._names = list(model.measures)
+        self._values = array("d")  # every measure of every round
+        self._step, self._means = 1, np.empty((0, len(self._names)))
+        rows = max(2, NUMBERS_IN_A_PATH // len(model.traders))
+        self._path: deque[Row] = deque(maxlen=min(PATH_ROUNDS, rows))
+        self._whole: list[Row] = []
+        self._every, self._most_rows = 1, min(MOST_POINTS, rows)
+
+    def step(self) -> None:
+        model, before = self.model, self.model.round
+        model.step()
+        if model.round == before:
+            return  # the run is over
+        self._values.extend(model.measures.values())
+        row = (model.round, model.batch.actions[:, 0], np.array(model.outcome.details)[:, :, 0])
+        self._path.append(row)
+        if model.round % self._every == 0:
+            self._whole.append(row)
+            if len(self._whole) > self._most_rows:
+                self._whole, self._every = self._whole[1::2], 2 * self._every
+
+    def view(self) -> RunView:
+        rounds, means = self._series()
+        behind = self._path and self._whole[-1] is not self._path[-1]
+        return RunView(
+            self.model.market,
+            self.model.batch.case.unit_names,
+            path=self._rounds(self._path),
+            whole=self._rounds([*self._whole, self._path[-1]] if behind else self._whole),
+            rounds=rounds,
+            measures=dict(zip(self._names, means.T, strict=True)),
+            probabilities=self.model.probabilities,
+        )
+
+    def _rounds(self, rows: Sequence[Row]) -> Rounds:
+        details, traders = self.model.market.details, len(self.model.market.traders)
+        numbers = np.array([row[0] for row in rows], np.int64)
+        actions = np.array([row[1] for row in rows], np.int64).reshape(-1, traders)
+        values = np.array([row[2] for row in rows]).reshape(-1, len(details), traders)
+        return Rounds(numbers, actions, dict(zip(details, values.swapaxes(0, 1), strict=True)))
+
+    def _series(self) -> tuple[Integers, Floats]:
+        """Means over stretches of rounds. Whole ones are kept until their length doubles."""
+        played, width = self.model.round, len(self._names)
+        while played > self._step * MOST_MEANS:
+            self._step, self._means = 2 * self._step, self._means[:0]
+        done = len(self._means) * self._step
+        fresh = np.array(self._values[done * width :]).reshape(played - done, width)
+        starts = np.arange(0, len(fresh), self._step)
+        sums, counts = (
+            np.add.reduceat(a, starts) for a in (np.nan_to_num(fresh), 1 - np.isnan(fresh))
+        )
+        means = np.divide(sums, counts, out=np.full(sums.shape, np.nan), where=counts > 0)
+        means = np.concatenate([self._means, means])
+        self._means = means[: played // self._step]
+        return np.minimum(np.arange(1, len(means) + 1) * self._step, played), means
+
+    def table(self) -> pd.DataFrame:
+        """Every round, with the columns of series.parquet."""
+        played, case = self.model.round, self.model.batch.case.number
+        values = np.array(self._values).reshape(played, len(self._names))
+        keys = {"case": case, "run": 0, "round": np.arange(1, played + 1)}
+        return pd.DataFrame(keys | dict(zip(self._names, values.T, strict=True)))

@@ -1,0 +1,121 @@
+"""Feeds the plots from stored results."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from acesim.core.errors import InputError, suggestion
+from acesim.core.market import Market
+from acesim.core.measures import UnitNames
+from acesim.experiment.wording import figure, with_margin
+from acesim.plots.cases import MOST_ROWS_NAMED, plot_dots, plot_grid, plot_line
+from acesim.plots.pictures import find_picture
+from acesim.plots.run import Rounds, RunView
+from acesim.plots.series import MOST_POINTS, across_runs, plot_series
+from acesim.plots.style import COLOURS, new_axes
+from acesim.scenario.scenario import Scenario
+from acesim.scenario.settings import SIDES
+
+if TYPE_CHECKING:
+    from acesim.experiment.results import Results
+
+
+def plot(results: "Results", what: str, case: int | list[int] | None, ax: Axes | None) -> Axes:
+    entries = results.manifest["cases"]
+    chosen = list(range(len(entries))) if case is None else pd.Series(case).tolist()
+    if not chosen or not set(chosen) <= set(range(len(entries))):
+        raise InputError(f"there is no case {case}; they are numbered 0 to {len(entries) - 1}")
+    entry, over_time = entries[chosen[0]], what in results.measures
+    picture = None if over_time else find_picture(what, entry["traders"]["trader"])
+    kinds = {name.partition(" of ")[0] for name in (*entry["pictures"], "probabilities")}
+    if not over_time and (picture is None or what.partition(" of ")[0] not in kinds):
+        known = dict.fromkeys([*entry["pictures"], *results.measures])
+        raise InputError(f'there is no plot "{what}"; {suggestion(what, known)}')
+    most = len(COLOURS) if over_time else 1
+    if len(chosen) > most:
+        raise InputError(
+            f'"{what}" shows at most {most} of the {len(chosen)} cases at once; choose with '
+            "case=, by the numbers in results.cases"
+        )
+    if picture is not None:
+        run = results.first_run(chosen[0])
+        picture.draw(ax := ax or new_axes(), run)
+        return ax
+    alone = "Mean of runs" if results.manifest["runs"] > 1 else "The run"
+    courses = [
+        across_runs(
+            results.case_name(number) if len(chosen) > 1 else alone,
+            results.of_case("series", number),
+            what,
+            results.references(what, number),
+        )
+        for number in chosen
+    ]
+    title = ", ".join(results.axes) if len(chosen) > 1 else ""
+    plot_series(ax := ax or new_axes(), results.measures[what], courses, title)
+    return ax
+
+
+def plot_cases(results: "Results", name: str, ax: Axes | None) -> Axes:
+    if name not in results.run_measures:
+        raise InputError(f'there is no measure "{name}"; {suggestion(name, results.run_measures)}')
+    ax, measure, axes, cases = (
+        ax or new_axes(),
+        results.run_measures[name],
+        results.axes,
+        results.cases,
+    )
+    summary = results.summary[results.summary["measure"] == name]
+    summary = summary.assign(margin=summary["ci_high"] - summary["mean"])
+    references = [results.references(name, case) for case in cases["case"]]
+    if len(axes) == 1 and cases[axes[0]].dtype.kind in "iuf":
+        plot_line(ax, measure, axes[0], cases[axes[0]].to_numpy(float), summary, references)
+    elif len(axes) < 2 or (len(axes) > 2 and len(cases) <= MOST_ROWS_NAMED):
+        plot_dots(ax, measure, [results.case_name(n) for n in cases["case"]], summary, references)
+    else:
+        labels = [
+            [figure(case["labels"][axis]) for axis in axes] for case in results.manifest["cases"]
+        ]
+        width = cases[axes[-1]].nunique()
+        rows = (", ".join(axes[:-1]), [", ".join(own[:-1]) for own in labels[::width]])
+        columns = (axes[-1], [own[-1] for own in labels[:width]])
+        plot_grid(ax, measure.label, rows, columns, summary, _briefly)
+    return ax
+
+
+def _briefly(mean: float, margin: float) -> str:
+    return with_margin(mean if margin > 0 else float(f"{mean:.4g}"), margin)
+
+
+def first_run(results: "Results", case: int) -> RunView:
+    entry = results.manifest["cases"][case]
+    market, traders = _market_of(entry["scenario"]), len(entry["traders"]["trader"])
+    played, series, learned = (
+        table[table["run"] == 0]
+        for table in (results.of_case(n, case) for n in ("trader_series", "series", "learned"))
+    )
+
+    def rounds(rows: Any) -> Rounds:
+        def grid(column: str) -> Any:
+            return played[column].to_numpy().reshape(-1, traders)[rows]
+
+        return Rounds(grid("round")[:, 0], grid("action"), {d: grid(d) for d in market.details})
+
+    count = len(played) // traders
+    return RunView(
+        market,
+        UnitNames(entry["scenario"]["currency"], entry["scenario"]["quantity_unit"]),
+        path=rounds(slice(None)),
+        whole=rounds(np.unique(np.linspace(0, count - 1, 2 * MOST_POINTS).round().astype(int))),
+        rounds=series["round"].to_numpy(),
+        measures={name: series[name].to_numpy() for name in results.measures},
+        probabilities=[own if np.ndim(own) else None for own in learned["probabilities"]],
+    )
+
+
+def _market_of(document: dict[str, Any]) -> Market:
+    """With its rules left out, so that drawing needs none of their plug-ins."""
+    sides = {s: [own | {"rule": "random"} for own in document[s]] for s in SIDES if s in document}
+    return Scenario(rounds=1, market=document["market"], **sides).cases[0].build_market()

@@ -1,0 +1,41 @@
+"""Numbers as text, with as many digits as they support."""
+
+import math
+
+MISSING = "–"
+ITEMS_SHOWN = 12
+
+
+def figure(value: object) -> str:
+    """A number to seven digits, a dash for one that does not exist, and anything else as it is."""
+    if isinstance(value, dict | list):
+        return _nested(value)
+    if value is None or value != value:
+        return MISSING
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value + 0.0:,.7g}" if abs(value) < 1e6 else f"{value:,.0f}"
+
+
+def _nested(value: dict[str, object] | list[object]) -> str:
+    """A list of tables gets a line for each."""
+    if isinstance(value, dict):
+        parts = {key: figure(inner) for key, inner in value.items()}
+        bracketed = (key for key, inner in value.items() if isinstance(inner, dict | list))
+        parts |= {key: f"({parts[key]})" for key in bracketed}
+        return ", ".join(f"{key} {part}" for key, part in parts.items())
+    shown = [*map(figure, value[:ITEMS_SHOWN])] + ["..."] * (len(value) > ITEMS_SHOWN)
+    return ("\n" if any(isinstance(item, dict) for item in value) else ", ").join(shown) or "none"
+
+
+def with_margin(mean: float, margin: float, decimals: int | None = None) -> str:
+    """`mean ± margin`; by default with as many digits as the margin supports."""
+    if math.isnan(mean) or math.isnan(margin):
+        return figure(mean) if decimals is None or math.isnan(mean) else f"{mean:z,.{decimals}f}"
+    if decimals is None:
+        if margin <= 1e-9 * abs(mean) or margin == 0:
+            return f"{figure(mean)} ± 0"
+        decimals = max(0, 1 - math.floor(math.log10(margin)))
+    return f"{mean:z,.{decimals}f} ± {margin:,.{decimals}f}"

@@ -1,0 +1,58 @@
+"""The pictures of one run that a market may name, and the words that explain them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from matplotlib.axes import Axes
+
+from acesim.plots.frequencies import plot_frequencies
+from acesim.plots.probabilities import plot_probabilities
+from acesim.plots.run import RunView
+from acesim.plots.sellers import plot_offers, plot_profit_curve
+from acesim.plots.supply_demand import plot_supply_demand
+
+
+class RunPicture(NamedTuple):
+    title: str
+    help: str
+    draw: Callable[[Axes, RunView], None]
+    over_time: bool = False
+
+
+OF_THE_MARKET = {
+    "supply-demand": RunPicture(
+        "Supply and demand",
+        "The last round's offers, beside true values and costs. Offers trade where they overlap.",
+        plot_supply_demand,
+    ),
+    "probabilities": RunPicture(
+        "What each has learned",
+        "A row for each trader: the darker, the likelier its choice. Grey is not open to it.",
+        plot_probabilities,
+    ),
+    "offers": RunPicture("Posted prices", "The price that each seller asked.", plot_offers, True),
+}
+# Named as "<picture> of <trader>", or for the first trader by the picture alone.
+OF_A_TRADER = {
+    "profit-curve": RunPicture(
+        "Profit curve",
+        "What each choice would pay against any rivals' last ones, and what the seller has tried.",
+        plot_profit_curve,
+    ),
+    "frequencies": RunPicture(
+        "Choices",
+        "How often each action has been played. Markers show the equilibria, in the same colours.",
+        plot_frequencies,
+        True,
+    ),
+}
+
+
+def find_picture(what: str, traders: Sequence[str]) -> RunPicture | None:
+    kind, _, trader = what.partition(" of ")
+    if kind in OF_A_TRADER and (not trader or trader in traders):
+        picture, place = OF_A_TRADER[kind], traders.index(trader) if trader else 0
+        draw = partial(picture.draw, trader=place)  # type: ignore[call-arg]
+        return picture._replace(title=f"{picture.title} of {traders[place]}", draw=draw)
+    return OF_THE_MARKET.get(what)

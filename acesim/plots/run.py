@@ -1,0 +1,49 @@
+"""One run as the pictures need it, whether it is stored or live."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from acesim.core.arrays import Floats, Integers
+from acesim.core.market import Market
+from acesim.core.measures import UnitNames
+
+
+@dataclass(frozen=True)
+class Rounds:
+    """Some rounds of all traders, the last one included. Arrays are [rounds, traders]."""
+
+    numbers: Integers
+    actions: Integers
+    details: Mapping[str, Floats]
+
+
+@dataclass(frozen=True)
+class RunView:
+    """Before the first round its arrays have no rows."""
+
+    market: Market
+    unit_names: UnitNames
+    path: Rounds  # as close together as they are known
+    whole: Rounds  # spread over the whole run
+    rounds: Integers  # at which a mean of each measure ends
+    measures: Mapping[str, Floats]
+    probabilities: Sequence[Floats | None]  # by trader; None if its rule gives none
+
+    @property
+    def names(self) -> list[str]:
+        return [trader.name for trader in self.market.traders]
+
+    def references(self, measure: str) -> dict[str, float]:
+        return of_measure(self.market.references(), measure)
+
+    def label(self, axis: str) -> str:
+        """The words for an axis of actions, or a detail, with its unit."""
+        return self.unit_names.label(axis)
+
+
+def of_measure(
+    references: Mapping[str, Mapping[str, float | None]], measure: str
+) -> dict[str, float]:
+    """What each theory predicts for one measure."""
+    values = {theory: own.get(measure) for theory, own in references.items()}
+    return {theory: value for theory, value in values.items() if value is not None}

@@ -1,0 +1,76 @@
+"""A seller's profit curve, and sellers' prices over time."""
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
+from matplotlib.lines import Line2D
+
+from acesim.core.arrays import Floats
+from acesim.plots.run import RunView
+from acesim.plots.series import draw_references, finish_over_time
+from acesim.plots.style import COLOURS, Entries, colour_bar, finish
+
+MOST_NAMED, MOST_LINES, MOST_CELLS, MOST_STEPS = 6, 40, 120, 1000
+PATH = {"color": COLOURS[1], "marker": ".", "markersize": 4, "linewidth": 0.5, "alpha": 0.45}
+FIRST = {"color": "black", "marker": "s", "markerfacecolor": "none", "linestyle": ""}
+LAST = {"color": COLOURS[1], "marker": "o", "markeredgecolor": "black", "linestyle": ""}
+BEST = {"color": "black", "marker": "*", "markersize": 10, "linestyle": "", "markerfacecolor": "w"}
+
+
+def plot_profit_curve(ax: Axes, run: RunView, trader: int = 0) -> None:
+    """What each action pays against the rivals' last ones, and where the seller has been."""
+    market, path = run.market, run.path
+    actions, alone = market.actions[trader], len(market.traders) == 1
+    last = path.actions[-1] if len(path.numbers) else market.action_counts // 2
+    profits = market.foregone_payoffs(last[:, None].copy())[trader, : len(actions), 0]
+    played, (first, *second) = path.actions[-MOST_STEPS:, trader], actions.axes
+    across = actions.values(first)
+    entries: Entries = []
+    if second:
+        up, y_label = actions.values(second[0]), run.label(second[0])
+        _shade(ax, run, trader, profits.reshape(actions.shape))
+        heights = up[played]
+    else:
+        up, y_label = profits, run.label("profit")
+        (curve,) = ax.plot(across, profits, color=COLOURS[0], linewidth=2)
+        entries.append((curve, "Profit" if alone else "Given rivals' last"))
+        heights = path.details["profit"][-MOST_STEPS:, trader]
+    steps, best = np.array([across[played], heights]), profits.argmax()
+    # Lines between scattered choices would only blot the curve out.
+    joined = len(played) > 1 and np.median(np.abs(np.diff(steps[0]))) <= np.ptp(across) / 10
+    ax.plot(*steps, linestyle="-" if joined else "", **PATH)  # type: ignore[arg-type]
+    whole = not len(played) or path.numbers[-len(played)] == 1
+    entries.append((Line2D([], [], **PATH), "Its path" if whole else "Its recent path"))  # type: ignore[arg-type]
+    marks = [(steps[:, :1], FIRST, "From"), (steps[:, -1:], LAST, "Now")]
+    for point, style, words in [([across[best], up[best]], BEST, "Best"), *marks]:
+        entries.append((ax.plot(*point, **style)[0], words))  # type: ignore[arg-type]
+    finish(ax, run.label(first), y_label, entries, grid=not second)
+
+
+def _shade(ax: Axes, run: RunView, trader: int, profits: Floats) -> None:
+    """Losses beyond the best gain get one shade, or they would wash out the peak."""
+    bounds = run.market.payoff_bounds()
+    lowest, highest = (np.broadcast_to(each, len(run.names))[trader] for each in bounds)
+    reach = highest if highest > 0 else abs(lowest) or 1.0
+    colours, norm = colormaps["PuOr"], Normalize(-reach, reach)
+    across, up = run.market.actions[trader].axes.values()
+    columns, rows = (slice(None, None, -(-len(axis) // MOST_CELLS)) for axis in (across, up))
+    cells = (across[columns], up[rows], profits[columns, rows].T)
+    ax.pcolormesh(*cells, cmap=colours, norm=norm, shading="nearest", rasterized=True)
+    colour_bar(ax, colours, norm, run.label("profit"))
+
+
+def plot_offers(ax: Axes, run: RunView) -> None:
+    rounds, offers, names = run.whole.numbers, run.whole.details["offer"], run.names
+    if len(names) <= MOST_NAMED:
+        lines = [ax.plot(rounds, own, linewidth=1.1)[0] for own in offers.T]
+        for line, colour in zip(lines, COLOURS, strict=False):
+            line.set_color(colour)
+        entries = Entries(zip(lines, names, strict=True))
+    else:
+        every = -(-len(names) // MOST_LINES)
+        lines = ax.plot(rounds, offers[:, ::every], color=COLOURS[0], linewidth=0.6, alpha=0.35)
+        entries = [(lines[0], "Each seller" if every == 1 else f"One seller in {every}")]
+    entries += draw_references(ax, [run.references("price")])
+    finish_over_time(ax, [rounds], run.label("price"), entries, averaged=False)
