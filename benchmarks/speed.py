@@ -1,7 +1,7 @@
 """acesim's speed, as ratios measured in one run. Exits with 1 if a target is missed.
 
 python benchmarks/speed.py [batch] [mesa] [traders] [reproduce] [compile]
-                           [ewa] [fictitious-play] [own-rule]
+                           [ewa] [fictitious-play] [own-rule] [frame] [play]
 """
 
 import os
@@ -11,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import app
 import numpy as np
 import psutil
 import rules
@@ -132,6 +133,8 @@ BENCHMARKS = {
     "ewa": rules.ewa,
     "fictitious-play": rules.fictitious_play,
     "own-rule": rules.own_rule,
+    "frame": app.frame,
+    "play": app.play,
 }
 
 if __name__ == "__main__":

@@ -181,3 +181,21 @@ class Replay(acesim.Rule):
     def settled(self):
         after = self.parameters.settles_after
         return None if after is None else (self.turn >= after).all(axis=0)
+
+
+class Dice(acesim.SimpleRule):
+    name = "dice"
+
+    class Parameters(acesim.SimpleRule.Parameters):
+        faces: int = 2
+
+    def choose(self, observation):
+        return self.random.integers(self.parameters.faces)
+
+    def learn(self, feedback):
+        pass
+
+    def probabilities(self, observation):
+        return [
+            (j < self.parameters.faces) / self.parameters.faces for j in range(len(self.actions))
+        ]

@@ -83,4 +83,4 @@ def Page() -> None:  # noqa: N802 (Solara looks for this name)
         if problem.value:
             words = f"{problem.value}\nThe run keeps the last settings that were valid."
             solara.Error(words, classes=["problem"]).key("problem")
-        view(stage.value).key("view")
+        view(stage).key("view")

@@ -14,8 +14,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from acesim.app.stage import Stage
-from acesim.core.measures import Measure
+from acesim.core.market import Market
+from acesim.core.measures import Measure, UnitNames
 from acesim.plots.pictures import RunPicture, find_picture
 from acesim.plots.run import RunView
 from acesim.plots.series import Course, plot_series
@@ -47,12 +47,13 @@ def _steadied(held: Limits | None, wanted: Limits, room: float) -> Limits:
 class Panel:
     def __init__(self, title: str, help: str, draw: Callable[..., None], over_time: bool) -> None:
         self.title, self.help, self._draw, self._over_time = title, help, draw, over_time
-        self._figure = Figure(INCHES, dpi=DOTS_PER_INCH, layout="constrained")
+        self._figure = Figure(INCHES, dpi=DOTS_PER_INCH)
         self._canvas: Any = FigureCanvasAgg(self._figure)
         self._ax = self._figure.add_subplot()
         self._x: Limits | None = (0, LEAST_ROUNDS) if over_time else None
         self._y: Limits | None = None
         self._dressing: object = None
+        self._layout: object = None
 
     def _data(self) -> list[Artist]:
         ax = self._ax
@@ -65,20 +66,21 @@ class Panel:
         ax.relim()
         ax.set_autoscale_on(True)
         self._draw(ax, views)
-        x = _steadied(self._x, ax.get_xlim(), 1.0 if self._over_time else 0.05)
+        x = _steadied(self._x, ax.get_xlim(), 0.6 if self._over_time else 0.05)
         y = _steadied(self._y, ax.get_ylim(), 0.08)
         if len(views[0].rounds):  # before the first round, the limits are only Matplotlib's guess
             self._x, self._y = x, y
         ax.set(xlim=x, ylim=y)
 
         data = sorted(self._data(), key=Artist.get_zorder)
-        dressing = (x, y, ax.get_xlabel(), ax.get_legend())
-        if dressing != self._dressing:
+        layout = (max(len(f"{tick:g}") for tick in ax.get_yticks()), ax.get_legend())
+        if (dressing := (x, y, ax.get_xlabel(), layout)) != self._dressing:
             for artist in data:
                 artist.set_visible(False)
+            self._figure.set_layout_engine("constrained" if layout != self._layout else "none")
             self._canvas.draw()
             self._background = self._canvas.copy_from_bbox(self._figure.bbox)
-            self._dressing = dressing
+            self._dressing, self._layout = dressing, layout
         self._canvas.restore_region(self._background)
         for artist in data:
             artist.set_visible(True)
@@ -106,13 +108,9 @@ def _draw_version(picture: RunPicture, version: int, ax: Axes, views: list[RunVi
 
 
 class Board:
-    """A Stage's pictures. Versions share a measure's plot, and have the others side by side."""
+    """A market's pictures. Versions share a measure's plot, and have the others side by side."""
 
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
-        self._shown: tuple[int, list[Frame]] | None = None
-        market, names = stage.models[0].market, stage.names
-        unit_names = stage.spec.cases[0].unit_names
+    def __init__(self, market: Market, unit_names: UnitNames, names: list[str]) -> None:
         measures = {measure.name: measure.in_units(unit_names) for measure in market.measures}
         self._panels: list[Panel] = []
         pairs: list[list[Panel]] = []
@@ -141,9 +139,6 @@ class Board:
             rows = [[*pair, *shared[row : row + 1]] for row, pair in enumerate(pairs)]
             self._panels = [panel for row in rows for panel in row] + shared[len(pairs) :]
 
-    def frames(self) -> list[Frame]:
-        with self._stage.lock, _DRAWING:
-            if self._shown is None or self._shown[0] != self._stage.round:
-                views = [trace.view() for trace in self._stage.traces]
-                self._shown = (self._stage.round, [panel.frame(views) for panel in self._panels])
-            return self._shown[1]
+    def frames(self, views: list[RunView]) -> list[Frame]:
+        with _DRAWING:
+            return [panel.frame(views) for panel in self._panels]

@@ -7,6 +7,7 @@ import traceback
 import mesa
 import pandas as pd
 
+from acesim.app.panels import Board
 from acesim.app.setup import VERSIONS
 from acesim.app.trace import Trace
 from acesim.core.errors import ContractError
@@ -35,8 +36,18 @@ class Stage(mesa.Model):  # type: ignore[misc]
         for model in self.models:
             model.datacollector = mesa.DataCollector()  # a Trace keeps less, for longer
         self.traces = [Trace(model) for model in self.models]
-        self.failure = ""
+        self.why_stopped = ""
         self.lock = threading.RLock()  # Play steps in a thread of its own
+        first, case = self.models[0], self.spec.cases[0]
+        self.notes = [self.spec.description, *first.market.notes(case.learners(first.market))]
+        self._references = first.market.references()
+        self._board = Board(first.market, case.unit_names, self.names)
+        self.draw()
+
+    def draw(self) -> None:
+        """Bring `shown`, the numbers and pictures of one round, up to date."""
+        with self.lock:
+            self.shown = self._numbers(), self._board.frames([t.view() for t in self.traces])
 
     @property
     def round(self) -> int:
@@ -52,10 +63,14 @@ class Stage(mesa.Model):  # type: ignore[misc]
                     trace.step()
             except Exception as error:
                 # From a user's own rule or market. SolaraViz would replace the page with a trace.
-                self.failure = f"Round {before + 1:,} failed: {error}. Reset starts again."
+                self.why_stopped = f"Round {before + 1:,} failed: {error}. Reset starts again."
                 if not isinstance(error, ContractError):
                     traceback.print_exc()
                 self.running = False
+            if self.round == MOST_ROUNDS:
+                self.why_stopped = (
+                    f"The page stops at round {MOST_ROUNDS:,}. For more, use acesim run."
+                )
             if self.round in (before, MOST_ROUNDS):
                 self.running = False
 
@@ -68,10 +83,10 @@ class Stage(mesa.Model):  # type: ignore[misc]
         names = [", ".join(dict.fromkeys(own)) for own in kept]
         return names if len(names) == 1 else list(map("{}: {}".format, VERSIONS, names))
 
-    def numbers(self) -> TextTable:
+    def _numbers(self) -> TextTable:
         """The last round's headline measures, above what theory predicts."""
         first = self.models[0]
-        case, references = first.batch.case, first.market.references()
+        case, references = first.batch.case, self._references
         shown = [m for m in first.market.measures if m.headline][:MOST_COLUMNS]
         header = [f"Round {self.round:,}", *(m.in_units(case.unit_names).label for m in shown)]
         rows = []

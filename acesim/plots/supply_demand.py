@@ -31,7 +31,9 @@ def plot_supply_demand(ax: Axes, run: RunView) -> None:
     offers = details["offer"][-1] if len(run.path.numbers) else np.full(len(units), np.nan)
     competitive = run.references("price")
 
-    prices = np.where(capacities > 0, [true, np.where(np.isnan(offers), true, offers)], np.nan)
+    # Every offer that could be made, so that the scale is the same in every round.
+    reach = np.array([own.axes["price"][[0, -1]] for own in run.market.actions]).T
+    prices = np.where(capacities > 0, [true, *reach], np.nan)
     known = [*prices[~np.isnan(prices)], *competitive.values()] or [0.0]
     bottom, top = min(known), max(known)
     dearest_ask = np.nanmax(prices[:, selling], initial=0.0)

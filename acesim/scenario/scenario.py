@@ -76,14 +76,15 @@ class Scenario:
     def _cases(self) -> tuple[Case, ...]:
         faults: list[Fault] = []
         body = dict(self.document)
-        axes = read_axes(body.pop("sweep", {}), self.overrides, faults)
+        overrides, own_sweep = dict(self.overrides), body.pop("sweep", {})
+        axes = read_axes(overrides.pop("sweep", own_sweep), overrides, faults)
         self.axes = [axis.name for axis in axes]
         count = math.prod(len(axis.points) for axis in axes)
         cases: list[Case] = []
         struck: dict[Fault, list[Point]] = {}
         traders = 0
         for number, point in enumerate(combinations(axes)):
-            point = Point({**self.overrides, **point.changes}, point.labels)
+            point = Point({**overrides, **point.changes}, point.labels)
             try:
                 settings, case = resolve_case(body, point, number, self._tables)
             except InputError as error:

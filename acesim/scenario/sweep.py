@@ -94,7 +94,9 @@ def _clashes(axes: list[Axis], overrides: Mapping[str, Any]) -> Iterator[Fault]:
             if key in UNSWEPT:
                 yield Fault(place, f"{key} is the same in every case, and cannot be swept")
             for other in overrides:
-                if other != key and (covers(other, key) or covers(key, other)):
+                # A sweep may vary one key of a table that an override gives whole.
+                within = isinstance(overrides[other], dict) and key.startswith(f"{other}.")
+                if other != key and not within and (covers(other, key) or covers(key, other)):
                     yield Fault(place, f"sets {key}, which overlaps the override of {other}")
         names = [json.dumps(point.labels[axis.name], default=str) for point in axis.points]
         if len(set(names)) < len(names):

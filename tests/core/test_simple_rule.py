@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support import beans, electricity
-from toys import batch_of, toy
+from toys import Dice, batch_of, toy
 
 import acesim
 from acesim import Need
@@ -27,24 +27,6 @@ class Totals(acesim.SimpleRule):
 
     def describe(self):
         return f"{self.trader} likes {self.actions.label(self.choose(None))}"
-
-
-class Dice(acesim.SimpleRule):
-    name = "dice"
-
-    class Parameters(acesim.SimpleRule.Parameters):
-        faces: int = 2
-
-    def choose(self, observation):
-        return self.random.integers(self.parameters.faces)
-
-    def learn(self, feedback):
-        pass
-
-    def probabilities(self, observation):
-        return [
-            (j < self.parameters.faces) / self.parameters.faces for j in range(len(self.actions))
-        ]
 
 
 @pytest.mark.parametrize("rule", [Totals, Dice])

@@ -1,0 +1,40 @@
+"""Draws the README's two pictures into docs/images. It needs Chromium."""
+
+import sys
+import time
+from pathlib import Path
+
+import matplotlib
+
+import acesim
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from browser import Tab, chromium, server
+
+IMAGES = Path(__file__).with_name("images")
+
+
+def app() -> None:
+    with server() as url, chromium() as context:
+        tab = Tab(context, url)
+        tab.step("+1,000 rounds", 1000)
+        tab.page.mouse.move(0, 0)
+        time.sleep(1)  # the button's ripple fades
+        tab.page.screenshot(path=IMAGES / "app.png")
+
+
+def result() -> None:
+    matplotlib.use("Agg")
+    from matplotlib import pyplot
+
+    results = acesim.run("every-rule")
+    figure, axes = pyplot.subplots(1, 2, figsize=(8, 3.6), sharey=True, layout="constrained")
+    for measure, ax in zip(("efficiency", "seller_market_power"), axes, strict=True):
+        results.plot_cases(measure, ax)
+    figure.savefig(IMAGES / "every-rule.png", dpi=110)
+
+
+if __name__ == "__main__":
+    IMAGES.mkdir(exist_ok=True)
+    app()
+    result()
