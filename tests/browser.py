@@ -67,7 +67,12 @@ def chromium():
             return urlsplit(url).scheme != "blob" and urlsplit(url).hostname != "127.0.0.1"
 
         context.route(leaves, lambda route: (outside.append(route.request.url), route.abort()))
-        context.route_web_socket(leaves, lambda socket: outside.append(socket.url))
+
+        # Only watched: routing a socket would pass every frame of the app through Python.
+        def watch(socket):
+            outside.extend(filter(leaves, [socket.url]))
+
+        context.on("page", lambda page: page.on("websocket", watch))
         yield context
         browser.close()
     assert outside == []

@@ -69,7 +69,8 @@ def test_the_shipped_comparison_has_every_rule_and_draws_efficiency_and_market_p
     assert used == set(built_in(RULES))
     results = acesim.run(scenario, out="out")
     page = (results.folder / "report.html").read_text(encoding="utf-8")
-    assert 'alt="efficiency, buyer_market_power, seller_market_power by case"' in page
+    titles = ["Efficiency", "Buyer market power", "Seller market power"]
+    assert re.findall(r'alt="(.*?) by case"', page)[:3] == titles
     ax = results.plot_cases("seller_market_power")
     assert ax.get_yticklabels()[0].get_text() == "truthful"
     assert ax.lines[0].get_xdata()[0] == pytest.approx(5 / 3)

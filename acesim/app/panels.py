@@ -19,6 +19,7 @@ from acesim.core.measures import Measure, UnitNames
 from acesim.plots.pictures import RunPicture, find_picture
 from acesim.plots.run import RunView
 from acesim.plots.series import Course, plot_series
+from acesim.plots.style import say_within
 
 INCHES, DOTS_PER_INCH = (4.15, 3.15), 115
 LEAST_ROUNDS = 50
@@ -66,17 +67,23 @@ class Panel:
         ax.relim()
         ax.set_autoscale_on(True)
         self._draw(ax, views)
+        played = len(views[0].rounds) > 0
+        if empty := self._over_time and not played:
+            say_within(ax, "Press ▶ or Step to begin")
         x = _steadied(self._x, ax.get_xlim(), 0.6 if self._over_time else 0.05)
         y = _steadied(self._y, ax.get_ylim(), 0.08)
-        if len(views[0].rounds):  # before the first round, the limits are only Matplotlib's guess
+        if played:  # before the first round, the limits are only Matplotlib's guess
             self._x, self._y = x, y
         ax.set(xlim=x, ylim=y)
 
         data = sorted(self._data(), key=Artist.get_zorder)
-        layout = (max(len(f"{tick:g}") for tick in ax.get_yticks()), ax.get_legend())
+        ticks = [tick for tick in ax.get_yticks() if min(y) <= tick <= max(y)]
+        labels = ax.yaxis.get_major_formatter().format_ticks(ticks)
+        layout = ({(len(label), "−" in label) for label in labels}, empty, ax.get_legend())
         if (dressing := (x, y, ax.get_xlabel(), layout)) != self._dressing:
             for artist in data:
                 artist.set_visible(False)
+            ax.tick_params(left=not empty, labelleft=not empty)
             self._figure.set_layout_engine("constrained" if layout != self._layout else "none")
             self._canvas.draw()
             self._background = self._canvas.copy_from_bbox(self._figure.bbox)
@@ -89,9 +96,10 @@ class Panel:
 
 
 def _data_address(pixels: Any) -> str:
+    """As JPEG, because PNG would take a third of a frame's time."""
     file = io.BytesIO()
-    Image.fromarray(pixels).convert("RGB").save(file, "png", compress_level=1)
-    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+    Image.fromarray(pixels).convert("RGB").save(file, "jpeg", quality=90, subsampling=0)
+    return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def _draw_measure(measure: Measure, names: list[str], ax: Axes, views: list[RunView]) -> None:

@@ -25,6 +25,7 @@ SOLARA_SETTINGS = {
     "SOLARA_MODE": "production",
     "SOLARA_TELEMETRY_MIXPANEL_ENABLE": "false",
     "SOLARA_ASSETS_PROXY": "true",
+    "SOLARA_KERNEL_CULL_TIMEOUT": "5m",  # how long Play goes on if the browser vanishes
     "SOLARA_THEME_SHOW_BANNER": "false",
     "SOLARA_THEME_TITLE": "acesim",
     "SOLARA_THEME_LOADER": "plain",
@@ -70,7 +71,12 @@ def serve(port: int, open_browser: bool, announce: Callable[[str], None]) -> Non
         from solara.server.starlette import app
 
         url = f"http://{ADDRESS}:{listener.getsockname()[1]}"
-        config = uvicorn.Config(own_pages_only(app), log_level="error", timeout_graceful_shutdown=2)
+        config = uvicorn.Config(
+            own_pages_only(app),
+            log_level="error",
+            timeout_graceful_shutdown=2,
+            ws_per_message_deflate=False,  # frames are compressed already
+        )
         announce(url)
         if open_browser:
             # The socket is listening, so the browser's request waits for the server.

@@ -3,6 +3,7 @@
 from array import array
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,10 @@ NUMBERS_IN_A_PATH = 100_000
 Row = tuple[int, Integers, Floats]
 
 
+def _joined(earlier: Row, later: Row) -> Row:
+    return later[0], later[1], earlier[2] + later[2]
+
+
 class Trace:
     def __init__(self, model: MarketModel) -> None:
         self.model = model
@@ -28,8 +33,8 @@ class Trace:
         self._step, self._means = 1, np.empty((0, len(self._names)))
         rows = max(2, NUMBERS_IN_A_PATH // len(model.traders))
         self._path: deque[Row] = deque(maxlen=min(PATH_ROUNDS, rows))
-        self._whole: list[Row] = []
-        self._every, self._most_rows = 1, min(MOST_POINTS, rows)
+        self._whole: list[Row] = []  # with the details summed over stretches of rounds
+        self._every, self._most_rows = 1, min(MOST_POINTS, rows) // 2 * 2
 
     def step(self) -> None:
         model, before = self.model, self.model.round
@@ -39,19 +44,23 @@ class Trace:
         self._values.extend(model.measures.values())
         row = (model.round, model.batch.actions[:, 0], np.array(model.outcome.details)[:, :, 0])
         self._path.append(row)
-        if model.round % self._every == 0:
+        if (model.round - 1) % self._every:
+            self._whole[-1] = _joined(self._whole[-1], row)
+        else:
+            if len(self._whole) == self._most_rows:
+                pairs = zip(self._whole[::2], self._whole[1::2], strict=True)
+                self._whole, self._every = [_joined(*pair) for pair in pairs], 2 * self._every
             self._whole.append(row)
-            if len(self._whole) > self._most_rows:
-                self._whole, self._every = self._whole[1::2], 2 * self._every
 
     def view(self) -> RunView:
         rounds, means = self._series()
-        behind = self._path and self._whole[-1] is not self._path[-1]
+        lengths = np.diff([row[0] for row in self._whole], prepend=0)
+        whole = [(*row[:2], row[2] / n) for row, n in zip(self._whole, lengths, strict=True)]
         return RunView(
             self.model.market,
             self.model.batch.case.unit_names,
             path=self._rounds(self._path),
-            whole=self._rounds([*self._whole, self._path[-1]] if behind else self._whole),
+            whole=replace(self._rounds(whole), averaged=True),
             rounds=rounds,
             measures=dict(zip(self._names, means.T, strict=True)),
             probabilities=self.model.probabilities,

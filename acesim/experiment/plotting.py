@@ -13,7 +13,7 @@ from acesim.experiment.wording import figure, with_margin
 from acesim.plots.cases import MOST_ROWS_NAMED, plot_dots, plot_grid, plot_line
 from acesim.plots.pictures import find_picture
 from acesim.plots.run import Rounds, RunView
-from acesim.plots.series import MOST_POINTS, across_runs, plot_series
+from acesim.plots.series import across_runs, plot_series
 from acesim.plots.style import COLOURS, new_axes
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.settings import SIDES
@@ -97,18 +97,15 @@ def first_run(results: "Results", case: int) -> RunView:
         for table in (results.of_case(n, case) for n in ("trader_series", "series", "learned"))
     )
 
-    def rounds(rows: Any) -> Rounds:
-        def grid(column: str) -> Any:
-            return played[column].to_numpy().reshape(-1, traders)[rows]
+    def grid(column: str) -> Any:
+        return played[column].to_numpy().reshape(-1, traders)
 
-        return Rounds(grid("round")[:, 0], grid("action"), {d: grid(d) for d in market.details})
-
-    count = len(played) // traders
+    recorded = Rounds(grid("round")[:, 0], grid("action"), {d: grid(d) for d in market.details})
     return RunView(
         market,
         UnitNames(entry["scenario"]["currency"], entry["scenario"]["quantity_unit"]),
-        path=rounds(slice(None)),
-        whole=rounds(np.unique(np.linspace(0, count - 1, 2 * MOST_POINTS).round().astype(int))),
+        path=recorded,
+        whole=recorded,
         rounds=series["round"].to_numpy(),
         measures={name: series[name].to_numpy() for name in results.measures},
         probabilities=[own if np.ndim(own) else None for own in learned["probabilities"]],

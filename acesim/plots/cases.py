@@ -38,7 +38,9 @@ def plot_dots(
     entries: Entries = [(dots, "Mean, 95% interval")]
     ends = (rows[:, None] + [-0.5, 0.5, np.nan]).ravel()
     for place, (theory, values) in enumerate(_by_theory(references).items()):
-        entries.append((ax.plot(values.repeat(3), ends, **reference_style(place))[0], theory))
+        entries.append(
+            (ax.plot(values.repeat(3), ends, **reference_style(theory, place))[0], theory)
+        )
     for row in rows[np.isnan(means)]:
         ax.text(0.02, row, "does not exist", va="center", transform=ax.get_yaxis_transform())
     finish(ax, measure.label, "", entries)
@@ -65,7 +67,7 @@ def plot_line(
     if np.isfinite(margins).any():
         entries.append((Patch(**band), "95% interval"))
     for place, (theory, own) in enumerate(_by_theory(references).items()):
-        entries.append((ax.plot(values, own[order], **reference_style(place))[0], theory))
+        entries.append((ax.plot(values, own[order], **reference_style(theory, place))[0], theory))
     if 0 < values[0] * WIDE <= values[-1] and np.median(values) < values[-1] / 4:
         ax.set_xscale("log")
     finish(ax, key, measure.label, entries)
@@ -93,7 +95,7 @@ def plot_grid(
     ax.imshow(means, colours, norm, aspect="auto", interpolation="nearest")
     if shape[0] <= MOST_WRITTEN[0] and shape[1] <= MOST_WRITTEN[1]:
         for (row, column), mean in np.ndenumerate(means):
-            dark = np.dot(colours(norm(mean))[:3], (0.3, 0.59, 0.11)) < 0.5
+            dark = np.dot(colours(norm(mean))[:3], (0.3, 0.59, 0.11)) < 0.53
             words = written(mean, margins[row, column]).replace(" ±", "\n±")
             colour = "white" if dark else "black"
             ax.text(column, row, words, ha="center", va="center", fontsize="small", color=colour)

@@ -31,10 +31,10 @@ def plot_frequencies(ax: Axes, run: RunView, trader: int = 0) -> None:
         for marker, (theory, share) in zip(MARKERS, references, strict=False):
             ax.axhline(share, color="#999999", linestyle=":", linewidth=0.8, zorder=1)
             # Side by side, since two actions often have one share.
-            at = 0.98 - 0.035 * place
+            at = 0.98 - 0.045 * place
             ax.plot(at, share, marker, color=colour, markeredgecolor="black", transform=edge)
             theories[theory] = Line2D([], [], color="#777777", marker=marker, linestyle=":")
     entries += [(line, theory) for theory, line in theories.items()]
     ax.set_ylim(-0.05, 1.05)
     finish_over_time(ax, [run.rounds], "Share of all rounds so far", entries, averaged=False)
-    ax.set_xlim(right=ax.get_xlim()[1] * 1.12)
+    ax.set_xlim(right=ax.get_xlim()[1] * 1.15)

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
+from matplotlib.image import PcolorImage
 
 from acesim.core.arrays import Floats
 from acesim.plots.run import RunView
@@ -53,7 +54,7 @@ def plot_probabilities(ax: Axes, run: RunView) -> None:
         pairs = zip(values, chances, strict=True)
         rows = np.array([_row(v, p.reshape(len(v), -1).sum(axis=1), columns) for v, p in pairs])
         for place, (theory, value) in enumerate(run.references(axis).items()):
-            line = ax.axvline(value, **reference_style(place))
+            line = ax.axvline(value, **reference_style(theory, place))
             line.set_color(COLOURS[1])
             entries.append((line, theory))
     else:
@@ -66,7 +67,10 @@ def plot_probabilities(ax: Axes, run: RunView) -> None:
         extent, x_label = (-0.5, len(places) - 0.5), "Action"
         name_ticks(ax.xaxis, list(places), most=5, longest=32 // min(len(places), 5))
     norm, edges = PowerNorm(ROOT, 0, 1), (*extent, len(traders) - 0.5, -0.5)
-    ax.imshow(rows, SHADES, norm, aspect="auto", interpolation="nearest", extent=edges)
+    # Unlike imshow this does no resampling, which is most of the time of a live frame.
+    cells = (np.linspace(*extent, rows.shape[1] + 1), np.arange(len(traders) + 1) - 0.5)
+    colours = SHADES(norm(np.ma.masked_invalid(rows)), bytes=True)
+    ax.add_image(PcolorImage(ax, *cells, colours, extent=edges))
     ax.set(xlim=edges[:2], ylim=edges[2:])
     marks = ["*" if run.probabilities[trader] is None else "" for trader in traders]
     names = [market.traders[t].name + mark for t, mark in zip(traders, marks, strict=True)]

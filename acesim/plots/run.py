@@ -15,6 +15,7 @@ class Rounds:
     numbers: Integers
     actions: Integers
     details: Mapping[str, Floats]
+    averaged: bool = False  # whether the details are means since the row before
 
 
 @dataclass(frozen=True)

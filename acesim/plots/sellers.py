@@ -11,8 +11,8 @@ from acesim.plots.run import RunView
 from acesim.plots.series import draw_references, finish_over_time
 from acesim.plots.style import COLOURS, Entries, colour_bar, finish
 
-MOST_NAMED, MOST_LINES, MOST_CELLS, MOST_STEPS = 6, 40, 120, 1000
-PATH = {"color": COLOURS[1], "marker": ".", "markersize": 4, "linewidth": 0.5, "alpha": 0.45}
+MOST_NAMED, MOST_LINES, MOST_CELLS, MOST_STEPS = 6, 40, 120, 2000
+PATH = {"color": COLOURS[1], "marker": ".", "markersize": 5, "linewidth": 0.6, "alpha": 0.7}
 FIRST = {"color": "black", "marker": "s", "markerfacecolor": "none", "linestyle": ""}
 LAST = {"color": COLOURS[1], "marker": "o", "markeredgecolor": "black", "linestyle": ""}
 BEST = {"color": "black", "marker": "*", "markersize": 10, "linestyle": "", "markerfacecolor": "w"}
@@ -24,7 +24,7 @@ def plot_profit_curve(ax: Axes, run: RunView, trader: int = 0) -> None:
     actions, alone = market.actions[trader], len(market.traders) == 1
     last = path.actions[-1] if len(path.numbers) else market.action_counts // 2
     profits = market.foregone_payoffs(last[:, None].copy())[trader, : len(actions), 0]
-    played, (first, *second) = path.actions[-MOST_STEPS:, trader], actions.axes
+    played, (first, *second) = path.actions[:, trader], actions.axes
     across = actions.values(first)
     entries: Entries = []
     if second:
@@ -33,14 +33,20 @@ def plot_profit_curve(ax: Axes, run: RunView, trader: int = 0) -> None:
         heights = up[played]
     else:
         up, y_label = profits, run.label("profit")
-        (curve,) = ax.plot(across, profits, color=COLOURS[0], linewidth=2)
+        (curve,) = ax.plot(across, profits, color=COLOURS[0], linewidth=1.2)
         entries.append((curve, "Profit" if alone else "Given rivals' last"))
-        heights = path.details["profit"][-MOST_STEPS:, trader]
+        heights = path.details["profit"][:, trader]
     steps, best = np.array([across[played], heights]), profits.argmax()
     # Lines between scattered choices would only blot the curve out.
     joined = len(played) > 1 and np.median(np.abs(np.diff(steps[0]))) <= np.ptp(across) / 10
-    ax.plot(*steps, linestyle="-" if joined else "", **PATH)  # type: ignore[arg-type]
-    whole = not len(played) or path.numbers[-len(played)] == 1
+    # A long path mostly retraces itself, so only its first visits to each point are drawn.
+    firsts = np.sort(np.unique(steps, axis=1, return_index=True)[1])
+    ax.plot(
+        *steps[:, firsts[:: -(-len(firsts) // MOST_STEPS) or 1]],
+        linestyle="-" if joined else "",
+        **PATH,
+    )  # type: ignore[arg-type]
+    whole = not len(played) or path.numbers[0] <= np.diff(path.numbers).max(initial=1)
     entries.append((Line2D([], [], **PATH), "Its path" if whole else "Its recent path"))  # type: ignore[arg-type]
     marks = [(steps[:, :1], FIRST, "From"), (steps[:, -1:], LAST, "Now")]
     for point, style, words in [([across[best], up[best]], BEST, "Best"), *marks]:
@@ -73,4 +79,4 @@ def plot_offers(ax: Axes, run: RunView) -> None:
         lines = ax.plot(rounds, offers[:, ::every], color=COLOURS[0], linewidth=0.6, alpha=0.35)
         entries = [(lines[0], "Each seller" if every == 1 else f"One seller in {every}")]
     entries += draw_references(ax, [run.references("price")])
-    finish_over_time(ax, [rounds], run.label("price"), entries, averaged=False)
+    finish_over_time(ax, [rounds], run.label("price"), entries, averaged=run.whole.averaged)

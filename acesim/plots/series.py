@@ -66,7 +66,7 @@ def draw_references(ax: Axes, references: Sequence[Mapping[str, float]]) -> Entr
     """One line for a theory on which the cases agree, and otherwise one in each case's colour."""
     entries: Entries = []
     for place, theory in enumerate(dict.fromkeys(name for own in references for name in own)):
-        style, values = reference_style(place), [own.get(theory) for own in references]
+        style, values = reference_style(theory, place), [own.get(theory) for own in references]
         shared = len(set(values)) == 1
         for value, colour in zip(values[:1] if shared else values, COLOURS, strict=False):
             if value is not None:

@@ -13,14 +13,16 @@ from matplotlib.ticker import ScalarFormatter
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 DASHES = (":", "--", "-.", (0, (5, 1.5, 1, 1.5, 1, 1.5)))
+USUAL_THEORIES = {"Competitive": 0, "Nash": 1, "Mixed Nash": 1, "Collusive": 2, "Monopoly": 2}
 LONGEST_NAME = 32
 
 Entries = list[tuple[Artist, str]]
 
 
-def reference_style(place: int = 0) -> dict[str, Any]:
-    """For the line of a theory. Each of the first few has dashes of its own."""
-    return {"color": "#333333", "linestyle": DASHES[place % len(DASHES)], "linewidth": 1.2}
+def reference_style(theory: str, place: int = 0) -> dict[str, Any]:
+    """For the line of a theory: the usual ones keep their dashes from plot to plot."""
+    dashes = DASHES[USUAL_THEORIES.get(theory, place) % len(DASHES)]
+    return {"color": "#333333", "linestyle": dashes, "linewidth": 1.2}
 
 
 def new_axes() -> Axes:
@@ -54,7 +56,7 @@ def colour_bar(ax: Axes, colours: Colormap, norm: Normalize, label: str) -> None
 
 
 def say_within(ax: Axes, words: str) -> None:
-    ax.text(0.5, 0.5, words, ha="center", color="#555555", transform=ax.transAxes)
+    ax.text(0.5, 0.62, words, ha="center", color="#555555", transform=ax.transAxes)
 
 
 def finish(
@@ -85,7 +87,7 @@ def finish(
         title=shortened(title, 2 * LONGEST_NAME) or None,
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
-        borderaxespad=4.3,
+        borderaxespad=4.7,
         borderpad=0,
         columnspacing=1.2,
         labelspacing=0.3,

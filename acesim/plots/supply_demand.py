@@ -67,7 +67,7 @@ def plot_supply_demand(ax: Axes, run: RunView) -> None:
         ax.plot(volume, price, **PRICE)  # type: ignore[arg-type]
     entries += [(Patch(**TRADED), "Traded"), (Line2D([], [], **PRICE), "Volume and price")]  # type: ignore[arg-type]
     for theory, value in competitive.items():
-        entries.append((ax.axhline(value, **reference_style()), f"{theory} price"))
+        entries.append((ax.axhline(value, **reference_style(theory)), f"{theory} price"))
     ax.set_ylim(bottom - margin, top + margin)
     ax.set_xlim(0, 1.04 * max(capacities[selling].sum(), capacities[~selling].sum()) or 1.0)
     finish(ax, run.label("quantity"), run.label("price"), entries)

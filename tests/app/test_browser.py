@@ -170,7 +170,7 @@ def test_the_downloaded_scenario_replays_the_downloaded_series_exactly(tab):
 def test_other_markets_have_their_own_pictures_and_refuse_a_rule_in_words(tab):
     tab.choose("scenario", "bean-seller")
     tab.shows("Profit curve of grocer")
-    tab.press("Sellers:")
+    tab.press("Sellers: derivative-follower")
     tab.choose("rule", "truthful")
     tab.shows('"truthful" needs the truthful action')
     tab.choose("scenario", "chicken")

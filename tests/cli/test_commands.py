@@ -148,3 +148,15 @@ def test_the_first_run_says_that_it_compiles_and_the_next_reuses_the_cache():
 
 def test_every_public_name_loads():
     assert all(getattr(acesim, name) for name in acesim.__all__)
+
+
+def test_report_draws_stored_results_again_with_a_studys_claims(command):
+    command("run", "stag-hunt", "--rounds", "5", "--runs", "2", "--no-report", "--out", "game")
+    assert "report.html" in command("report", "game")
+    assert Path("game/figures/captions.csv").exists()
+    assert "holds no study" in command("report", "game", "--against", "a.csv", status=2)
+    assert "is not a result folder" in command("report", "nowhere", status=2)
+    acesim.reproduce("beans", runs=2, out="study")
+    Path("study/report.html").unlink()
+    command("report", "study")
+    assert "circles the best price" in Path("study/report.html").read_text(encoding="utf-8")

@@ -86,3 +86,9 @@ def test_a_sweep_reaches_into_tables():
     assert costs({"sellers.Millrace.cost": 7}) == [9.5, 7]
     write("mine.csv", "Plant,Marginal cost per MWh,Capacity MW\na,1,2000\nb,2,5")
     assert costs({"sellers.file": Path("mine.csv").absolute()}) == [1, 2]
+
+
+def test_an_override_may_replace_the_sweep_and_give_a_table_that_it_varies():
+    keys = {"rules.mine": {"type": "ewa"}, "sellers.rule": "mine"}
+    scenario = acesim.load("cournot", keys | {"sweep": {"rules.mine.imagination": [0, 1]}})
+    assert [case.rules["mine"].parameters.imagination for case in scenario.cases] == [0, 1]
