@@ -102,7 +102,9 @@ class Tab:
         self.page.wait_for_function(f"{read} >= {round}", timeout=3 * PATIENCE)
 
     def press(self, button):
-        self.page.get_by_role("button", name=button).click()
+        """A button, or a fold's heading, by the start of its text."""
+        text = re.compile(rf"^\s*{re.escape(button)}", re.IGNORECASE)
+        self.page.locator("button", has_text=text).click()
 
     def step(self, button="Step", rounds=5):
         before = self.round

@@ -30,6 +30,12 @@ SOLARA_SETTINGS = {
     "SOLARA_THEME_TITLE": "acesim",
     "SOLARA_THEME_LOADER": "plain",
 }
+# Warnings from Solara and its kernel that have no bearing on this page.
+NOT_FOR_USERS = (
+    "Cookies with samesite=none require https",
+    ".*mesa.visualization.*`use_state` found despite",
+    "Attempting to work in a virtualenv",
+)
 
 
 def own_pages_only(app: ASGIApp) -> ASGIApp:
@@ -65,8 +71,8 @@ def serve(port: int, open_browser: bool, announce: Callable[[str], None]) -> Non
     """Until Ctrl+C."""
     with _listen(port) as listener:
         os.environ.update(SOLARA_SETTINGS)
-        warnings.filterwarnings("ignore", "Cookies with samesite=none require https")
-        warnings.filterwarnings("ignore", ".*mesa.visualization.*`use_state` found despite")
+        for warning in NOT_FOR_USERS:
+            warnings.filterwarnings("ignore", warning)
         import uvicorn
         from solara.server.starlette import app
 

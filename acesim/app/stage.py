@@ -14,7 +14,6 @@ from acesim.core.errors import ContractError
 from acesim.experiment.spreadsheet import csv_text
 from acesim.experiment.wording import figure
 from acesim.model import MarketModel
-from acesim.plots.run import of_measure
 from acesim.report.tables import TextTable
 from acesim.scenario.scenario import Scenario
 
@@ -28,6 +27,8 @@ class Stage(mesa.Model):  # type: ignore[misc]
     Reset builds a new Stage from the parameters that the first one was given, so the scenario
     comes in a dict, under "spec", which the page keeps up to date.
     """
+
+    running: bool
 
     def __init__(self, current: dict[str, Scenario]) -> None:
         super().__init__(rng=0)
@@ -95,9 +96,9 @@ class Stage(mesa.Model):  # type: ignore[misc]
             if case.regret:
                 values.append(math.fsum(t.regret for t in model.agents) / len(model.agents))
             rows.append([name, *map(figure, values)])
-        for theory in references:
-            values = [of_measure(references, measure.name).get(theory, "") for measure in shown]  # type: ignore[misc]
-            rows.append([theory, *map(figure, values), *[""] * case.regret])
+        for theory, own in references.items():
+            predicted = [figure(own[m.name]) if m.name in own else "" for m in shown]
+            rows.append([theory, *predicted, *[""] * case.regret])
         return TextTable("", header + ["Recent regret"] * case.regret, rows)
 
     def series_file(self) -> str:

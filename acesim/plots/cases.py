@@ -1,7 +1,6 @@
 """A measure across the cases of a sweep. Each `summary` has their `mean` and `margin`, in order."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,15 @@ from matplotlib.patches import Patch
 
 from acesim.core.arrays import Floats
 from acesim.core.measures import Measure
-from acesim.plots.style import COLOURS, Entries, colour_bar, finish, name_ticks, reference_style
+from acesim.plots.style import (
+    COLOURS,
+    Entries,
+    Style,
+    colour_bar,
+    finish,
+    name_ticks,
+    reference_style,
+)
 
 References = Sequence[Mapping[str, float]]
 
@@ -58,10 +65,10 @@ def plot_line(
 ) -> None:
     """Against the values of one swept key."""
     order = values.argsort()
-    values, means, margins = values[order], *summary[["mean", "margin"]].to_numpy()[order].T
+    values, (means, margins) = values[order], summary[["mean", "margin"]].to_numpy()[order].T
     marker = "o" if len(values) <= 30 else None
     (line,) = ax.plot(values, means, color=COLOURS[0], marker=marker, markersize=4)
-    band: dict[str, Any] = {"color": COLOURS[0], "alpha": 0.2, "linewidth": 0}
+    band: Style = {"color": COLOURS[0], "alpha": 0.2, "linewidth": 0}
     ax.fill_between(values, means - margins, means + margins, **band)
     entries: Entries = [(line, "Mean of runs")]
     if np.isfinite(margins).any():
@@ -100,8 +107,8 @@ def plot_grid(
             colour = "white" if dark else "black"
             ax.text(column, row, words, ha="center", va="center", fontsize="small", color=colour)
     name_ticks(ax.yaxis, rows[1], MOST_ROWS_NAMED)
-    name_ticks(ax.xaxis, columns[1], most=8)
-    if max(map(len, columns[1])) * min(shape[1], 8) > 40:
+    name_ticks(ax.xaxis, columns[1], most=12)
+    if max(map(len, columns[1])) * min(shape[1], 12) > 40:
         for text in ax.get_xticklabels():
             text.set(rotation=30, ha="right", rotation_mode="anchor")
     if label:

@@ -29,7 +29,7 @@ def _chances(run: RunView, trader: int) -> Floats:
 def _row(values: Floats, chances: Floats, columns: Floats) -> Floats:
     """Each column takes the chance of the nearest value, and none outside the trader's range."""
     values, places = np.unique(values, return_inverse=True)
-    chances = np.bincount(places, chances)
+    chances = np.bincount(places, chances).astype(float)
     gaps = np.diff(values) if len(values) > 1 else np.full(1, 6 * (columns[1] - columns[0]))
     row = chances[(values[:-1] + np.diff(values) / 2).searchsorted(columns)]
     row[(columns < values[0] - gaps[0] / 2) | (columns > values[-1] + gaps[-1] / 2)] = np.nan

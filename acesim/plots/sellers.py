@@ -9,13 +9,19 @@ from matplotlib.lines import Line2D
 from acesim.core.arrays import Floats
 from acesim.plots.run import RunView
 from acesim.plots.series import draw_references, finish_over_time
-from acesim.plots.style import COLOURS, Entries, colour_bar, finish
+from acesim.plots.style import COLOURS, Entries, Style, colour_bar, finish
 
 MOST_NAMED, MOST_LINES, MOST_CELLS, MOST_STEPS = 6, 40, 120, 2000
-PATH = {"color": COLOURS[1], "marker": ".", "markersize": 5, "linewidth": 0.6, "alpha": 0.7}
-FIRST = {"color": "black", "marker": "s", "markerfacecolor": "none", "linestyle": ""}
-LAST = {"color": COLOURS[1], "marker": "o", "markeredgecolor": "black", "linestyle": ""}
-BEST = {"color": "black", "marker": "*", "markersize": 10, "linestyle": "", "markerfacecolor": "w"}
+PATH: Style = {"color": COLOURS[1], "marker": ".", "markersize": 5, "linewidth": 0.6, "alpha": 0.7}
+FIRST: Style = {"color": "black", "marker": "s", "markerfacecolor": "none", "linestyle": ""}
+LAST: Style = {"color": COLOURS[1], "marker": "o", "markeredgecolor": "black", "linestyle": ""}
+BEST: Style = {
+    "color": "black",
+    "marker": "*",
+    "markersize": 10,
+    "linestyle": "",
+    "markerfacecolor": "w",
+}
 
 
 def plot_profit_curve(ax: Axes, run: RunView, trader: int = 0) -> None:
@@ -45,12 +51,12 @@ def plot_profit_curve(ax: Axes, run: RunView, trader: int = 0) -> None:
         *steps[:, firsts[:: -(-len(firsts) // MOST_STEPS) or 1]],
         linestyle="-" if joined else "",
         **PATH,
-    )  # type: ignore[arg-type]
+    )
     whole = not len(played) or path.numbers[0] <= np.diff(path.numbers).max(initial=1)
-    entries.append((Line2D([], [], **PATH), "Its path" if whole else "Its recent path"))  # type: ignore[arg-type]
+    entries.append((Line2D([], [], **PATH), "Its path" if whole else "Its recent path"))
     marks = [(steps[:, :1], FIRST, "From"), (steps[:, -1:], LAST, "Now")]
-    for point, style, words in [([across[best], up[best]], BEST, "Best"), *marks]:
-        entries.append((ax.plot(*point, **style)[0], words))  # type: ignore[arg-type]
+    for point, style, words in [(np.array([across[best], up[best]]), BEST, "Best"), *marks]:
+        entries.append((ax.plot(*point, **style)[0], words))
     finish(ax, run.label(first), y_label, entries, grid=not second)
 
 

@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from acesim.core.arrays import Floats, Integers
 from acesim.core.measures import Measure
-from acesim.plots.style import COLOURS, Entries, finish, reference_style, say_within
+from acesim.plots.style import COLOURS, Entries, Style, finish, reference_style, say_within
 
 MOST_POINTS = 500
 MOST_BANDS = 4
@@ -48,9 +48,9 @@ def plot_series(ax: Axes, measure: Measure, courses: Sequence[Course], title: st
     banded = len(courses) <= MOST_BANDS and courses[0].band is not None
     for course, colour in zip(courses, COLOURS, strict=False):
         marker = "o" if np.isfinite(course.values).sum() < 20 else None
-        style = {"color": colour, "linewidth": 1.3, "marker": marker, "markersize": 3}
+        style: Style = {"color": colour, "linewidth": 1.3, "marker": marker, "markersize": 3}
         style["alpha"] = 0.85 if len(courses) > 1 else 1.0
-        entries.append((ax.plot(course.rounds, course.values, **style)[0], course.name))  # type: ignore[arg-type]
+        entries.append((ax.plot(course.rounds, course.values, **style)[0], course.name))
         if banded and course.band is not None:
             ax.fill_between(course.rounds, *course.band, color=colour, alpha=0.18, linewidth=0)
     if banded:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
@@ -16,10 +15,11 @@ DASHES = (":", "--", "-.", (0, (5, 1.5, 1, 1.5, 1, 1.5)))
 USUAL_THEORIES = {"Competitive": 0, "Nash": 1, "Mixed Nash": 1, "Collusive": 2, "Monopoly": 2}
 LONGEST_NAME = 32
 
+Style = dict[str, Any]
 Entries = list[tuple[Artist, str]]
 
 
-def reference_style(theory: str, place: int = 0) -> dict[str, Any]:
+def reference_style(theory: str, place: int = 0) -> Style:
     """For the line of a theory: the usual ones keep their dashes from plot to plot."""
     dashes = DASHES[USUAL_THEORIES.get(theory, place) % len(DASHES)]
     return {"color": "#333333", "linestyle": dashes, "linewidth": 1.2}
@@ -39,7 +39,7 @@ def shortened(name: str, longest: int = LONGEST_NAME) -> str:
 
 def name_ticks(axis: Any, names: Sequence[str], most: int, longest: int = LONGEST_NAME) -> None:
     """Name the places 0, 1, ... along an axis; of more than `most`, every few."""
-    places = np.arange(0, len(names), -(-len(names) // most))
+    places = range(0, len(names), -(-len(names) // most))
     labels = [shortened(names[place], longest) for place in places]
     if getattr(axis.get_major_formatter(), "names", None) != labels:
         axis.set_ticks(places, labels, parse_math=False)

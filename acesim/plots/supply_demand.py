@@ -7,13 +7,13 @@ from matplotlib.patches import Patch
 
 from acesim.core.arrays import Floats
 from acesim.plots.run import RunView
-from acesim.plots.style import COLOURS, Entries, finish, reference_style
+from acesim.plots.style import COLOURS, Entries, Style, finish, reference_style
 
 # Bids this many times above every ask would press the supply curve flat.
 OUT_OF_SCALE = 3
 TRUE, OFFERED = {"linewidth": 4, "alpha": 0.3}, {"linewidth": 1.4, "alpha": 1.0}
-TRADED = {"color": COLOURS[2], "alpha": 0.3, "linewidth": 0}
-PRICE = {"color": "black", "marker": "o", "markersize": 5, "linestyle": ""}
+TRADED: Style = {"color": COLOURS[2], "alpha": 0.3, "linewidth": 0}
+PRICE: Style = {"color": "black", "marker": "o", "markersize": 5, "linestyle": ""}
 
 
 def _steps(prices: Floats, capacities: Floats, edge: float, rising: bool) -> tuple[Floats, Floats]:
@@ -61,11 +61,11 @@ def plot_supply_demand(ax: Axes, run: RunView) -> None:
         starts = np.union1d(offered[0][0], offered[1][0])
         starts = starts[starts < volume * (1 - 1e-9)]
         bids, asks = (heights[at.searchsorted(starts, "right") - 1] for at, heights in offered)
-        ends = (np.append(each, each[-1]) for each in (asks, bids))
-        ax.fill_between(np.append(starts, volume), *ends, step="post", **TRADED)  # type: ignore[arg-type]
+        asks, bids = np.append(asks, asks[-1]), np.append(bids, bids[-1])
+        ax.fill_between(np.append(starts, volume), asks, bids, step="post", **TRADED)
         price = (details["profit"][-1][selling].sum() + true[selling] @ sold) / volume
-        ax.plot(volume, price, **PRICE)  # type: ignore[arg-type]
-    entries += [(Patch(**TRADED), "Traded"), (Line2D([], [], **PRICE), "Volume and price")]  # type: ignore[arg-type]
+        ax.plot(volume, price, **PRICE)
+    entries += [(Patch(**TRADED), "Traded"), (Line2D([], [], **PRICE), "Volume and price")]
     for theory, value in competitive.items():
         entries.append((ax.axhline(value, **reference_style(theory)), f"{theory} price"))
     ax.set_ylim(bottom - margin, top + margin)

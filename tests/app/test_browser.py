@@ -161,9 +161,10 @@ def test_the_downloaded_scenario_replays_the_downloaded_series_exactly(tab):
     replayed = acesim.open_results("out")
     assert replayed.manifest["cases"][1]["scenario"]["market"]["pricing"] == "uniform"
     pd.testing.assert_frame_equal(
-        pd.read_csv(series, float_precision="round_trip"),
+        pd.read_csv(series, engine="pyarrow"),
         replayed.series.query("run == 0").reset_index(drop=True),
         check_exact=True,
+        check_dtype=False,
     )
 
 

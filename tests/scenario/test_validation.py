@@ -129,4 +129,7 @@ def test_a_scenario_built_from_the_typed_classes_equals_its_file():
         buyers=[DoubleAuction.Buyer(name=n, value=v, **common) for n, v in values.items()],
         sellers=[DoubleAuction.Seller(name=n, cost=c, count=2, **common) for n, c in costs.items()],
     )
-    assert built.cases[0].document() == acesim.load("electricity").cases[0].document()
+    assert (
+        built.cases[0].document()
+        == acesim.load("electricity", {"currency": "", "quantity_unit": ""}).cases[0].document()
+    )
