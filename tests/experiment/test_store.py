@@ -16,7 +16,7 @@ NAMES = ["=1+1", "+x", "-x", "@x", "'=x", "007", "NA", 'a,"b"', "<b>x</b>", "$a^
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    return {path.name: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 def awkward():
