@@ -23,6 +23,13 @@ if TYPE_CHECKING:
     from acesim.experiment.results import Results
     from acesim.experiment.store import open_results
     from acesim.markets.cournot import Cournot
+    from acesim.markets.decision_process import CliffWalk, DecisionProcess
+    from acesim.markets.decision_process.chains import n_step_distribution, stationary_distribution
+    from acesim.markets.decision_process.solvers import (
+        backward_induction,
+        policy_iteration,
+        value_iteration,
+    )
     from acesim.markets.double_auction import DoubleAuction
     from acesim.markets.matrix_game import MatrixGame
     from acesim.markets.posted_price import PostedPrice
@@ -31,6 +38,7 @@ if TYPE_CHECKING:
     from acesim.rules.derivative_follower import DerivativeFollower
     from acesim.rules.ewa import Ewa
     from acesim.rules.fixed import Fixed
+    from acesim.rules.q_learning import QLearning
     from acesim.rules.random import Random
     from acesim.rules.roth_erev import ModifiedRothErev, RothErev
     from acesim.rules.truthful import Truthful
@@ -42,8 +50,10 @@ _HOMES = {
     "Actions": "core.actions",
     "Batch": "core.batch",
     "BestResponse": "rules.beliefs",
+    "CliffWalk": "markets.decision_process",
     "ContractError": "core.errors",
     "Cournot": "markets.cournot",
+    "DecisionProcess": "markets.decision_process",
     "DerivativeFollower": "rules.derivative_follower",
     "DoubleAuction": "markets.double_auction",
     "Entry": "core.parameters",
@@ -61,6 +71,7 @@ _HOMES = {
     "Observation": "core.needs",
     "Outcome": "core.market",
     "PostedPrice": "markets.posted_price",
+    "QLearning": "rules.q_learning",
     "Random": "rules.random",
     "Results": "experiment.results",
     "RothErev": "rules.roth_erev",
@@ -69,21 +80,28 @@ _HOMES = {
     "SimpleRule": "core.simple_rule",
     "Trader": "model",
     "Truthful": "rules.truthful",
+    "backward_induction": "markets.decision_process.solvers",
     "check_market": "checks",
     "check_rule": "checks",
     "load": "scenario.files",
+    "n_step_distribution": "markets.decision_process.chains",
     "open_results": "experiment.store",
+    "policy_iteration": "markets.decision_process.solvers",
     "reproduce": "studies",
     "run": "api",
+    "stationary_distribution": "markets.decision_process.chains",
+    "value_iteration": "markets.decision_process.solvers",
 }
 
 __all__ = [
-    "Actions", "Batch", "BestResponse", "ContractError", "Cournot", "DerivativeFollower",
-    "DoubleAuction", "Entry", "Ewa", "Feedback", "FictitiousPlay", "Fixed", "InputError",
-    "Market", "MarketModel", "MatrixGame", "Measure", "ModifiedRothErev", "Need", "Observation",
-    "Outcome", "PostedPrice", "Random", "Results", "RothErev", "Rule", "Scenario", "SimpleRule",
-    "Trader", "Truthful", "__version__", "check_market", "check_rule", "load", "open_results",
-    "reproduce", "run",
+    "Actions", "Batch", "BestResponse", "CliffWalk", "ContractError", "Cournot",
+    "DecisionProcess", "DerivativeFollower", "DoubleAuction", "Entry", "Ewa", "Feedback",
+    "FictitiousPlay", "Fixed", "InputError", "Market", "MarketModel", "MatrixGame", "Measure",
+    "ModifiedRothErev", "Need", "Observation", "Outcome", "PostedPrice", "QLearning", "Random",
+    "Results", "RothErev", "Rule", "Scenario", "SimpleRule", "Trader", "Truthful", "__version__",
+    "backward_induction", "check_market", "check_rule", "load", "n_step_distribution",
+    "open_results", "policy_iteration", "reproduce", "run", "stationary_distribution",
+    "value_iteration",
 ]  # fmt: skip
 
 

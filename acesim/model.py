@@ -245,7 +245,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         self._teach(outcome)
 
         self.datacollector.collect(self)
-        self._over = self.batch.may_stop and bool(self.batch.finished(outcome)[0])
+        self._over = self.batch.finished(outcome) is not None
         if self._over or self.round >= self.batch.case.rounds:
             self.running = False
 

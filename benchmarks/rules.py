@@ -1,11 +1,14 @@
-"""The speed of belief learning, and of the rules in the manual."""
+"""The speed of belief learning, of Q-learning, and of the rules in the manual."""
 
 import re
+import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
+import plain_calvano
 from plain_mesa import PlainEwaTrader, PlainMarket, PlainSatisficer
-from timing import ROUNDS, Finding, against, medians, step_through
+from timing import ROUNDS, Finding, against, command, medians, step_through
 
 import acesim
 
@@ -47,6 +50,32 @@ def own_rule() -> Finding:
     name = "The how-to's NumPy rule, against plain Mesa"
     finding = against(name, 10, plain, ROUNDS, npt_under("satisficer"))
     simple = npt_under("bandit", runs=20)
-    (time,) = medians(lambda: acesim.run(simple), repeats=3)
-    words = f"{finding.words}. Its SimpleRule takes {time / (20 * ROUNDS) * 1e6:.0f} µs"
+    (taken,) = medians(lambda: acesim.run(simple), repeats=3)
+    words = f"{finding.words}. Its SimpleRule takes {taken / (20 * ROUNDS) * 1e6:.0f} µs"
     return Finding(words, finding.met)
+
+
+def calvano() -> Finding:
+    """The whole study with 1,000 runs, on one worker. It takes about five minutes."""
+    profits = plain_calvano.profits()
+
+    def plain(seeds: range) -> float:
+        start = time.perf_counter()
+        rounds = sum(plain_calvano.one_run(profits, s, 4e-6, 100_000, 5_000_000)[0] for s in seeds)
+        return (time.perf_counter() - start) / rounds
+
+    plain(range(1))
+    acesim.run(acesim.load("calvano", {"runs": 2, "rounds": 200}))  # compiles
+    with tempfile.TemporaryDirectory() as folder:
+        before = plain(range(100))
+        arguments = ("reproduce", "calvano", "--runs", "1000", "--workers", "1")
+        seconds, peak = command(*arguments, out=Path(folder))
+        theirs = (before + plain(range(100, 200))) / 2
+        ours = seconds / acesim.open_results(folder).runs["last_round"].sum()
+        print(Path(folder, "claims.csv").read_text(encoding="utf-8"))
+    return Finding(
+        f"calvano, 1,000 runs: {ours / theirs:.2f}× a single-purpose loop (target 3×); "
+        f"{ours * 1e9:.0f} against {theirs * 1e9:.0f} ns a round; {seconds:.0f} s in "
+        f"{peak / 1e6:.0f} MB (target 1,000)",
+        ours / theirs <= 3 and peak < 1e9,
+    )

@@ -1,21 +1,16 @@
 """acesim's speed, as ratios measured in one run. Exits with 1 if a target is missed.
 
 python benchmarks/speed.py [batch] [mesa] [traders] [reproduce] [compile]
-                           [ewa] [fictitious-play] [own-rule] [frame] [play]
+                           [ewa] [fictitious-play] [own-rule] [calvano] [frame] [play]
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
-from pathlib import Path
 
 import app
 import numpy as np
-import psutil
 import rules
-from timing import ROUNDS, Finding, against, medians, plain_run, step_through
+from timing import ROUNDS, Finding, against, command, medians, plain_run, step_through
 
 import acesim
 
@@ -78,28 +73,6 @@ def traders() -> Finding:
     )
 
 
-def command(*arguments: str, **environment: str) -> tuple[float, int]:
-    """The wall time of an acesim command, and the peak memory of all its processes together."""
-    with tempfile.TemporaryDirectory() as folder:
-        start, peak = time.perf_counter(), 0
-        process = psutil.Popen(
-            [sys.executable, "-m", "acesim", *arguments, "--out", str(Path(folder, "out"))],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | environment,
-        )
-        while process.poll() is None:
-            try:
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
-            except psutil.NoSuchProcess:
-                pass
-            time.sleep(0.1)
-        if process.returncode:
-            raise RuntimeError(f"acesim {' '.join(arguments)} exited with {process.returncode}")
-        return time.perf_counter() - start, peak
-
-
 def reproduce() -> Finding:
     command("run", "electricity")  # fills the kernels' cache
     (before,) = medians(plain_run)
@@ -133,6 +106,7 @@ BENCHMARKS = {
     "ewa": rules.ewa,
     "fictitious-play": rules.fictitious_play,
     "own-rule": rules.own_rule,
+    "calvano": rules.calvano,
     "frame": app.frame,
     "play": app.play,
 }

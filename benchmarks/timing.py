@@ -1,11 +1,17 @@
 """Times the two sides of a ratio in turns, and gives each its median."""
 
 import gc
+import os
 import statistics
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 from plain_mesa import PlainMarket
 
 import acesim
@@ -57,3 +63,25 @@ def against(
         f"{quick * 1e6:.3f} against {slow * 1e6:.1f} µs a round",
         slow / quick >= target,
     )
+
+
+def command(*arguments: str, out: Path | None = None, **environment: str) -> tuple[float, int]:
+    """The wall time of an acesim command, and the peak memory of all its processes together."""
+    with tempfile.TemporaryDirectory() as folder:
+        start, peak = time.perf_counter(), 0
+        process = psutil.Popen(
+            [sys.executable, "-m", "acesim", *arguments, "--out", str(out or folder)],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | environment,
+        )
+        while process.poll() is None:
+            try:
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            except psutil.NoSuchProcess:
+                pass
+            time.sleep(0.1)
+        if process.returncode:
+            raise RuntimeError(f"acesim {' '.join(arguments)} exited with {process.returncode}")
+        return time.perf_counter() - start, peak

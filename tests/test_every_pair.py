@@ -34,11 +34,20 @@ EXAMPLES = {
     "cournot": lambda rule: cournot(
         [*TWO, {"cost": 9, "count": 7}], rule, quantities=[0, 3.3, 7, 21]
     ),
+    "posted-price, with memory": lambda rule: beans(
+        TWO, rule, prices=[3, 5, 7], observation="last-actions", memory=2
+    ),
+    "double-auction, seeing the price": lambda rule: auction(
+        [(10, 11), (7, 16)], [(12, 20)], rule, span=6, offers=4, observation="last-price"
+    ),
+    "decision-process": lambda rule: acesim.load("machine", {"players.rule": rule}),
+    "cliff-walk": lambda rule: acesim.load("cliff", {"players.rule": rule, "market.horizon": 9}),
     "matrix-game": lambda rule: game([[1, -1, 0], [-2, 3, 1]], [[0, 1, 4], [2, -3, 1]], rule=rule),
 }
+OF_LABELS = ["matrix-game", "decision-process", "cliff-walk"]
 REFUSED = {
-    "truthful": ("the truthful action", ["posted-price", "cournot", "matrix-game"]),
-    "derivative-follower": ("actions along one or two numeric axes", ["matrix-game"]),
+    "truthful": ("the truthful action", ["posted-price", "cournot", *OF_LABELS]),
+    "derivative-follower": ("actions along one or two numeric axes", OF_LABELS),
 }
 
 

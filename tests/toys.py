@@ -158,7 +158,6 @@ class Replay(acesim.Rule):
     class Parameters(acesim.Rule.Parameters):
         actions: tuple[int, ...] = (0,)
         wants: tuple[str, ...] = ()
-        settles_after: int | None = None
 
     @classmethod
     def needs_with(cls, parameters):
@@ -177,10 +176,6 @@ class Replay(acesim.Rule):
 
     def describe(self, trader, run):
         return f"{self.turn[trader, run]} turns"
-
-    def settled(self):
-        after = self.parameters.settles_after
-        return None if after is None else (self.turn >= after).all(axis=0)
 
 
 class Dice(acesim.SimpleRule):

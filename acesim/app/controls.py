@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from acesim.app.setup import Path
+from acesim.core.market import Market
 from acesim.core.parameters import Parameters, tables_in, type_of_table
 from acesim.scenario.keys import typed_value
 from acesim.scenario.schema import table_schema
@@ -32,7 +33,7 @@ def controls_of(
 ) -> Iterator[Control]:
     """The model's own keys come before those that it inherits from every market."""
     schemas = table_schema(model)["properties"]
-    for key in sorted(schemas, key=lambda key: key == "revision_probability"):
+    for key in sorted(schemas, key=lambda key: key in Market.Parameters.model_fields):
         declared, schema, here = model.model_fields[key], schemas[key], (*path, key)
         value, label = given.get(key, schema.get("default")), prefix + key.replace("_", " ")
         help, tables = declared.description or "", tables_in(declared.annotation)
@@ -42,7 +43,8 @@ def controls_of(
             kinds = {kind: table for table in tables if (kind := type_of_table(table))}
             if kinds:
                 yield Control(here, label, "", value.get("type"), tuple(kinds), starts_a_table=True)
-            table = kinds.get(value.get("type", ""), tables[0])
+            fitting = max(tables, key=lambda table: len(value.keys() & table.model_fields.keys()))
+            table = kinds.get(value.get("type", ""), fitting)
             yield from controls_of(table, value, here, f"{label}: ")
             continue
         forms = [form for form in schema.get("anyOf", [schema]) if form.get("type") != "null"]

@@ -16,7 +16,7 @@ from acesim.core.errors import InputError
 
 STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 ROUNDS_A_FRAME, MILLISECONDS_BETWEEN_FRAMES = 5, 1
-ROUNDS_SKIPPED = 1000
+LEAST_SKIPPED, ROUNDS_UNSEEN = 1000, 10_000
 
 
 def _opening() -> tuple[Setup, dict[str, object], Stage]:
@@ -44,10 +44,15 @@ def Page() -> None:  # noqa: N802 (Solara looks for this name)
         parameters["current"]["spec"] = spec
         stage.value = Stage(parameters["current"])
 
+    # The power of ten at or below a twentieth of the scenario's rounds.
+    skipped = 10 ** (len(str(stage.value.spec.cases[0].rounds // 20)) - 1)
+    skipped = min(max(skipped, LEAST_SKIPPED), 100 * LEAST_SKIPPED)
+
     def skip_ahead() -> None:
-        for _ in range(ROUNDS_SKIPPED):
+        for played in range(1, skipped + 1):
             stage.value.step()
-        force_update()
+            if played == skipped or (played % ROUNDS_UNSEEN == 0 and stage.value.running):
+                force_update()
 
     def stop_when_closed() -> Callable[[], None]:
         return lambda: setattr(stage.peek(), "running", False)
@@ -68,7 +73,7 @@ def Page() -> None:  # noqa: N802 (Solara looks for this name)
             hint = "Each step and frame plays as many rounds as the render interval."
             solara.Text(hint, classes=["help"])
             with solara.Div(classes=["buttons"]):
-                solara.Button(f"+{ROUNDS_SKIPPED:,} rounds", skip_ahead, small=True)
+                solara.Button(f"+{skipped:,} rounds", skip_ahead, small=True)
                 files = {
                     "Scenario": (
                         f"{name}.toml",

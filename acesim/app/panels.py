@@ -14,8 +14,9 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from acesim.core.case import Case
 from acesim.core.market import Market
-from acesim.core.measures import Measure, UnitNames
+from acesim.core.measures import Measure
 from acesim.plots.pictures import RunPicture, find_picture
 from acesim.plots.run import RunView
 from acesim.plots.series import Course, plot_series
@@ -79,7 +80,12 @@ class Panel:
         data = sorted(self._data(), key=Artist.get_zorder)
         ticks = [tick for tick in ax.get_yticks() if min(y) <= tick <= max(y)]
         labels = ax.yaxis.get_major_formatter().format_ticks(ticks)
-        layout = ({(len(label), "−" in label) for label in labels}, empty, ax.get_legend())
+        layout = (
+            tuple(labels) if y[0] > y[1] else (),
+            {(len(label), "−" in label) for label in labels},
+            empty,
+            ax.get_legend(),
+        )
         if (dressing := (x, y, ax.get_xlabel(), layout)) != self._dressing:
             for artist in data:
                 artist.set_visible(False)
@@ -118,12 +124,12 @@ def _draw_version(picture: RunPicture, version: int, ax: Axes, views: list[RunVi
 class Board:
     """A market's pictures. Versions share a measure's plot, and have the others side by side."""
 
-    def __init__(self, market: Market, unit_names: UnitNames, names: list[str]) -> None:
-        measures = {measure.name: measure.in_units(unit_names) for measure in market.measures}
+    def __init__(self, market: Market, case: Case, names: list[str]) -> None:
+        measures = {measure.name: measure.in_units(case.unit_names) for measure in market.measures}
         self._panels: list[Panel] = []
         pairs: list[list[Panel]] = []
         shared: list[Panel] = []
-        for what in market.pictures_shown():
+        for what in case.pictures(market):
             if measure := measures.get(what):
                 draw = partial(_draw_measure, measure, names)
                 shared.append(Panel(measure.words, measure.help, draw, over_time=True))

@@ -17,7 +17,7 @@ from acesim.model import MarketModel
 from acesim.report.tables import TextTable
 from acesim.scenario.scenario import Scenario
 
-MOST_ROUNDS = 1_000_000
+MOST_ROUNDS = 5_000_000
 MOST_COLUMNS = 8
 
 
@@ -42,7 +42,7 @@ class Stage(mesa.Model):  # type: ignore[misc]
         first, case = self.models[0], self.spec.cases[0]
         self.notes = [self.spec.description, *first.market.notes(case.learners(first.market))]
         self._references = first.market.references()
-        self._board = Board(first.market, case.unit_names, self.names)
+        self._board = Board(first.market, case, self.names)
         self.draw()
 
     def draw(self) -> None:
@@ -72,6 +72,8 @@ class Stage(mesa.Model):  # type: ignore[misc]
                 self.why_stopped = (
                     f"The page stops at round {MOST_ROUNDS:,}. For more, use acesim run."
                 )
+            if self.running and self.round == before:
+                self.why_stopped = f"The run ended in round {before:,}. Reset starts again."
             if self.round in (before, MOST_ROUNDS):
                 self.running = False
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from acesim.core.arrays import Floats, Integers
+from acesim.core.greedy_play import choices, greedy_play
 from acesim.model import MarketModel
 from acesim.plots.run import Rounds, RunView
 
@@ -64,7 +65,20 @@ class Trace:
             rounds=rounds,
             measures=dict(zip(self._names, means.T, strict=True)),
             probabilities=self.model.probabilities,
+            action_values=[self._action_values(), *[None] * (len(self.model.market.traders) - 1)],
+            deviation=self._deviation,
         )
+
+    def _action_values(self) -> Floats | None:
+        """Of the first trader, and only where they are drawn: a table may be very large."""
+        drawn = "values" in self.model.market.pictures
+        return self.model.batch.groups[0].rule.action_values(0, 0) if drawn else None
+
+    def _deviation(self) -> tuple[int, Floats] | None:
+        for _, play in greedy_play(self.model.batch, np.ones(1, bool)):
+            if play.cycle_lengths[0]:
+                return play.deviator, choices(self.model.market, play.disturbed.actions)
+        return None
 
     def _rounds(self, rows: Sequence[Row]) -> Rounds:
         details, traders = self.model.market.details, len(self.model.market.traders)

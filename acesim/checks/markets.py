@@ -10,7 +10,7 @@ from acesim.core.arrays import Floats, Integers
 from acesim.core.batch import Batch
 from acesim.core.errors import InputError, listing
 from acesim.core.market import Market, Outcome
-from acesim.core.needs import Need
+from acesim.core.needs import OBSERVED, Need
 from acesim.plots.pictures import find_picture
 from acesim.scenario.files import as_scenario
 from acesim.scenario.scenario import Scenario
@@ -38,7 +38,7 @@ def check_market(
         _check_descriptions(batch.market)
         draws = np.random.default_rng(0)
         for _ in range(ROUNDS):
-            _check_provided(batch.market)
+            _check_provided(batch.market, OBSERVED if batch.rounds_played else tuple(Need))
             actions = draws.integers(batch.market.action_counts[:, None], size=batch.choose().shape)
             played = actions.copy()
             outcome = batch.clear(played)
@@ -70,16 +70,15 @@ def _check_descriptions(market: Market) -> None:
         fail(kind, f"has unknown pictures, which are none of its measures: {listing(unknown)}")
 
 
-def _check_provided(market: Market) -> None:
+def _check_provided(market: Market, needs: tuple[Need, ...]) -> None:
     kind, traders, runs = type(market), len(market.traders), market.runs
     actions = int(market.action_counts.max())
-    for need in market.provides - {Need.FOREGONE_PAYOFFS}:
+    for need in market.provides.intersection(needs) - {Need.FOREGONE_PAYOFFS}:
         name = need.attribute
         if getattr(kind, name) is getattr(Market, name):
             fail(kind, f"says that it provides {need.value}, so it must define {name}")
-        size = {Need.DISCRETE_STATE: "state_count", Need.FEATURES: "feature_count"}.get(need)
-        if size and not hasattr(market, size):
-            fail(kind, f"says that it provides {need.value}, so it must set {size}")
+        if need is Need.FEATURES and not hasattr(market, "feature_count"):
+            fail(kind, f"says that it provides {need.value}, so it must set feature_count")
         shape = {
             Need.TRUTHFUL_ACTION: (traders,),
             Need.MARGINAL_COST: (traders, actions),

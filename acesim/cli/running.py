@@ -71,8 +71,12 @@ def redraw(folder: Path, against: Path | None) -> None:
 def _play(scenario: Scenario, out: Path | None, workers: int | None) -> tuple[Results, Path]:
     job = Job(scenario)
     folder = out or default_folder(job.manifest)
-    say(f"Playing {job.plan.rounds:,} rounds in all.", "dim", stderr=True)
-    with progress_bar(job.plan.rounds) as progress:
+    say(
+        f"Playing {'up to ' * job.plan.may_stop}{job.plan.rounds:,} rounds in all.",
+        "dim",
+        stderr=True,
+    )
+    with progress_bar(job.plan.rounds, job.plan.may_stop) as progress:
         return job.run(folder, workers, progress), folder
 
 

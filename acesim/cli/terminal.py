@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rich import box
 from rich.console import Console
 from rich.measure import Measurement
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
 
@@ -87,12 +87,14 @@ def show_notes(by_case: list[list[str]]) -> None:
 
 
 @contextmanager
-def progress_bar(total: int) -> Iterator[Callable[[int], None]]:
-    """On standard error, and only if that is a terminal."""
+def progress_bar(total: int, may_stop: bool) -> Iterator[Callable[[int], None] | None]:
+    """On standard error, if that is a terminal."""
     console = _console(stderr=True)
-    columns = (BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    if not console.is_terminal:
+        yield None
+        return
+    left = TextColumn("left at most" if may_stop else "left")
+    columns = (BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), left)
+    with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task("", total=total)
         yield lambda done: bar.update(task, completed=done)

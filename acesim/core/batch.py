@@ -16,8 +16,10 @@ from acesim.core.errors import ContractError, Fault, InputError
 from acesim.core.group import Group
 from acesim.core.kernel import kernel
 from acesim.core.market import Outcome, Unit
+from acesim.core.memory import Memory
 from acesim.core.needs import OBSERVED, Feedback, Need
 from acesim.core.revisions import Revisions
+from acesim.core.stability import Stability
 
 Override = Callable[["Batch", Integers], None]
 """Called each round with the proposed actions, [traders, runs], which it may change in place."""
@@ -66,6 +68,9 @@ class Batch:
         self.market = self.case.build_market()
         traders = len(self.market.traders)
         self.market.start(self.clock, self._draws("market", range(traders)))
+        self._memory = Memory(self.market) if self.market.memory_states() > 1 else None
+        if self._memory is not None:
+            self._memory.start(self.clock, self._draws("memory", range(traders)))
         self.groups = self._start_rules()
         self.actions: Integers = np.zeros((traders, len(self.runs)), np.int64)
         self._most_actions = int(self.market.action_counts.max())
@@ -76,9 +81,11 @@ class Batch:
         if self.market.parameters.revision_probability < 1:
             self._revisions = Revisions(self.market, self._needs_foregone)
             self._revisions.start(self.clock, self._draws("revision", range(traders)))
+        self.stability: Stability | None = None
         self._runs_changed()
-        learning = [group.rule for group in self.groups if group.rule.learns]
-        self._settling = learning if all(rule.settled() is not None for rule in learning) else []
+        if self.case.stop_when_stable:
+            self.stability = Stability(self.groups, self.case.stop_when_stable)
+            self.stability.start(self.clock, self._draws("stability", ()))
 
     def _draws(self, owner: str, traders: Iterable[int]) -> Draws:
         return Draws(self.case.seed, owner, np.fromiter(traders, np.int64), self.clock)
@@ -110,16 +117,20 @@ class Batch:
     @property
     def may_stop(self) -> bool:
         """Whether a run can end before the last round."""
-        return self.market.may_finish or bool(self._settling)
+        return self.market.may_finish or self.stability is not None
 
     @property
     def _components(self) -> list[Component]:
-        revisions = [] if self._revisions is None else [self._revisions]
-        return [self.market, *(group.rule for group in self.groups), *revisions]
+        optional = filter(None, (self._revisions, self._memory, self.stability))
+        return [self.market, *(group.rule for group in self.groups), *optional]
 
     def state_bytes(self) -> int:
         """The size of one run's declared state."""
         return sum(component.state_bytes() for component in self._components)
+
+    def bytes_touched(self) -> int:
+        """How much of that a round reads."""
+        return sum(component.bytes_touched() for component in self._components)
 
     def choose(self) -> Integers:
         """Begin a round, and return the rules' proposals as [traders, runs]."""
@@ -152,13 +163,15 @@ class Batch:
         self.actions = actions
         foregone = self._foregone(actions) if self.clock.round >= self.foregone_from else None
         outcome = self.market.clear(actions)
-        if not isinstance(outcome, Outcome) or np.shape(outcome.payoffs) != actions.shape:
+        if getattr(getattr(outcome, "payoffs", None), "shape", None) != actions.shape:
             found = np.shape(outcome.payoffs) if isinstance(outcome, Outcome) else type(outcome)
             raise ContractError(
                 f"{type(self.market).__name__}.clear must give an Outcome with payoffs shaped "
                 f"[traders, runs] = {actions.shape}, not {found}"
             )
         outcome.foregone_payoffs = foregone
+        if self._memory is not None:
+            self._memory.remember(actions, outcome)
         if outcome.details is None:
             outcome.details = outcome.payoffs[None]
         return outcome
@@ -207,6 +220,8 @@ class Batch:
             group.rule.learn(feedback)
             group.observation = after
         self.rounds_played += 1
+        if self.stability is not None:
+            self.stability.update()
         if outcome.terminated is not None or outcome.truncated is not None:
             ended = terminated | truncated
             if ended.any():
@@ -222,12 +237,47 @@ class Batch:
         self.learn(outcome)
         return outcome
 
-    def finished(self, outcome: Outcome) -> Bools:
-        """The runs that are over after this outcome."""
-        over = self._no_runs if outcome.finished is None else outcome.finished
-        if self._settling:
-            over = over | np.array([rule.settled() for rule in self._settling]).all(axis=0)
-        return over
+    def step_greedily(self, deviator: int | None = None) -> Outcome:
+        """One round of the rules' greedy actions, from which nobody learns.
+
+        The `deviator` plays instead what pays it most in this round.
+        """
+        self.observe()
+        self.clock.round = self.rounds_played = self.rounds_played + 1
+        self.market.begin_round()
+        actions = np.empty(self.actions.shape, np.int64)
+        for group in self.groups:
+            actions[group.rows] = np.asarray(group.rule.greedy(group.observation))
+        if deviator is not None:
+            count = self.market.action_counts[deviator]
+            actions[deviator] = self._foregone(actions)[deviator, :count].argmax(axis=0)
+        self._stale = True
+        return self.clear(actions)
+
+    def may_end_by(self, round: int) -> bool:
+        """False if no live run can have ended by that round."""
+        if self.market.may_finish or round >= self.case.rounds:
+            return True
+        if self.stability is None or round < self.stability.earliest_end:
+            return False
+        self.stability.last_change()
+        return round >= self.stability.earliest_end
+
+    def finished(self, outcome: Outcome) -> Bools | None:
+        """The runs that are over after this outcome, or None if none is."""
+        over, stability = outcome.finished, self.stability
+        if stability is not None and self.rounds_played >= stability.earliest_end:
+            stable = stability.last_change() <= self.rounds_played - stability.window
+            over = stable if over is None else over | stable
+        return over if over is not None and over.any() else None
+
+    def discrete_state(self) -> Integers:
+        """[traders, runs]: the market's own state, followed by what is remembered."""
+        memory = self._memory
+        if Need.DISCRETE_STATE not in self.market.provides:
+            return np.zeros(self.actions.shape, np.int64) if memory is None else memory.codes
+        own = self.market.discrete_state()
+        return own if memory is None else own * memory.count + memory.codes
 
     def observe(self) -> None:
         """Bring every group's observation up to date, if the last round has not."""
@@ -237,9 +287,13 @@ class Batch:
                 group.observation = group.view(seen)
             self._stale = False
 
-    def _look(self) -> Mapping[Need, Array]:
-        # Copies, because a market may hand out the very state that its next round overwrites.
-        return {n: np.array(getattr(self.market, n.attribute)(), order="C") for n in self._observed}
+    def _look(self) -> Mapping[str, Array]:
+        seen = {}
+        for need in self._observed:
+            source = self if need is Need.DISCRETE_STATE else self.market
+            # A copy, because a market may hand out the very state that its next round overwrites.
+            seen[need.attribute] = np.array(getattr(source, need.attribute)(), order="C")
+        return seen
 
     def keep_runs(self, kept: Bools) -> None:
         """Drop all other runs, so that they cost nothing more."""
@@ -254,6 +308,8 @@ class Batch:
         self._one_round: Floats = np.broadcast_to(1.0, self.actions.shape)
         self._no_runs: Bools = np.zeros(len(self.runs), bool)
         self._stale = True
+        if self.stability is not None:
+            self.stability.watch(self.groups)
 
     def change_terms(self, parameters: Any, units: Iterable[Unit]) -> None:
         """Give the market new parameters and units between rounds. What was learned is kept.
@@ -292,6 +348,18 @@ class Batch:
         if snapshot.terms != (self.market.parameters, self.market.units):
             self._set_terms(*snapshot.terms)
         self._runs_changed()
+
+    def fork(self, kept: Bools | None = None) -> "Batch":
+        """A quick copy of some runs, for greedy play. Its terms must not be changed."""
+        kept = np.ones(len(self.runs), bool) if kept is None else kept
+        twin = copy.copy(self)
+        twin.clock = clock = Clock(self.runs[kept], self.clock.round)
+        twin.market, twin.actions = self.market.fork(clock, kept), self.actions[:, kept]
+        twin._memory = self._memory and self._memory.fork(clock, kept)
+        twin.groups = [Group(g.name, g.rule.fork(clock, kept), g.traders) for g in self.groups]
+        twin._revisions, twin.stability, twin.foregone_from = None, None, math.inf
+        twin._runs_changed()
+        return twin
 
     def copy(self) -> "Batch":
         """An independent batch in the same state."""

@@ -32,9 +32,16 @@ class Case:
     record_every: int = 1
     record: tuple[str, ...] = ()
     regret: bool = False
+    stop_when_stable: int | None = None
+    deviator: str | None = None
+    greedy_play: bool = False  # whether it is measured; the same in all cases of a scenario
     unit_names: UnitNames = field(default_factory=UnitNames)
     number: int = 0
     labels: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def observes(self) -> bool:
+        return dict(self.market_parameters)["observation"] != "none"
 
     def build_market(self) -> Market:
         return self.market_type(self.market_parameters, self.units)
@@ -42,6 +49,16 @@ class Case:
     def learners(self, market: Market) -> Bools:
         """Which of the market's traders use a rule that learns."""
         return np.array([self.rules[trader.rule].type.learns for trader in market.traders])
+
+    def pictures(self, market: Market) -> list[str]:
+        headlines = [measure.name for measure in market.measures if measure.headline]
+        own = list(market.pictures) or [*headlines[:5], "probabilities"]
+        if not self.greedy_play or len(market.traders) < 2:
+            return own
+        # The question is then one of collusion, so its pictures lead.
+        return list(
+            dict.fromkeys(["deviation", *[n for n in headlines if n == "profit_gain"], *own])
+        )
 
     def document(self) -> dict[str, Any]:
         """The case as a scenario of its own, with defaults filled in and tables written out."""
@@ -61,6 +78,8 @@ class Case:
             "market": table(self.market_type.name, self.market_parameters),
             "rules": {name: table(kind.name, keys) for name, (kind, keys) in self.rules.items()},
         }
+        optional = {"stop_when_stable": self.stop_when_stable, "deviator": self.deviator}
+        document |= {key: value for key, value in optional.items() if value is not None}
         for unit in self.units:
             keys = unit.keys.model_dump(mode="json", exclude_none=True, exclude={"name", "count"})
             document.setdefault(f"{unit.side}s", []).append({"name": unit.name, **keys})

@@ -3,7 +3,7 @@
 import copy
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -21,6 +21,7 @@ CACHE_LINE = 64
 class _Declaration:
     initial: Array
     run_axis: int
+    stays: bool
 
 
 def _aligned(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
@@ -84,15 +85,17 @@ class Component:
         *,
         dtype: DTypeLike | None = None,
         run_axis: int = -1,
+        stays: bool = False,
     ) -> Array:
         """Declare an array that differs between runs, as the attribute `name`.
 
         Its shape is `shape` with an axis of runs added, last unless `run_axis` says otherwise.
         `initial` is broadcast to `shape`. The array holds floats, or booleans if `initial` does,
         unless `dtype` says otherwise. The engine drops, copies and restores only what is
-        declared here.
+        declared here. An array that `stays` keeps the rows of finished runs, which saves copying a
+        large one each time that a run ends; its owner must then track where the live ones are.
         """
-        if hasattr(self, name):
+        if getattr(self, name, None) is not None:
             raise ContractError(f'{type(self).__name__} has "{name}" already; rename this state')
         shape = (shape,) if isinstance(shape, int | np.integer) else shape
         dtype = dtype or (bool if np.asarray(initial).dtype == bool else float)
@@ -103,7 +106,7 @@ class Component:
             )
         run_axis %= len(shape) + 1
         one_run = np.expand_dims(np.broadcast_to(np.array(initial, dtype), shape), run_axis)
-        self._declared[name] = _Declaration(one_run, run_axis)
+        self._declared[name] = _Declaration(one_run, run_axis, stays)
         array = _aligned((*shape[:run_axis], self.runs, *shape[run_axis:]), one_run.dtype)
         array[...] = one_run
         setattr(self, name, array)
@@ -113,11 +116,25 @@ class Component:
         """The size of one run's state."""
         return sum(declared.initial.nbytes for declared in self._declared.values())
 
+    def bytes_touched(self) -> int:
+        """How much of that a round reads. A batch is sized to keep this in cache."""
+        return self.state_bytes()
+
+    def fork(self, clock: Clock, kept: Bools) -> Self:
+        """A copy with the state of these runs alone. What is not declared is shared."""
+        twin = copy.copy(self)
+        twin._clock, twin.random = clock, self.random.on(clock)
+        twin.keep_runs(kept)
+        arrays = {name: getattr(twin, name) for name in self._declared}
+        twin.restore_state({name: own for name, own in arrays.items() if own.dtype == object})
+        return twin
+
     def keep_runs(self, kept: Bools) -> None:
         """Drop the state of all other runs."""
         for name, declared in self._declared.items():
-            array = np.compress(kept, getattr(self, name), axis=declared.run_axis)
-            setattr(self, name, np.ascontiguousarray(array))
+            if not declared.stays:
+                array = np.compress(kept, getattr(self, name), axis=declared.run_axis)
+                setattr(self, name, np.ascontiguousarray(array))
 
     def reset_state(self, runs: Bools) -> None:
         """Put these runs' state back to the values that it was declared with."""

@@ -107,6 +107,10 @@ class Draws:
         self._clock = clock
         self._streams: dict[tuple[str, int | None], _Stream] = {}
 
+    def on(self, clock: Clock) -> "Draws":
+        """The same draws, for another batch."""
+        return Draws(self._seed, self._owner, self._traders, clock)
+
     @cached_property
     def common(self) -> "Draws":
         """Draws that belong to a whole run, such as a demand shock: the first axis has length 1."""

@@ -23,7 +23,7 @@ class Group:
         adjacent = traders[-1] - traders[0] + 1 == len(traders)
         # A slice gives views, where a list of rows would copy.
         self.rows = slice(traders[0], traders[-1] + 1) if adjacent else np.array(traders)
-        needs = rule.needs_with(rule.parameters)
+        needs = rule.given
         self.observes = [need for need in OBSERVED if need in needs]
         self.needs_foregone = Need.FOREGONE_PAYOFFS in needs
         self.observation = Observation()
@@ -39,8 +39,11 @@ class Group:
             own if latest is means else self.share(Need.FOREGONE_PAYOFFS, latest)
         )
 
-    def view(self, seen: Mapping[Need, Array]) -> Observation:
-        return Observation(**{n.attribute: self.share(n, seen[n]) for n in self.observes})
+    def view(self, seen: Mapping[str, Array]) -> Observation:
+        observation = Observation()
+        for need in self.observes:
+            setattr(observation, need.attribute, self.share(need, seen[need.attribute]))
+        return observation
 
     def propose(self, actions: Integers) -> None:
         """Write the rule's choices into its rows of `actions`."""

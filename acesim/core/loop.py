@@ -12,14 +12,18 @@ from acesim.core.market import Outcome
 ROUNDS_PER_PROGRESS_REPORT = 100
 
 
-class Recorder(Protocol):
+class Closer(Protocol):
+    """Looks at runs as they end."""
+
+    def close(self, batch: Batch, ending: Bools) -> None:
+        """Called after the last round of these live runs, just before they are dropped."""
+
+
+class Recorder(Closer, Protocol):
     """Watches a batch play."""
 
     def record(self, batch: Batch, outcome: Outcome) -> None:
         """Called after every round."""
-
-    def close(self, batch: Batch, ending: Bools) -> None:
-        """Called after the last round of these live runs, just before they are dropped."""
 
 
 def play(
@@ -28,25 +32,27 @@ def play(
     recorders: Sequence[Recorder] = (),
     override: Override | None = None,
     progress: Callable[[int], None] | None = None,
+    closers: Sequence[Closer] = (),
 ) -> None:
     """Play up to round `rounds`, dropping runs as they finish. The last to end stay in the batch.
 
-    `progress` is told the number of rounds played so far.
+    `progress` is told the rounds played so far, times all the runs. Those that have ended still
+    count, since a round takes nearly as long without them.
     """
-    may_stop = batch.may_stop
+    may_stop, runs = batch.may_stop, len(batch.runs)
     while batch.rounds_played < rounds:
         outcome = batch.step(override)
         for recorder in recorders:
             recorder.record(batch, outcome)
         if progress is not None and batch.rounds_played % ROUNDS_PER_PROGRESS_REPORT == 0:
-            progress(batch.rounds_played)
+            progress(runs * batch.rounds_played)
         if may_stop and batch.rounds_played < rounds:
             ending = batch.finished(outcome)
-            if ending.all():
-                break
-            if ending.any():
-                for recorder in recorders:
-                    recorder.close(batch, ending)
+            if ending is not None:
+                if ending.all():
+                    break
+                for closer in (*recorders, *closers):
+                    closer.close(batch, ending)
                 batch.keep_runs(~ending)
-    for recorder in recorders:
-        recorder.close(batch, np.ones(len(batch.runs), bool))
+    for closer in (*recorders, *closers):
+        closer.close(batch, np.ones(len(batch.runs), bool))

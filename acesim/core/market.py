@@ -1,14 +1,17 @@
 """The contract of a market."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from decimal import Decimal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
+from acesim.core import limits
 from acesim.core.actions import Actions
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.component import Component
@@ -56,7 +59,8 @@ class Market(Component, ABC):
     """Anything that turns traders' actions into payoffs. It knows no particular rule.
 
     Write `prepare`, `payoff_bounds` and `clear`, and for each Need in `provides` the method of
-    that name. Every market provides foregone payoffs.
+    that name. Every market provides foregone payoffs, and a state that holds what its
+    `observation` key names.
 
     Attributes:
         sides: the Entry class of each side: "buyer", "seller" or "player".
@@ -67,6 +71,7 @@ class Market(Component, ABC):
         pictures: what the report and the app draw: names of measures, and of the pictures that
             `Results.plot` lists. By default the headline measures and "probabilities".
         theory: what its benchmarks are called in plots and tables.
+        repeats: false if it has episodes or a state of its own, so that greedy play has no cycle.
         may_finish: whether a run can end before the scenario's last round.
     """
 
@@ -79,7 +84,9 @@ class Market(Component, ABC):
     pictures: tuple[str, ...] = ()
     theory: str = "Theory"
     may_finish: bool = False
-    state_count: int  # with Need.DISCRETE_STATE
+    repeats: ClassVar[bool] = True
+    state_count: int = 1  # of its own, with Need.DISCRETE_STATE
+    discount: float | None = None  # if its benchmarks have one
     feature_count: int  # with Need.FEATURES
 
     class Parameters(Component.Parameters):
@@ -89,6 +96,13 @@ class Market(Component, ABC):
             le=1,
             description="The chance that a trader may change its action after a round. "
             "It then learns from its mean payoff since it last did",
+        )
+        observation: Literal["none", "last-price", "last-actions"] = Field(
+            "none", description="What rules that have states see: the price, or everyone's actions"
+        )
+        memory: int = Field(1, ge=0, le=100, description="For how many rounds back they see it")
+        price_levels: int = Field(
+            20, ge=2, le=limits.ACTIONS, description="An observed price is the nearest of so many"
         )
 
     def __init__(self, parameters: Any, units: Sequence[Unit]) -> None:
@@ -164,10 +178,6 @@ class Market(Component, ABC):
         values = {each.name: known[each.name] for each in self.measures if each.name in known}
         return {self.theory: values} if values else {}
 
-    def pictures_shown(self) -> list[str]:
-        headlines = [measure.name for measure in self.measures if measure.headline]
-        return list(self.pictures) or [*headlines[:5], "probabilities"]
-
     def check(self, learners: Bools) -> Iterable[Fault]:
         """Faults that show only once the market is whole. `learners` marks traders that learn."""
         return ()
@@ -179,6 +189,32 @@ class Market(Component, ABC):
     def without(self, unit: Unit) -> Unit:
         """The unit as it stands once its trader has left the market."""
         raise InputError(f'a trader cannot leave a "{self.name}" market')
+
+    def price_range(self) -> tuple[float, float]:
+        """The lowest and highest price worth telling apart. It needs a tally named "price"."""
+        problem = f'a "{self.name}" has no price to observe; use "last-actions"'
+        raise InputError([Fault("market.observation", problem)])
+
+    def observed_digits(self) -> list[int]:
+        """How many values each thing that is observed of a round can take."""
+        by_kind = {
+            "none": [],
+            "last-price": [self.parameters.price_levels + 1],  # and no trade
+            "last-actions": self.action_counts.tolist(),
+        }
+        return by_kind[self.parameters.observation]
+
+    def memory_states(self) -> int:
+        digits, rounds = self.observed_digits(), self.parameters.memory
+        magnitude = rounds * sum(map(math.log10, digits))
+        if magnitude > math.log10(limits.STATES / self.state_count):
+            size = f"{10 ** Decimal(magnitude % 1):.1f} × 10^{int(magnitude)}"
+            problem = (
+                f"makes {size} states, too many for memory; the limit is {limits.STATES:,}. "
+                'Observe "last-price", fewer rounds, or fewer actions'
+            )
+            raise InputError([Fault("market.observation", problem)])
+        return math.prod(digits) ** rounds if rounds else 1
 
     def truthful_action(self) -> Integers:
         """[traders]: the action that reveals the true cost or value; −1 if there is none."""

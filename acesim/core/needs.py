@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 
 from acesim.core.arrays import Bools, Floats, Integers
 
@@ -18,7 +19,7 @@ class Need(Enum):
     RIVAL_ACTION = "a rival's last action"
     FOREGONE_PAYOFFS = "foregone payoffs"
 
-    @property
+    @cached_property
     def attribute(self) -> str:
         """The name of the market's method that gives it, and of the attribute that holds it."""
         return self.name.lower()

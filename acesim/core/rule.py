@@ -13,6 +13,8 @@ from acesim.core.market import Market
 from acesim.core.needs import FACTS, Feedback, Need, Observation
 from acesim.core.registry import Registry
 
+ALWAYS = frozenset({Need.FOREGONE_PAYOFFS, Need.DISCRETE_STATE})
+
 
 class Rule(Component, ABC):
     """How traders choose and learn. One instance serves all the traders that name it.
@@ -33,11 +35,15 @@ class Rule(Component, ABC):
 
     registry: ClassVar[Registry["Rule"]] = Registry("rule type")
     needs: ClassVar[frozenset[Need]] = frozenset()
+    wants: ClassVar[frozenset[Need]] = frozenset()  # as needs, where the market provides them
     learns: ClassVar[bool] = True
     # Declared state that is worked out afresh in every round, also for those who sit it out.
     scratch: ClassVar[tuple[str, ...]] = ()
 
     active: Bools
+    # Optional state, [traders, runs]: the last round in which a best action changed.
+    last_change: Integers | None = None
+    given: frozenset[Need] = frozenset()
     truthful_action: Integers  # [traders]
     marginal_cost: Floats  # [traders, actions]
     mean_payoffs: Floats  # [traders, actions]
@@ -54,8 +60,8 @@ class Rule(Component, ABC):
 
     def read_market(self, market: Market, traders: Sequence[int]) -> None:
         """Called by the engine before `setup`, and again whenever the market's terms change."""
-        needs = self.needs_with(self.parameters)
-        lacking = sorted(need.value for need in needs - {Need.FOREGONE_PAYOFFS, *market.provides})
+        needs = self.given = self.needs_with(self.parameters) | (self.wants & market.provides)
+        lacking = sorted(need.value for need in needs - ALWAYS - market.provides)
         if lacking:
             raise InputError(
                 f'"{self.name}" needs {" and ".join(lacking)}, '
@@ -79,7 +85,7 @@ class Rule(Component, ABC):
             fact = np.asarray(getattr(market, need.attribute)())[rows]
             setattr(self, need.attribute, fact if fact.ndim == 1 else fact[:, : self.max_actions])
         if Need.DISCRETE_STATE in needs:
-            self.state_count = market.state_count
+            self.state_count = market.state_count * market.memory_states()
         if Need.FEATURES in needs:
             self.feature_count = market.feature_count
         if Need.TRUTHFUL_ACTION in needs and self.truthful_action.min() < 0:
@@ -109,9 +115,6 @@ class Rule(Component, ABC):
         """Optional: what one trader has learned in one run, in readable form."""
         return None
 
-    def settled(self) -> Bools | None:
-        """Optional: the runs with nothing left to learn, as [runs].
-
-        A run stops once all its learning rules have settled. Return None in every round or in none.
-        """
+    def action_values(self, trader: int, run: int) -> Floats | None:
+        """Optional: what one trader takes each action to be worth, as [states, actions]."""
         return None

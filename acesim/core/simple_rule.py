@@ -97,7 +97,7 @@ class EachTrader(Rule):
 
     def read_market(self, market: Market, traders: Sequence[int]) -> None:
         super().read_market(market, traders)
-        facts = [need.attribute for need in FACTS if need in self.needs]
+        facts = [need.attribute for need in FACTS if need in self.given]
         shared = {k: getattr(self, k) for k in ("state_count", "feature_count") if hasattr(self, k)}
         self._known = []
         for trader, count in enumerate(self.action_counts):

@@ -13,6 +13,7 @@ TRADER_COLUMNS = {
     "traders": ("trader", "side", "rule"),
     "trader_series": ("trader",),
     "learned": ("trader", "rule"),
+    "greedy_play": ("trader",),
 }
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from acesim.core.errors import InputError
 from acesim.experiment.frames import piece_frames
 from acesim.experiment.manifest import survey
+from acesim.experiment.progress import ProgressLines
 from acesim.experiment.results import Results
 from acesim.experiment.store import Frames, open_results, stored_runs, write_results
 from acesim.experiment.workers import Progress, play_pieces
@@ -29,7 +30,7 @@ class Job:
         self,
         out: str | os.PathLike[str] | None = None,
         workers: int | None = 1,
-        progress: Progress = lambda rounds: None,
+        progress: Progress | None = None,
     ) -> Results:
         """A folder that already holds more runs is left alone, and the results stay in memory."""
         if workers is None:
@@ -39,6 +40,7 @@ class Job:
         if not 1 <= workers <= MOST_WORKERS:
             raise InputError(f"workers must be from 1 to {MOST_WORKERS}, not {workers}")
         workers = min(workers, self.plan.runs * len(self.plan.sizes))
+        progress = progress or ProgressLines(self.plan.rounds, self.plan.may_stop)
         folder = None if out is None else Path(out)
         if folder is not None and stored_runs(folder, self.manifest) > self.plan.runs:
             folder = None

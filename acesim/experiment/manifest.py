@@ -11,10 +11,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from acesim.core import regret
+from acesim.core import greedy_play, regret, stability
 from acesim.core.batch import Batch
 from acesim.core.component import Component
 from acesim.core.errors import InputError
+from acesim.core.measures import Measure
 from acesim.core.version import __version__
 from acesim.experiment.plan import CaseSize, Plan
 from acesim.scenario.scenario import Scenario
@@ -47,14 +48,12 @@ def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
                 "notes": market.notes(case.learners(market)),
                 "measures": [asdict(each.in_units(case.unit_names)) for each in market.measures],
                 "run_measures": [
-                    asdict(each.in_units(case.unit_names))
-                    for each in regret.MEASURES
-                    if case.regret
+                    asdict(each.in_units(case.unit_names)) for each in _of_runs(batch)
                 ],
-                "pictures": market.pictures_shown(),
+                "pictures": case.pictures(market),
             }
         )
-    if any(case["measures"] != cases[0]["measures"] for case in cases):
+    if any(case[key] != cases[0][key] for case in cases for key in ("measures", "run_measures")):
         raise InputError("the cases of a sweep must have the same measures; run them separately")
     identity = [__version__, _own_code(scenario), [(c["labels"], c["scenario"]) for c in cases]]
     manifest = {
@@ -73,6 +72,15 @@ def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
         "cases": cases,
     }
     return manifest, Plan(sizes, scenario.runs)
+
+
+def _of_runs(batch: Batch) -> list[Measure]:
+    case = batch.case
+    return [
+        *(regret.MEASURES if case.regret else ()),
+        *(stability.MEASURES if case.stop_when_stable else ()),
+        *(greedy_play.measures_of(batch.market) if case.greedy_play else ()),
+    ]
 
 
 @cache

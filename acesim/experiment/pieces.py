@@ -7,16 +7,18 @@ from operator import attrgetter
 
 import numpy as np
 
-from acesim.core import regret
+from acesim.core import regret, stability
 from acesim.core.arrays import Array, Integers
 from acesim.core.batch import Batch
 from acesim.core.case import Case
-from acesim.core.loop import Recorder, play
+from acesim.core.loop import Closer, Recorder, play
 from acesim.core.measures import Averages
+from acesim.experiment.greedy_recorder import GreedyRecorder
 from acesim.experiment.recorders import (
     LastRoundsRecorder,
     LearnedRecorder,
     SeriesRecorder,
+    StabilityRecorder,
     TraderSeriesRecorder,
 )
 
@@ -40,12 +42,14 @@ def play_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> T
     own = LastRoundsRecorder(batch, attrgetter("details"), len(market.details) * traders)
     series, trader_series = SeriesRecorder(batch), TraderSeriesRecorder(batch)
     learned = LearnedRecorder(batch)
-    recorders: list[Recorder] = [series, last, own, trader_series, learned]
+    recorders: list[Recorder] = [series, last, own, trader_series]
     if piece.case.regret:
         gains = LastRoundsRecorder(batch, regret.gains, traders * market.action_counts.max())
         batch.foregone_from = min(batch.foregone_from, gains.first_round)
         recorders.append(gains)
-    play(batch, piece.case.rounds, recorders, progress=progress)
+    stable, greedy = StabilityRecorder(batch), GreedyRecorder(batch)
+    closers: list[Closer] = [learned, stable, *[greedy] * piece.case.greedy_play]
+    play(batch, piece.case.rounds, recorders, progress=progress, closers=closers)
 
     ends, by_run = series.last_round, dict(zip(measures, last.values, strict=True))
     details = dict(zip(market.details, own.values.reshape(-1, traders, len(runs)), strict=True))
@@ -53,6 +57,10 @@ def play_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> T
         regrets = regret.regret(gains.values.reshape(traders, -1, len(runs)), market)
         details["regret"] = regrets
         by_run |= regret.of_all_traders(regrets)
+    if piece.case.stop_when_stable:
+        by_run |= zip([each.name for each in stability.MEASURES], stable.values, strict=True)
+    if piece.case.greedy_play:
+        by_run |= zip(greedy.names, greedy.values, strict=True)
     by_trader = {"action": trader_series.actions}
     by_trader |= zip(market.details, trader_series.details, strict=True)
     return {
@@ -79,8 +87,10 @@ def play_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> T
                 "probabilities": learned.probabilities,
                 "greedy": learned.greedy,
                 "description": learned.descriptions,
+                "action_values": learned.action_values,
             },
         ),
+        "greedy_play": greedy.table(),
     }
 
 

@@ -14,7 +14,8 @@ from acesim.experiment.recorders import series_rows, trader_series_step
 CACHE_BYTES = 4_000_000
 # The widest is no power of two, which would put the rows of an array in the same cache sets.
 NARROWEST, WIDEST = 16, 500
-PIECE_BYTES = 100_000_000
+FEW_TRADERS = 3  # their work is so little that twice as many runs should share the loop
+PIECE_BYTES = 150_000_000
 # Foregone payoffs, and the arrays of their size that a round works with.
 ARRAYS_BY_ACTION = 4
 
@@ -28,8 +29,8 @@ WORK_OF_THE_LOOP, WORK_OF_AN_ACTION = 2000, 0.5
 class CaseSize:
     case: Case
     traders: int
-    state_bytes: int  # of one run
-    piece_bytes: int  # that, and what is recorded of the run
+    bytes_touched: int  # of one run's state, in a round
+    piece_bytes: int  # all that state, and what is recorded of the run
     rows: int  # written for one run
     work: float  # in a round of one run
 
@@ -55,11 +56,12 @@ class CaseSize:
                 f"{limits.BYTES_PER_RUN:,}. Raise record_every, or record less"
             )
         rows = series_rows(case) + trader_rows + traders + 1
-        return cls(case, traders, state, state + 8 * numbers, rows, work)
+        return cls(case, traders, batch.bytes_touched(), state + 8 * numbers, rows, work)
 
     @property
     def batch_runs(self) -> int:
-        for_speed = min(max(CACHE_BYTES // max(self.state_bytes, 1), NARROWEST), WIDEST)
+        widest = WIDEST * (2 if self.traders <= FEW_TRADERS else 1)
+        for_speed = min(max(CACHE_BYTES // max(self.bytes_touched, 1), NARROWEST), widest)
         return max(1, min(for_speed, PIECE_BYTES // self.piece_bytes))
 
 
@@ -79,6 +81,10 @@ class Plan:
     def rounds(self) -> int:
         """Of all runs of all cases."""
         return self.runs * sum(size.case.rounds for size in self.sizes)
+
+    @property
+    def may_stop(self) -> bool:
+        return any(size.case.stop_when_stable for size in self.sizes)
 
     @property
     def rows(self) -> int:

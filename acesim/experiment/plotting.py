@@ -6,20 +6,24 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from acesim.core.arrays import Floats
 from acesim.core.errors import InputError, suggestion
+from acesim.core.greedy_play import ROUNDS_AFTER, choices
 from acesim.core.market import Market
 from acesim.core.measures import UnitNames
 from acesim.experiment.wording import figure, with_margin
 from acesim.plots.cases import MOST_ROWS_NAMED, plot_dots, plot_grid, plot_line
 from acesim.plots.pictures import find_picture
 from acesim.plots.run import Rounds, RunView
-from acesim.plots.series import across_runs, plot_series
+from acesim.plots.series import MOST_POINTS, across_runs, plot_series
 from acesim.plots.style import COLOURS, new_axes
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.settings import SIDES
 
 if TYPE_CHECKING:
     from acesim.experiment.results import Results
+
+MOST_ROUNDS_DRAWN = 2000
 
 
 def plot(results: "Results", what: str, case: int | list[int] | None, ax: Axes | None) -> Axes:
@@ -105,11 +109,38 @@ def first_run(results: "Results", case: int) -> RunView:
         market,
         UnitNames(entry["scenario"]["currency"], entry["scenario"]["quantity_unit"]),
         path=recorded,
-        whole=recorded,
+        whole=_in_stretches(recorded),
         rounds=series["round"].to_numpy(),
         measures={name: series[name].to_numpy() for name in results.measures},
         probabilities=[own if np.ndim(own) else None for own in learned["probabilities"]],
+        action_values=[
+            np.reshape(own, (-1, count)) if np.ndim(own) else None
+            for own, count in zip(learned["action_values"], market.action_counts, strict=True)
+        ],
+        deviation=lambda: _deviation(results.of_case("greedy_play", case), market),
     )
+
+
+def _in_stretches(rounds: Rounds) -> Rounds:
+    """Means over stretches of a long run, whose single rounds would only blot a plot."""
+    count = len(rounds.numbers)
+    if count <= MOST_ROUNDS_DRAWN:
+        return rounds
+    starts = np.arange(0, count, -(-count // MOST_POINTS))
+    lengths = np.diff(starts, append=count)
+    means = {
+        n: np.add.reduceat(own, starts) / lengths[:, None] for n, own in rounds.details.items()
+    }
+    last = starts + lengths - 1
+    return Rounds(rounds.numbers[last], rounds.actions[last], means, averaged=True)
+
+
+def _deviation(played: pd.DataFrame, market: Market) -> tuple[int, Floats] | None:
+    played, traders = played[played["after_deviation"]], len(market.traders)
+    if played.empty:
+        return None
+    actions = played["action"].to_numpy().reshape(-1, ROUNDS_AFTER + 1, traders)
+    return played["forced"].argmax() % traders, choices(market, actions.transpose(1, 2, 0))
 
 
 def _market_of(document: dict[str, Any]) -> Market:

@@ -94,7 +94,7 @@ class LastRoundsRecorder(_Recorder):
         self._kept = np.empty((self._window, rows, runs)) if batch.may_stop else None
 
     def record(self, batch: Batch, outcome: Outcome) -> None:
-        if batch.rounds_played < self.first_round:
+        if not batch.may_end_by(batch.rounds_played + self._window - 1):
             return
         rows = np.ascontiguousarray(self._read(outcome), float).reshape(1, -1, len(self.slots))
         if self._kept is None:
@@ -110,6 +110,21 @@ class LastRoundsRecorder(_Recorder):
             averages = self._fresh(len(slots))
             averages.add(np.ascontiguousarray(self._kept[:, :, slots][places]))
         self.values[:, slots] = averages.values()
+        self.slots = self.slots[~ending]
+
+
+class StabilityRecorder(_Recorder):
+    """Whether each run became stable, and when."""
+
+    def __init__(self, batch: Batch) -> None:
+        super().__init__(batch)
+        self.values = np.full((2, len(batch.runs)), np.nan)
+
+    def close(self, batch: Batch, ending: Bools) -> None:
+        if batch.stability is not None:
+            last = batch.stability.last_change()[ending]
+            stable = last <= batch.rounds_played - batch.stability.window
+            self.values[:, self.slots[ending]] = stable, np.where(stable, last, np.nan)
         self.slots = self.slots[~ending]
 
 
@@ -162,9 +177,10 @@ class LearnedRecorder(_Recorder):
         self.probabilities = np.full(shape, None, object)
         self.greedy = np.full(shape, np.nan)
         self.descriptions = np.full(shape, None, object)
-
-    def record(self, batch: Batch, outcome: Outcome) -> None:
-        pass
+        self.action_values = np.full(shape, None, object)
+        market = batch.market
+        cells = market.state_count * market.memory_states() * int(market.action_counts.sum())
+        self._runs, self._with_values = batch.runs, limits.LEARNED_VALUES // cells
 
     def close(self, batch: Batch, ending: Bools) -> None:
         columns = np.flatnonzero(ending & (self.slots < self.recorded))
@@ -184,5 +200,9 @@ class LearnedRecorder(_Recorder):
                 self.probabilities[slots, trader] = np.fromiter(own, object, len(own))
             if greedy is not None:
                 self.greedy[slots, trader] = greedy[row, columns]
+            if type(rule).action_values is not Rule.action_values:
+                for slot, run in zip(slots, columns, strict=True):
+                    if self._runs[slot] < self._with_values:
+                        self.action_values[slot, trader] = np.ravel(rule.action_values(row, run))  # type: ignore[arg-type]
             if type(rule).describe is not Rule.describe:
                 self.descriptions[slots, trader] = [rule.describe(row, run) for run in columns]

@@ -77,6 +77,11 @@ class Results:
         return self._source("learned", None)
 
     @cached_property
+    def greedy_play(self) -> pd.DataFrame:
+        """A row for each case, run, step and trader: on the cycle, and after a deviation."""
+        return self._source("greedy_play", None)
+
+    @cached_property
     def measures(self) -> dict[str, Measure]:
         """By name. Every case has the same ones."""
         return {each["name"]: Measure(**each) for each in self.manifest["cases"][0]["measures"]}
@@ -89,7 +94,9 @@ class Results:
 
     def references(self, measure: str, case: int = 0) -> dict[str, float]:
         """What each theory predicts for a measure, as in `{"Nash": 1.47, "Collusive": 1.92}`."""
-        return of_measure(self.manifest["cases"][case]["references"], measure)
+        return of_measure(
+            self.manifest["cases"][case]["references"], measure.removeprefix("cycle_")
+        )
 
     @cached_property
     def axes(self) -> list[str]:
@@ -110,8 +117,8 @@ class Results:
         """Draw a measure over time, or a picture of run 0, and return the Axes.
 
         The pictures are "probabilities" and, where they fit the market, "supply-demand",
-        "profit-curve", "offers" and "frequencies". Some may name a trader, as in
-        "frequencies of row". `case` is one case number or a list of them; by default, all.
+        "profit-curve", "offers", "frequencies", "values" and "deviation". Some may name a
+        trader, as in "frequencies of row". `case` is one number or a list; by default, all.
         """
         from acesim.experiment import plotting  # Matplotlib is slow to import
 

@@ -21,7 +21,7 @@ from acesim.experiment.summary import summarise
 
 MANIFEST, REPORT, CLAIMS = "manifest.json", "report.html", "claims.csv"
 FIGURES, CAPTIONS = "figures", "captions.csv"
-PARQUET_TABLES = ("series", "trader_series", "learned")
+PARQUET_TABLES = ("series", "trader_series", "learned", "greedy_play")
 STAGING = ".unfinished-"
 # What a file manager leaves in any folder that it has shown.
 LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
@@ -130,10 +130,9 @@ def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
 def _arrow(frame: pd.DataFrame) -> pa.Table:
     """NaN becomes null, and every piece gets the same types, also where a column is all null."""
     table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
-    if "probabilities" in frame:
-        place = table.schema.get_field_index("probabilities")
-        lists = table["probabilities"].cast(pa.list_(pa.float64()))
-        table = table.set_column(place, "probabilities", lists)
+    for name in frame.columns.intersection(["probabilities", "action_values"]):
+        lists = table[name].cast(pa.list_(pa.float64()))
+        table = table.set_column(table.schema.get_field_index(name), name, lists)
     return table
 
 

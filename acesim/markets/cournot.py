@@ -10,7 +10,6 @@ from pydantic import Field
 from acesim.core.actions import Actions
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.market import Market
-from acesim.core.needs import Need
 from acesim.core.parameters import Entry
 from acesim.markets.goods.benchmarks import Benchmark, Benchmarks, PureNash
 from acesim.markets.goods.curves import best_quantity, crossing
@@ -32,7 +31,6 @@ class Cournot(GoodsMarket):
     name = "cournot"
     Seller = Producer
     sides: ClassVar[Mapping[str, type[Entry]]] = {"seller": Seller}
-    provides = frozenset({Need.MARGINAL_COST})
     details = ("quantity", "profit")
     pictures = ("profit-curve", "volume", "price", "probabilities", "seller_profit", "efficiency")
 
@@ -75,6 +73,10 @@ class Cournot(GoodsMarket):
         own = self.quantities[:, :, None]
         prices = self.demand.price_at(rivals[:, None] + own)
         return profit(prices, own, own, self.costs[:, None, None], self.slopes[:, None, None])
+
+    def price_range(self) -> tuple[float, float]:
+        low, high = self.demand.price_at(self.quantities[:, [-1, 0]].sum(axis=0))
+        return low, high
 
     def marginal_cost(self) -> Floats:
         return self.costs[:, None] + self.slopes[:, None] * self.quantities

@@ -42,13 +42,13 @@ class Range(Parameters):
         return highest
 
 
-def _form_of(value: Any) -> str:
+def form_of(value: Any) -> str:
     return "<list>" if isinstance(value, list | tuple) else "<Range>"
 
 
-_Listed = Annotated[tuple[Amount, ...], Field(min_length=1, max_length=limits.ACTIONS)]
+Listed = Annotated[tuple[Amount, ...], Field(min_length=1, max_length=limits.ACTIONS)]
 Grid = Annotated[
-    Annotated[Range, Tag("<Range>")] | Annotated[_Listed, Tag("<list>")], Discriminator(_form_of)
+    Annotated[Range, Tag("<Range>")] | Annotated[Listed, Tag("<list>")], Discriminator(form_of)
 ]
 
 

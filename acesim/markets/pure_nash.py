@@ -1,6 +1,5 @@
 """Finds pure Nash equilibria. A profile is one action for each player, as a column."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,10 +7,10 @@ import numpy as np
 
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.choice import TIE
+from acesim.markets.profiles import all_profiles, count_of, in_parts
 
 MOST_PROFILES = 1_000_000
-# Numbers worked on at once, and foregone payoffs worked out in all when not every profile is tried.
-CHUNK = 500_000
+# Foregone payoffs worked out in all, when not every profile is tried.
 BUDGET = 50_000_000
 
 
@@ -33,7 +32,7 @@ class Game:
 
     @property
     def is_small(self) -> bool:
-        return len(self.counts) <= 20 and math.prod(self.counts.tolist()) <= MOST_PROFILES
+        return len(self.counts) <= 20 and count_of(self.counts) <= MOST_PROFILES
 
     def affords(self, profiles: int) -> bool:
         return profiles * self._size <= BUDGET
@@ -44,12 +43,12 @@ class Game:
 
     def all_equilibria(self) -> Integers:
         """By trying every profile of a small game."""
-        profiles = np.indices(self.counts.tolist()).reshape(len(self.counts), -1)
-        table = np.hstack([self.payoffs(part) for part in _parts(profiles, len(self.counts))])
+        profiles = all_profiles(self.counts)
+        table = np.hstack([self.payoffs(part) for part in in_parts(profiles, len(self.counts))])
         return equilibria_of_table(table.reshape(-1, *self.counts))
 
     def equilibria_among(self, profiles: Integers) -> Integers:
-        stable = [~self._replies(part)[1].any(axis=0) for part in _parts(profiles, self._size)]
+        stable = [~self._replies(part)[1].any(axis=0) for part in in_parts(profiles, self._size)]
         return profiles[:, np.concatenate(stable)]
 
     def equilibria_reached(self, starts: Integers) -> Integers:
@@ -61,7 +60,7 @@ class Game:
             affordable -= profiles.shape[1]
             if not profiles.size or affordable < 0:
                 break
-            answers = [self._replies(part) for part in _parts(profiles, self._size)]
+            answers = [self._replies(part) for part in in_parts(profiles, self._size)]
             replies, gains = (np.hstack(each) for each in zip(*answers, strict=True))
             moving = gains.any(axis=0)
             found.append(profiles[:, ~moving])
@@ -77,9 +76,3 @@ class Game:
         played = np.take_along_axis(foregone, profiles[:, None], axis=1)[:, 0]
         tolerance = TIE * np.abs(foregone).max(axis=1)
         return foregone.argmax(axis=1), foregone.max(axis=1) > played + tolerance
-
-
-def _parts(profiles: Integers, size: int) -> list[Integers]:
-    width = max(1, CHUNK // size)
-    starts = range(0, profiles.shape[1], width)
-    return [np.ascontiguousarray(profiles[:, start : start + width]) for start in starts]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 
+from acesim.plots.foresight import plot_deviation, plot_values
 from acesim.plots.frequencies import plot_frequencies
 from acesim.plots.probabilities import plot_probabilities
 from acesim.plots.run import RunView
@@ -30,6 +31,14 @@ OF_THE_MARKET = {
         "What each has learned",
         "A row for each trader: the darker, the likelier its choice. Grey is not open to it.",
         plot_probabilities,
+    ),
+    "values": RunPicture(
+        "Values and policy", "What each state is worth, and the best action there.", plot_values
+    ),
+    "deviation": RunPicture(
+        "After a deviation",
+        "Greedy play, with one trader forced once to its best reply. Colluders punish it.",
+        plot_deviation,
     ),
     "offers": RunPicture("Posted prices", "The price that each seller asked.", plot_offers, True),
 }

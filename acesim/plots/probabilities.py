@@ -53,7 +53,7 @@ def plot_probabilities(ax: Axes, run: RunView) -> None:
         columns = np.linspace(*extent, 2 * COLUMNS + 1)[1::2]
         pairs = zip(values, chances, strict=True)
         rows = np.array([_row(v, p.reshape(len(v), -1).sum(axis=1), columns) for v, p in pairs])
-        for place, (theory, value) in enumerate(run.references(axis).items()):
+        for place, (theory, value) in enumerate(run.references_within(axis, *extent).items()):
             line = ax.axvline(value, **reference_style(theory, place))
             line.set_color(COLOURS[1])
             entries.append((line, theory))

@@ -1,6 +1,6 @@
 """One run as the pictures need it, whether it is stored or live."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from acesim.core.arrays import Floats, Integers
@@ -29,6 +29,9 @@ class RunView:
     rounds: Integers  # at which a mean of each measure ends
     measures: Mapping[str, Floats]
     probabilities: Sequence[Floats | None]  # by trader; None if its rule gives none
+    action_values: Sequence[Floats | None]  # the same, each [states, actions]
+    # Who is forced to deviate, and everyone's choices as [steps, traders, all runs at hand].
+    deviation: Callable[[], tuple[int, Floats] | None]
 
     @property
     def names(self) -> list[str]:
@@ -36,6 +39,9 @@ class RunView:
 
     def references(self, measure: str) -> dict[str, float]:
         return of_measure(self.market.references(), measure)
+
+    def references_within(self, measure: str, low: float, high: float) -> dict[str, float]:
+        return {name: x for name, x in self.references(measure).items() if low <= x <= high}
 
     def label(self, axis: str) -> str:
         """The words for an axis of actions, or a detail, with its unit."""

@@ -38,6 +38,12 @@ def across_runs(
     step = recorded * -(-last // (recorded * MOST_POINTS))
     ends = np.minimum(-(-rounds // step) * step, last)
     by_run = series[measure].groupby([ends, series["run"].to_numpy()]).mean().unstack()
+    # A run that has stopped keeps its last value, or the mean would be of the slow runs alone.
+    stopped = (
+        by_run.index.to_numpy()[:, None]
+        > pd.Series(ends).groupby(series["run"].to_numpy()).max().to_numpy()
+    )
+    by_run = by_run.mask(stopped, by_run.ffill())
     band = by_run.quantile([0.1, 0.9], axis=1).to_numpy() if by_run.shape[1] > 1 else None
     return Course(name, by_run.index.to_numpy(), by_run.mean(axis=1).to_numpy(), references, band)
 

@@ -35,6 +35,7 @@ def summary_table(results: Results, headlines_only: bool = False) -> TextTable:
     """Measures down the side for one case; for a sweep, a row for each case."""
     summary, runs, cases = results.summary, results.manifest["runs"], results.manifest["cases"]
     labels = {name: measure.label for name, measure in results.run_measures.items()}
+    labels["last_round"] = "Last round"
     cells: dict[int, dict[str, str]] = {case["case"]: {} for case in cases}
     columns = ["case", "measure", "mean", "ci_high", "n"]
     for case, measure, mean, high, n in summary[columns].itertuples(index=False):
@@ -46,6 +47,8 @@ def summary_table(results: Results, headlines_only: bool = False) -> TextTable:
     note += f", over the last {'round' if windows == {1} else window}."
     if runs > 1 and (summary["sd"] == 0).any():
         note += " ± 0 means that these runs all agreed; a rarer outcome may still exist."
+    if "stable" in results.run_measures and (capped := int((results.runs["stable"] == 0).sum())):
+        note += f" {capped:,} run(s) hit the cap on rounds before they were stable."
     if any(MISSING in row.values() for row in cells.values()):
         note += " A dash marks a value that does not exist."
     measures = list(dict.fromkeys(summary["measure"]))
@@ -55,7 +58,7 @@ def summary_table(results: Results, headlines_only: bool = False) -> TextTable:
         theories = cases[0]["references"]
         rows = [
             [labels.get(name, name), cells[0][name]]
-            + [figure(theory.get(name, "")) for theory in theories.values()]
+            + [figure(theory.get(name.removeprefix("cycle_"), "")) for theory in theories.values()]
             for name in measures
         ]
         return TextTable("Results", ["Measure", "Simulated", *theories], rows, note)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from acesim.core import regret
+from acesim.core import greedy_play, regret, stability
 from acesim.core.batch import Batch
 from acesim.core.case import Case, RuleChoice
 from acesim.core.component import Component
@@ -70,6 +70,8 @@ def resolve_case(
         record=settings.record,
         regret=settings.regret,
         unit_names=UnitNames(settings.currency, settings.quantity_unit),
+        stop_when_stable=settings.stop_when_stable,
+        deviator=settings.deviator,
         number=number,
         labels=point.labels,
     )
@@ -154,7 +156,11 @@ def _check_whole(case: Case) -> None:
         faults += error.faults
         market = case.build_market()
     faults += market.check(case.learners(market))
-    taken = {*RESULT_COLUMNS, *(each.name for each in (*market.measures, *regret.MEASURES))}
+    names = [trader.name for trader in market.traders]
+    if case.deviator is not None and case.deviator not in names:
+        faults.append(Fault("deviator", f"names no trader; {suggestion(case.deviator, names)}"))
+    more = (*regret.MEASURES, *stability.MEASURES, *greedy_play.measures_of(market))
+    taken = {*RESULT_COLUMNS, *(each.name for each in (*market.measures, *more))}
     for column in taken.intersection(case.labels):
         faults.append(Fault("sweep", f'the results have a column "{column}" already; rename it'))
     if faults:

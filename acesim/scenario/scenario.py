@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +107,10 @@ class Scenario:
             faults.append(Fault(fault.place, fault.problem + where))
         if faults:
             raise InputError(faults)
-        return tuple(cases)
+        # All cases or none, since they share one table of results.
+        looks_back = any(case.stop_when_stable or case.observes for case in cases)
+        measured = looks_back and all(case.market_type.repeats for case in cases)
+        return tuple(replace(case, greedy_play=measured) for case in cases)
 
     def __repr__(self) -> str:
         return f"<Scenario {self.name!r}: {len(self.cases)} case(s) of {self.runs} run(s)>"

@@ -89,11 +89,12 @@ def key_help(model: type[BaseModel]) -> Iterator[KeyHelp]:
         shown = "" if default in (None, "", [], {}) else json.dumps(default)
         shown = "required" if declared.is_required() else shown
         yield KeyHelp(key, _values(schema), shown, declared.description or "")
-        tables = tables_in(declared.annotation)
-        for table in tables:
-            named = f" ({type_of_table(table)})" if len(tables) > 1 else ""
+        listed = set()
+        for table in tables_in(declared.annotation):
+            named = f" ({kind})" if (kind := type_of_table(table)) else ""
             for inner in key_help(table):
-                if inner.key != "type":
+                if inner.key != "type" and (inner.key, named) not in listed:
+                    listed.add((inner.key, named))
                     yield inner._replace(key=f"{key}.{inner.key}{named}")
 
 

@@ -5,11 +5,12 @@ from typing import Literal
 from pydantic import Field, ValidationInfo, field_validator
 
 from acesim.core import limits
-from acesim.core.parameters import Parameters
+from acesim.core.parameters import Name, Parameters
 
 SIDES = ("buyers", "sellers", "players")
 SECTIONS = ("market", "rules", *SIDES)
 UNSWEPT = ("description", "runs", "record", "regret", "currency", "quantity_unit")
+MEASURED_WHEN_STABLE = 1000
 
 
 class Settings(Parameters):
@@ -17,10 +18,17 @@ class Settings(Parameters):
     rounds: int = Field(ge=1, le=limits.ROUNDS, description="Rounds in each run")
     runs: int = Field(100, ge=1, le=limits.RUNS, description="Independent runs of each case")
     seed: int = Field(0, ge=0, lt=2**63, description="The same seed gives the same runs")
+    stop_when_stable: int | None = Field(
+        None,
+        ge=1,
+        le=limits.ROUNDS,
+        description="A run ends once no best action has changed for so many rounds, or at `rounds`",
+    )
     average_last: int | None = Field(
         None,
         ge=1,
-        description="The last rounds, over which each run is measured. By default the last tenth",
+        description="The last rounds, over which each run is measured. By default the last tenth; "
+        f"with stop_when_stable, at most that and {MEASURED_WHEN_STABLE:,}",
     )
     record_every: int | None = Field(
         None,
@@ -31,6 +39,9 @@ class Settings(Parameters):
     )
     record: tuple[Literal["traders"], ...] = Field(
         (), description='["traders"] keeps every trader\'s every round in every run'
+    )
+    deviator: Name | None = Field(
+        None, description="Who is forced to deviate from greedy play. By default the first learner"
     )
     regret: bool = Field(
         False, description="Report what each trader would have gained from its best fixed action"
@@ -48,7 +59,8 @@ class Settings(Parameters):
 
     @property
     def rounds_measured(self) -> int:
-        return self.average_last or max(1, self.rounds // 10)
+        stable = (self.stop_when_stable, MEASURED_WHEN_STABLE) if self.stop_when_stable else ()
+        return self.average_last or min((max(1, self.rounds // 10), *stable))
 
     @property
     def rounds_per_row(self) -> int:

@@ -6,13 +6,15 @@ from pathlib import Path
 from acesim.core.errors import InputError, suggestion
 from acesim.experiment.job import Job
 from acesim.studies.beans import Beans
+from acesim.studies.calvano import Calvano
+from acesim.studies.cliff import Cliff
 from acesim.studies.npt import Npt
 from acesim.studies.pentapalli import Pentapalli
 from acesim.studies.pricebots import Pricebots
 from acesim.studies.study import Reproduction, Study
 
 STUDIES: dict[str, type[Study]] = {
-    study.name: study for study in (Npt, Pentapalli, Beans, Pricebots)
+    study.name: study for study in (Npt, Pentapalli, Beans, Pricebots, Cliff, Calvano)
 }
 
 

@@ -33,7 +33,7 @@ def test_every_shipped_scenario_is_drawn_and_its_download_replays_it(name):
     stage = played(Setup.of(source, len(source.cases) - 1).with_side_by_side(True), 12)
     saved = acesim.load(write("saved.toml", scenario_file(stage.spec, stage.round)), {"runs": 1})
     assert acesim.run(saved).series.to_csv(index=False) == stage.series_file()
-    assert len(stage.shown[1]) >= 4
+    assert len(stage.shown[1]) >= 3
 
 
 def test_every_declared_key_has_a_control_whose_text_reads_back_as_its_value():
@@ -92,7 +92,7 @@ def test_a_frame_over_kept_axes_equals_one_drawn_afresh():
     stage.step()
     stage.draw()
     model, views = stage.models[0], [stage.traces[0].view()]
-    fresh = Board(model.market, model.batch.case.unit_names, stage.names).frames(views)
+    fresh = Board(model.market, model.batch.case, stage.names).frames(views)
 
     def pixels(frame):
         return np.asarray(Image.open(io.BytesIO(base64.b64decode(frame.image.split(",")[1]))), int)

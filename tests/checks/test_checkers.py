@@ -178,7 +178,7 @@ BROKEN_MARKETS = {
         "setup": lambda self: vars(self).update(fish=np.ones(self.runs))
     },
     "must define marginal_cost": {"provides": frozenset({Need.MARGINAL_COST})},
-    "must set state_count": {"provides": frozenset({Need.DISCRETE_STATE}), "discrete_state": 0},
+    "must set feature_count": {"provides": frozenset({Need.FEATURES}), "features": 0},
     "must shape its rival_action": {
         "provides": frozenset({Need.RIVAL_ACTION}),
         "rival_action": lambda self: np.zeros(2, int),

@@ -47,7 +47,9 @@ def test_run_stores_results_under_the_scenarios_name_and_hash(command):
 def test_every_shipped_scenario_can_be_copied_checked_and_run(command, name):
     command("new", "work/mine", "--from", name)
     assert "mine is valid" in command("check", "work/mine.toml")
-    assert re.search("price_low|nash_price|pure_equilibria", command("equilibrium", "work/mine"))
+    assert re.search(
+        "price_low|nash_price|pure_equilibria|policy", command("equilibrium", "work/mine")
+    )
     short = ["--rounds", "5", "--runs", "2", "--set", "average_last=1"]
     command("run", "work/mine.toml", *short, "--no-report", "--out", "out")
     assert not Path("out/report.html").exists()

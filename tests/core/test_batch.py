@@ -124,18 +124,6 @@ def test_finished_runs_are_dropped_and_the_others_play_as_they_would_alone():
     assert together.played == sum(lengths)
 
 
-def test_a_run_stops_once_every_learning_rule_has_settled():
-    tables = {"quick": replay(0, settles_after=3), "slow": replay(0, settles_after=8)}
-    for rules, last in [
-        (["quick", "random"], 3),
-        (["quick", "slow"], 8),
-        (["quick", "replay"], 20),
-    ]:
-        batch = batch_of(toy("bandit", rules, tables=tables))
-        play(batch, 20)
-        assert batch.rounds_played == last
-
-
 def test_a_batch_can_be_copied_restored_and_reset():
     batch = batch_of(electricity(), range(3))
     opening = history(batch, 10)

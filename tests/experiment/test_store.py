@@ -35,7 +35,9 @@ def test_a_folder_opens_with_the_tables_that_were_in_memory(scenario):
     kept = acesim.run(scenario())
     acesim.run(scenario(), out="out", workers=2)
     opened = acesim.open_results("out")
-    assert sorted(contents("out")) == [
+    assert sorted(path.name for path in Path("out").iterdir()) == [
+        "figures",
+        "greedy_play.parquet",
         "learned.parquet", "manifest.json", "report.html", "runs.csv", "series.parquet",
         "summary.csv", "trader_series.parquet", "traders.csv",
     ]  # fmt: skip

@@ -19,6 +19,7 @@ from acesim.markets.double_auction.measures import COMPARED, MEASURES, TALLIES, 
 from acesim.markets.double_auction.offers import OfferTable, default_span
 from acesim.markets.double_auction.order_book import OrderBook
 from acesim.markets.grids import as_typed
+from acesim.markets.profiles import against_random_rivals
 
 
 class DoubleAuction(Market):
@@ -37,7 +38,7 @@ class DoubleAuction(Market):
     Buyer = keys.Buyer
     Seller = keys.Seller
     sides: ClassVar[Mapping[str, type[Entry]]] = {"buyer": Buyer, "seller": Seller}
-    provides = frozenset({Need.TRUTHFUL_ACTION, Need.MARGINAL_COST})
+    provides = frozenset({Need.TRUTHFUL_ACTION, Need.MARGINAL_COST, Need.MEAN_PAYOFFS})
     measures = MEASURES
     tallies = TALLIES
     details = DETAILS
@@ -105,6 +106,17 @@ class DoubleAuction(Market):
 
     def foregone_payoffs(self, actions: Integers) -> Floats:
         return self.book.foregone(actions, self._tie_breakers())
+
+    def mean_payoffs(self) -> Floats:
+        ties = np.random.default_rng(1)
+        return against_random_rivals(
+            self.action_counts, lambda each: self.book.foregone(each, ties.random(each.shape))
+        )
+
+    def price_range(self) -> tuple[float, float]:
+        """That of the asks, since a buyer of lost load would stretch that of all offers."""
+        asks = self.offers.prices[self.buyers :]
+        return asks.min(), asks.max()
 
     def _tie_breakers(self) -> Floats | None:
         return None if self.book.pro_rata else self.random.uniform("ties")

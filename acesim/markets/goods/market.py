@@ -14,12 +14,20 @@ from acesim.core.actions import Actions
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.errors import InputError
 from acesim.core.market import Market, Outcome, Unit
+from acesim.core.needs import Need
 from acesim.core.parameters import Amount, Entry
 from acesim.markets.goods.benchmarks import NOTES, ROUNDING, Benchmark, Benchmarks, PureNash
 from acesim.markets.goods.curves import Curve, crossing
 from acesim.markets.goods.measures import MEASURES, TALLIES, tally
 from acesim.markets.goods.profits import profit
 from acesim.markets.grids import Range, points_of
+from acesim.markets.profiles import (
+    MOST_TABULATED,
+    OutcomeTable,
+    against_random_rivals,
+    all_profiles,
+    count_of,
+)
 from acesim.markets.pure_nash import Game
 
 
@@ -43,6 +51,7 @@ class GoodsMarket(Market):
 
     measures = MEASURES
     tallies = TALLIES
+    provides = frozenset({Need.MARGINAL_COST, Need.MEAN_PAYOFFS})
 
     def prepare(self) -> Sequence[Actions]:
         keys = [unit.keys for unit in self.units]
@@ -50,7 +59,9 @@ class GoodsMarket(Market):
         self.slopes = np.array([each.cost_slope for each in keys], float)
         self.capacities = np.array([np.inf if k.capacity is None else k.capacity for k in keys])
         self.taking_part: Bools = self.capacities > 0
-        vars(self).pop("solved", None)
+        self._everyone_takes_part = bool(self.taking_part.all())
+        for outdated in ("solved", "_table"):
+            vars(self).pop(outdated, None)
         return self.prepare_actions()
 
     @abstractmethod
@@ -89,11 +100,24 @@ class GoodsMarket(Market):
         return profit(*trades[:3], self.costs[:, None], self.slopes[:, None])
 
     def begin_round(self) -> Bools | None:
-        if self.taking_part.all():
+        if self._everyone_takes_part:
             return None
         return self.taking_part[:, None].repeat(self.runs, axis=1)
 
+    @cached_property
+    def _table(self) -> OutcomeTable | None:
+        if count_of(self.action_counts) > MOST_TABULATED:
+            return None
+        every: Any = self._work_out(all_profiles(self.action_counts))
+        return OutcomeTable(self.action_counts, every.tallies, every.details)
+
     def clear(self, actions: Integers) -> Outcome:
+        return self._table.outcome(actions) if self._table else self._work_out(actions)
+
+    def mean_payoffs(self) -> Floats:
+        return against_random_rivals(self.action_counts, self.foregone_payoffs)
+
+    def _work_out(self, actions: Integers) -> Outcome:
         trades, solved = self.trade(actions), self.solved
         profits = self.profits(trades)
         tallies = tally(

@@ -14,6 +14,7 @@ from acesim.core.needs import Need
 from acesim.markets import pure_nash
 from acesim.markets.matrix_game import mixed
 from acesim.markets.matrix_game.parameters import GameParameters, by_player
+from acesim.markets.profiles import against_random_rivals
 
 MOST_FREQUENCIES = 32
 EQUILIBRIA_LISTED = 100
@@ -47,7 +48,7 @@ class MatrixGame(Market):
             problem = f"the payoffs are for {players} players, but there are {len(self.traders)}"
             raise InputError([Fault("players", problem)])
         self.table = table
-        self.provides = frozenset({Need.RIVAL_ACTION} if players == 2 else ())
+        self.provides = frozenset({Need.MEAN_PAYOFFS, *[Need.RIVAL_ACTION] * (players == 2)})
         choices = by_player(self.parameters.actions, players)
         self.labels = [[c if isinstance(c, str) else f"{c:.10g}" for c in own] for own in choices]
         self.pure = pure_nash.equilibria_of_table(table)
@@ -98,6 +99,9 @@ class MatrixGame(Market):
     def foregone_payoffs(self, actions: Integers) -> Floats:
         without_own = self._strides @ actions - self._strides[:, None] * actions
         return self._flat.take(without_own[:, None] + self._offsets)
+
+    def mean_payoffs(self) -> Floats:
+        return against_random_rivals(self.action_counts, self.foregone_payoffs)
 
     def rival_action(self) -> Integers:
         return self.last_actions[::-1]

@@ -9,7 +9,6 @@ import numpy as np
 from acesim.core.actions import Actions
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.errors import Fault, InputError, listing
-from acesim.core.needs import Need
 from acesim.core.parameters import Entry
 from acesim.markets.goods.benchmarks import Benchmarks, tidy
 from acesim.markets.goods.curves import Curve
@@ -36,7 +35,6 @@ class PostedPrice(GoodsMarket):
     Parameters = keys.PostedPriceParameters  # type: ignore[assignment]
     Seller = keys.Seller
     sides: ClassVar[Mapping[str, type[Entry]]] = {"seller": Seller}
-    provides = frozenset({Need.MARGINAL_COST})
     details = ("offer", "quantity", "made", "profit")
     pictures = ("profit-curve", "offers", "price", "probabilities", "seller_profit", "efficiency")
 
@@ -45,8 +43,6 @@ class PostedPrice(GoodsMarket):
 
     def prepare_actions(self) -> list[Actions]:
         parameters, demand = self.parameters, self.parameters.demand
-        self.prices = points_of(parameters.prices)
-        self.check_size(len(self.prices))
         self.daily = parameters.production == "daily"
         self._sunk = self.daily and parameters.quantities is None
         if self._sunk:
@@ -55,14 +51,41 @@ class PostedPrice(GoodsMarket):
             given = [unit.keys.quality for unit in self.units]
             qualities = np.array([demand.quality if q is None else q for q in given], float)
             self._require("quality", np.isnan(qualities), "give market.demand.quality")
+            self.prices = self._logit_prices(demand, qualities)
+            self.check_size(len(self.prices))
             self.buyers = LogitBuyers(demand, qualities, self.prices, self.taking_part)
+        elif isinstance(parameters.prices, keys.AroundBenchmarks):
+            problem = "can follow the benchmarks only under logit demand; give min and max"
+            raise InputError([Fault("market.prices", problem)])
         else:
+            self.prices = points_of(parameters.prices)
+            self.check_size(len(self.prices))
             self.buyers = CheapestFirst(demand, self.prices, self.taking_part)
         if parameters.quantities is None:
             self.stocks = self.capacities[:, None].copy()
             return [Actions({"price": self.prices})] * len(self.units)
         self.stocks = self.quantity_grids(parameters.quantities, len(self.prices))
         return [Actions({"price": self.prices, "quantity": row}) for row in self.stocks]
+
+    def _logit_prices(self, demand: Logit, qualities: Floats) -> Floats:
+        grid = self.parameters.prices
+        if not isinstance(grid, keys.AroundBenchmarks):
+            return points_of(grid)
+        buyers = LogitBuyers(demand, qualities, np.zeros(1), self.taking_part)
+        _, nash, collusive = (prices[self.taking_part] for prices, _ in self._equilibria(buyers))
+        low, high = nash.min(initial=np.inf), collusive.max(initial=0.0)
+        if not high - low > 1e-9 * high:
+            problem = "cannot follow the benchmarks, which are the same here; give min and max"
+            raise InputError([Fault("market.prices", problem)])
+        reach = grid.margin * (high - low)
+        return np.linspace(tidy(max(low - reach, 0.0)), tidy(high + reach), grid.count)
+
+    def _equilibria(self, buyers: LogitBuyers) -> list[tuple[Floats, Floats]]:
+        costs, slopes = (each * (not self._sunk) for each in (self.costs, self.slopes))
+        return buyers.equilibria(costs, slopes, self.capacities)
+
+    def price_range(self) -> tuple[float, float]:
+        return self.prices[0], self.prices[-1]
 
     def _require(self, key: str, lacking: Bools, otherwise: str) -> None:
         if lacking.any():
@@ -147,9 +170,8 @@ class PostedPrice(GoodsMarket):
         return Benchmarks(competitive, nash, nash if alone and nash else collusive, status)
 
     def _solve_logit(self, buyers: LogitBuyers) -> Benchmarks:
-        costs, slopes = (each * (not self._sunk) for each in (self.costs, self.slopes))
         outcomes = []
-        for prices, sold in buyers.equilibria(costs, slopes, self.capacities):
+        for prices, sold in self._equilibria(buyers):
             column, made = sold[:, None], self.stocks if self._sunk else sold[:, None]
             trades = Trades(prices[:, None], column, made, buyers.worth(column))
             outcomes.append(self.benchmark_of(trades))

@@ -1,18 +1,40 @@
 """The scenario keys of the posted-price market and its sellers."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Discriminator, Field, Tag, ValidationInfo, field_validator
 
+from acesim.core import limits
 from acesim.core.market import Market
-from acesim.core.parameters import Price
+from acesim.core.parameters import Parameters, Price, Share
 from acesim.markets.goods.demand import Demand
 from acesim.markets.goods.market import Producer
-from acesim.markets.grids import Grid
+from acesim.markets.grids import Grid, Listed, Range, form_of
+
+
+class AroundBenchmarks(Parameters):
+    count: int = Field(ge=2, le=limits.ACTIONS, description="How many, evenly spaced")
+    margin: Share = Field(
+        description="In place of min and max, under logit demand: reach this share of the gap "
+        "below the lowest Nash price and above the highest collusive one"
+    )
+
+
+def _form_of_prices(value: Any) -> str:
+    follows = "margin" in value if isinstance(value, dict) else hasattr(value, "margin")
+    return "<AroundBenchmarks>" if follows else form_of(value)
+
+
+Prices = Annotated[
+    Annotated[Range, Tag("<Range>")]
+    | Annotated[AroundBenchmarks, Tag("<AroundBenchmarks>")]
+    | Annotated[Listed, Tag("<list>")],
+    Discriminator(_form_of_prices),
+]
 
 
 class PostedPriceParameters(Market.Parameters):
-    prices: Grid = Field(
+    prices: Prices = Field(
         description="What each seller chooses among: { min, max, count }, or a list"
     )
     demand: Demand = Field(

@@ -1,0 +1,59 @@
+"""Tells when no trader's strategy has changed for a set number of rounds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from acesim.core.arrays import Integers
+from acesim.core.component import Component
+from acesim.core.errors import Fault, InputError
+from acesim.core.group import Group
+from acesim.core.measures import Measure
+
+MEASURES = (
+    Measure("stable", "1 if its strategies became stable, and 0 if it hit the cap", unit="share"),
+    Measure("rounds_to_stable", "The last round in which a strategy changed, if none did after"),
+)
+
+
+class Stability(Component):
+    """A rule with a `last_change` of its own is trusted. For others, `greedy` is watched."""
+
+    greedy: Integers
+    changed_in: Integers  # [runs]
+
+    def __init__(self, groups: Sequence[Group], window: int) -> None:
+        self.window = window
+        self.watch(groups)
+
+    def watch(self, groups: Sequence[Group]) -> None:
+        learning = [group for group in groups if group.rule.learns]
+        self._reporting = [group.rule for group in learning if group.rule.last_change is not None]
+        self._watched = [group for group in learning if group.rule.last_change is None]
+        self.earliest_end = 0
+
+    def setup(self) -> None:
+        for group in self._watched:
+            if group.observes or group.rule.greedy(group.observation) is None:
+                problem = (
+                    f'"{group.rule.name}" does not say when its strategy changes. Choose another '
+                    "rule, or give it a greedy method or, if it observes, a last_change"
+                )
+                raise InputError([Fault("stop_when_stable", problem)])
+        self.state("greedy", sum(g.rule.traders for g in self._watched), -1, dtype=np.int64)
+        self.state("changed_in", dtype=np.int64)
+
+    def update(self) -> None:
+        """Called after every round."""
+        if self._watched:
+            greedy = np.vstack([g.rule.greedy(g.observation) for g in self._watched])  # type: ignore[misc]
+            self.changed_in[(greedy != self.greedy).any(axis=0)] = self.round
+            self.greedy = greedy
+
+    def last_change(self) -> Integers:
+        """[runs]. It also brings `earliest_end`, before which no run is stable, up to date."""
+        last = self.changed_in
+        for rule in self._reporting:
+            last = np.maximum(last, rule.last_change.max(axis=0))  # type: ignore[union-attr]
+        self.earliest_end = int(last.min()) + self.window
+        return last

@@ -1,0 +1,28 @@
+"""Says how far a long job has come, where there is no terminal for a bar."""
+
+import sys
+import time
+from datetime import timedelta
+
+FIRST_WORD, SECONDS_BETWEEN = 10, 30
+
+
+class ProgressLines:
+    """Call it with the rounds done. If runs may stop early, the time left is an upper bound."""
+
+    def __init__(self, total: int, may_stop: bool) -> None:
+        self._total, self._words = total, "at most" if may_stop else "about"
+        self._last = (time.monotonic(), 0)
+        self._next = self._last[0] + FIRST_WORD
+
+    def __call__(self, done: int) -> None:
+        now, (then, before) = time.monotonic(), self._last
+        if now < self._next or not before < done < self._total:
+            return
+        left = timedelta(seconds=round((self._total - done) * (now - then) / (done - before)))
+        print(
+            f"{done / self._total:.0%} done; {self._words} {left} left.",
+            file=sys.stderr,
+            flush=True,
+        )
+        self._next = now + SECONDS_BETWEEN

@@ -1,0 +1,90 @@
+"""Calvano, Calzolari, Denicolò and Pastorello (2020): Q-learning firms learn to collude."""
+
+import math
+from typing import NamedTuple
+
+from acesim.experiment.results import Results
+from acesim.experiment.summary import Estimate
+from acesim.experiment.wording import with_margin
+from acesim.report.tables import Section
+from acesim.studies.study import Claim, Reproduction, Study
+
+PAPER = "published: Calvano, Calzolari, Denicolò and Pastorello, 2020"
+PACKAGE = "published: the authors' replication package"
+STANDARD_ERRORS_ALLOWED = 3
+PRICES = {"Nash": 1.47293, "Collusive": 1.92498}
+
+
+class Published(NamedTuple):
+    mean: float
+    sd: float
+    runs: int = 1000
+
+
+PROFIT_GAIN, MILLIONS_OF_ROUNDS = Published(0.849, 0.112), Published(1.751, 0.293)
+
+METHOD = (
+    "A run ends once no firm's best action in any state has changed for 100,000 rounds, and is "
+    "measured on the cycle that greedy play then reaches. From that cycle the first firm is forced "
+    "to play its best reply for one round."
+)
+
+
+class Calvano(Study):
+    name = "calvano"
+    title = "Calvano, Calzolari, Denicolò and Pastorello (2020): algorithmic collusion"
+    scenario_name = "calvano"
+
+    def assess(self, results: Results) -> Reproduction:
+        runs, theory = results.runs, results.references("price")
+        response, returns = (Estimate.of(runs[n]) for n in ("rival_response", "returns_to_cycle"))
+        claims = [
+            Claim(
+                "The Nash and the monopoly price",
+                PACKAGE,
+                " and ".join(map(str, PRICES.values())),
+                " and ".join(f"{theory[name]:.5f}" for name in PRICES),
+                all(round(theory[name], 5) == price for name, price in PRICES.items()),
+            ),
+            Claim(
+                "Every run becomes stable",
+                PAPER,
+                f"all {len(runs):,}",
+                f"{runs['stable'].sum():,.0f}",
+                bool(runs["stable"].all()),
+            ),
+            agrees("The profit gain", Estimate.of(runs["cycle_profit_gain"]), PROFIT_GAIN),
+            agrees(
+                "Millions of rounds before the stable window",
+                Estimate.of(runs["rounds_to_stable"] / 1e6),
+                MILLIONS_OF_ROUNDS,
+            ),
+            Claim(
+                "After one firm undercuts, its rival cuts its price too",
+                PAPER,
+                "a change whose 95% interval is below 0",
+                with_margin(response.mean, response.margin),
+                response.ci_high < 0,
+            ),
+            Claim(
+                "Prices then return",
+                PAPER,
+                "to the same cycle within 25 rounds, in most runs",
+                f"in {returns.mean:.0%}",
+                returns.mean > 0.5,
+            ),
+        ]
+        return Reproduction(results, claims, [Section("Method", [METHOD])], [0])
+
+
+def agrees(claim: str, ours: Estimate, theirs: Published) -> Claim:
+    """With their spread for both, so that a wild sample of ours cannot widen its own allowance."""
+    error = theirs.sd * math.sqrt(1 / theirs.runs + 1 / max(ours.n, 1))
+    gap = abs(ours.mean - theirs.mean) / error
+    return Claim(
+        claim,
+        PACKAGE,
+        f"{theirs.mean} (sd {theirs.sd}), within {STANDARD_ERRORS_ALLOWED} standard errors",
+        f"{with_margin(ours.mean, ours.margin, 3)} (sd {ours.sd:.3f}); {gap:.1f} apart",
+        gap <= STANDARD_ERRORS_ALLOWED,
+    )
