@@ -46,9 +46,9 @@ def against_random_rivals(counts: Integers, foregone: Callable[[Integers], Float
 
 
 @kernel
-def _look_up(table: Floats, counts: Integers, actions: Integers) -> Floats:
+def _look_up(table: Floats, counts: Integers, actions: Integers, found: Floats) -> None:
     runs = actions.shape[1]
-    places, found = np.zeros(runs, np.uint64), np.empty((len(table), runs))
+    places = np.zeros(runs, np.uint64)
     for trader in range(len(counts)):
         for run in range(runs):
             places[run] = places[run] * np.uint64(counts[trader]) + np.uint64(actions[trader, run])
@@ -56,7 +56,6 @@ def _look_up(table: Floats, counts: Integers, actions: Integers) -> Floats:
         source, target = table[row], found[row]
         for run in range(runs):
             target[run] = source[places[run]]
-    return found
 
 
 class OutcomeTable:
@@ -70,6 +69,8 @@ class OutcomeTable:
         self._table = np.vstack([tallies, details.reshape(-1, tallies.shape[1])])
 
     def outcome(self, actions: Integers) -> Outcome:
-        found = _look_up(self._table, self._counts, actions)
-        details = found[self._tallies :].reshape(-1, *actions.shape)
+        traders, runs = actions.shape
+        found = np.empty((len(self._table), runs))
+        _look_up(self._table, self._counts, actions, found)
+        details = found[self._tallies :].reshape(-1, traders, runs)
         return Outcome(details[-1], found[: self._tallies], details)

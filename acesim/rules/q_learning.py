@@ -37,7 +37,7 @@ class QLearning(Rule):
     name = "q-learning"
     needs = frozenset({Need.DISCRETE_STATE})
     wants = frozenset({Need.ACTION_MASK})
-    scratch = ("table",)  # an action is closed when the trader first sees that it is
+    scratch = ("table", "foreseen")  # an action is closed as soon as the trader sees that it is
 
     class Parameters(Rule.Parameters):
         learning_rate: float = Field(0.15, gt=0, le=1, description="α")
@@ -83,6 +83,7 @@ class QLearning(Rule):
     visits: Floats  # [traders, slots, states, actions], if the rate falls
     noise: Floats  # ε or T
     chosen_in: Integers  # the state of its last choice, which under rare revision is not the last
+    foreseen: Integers
     last_change: Integers
 
     @classmethod
@@ -125,6 +126,7 @@ class QLearning(Rule):
         self._noise_kept = np.exp(-decays if decay is None else np.full(self.traders, -decay))
         self.state("rates", self.traders, keys.learning_rate)
         self.state("chosen_in", self.traders, dtype=np.int64)
+        self.state("foreseen", (2, self.traders), -1, dtype=np.int64)
         self.state("last_change", self.traders, dtype=np.int64)
 
     def _initial_values(self) -> Floats:
@@ -152,10 +154,12 @@ class QLearning(Rule):
         draws = self.random.uniform("choice")
         if not self._greedy_choice:
             return sample(self.probabilities(observation), draws)
-        counts = self.action_counts
-        return q_table.epsilon_greedy(
-            self.table, self.slots, counts, states, self.noise, draws, masked
-        )
+        actions = np.empty(states.shape, np.int64)
+        q_table.epsilon_greedy(
+            self.table, self.slots, self.action_counts, states, self.foreseen, self.noise, draws,
+            masked, actions,
+        )  # fmt: skip
+        return actions
 
     def learn(self, feedback: Feedback) -> None:
         after, keys = feedback.next_observation, self.parameters
@@ -170,7 +174,7 @@ class QLearning(Rule):
         q_table.update(
             self.table, self.slots, self.action_counts, states, feedback.action, feedback.payoff,
             after.discrete_state, feedback.active, feedback.terminated, rates, self.discount,  # type: ignore[arg-type]
-            self.noise, self._noise_kept, self.last_change, self.round,
+            self.noise, self._noise_kept, self.foreseen, self.last_change, self.round,
         )  # fmt: skip
 
     def _lanes(self) -> tuple[Integers, Integers]:

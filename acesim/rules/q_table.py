@@ -13,6 +13,8 @@ from acesim.core.kernel import kernel
 HIGHEST, BEST, REST, FIRST_VALUE = range(4)
 OWN, AHEAD = 3, 4  # fetched after a row's start: Q(s, a), and the next state's highest
 TIED = -1.0
+# Runs worked on at once. Each has its own pages of memory, and the processor tracks only so many.
+TILE = 125
 
 
 @kernel
@@ -76,31 +78,37 @@ def epsilon_greedy(
     slots: Integers,
     counts: Integers,
     states: Integers,
+    foreseen: Integers,
     chances: Floats,
     draws: Floats,
     masked: bool,
-) -> Integers:
-    """One draw decides whether to explore, and what is left of it picks the action."""
+    actions: Integers,
+) -> None:
+    """One draw decides whether to explore, and what is left of it picks the action.
+
+    foreseen[0] is the state that the last update expected, and foreseen[1] the best action there.
+    """
     (traders, runs), (_, all_slots, size, width) = states.shape, table.shape
-    rows, actions = table.reshape(-1, width), np.empty((traders, runs), np.int64)
+    rows = table.reshape(-1, width)
     for trader in range(traders):
-        first, count, chosen = trader * all_slots * size, counts[trader], actions[trader]
-        here, chance, draw = states[trader], chances[trader], draws[trader]
-        for run in range(runs):
-            chosen[run] = int(rows[np.uint64(first + slots[run] * size + here[run]), BEST])
+        count, chosen, here = counts[trader], actions[trader], states[trader]
+        chance, draw = chances[trader], draws[trader]
+        expected, best = foreseen[0, trader], foreseen[1, trader]
         signs = 0
         for run in range(runs):
             any_action = min(np.int32(draw[run] / max(chance[run], draw[run]) * count), count - 1)
-            chosen[run] = any_action if draw[run] < chance[run] else chosen[run]
+            known = best[run] | -np.int64(expected[run] != here[run])
+            chosen[run] = any_action if draw[run] < chance[run] else known
             signs |= chosen[run]
         for run in range(runs if masked or signs < 0 else 0):
-            row = first + slots[run] * size + here[run]
-            if masked and draw[run] < chance[run]:
+            if not masked and chosen[run] >= 0:
+                continue
+            row = (trader * all_slots + slots[run]) * size + here[run]
+            if draw[run] < chance[run]:
                 chosen[run] = _any_of(rows, row, count, -1e308, draw[run] / chance[run])
-            elif chosen[run] < 0:
+            else:
                 left = (draw[run] - chance[run]) / (1 - chance[run])
                 chosen[run] = _any_of(rows, row, count, rows[row, HIGHEST], left)
-    return actions
 
 
 @kernel
@@ -120,9 +128,12 @@ def _fetch(
     highest, best, rest = values[HIGHEST], values[BEST], values[REST]
     own, ahead = values[OWN], values[AHEAD]
     for run in range(len(slots)):
-        ahead[run] = cells[np.uint64((first + slots[run] * size + next_states[run]) * width)]
+        starts[1, run] = start = np.uint64((first + slots[run] * size + next_states[run]) * width)
+        ahead[run] = cells[start]
+        # Not used: reading them brings the rest of the row into cache for the next round.
+        own[run] = cells[start + np.uint64(width // 2)] + cells[start + np.uint64(width - 1)]
     for run in range(len(slots)):
-        starts[run] = start = np.uint64((first + slots[run] * size + states[run]) * width)
+        starts[0, run] = start = np.uint64((first + slots[run] * size + states[run]) * width)
         highest[run], best[run] = cells[start], cells[start + np.uint64(BEST)]
         rest[run] = cells[start + np.uint64(REST)]
         own[run] = cells[start + np.uint64(FIRST_VALUE + actions[run])]
@@ -170,35 +181,43 @@ def update(
     discount: float,
     noise: Floats,
     noise_kept: Floats,
+    foreseen: Integers,
     last_change: Integers,
     round: int,
 ) -> None:
     """Also lowers each active trader's `noise`, and notes the round if its best action changes."""
     (traders, runs), (_, all_slots, size, width) = states.shape, table.shape
     cells, rows = table.reshape(-1), table.reshape(-1, width)
-    values, starts = np.empty((5, runs)), np.empty(runs, np.uint64)
-    unsure, flags = np.empty((2, runs), np.int64), np.empty(runs, np.bool_)
+    values, starts = np.empty((5, TILE)), np.empty((2, TILE), np.uint64)
+    unsure, flags = np.empty((2, TILE), np.int64), np.empty(TILE, np.bool_)
     for trader in range(traders):
-        first, here, played = trader * all_slots * size, states[trader], actions[trader]
-        _fetch(cells, first, size, width, slots, here, next_states[trader], played, starts, values)
-        _revise(
-            values, played, rewards[trader], active[trader], terminated, rates[trader], discount,
-            flags,
-        )  # fmt: skip
-        doubts = 0
-        for run in range(runs):
-            start = starts[run]
-            cells[start + np.uint64(FIRST_VALUE + played[run])] = values[OWN, run]
-            cells[start], cells[start + np.uint64(REST)] = values[HIGHEST, run], values[REST, run]
-            unsure[0, np.uint64(doubts)] = run
-            doubts += flags[run]
-        for place in range(doubts):
-            run = unsure[0, place]
-            unsure[1, place] = first + slots[run] * size + here[run]
-        _rank(rows, unsure[1, :doubts], counts[trader], flags)
-        for place in range(doubts):
-            run = unsure[0, place]
-            last_change[trader, run] = max(last_change[trader, run], round * flags[place])
+        first = trader * all_slots * size
+        for start in range(0, runs, TILE):
+            part = slice(start, min(start + TILE, runs))
+            here, there, own = states[trader, part], next_states[trader, part], slots[part]
+            played, learns = actions[trader, part], active[trader, part]
+            _fetch(cells, first, size, width, own, here, there, played, starts, values)
+            _revise(
+                values, played, rewards[trader, part], learns, terminated[part],
+                rates[trader, part], discount, flags,
+            )  # fmt: skip
+            doubts = 0
+            for run in range(len(own)):
+                row = starts[0, run]
+                cells[row + np.uint64(FIRST_VALUE + played[run])] = values[OWN, run]
+                cells[row], cells[row + np.uint64(REST)] = values[HIGHEST, run], values[REST, run]
+                unsure[0, np.uint64(doubts)] = run
+                doubts += flags[run]
+            if doubts:
+                for place in range(doubts):
+                    unsure[1, place] = first + own[unsure[0, place]] * size + here[unsure[0, place]]
+                _rank(rows, unsure[1, :doubts], counts[trader], flags)
+                for place in range(doubts):
+                    run = start + unsure[0, place]
+                    last_change[trader, run] = max(last_change[trader, run], round * flags[place])
+            expected, best = foreseen[0, trader, part], foreseen[1, trader, part]
+            for run in range(len(own)):
+                expected[run], best[run] = there[run], int(cells[starts[1, run] + np.uint64(BEST)])
         levels, learns, kept = noise[trader], active[trader], noise_kept[trader]
         for run in range(runs):
             level = levels[run] * (kept if learns[run] else 1.0)
