@@ -40,11 +40,13 @@ def plot_profit_curve(ax: Axes, run: RunView, trader: int = 0) -> None:
     else:
         up, y_label = profits, run.label("profit")
         (curve,) = ax.plot(across, profits, color=COLOURS[0], linewidth=1.2)
+        curve.set_zorder(2 if alone else 2.5)
         entries.append((curve, "Profit" if alone else "Given rivals' last"))
         heights = path.details["profit"][:, trader]
     steps, best = np.array([across[played], heights]), profits.argmax()
-    # Lines between scattered choices would only blot the curve out.
-    joined = len(played) > 1 and np.median(np.abs(np.diff(steps[0]))) <= np.ptp(across) / 10
+    # Lines between scattered choices, or profits that rivals move, would blot the curve out.
+    strides = np.abs(np.diff(steps[0]))
+    joined = alone and len(strides) and np.median(strides) <= np.ptp(across) / 10
     # A long path mostly retraces itself, so only its first visits to each point are drawn.
     firsts = np.sort(np.unique(steps, axis=1, return_index=True)[1])
     ax.plot(
