@@ -1,4 +1,4 @@
-"""Evenly spaced prices and quantities."""
+"""Evenly spaced prices and quantities, and numbers freed of rounding errors."""
 
 from decimal import Decimal
 from math import inf, lcm
@@ -15,6 +15,11 @@ from acesim.core.parameters import Amount, Parameters
 def as_typed(number: float) -> Decimal:
     """The decimal that was meant: 0.3 for 0.1 + 0.2."""
     return Decimal(f"{number:.15g}")
+
+
+def tidy(number: float) -> float:
+    """Without the last digits, which are rounding errors: 160, not 159.99999999999997."""
+    return float(f"{number:.12g}") + 0.0
 
 
 def evenly_spaced(low: Decimal, high: Decimal, count: int) -> list[float]:

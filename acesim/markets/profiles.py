@@ -18,10 +18,14 @@ def count_of(counts: Integers) -> float:
     return math.prod(map(float, counts))
 
 
+def strides_of(counts: Integers) -> Integers:
+    """How far apart in the list two profiles are that differ by one step of a trader's action."""
+    return np.append(np.cumprod(counts[:0:-1])[::-1], 1)
+
+
 def all_profiles(counts: Integers) -> Integers:
     """The last trader's action varies fastest."""
-    strides = np.append(np.cumprod(counts[:0:-1])[::-1], 1)
-    return np.arange(counts.prod()) // strides[:, None] % counts[:, None]
+    return np.arange(counts.prod()) // strides_of(counts)[:, None] % counts[:, None]
 
 
 def in_parts(profiles: Integers, size: int) -> list[Integers]:

@@ -16,6 +16,7 @@ from acesim.core.needs import Need
 from acesim.core.parameters import Name, Share
 from acesim.markets.decision_process.chains import as_distribution
 from acesim.markets.decision_process.solvers import Process, Solution
+from acesim.markets.grids import tidy
 
 
 class Definition(NamedTuple):
@@ -149,8 +150,8 @@ class ProcessMarket(Market):
                     totals[name] = total
         living = [(s, name) for s, name in enumerate(self.states) if not process.ends[s]]
         return {
-            **{name: float(f"{self.start_chances @ own:.12g}") for name, own in totals.items()},
-            "values": {name: float(f"{values[state]:.12g}") for state, name in living},
+            **{name: tidy(float(self.start_chances @ own)) for name, own in totals.items()},
+            "values": {name: tidy(values[state]) for state, name in living},
             "policy": {name: self.actions[0].label(policy[state]) for state, name in living},
         }
 

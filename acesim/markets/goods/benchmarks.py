@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from acesim.core.arrays import Floats
+from acesim.markets.grids import tidy
 
 # Sums this close, as a share of revenue, are the same sum in another order.
 ROUNDING = 1e-10
@@ -19,11 +20,6 @@ NOTES: dict[PureNash, str] = {
     "none found": "No pure Nash equilibrium was found, so there is no Nash benchmark and no profit "
     "gain. There are too many combinations of actions to try, so one may still exist.",
 }
-
-
-def tidy(number: float) -> float:
-    """Without the last digits, which are rounding errors: 160, not 159.99999999999997."""
-    return float(f"{number:.12g}") + 0.0
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,10 @@ from acesim.core.market import Market, Outcome
 from acesim.core.measures import Measure
 from acesim.core.needs import Need
 from acesim.markets import pure_nash
+from acesim.markets.grids import tidy
 from acesim.markets.matrix_game import mixed
 from acesim.markets.matrix_game.parameters import GameParameters, by_player
-from acesim.markets.profiles import against_random_rivals
+from acesim.markets.profiles import against_random_rivals, strides_of
 
 MOST_FREQUENCIES = 32
 EQUILIBRIA_LISTED = 100
@@ -54,7 +55,7 @@ class MatrixGame(Market):
         self.pure = pure_nash.equilibria_of_table(table)
         self._declare_measures()
         counts = np.array(table.shape[1:])
-        self._strides = np.append(np.cumprod(counts[:0:-1])[::-1], 1)
+        self._strides = strides_of(counts)
         self._flat = table.reshape(players, -1).copy()
         steps = np.minimum(np.arange(counts.max()), counts[:, None] - 1) * self._strides[:, None]
         self._offsets = (steps + np.arange(players)[:, None] * counts.prod())[:, :, None]
@@ -128,12 +129,12 @@ class MatrixGame(Market):
         means = self._tallies @ reduce(np.multiply.outer, strategies).ravel()
         sizes = np.abs(self._tallies).max(axis=1)
         means[np.abs(means) < 1e-14 * sizes] = 0.0
-        return {m.name: float(f"{x:.12g}") for m, x in zip(self.measures, means, strict=True)}
+        return {m.name: tidy(x) for m, x in zip(self.measures, means, strict=True)}
 
     def _described(self, strategies: Strategies, pure: bool) -> dict[str, Any]:
         play: dict[str, Any] = {}
         for trader, labels, chances in zip(self.traders, self.labels, strategies, strict=True):
-            mix = {label: float(f"{p:.12g}") for label, p in zip(labels, chances, strict=True) if p}
+            mix = {label: tidy(p) for label, p in zip(labels, chances, strict=True) if p}
             play[trader.name] = next(iter(mix)) if pure else mix
         expected = list(self._expected(strategies).values())
         return {"play": play, "payoffs": expected[2 : 2 + len(play)]}

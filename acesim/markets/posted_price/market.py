@@ -10,12 +10,12 @@ from acesim.core.actions import Actions
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.errors import Fault, InputError, listing
 from acesim.core.parameters import Entry
-from acesim.markets.goods.benchmarks import Benchmarks, tidy
+from acesim.markets.goods.benchmarks import Benchmarks
 from acesim.markets.goods.curves import Curve
 from acesim.markets.goods.demand import Logit, Shoppers
 from acesim.markets.goods.market import GoodsMarket, Trades
 from acesim.markets.goods.profits import profit, profits_by_action
-from acesim.markets.grids import points_of
+from acesim.markets.grids import points_of, tidy
 from acesim.markets.posted_price import parameters as keys
 from acesim.markets.posted_price.cheapest_first import CheapestFirst
 from acesim.markets.posted_price.logit import LogitBuyers
@@ -126,8 +126,7 @@ class PostedPrice(GoodsMarket):
 
     def payoff_bounds(self) -> tuple[Floats, Floats]:
         """Profit is concave in sales: least at an end of their range, most where price is cost."""
-        dearest = np.full((len(self.units), 1), len(self.prices) - 1)
-        most = self.buyers.faced(dearest, np.zeros(dearest.shape))
+        most = self._demand_alone()
         least = most * (self.taking_part.sum() == 1)
         margins, slopes = self.prices - self.costs[:, None], self.slopes[:, None]
         peak = np.divide(margins, slopes, out=np.zeros(margins.shape), where=slopes > 0)
@@ -139,9 +138,13 @@ class PostedPrice(GoodsMarket):
         """At the quantity made; to order, at what the price would sell if no rival undercut it."""
         made = np.broadcast_to(self.stocks[:, None], (len(self.units), *self._shape))
         if not self.daily:
-            dearest = np.full((len(self.units), 1), len(self.prices) - 1)
-            made = np.minimum(made, self.buyers.faced(dearest, np.zeros(dearest.shape)))
+            made = np.minimum(made, self._demand_alone())
         return self.costs[:, None] + self.slopes[:, None] * made.reshape(len(self.units), -1)
+
+    def _demand_alone(self) -> Floats:
+        """What each price would sell if every rival posted the highest price and had no stock."""
+        dearest = np.full((len(self.units), 1), len(self.prices) - 1)
+        return self.buyers.faced(dearest, np.zeros(dearest.shape))
 
     @property
     def _shape(self) -> tuple[int, int]:
