@@ -80,7 +80,7 @@ class QLearning(Rule):
     table: Floats
     slots: Integers  # [runs]: each live run's place in the table
     rates: Floats
-    visits: Floats  # [traders, slots, states, actions], if the rate falls
+    visits: Floats  # [slots, states, traders, actions], if the rate falls
     noise: Floats  # ε or T
     chosen_in: Integers  # the state of its last choice, which under rare revision is not the last
     foreseen: Integers
@@ -99,7 +99,7 @@ class QLearning(Rule):
         self._holds_actions = market.parameters.revision_probability < 1
 
     def setup(self) -> None:
-        keys, shape = self.parameters, (self.traders, self.state_count)
+        keys, shape = self.parameters, (self.state_count, self.traders)
         size = 8 * self.traders * self.state_count * (self.max_actions + FIRST_VALUE)
         size *= 2 if keys.learning_rate_decay else 1
         if size > limits.BYTES_PER_RUN:
@@ -112,10 +112,10 @@ class QLearning(Rule):
         highest = values.max(axis=1)
         best = np.where((values == highest[:, None]).sum(axis=1) > 1, TIED, values.argmax(axis=1))
         row = np.column_stack([highest, best, highest, values])
-        self.state("table", (*shape, row.shape[1]), row[:, None], run_axis=1, stays=True)
+        self.state("table", (*shape, row.shape[1]), row, run_axis=0, stays=True)
         self.state("slots", dtype=np.int64)[:] = np.arange(self.runs)
         if keys.learning_rate_decay:
-            self.state("visits", (*shape, self.max_actions), run_axis=1, stays=True)
+            self.state("visits", (*shape, self.max_actions), run_axis=0, stays=True)
 
         self._greedy_choice = keys.choice == "epsilon-greedy"
         given = keys.exploration if self._greedy_choice else keys.temperature
@@ -168,7 +168,7 @@ class QLearning(Rule):
             self._close(after)
         rates = self.rates
         if keys.learning_rate_decay:
-            cell = (*self._lanes(), states, feedback.action)
+            cell = (*self._rows(states), feedback.action)
             self.visits[cell] += feedback.active
             rates = rates / np.maximum(self.visits[cell], 1.0) ** keys.learning_rate_decay
         q_table.update(
@@ -177,12 +177,12 @@ class QLearning(Rule):
             self.noise, self._noise_kept, self.foreseen, self.last_change, self.round,
         )  # fmt: skip
 
-    def _lanes(self) -> tuple[Integers, Integers]:
-        return np.arange(self.traders)[:, None], self.slots
+    def _rows(self, states: Any) -> tuple[Integers, Integers, Integers]:
+        return self.slots, states, np.arange(self.traders)[:, None]
 
     def _values_in(self, observation: Observation) -> Floats:
         """[traders, actions, runs]."""
-        rows = self.table[(*self._lanes(), observation.discrete_state)]
+        rows = self.table[self._rows(observation.discrete_state)]
         values = np.ascontiguousarray(rows[:, :, FIRST_VALUE:].transpose(0, 2, 1))
         if observation.action_mask is not None:
             values[~observation.action_mask] = -np.inf
@@ -200,7 +200,7 @@ class QLearning(Rule):
         return self._values_in(observation).argmax(axis=1)
 
     def action_values(self, trader: int, run: int) -> Floats:
-        values = self.table[trader, self.slots[run], :, FIRST_VALUE:][
+        values = self.table[self.slots[run], :, trader, FIRST_VALUE:][
             :, : self.action_counts[trader]
         ]
         return np.where(values > -np.inf, values, np.nan)

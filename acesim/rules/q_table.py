@@ -1,20 +1,40 @@
 """The compiled steps of Q-learning.
 
-A table is [traders, slots, states, row], and `slots` has each live run's. A row starts with its
-highest value, the action that has it, and a bound on all the others, so that a round seldom reads
-the whole row. An action that is closed has value −∞.
+A table is [slots, states, traders, row], and `slots` has each live run's. Traders mostly share a
+state, so their rows share a page of memory. A row starts with its highest value, the action that
+has it, and a bound on all the others, so that a round seldom reads the whole row. An action that is
+closed has value −∞.
 """
 
-import numpy as np
+from typing import Any
 
-from acesim.core.arrays import Array, Bools, Floats, Integers
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.kernel import kernel
 
 HIGHEST, BEST, REST, FIRST_VALUE = range(4)
-OWN, AHEAD = 3, 4  # fetched after a row's start: Q(s, a), and the next state's highest
 TIED = -1.0
-# Runs worked on at once. Each has its own pages of memory, and the processor tracks only so many.
-TILE = 125
+# How many runs ahead a row is asked for: enough to hide the wait for memory.
+LEAD = 12
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(typing_context: Any, cells: Any, position: Any) -> Any:
+    """Start to bring cells[position] into cache, and do not wait for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, *map(cgutils.int32_t, (0, 3, 1))])
+
+    return types.void(cells, position), generate
 
 
 @kernel
@@ -60,11 +80,11 @@ def _any_of(rows: Floats, row: int, count: int, least: float, draw: float) -> in
 def close_actions(
     table: Floats, slots: Integers, counts: Integers, states: Integers, is_open: Bools
 ) -> None:
-    (traders, runs), (_, all_slots, size, width) = states.shape, table.shape
+    (traders, runs), (_, size, _, width) = states.shape, table.shape
     rows = table.reshape(-1, width)
     for trader in range(traders):
         for run in range(runs):
-            row = (trader * all_slots + slots[run]) * size + states[trader, run]
+            row = (slots[run] * size + states[trader, run]) * traders + trader
             if is_open[trader, :, run].any():
                 for action in range(counts[trader]):
                     if not is_open[trader, action, run]:
@@ -88,7 +108,7 @@ def epsilon_greedy(
 
     foreseen[0] is the state that the last update expected, and foreseen[1] the best action there.
     """
-    (traders, runs), (_, all_slots, size, width) = states.shape, table.shape
+    (traders, runs), (_, size, _, width) = states.shape, table.shape
     rows = table.reshape(-1, width)
     for trader in range(traders):
         count, chosen, here = counts[trader], actions[trader], states[trader]
@@ -103,67 +123,12 @@ def epsilon_greedy(
         for run in range(runs if masked or signs < 0 else 0):
             if not masked and chosen[run] >= 0:
                 continue
-            row = (trader * all_slots + slots[run]) * size + here[run]
+            row = (slots[run] * size + here[run]) * traders + trader
             if draw[run] < chance[run]:
                 chosen[run] = _any_of(rows, row, count, -1e308, draw[run] / chance[run])
             else:
                 left = (draw[run] - chance[run]) / (1 - chance[run])
                 chosen[run] = _any_of(rows, row, count, rows[row, HIGHEST], left)
-
-
-@kernel
-def _fetch(
-    cells: Floats,
-    first: int,
-    size: int,
-    width: int,
-    slots: Integers,
-    states: Integers,
-    next_states: Integers,
-    actions: Integers,
-    starts: Array,
-    values: Floats,
-) -> None:
-    """Short loops with no branches, so that many runs wait for memory at once."""
-    highest, best, rest = values[HIGHEST], values[BEST], values[REST]
-    own, ahead = values[OWN], values[AHEAD]
-    for run in range(len(slots)):
-        starts[1, run] = start = np.uint64((first + slots[run] * size + next_states[run]) * width)
-        ahead[run] = cells[start]
-        # Not used: reading them brings the rest of the row into cache for the next round.
-        own[run] = cells[start + np.uint64(width // 2)] + cells[start + np.uint64(width - 1)]
-    for run in range(len(slots)):
-        starts[0, run] = start = np.uint64((first + slots[run] * size + states[run]) * width)
-        highest[run], best[run] = cells[start], cells[start + np.uint64(BEST)]
-        rest[run] = cells[start + np.uint64(REST)]
-        own[run] = cells[start + np.uint64(FIRST_VALUE + actions[run])]
-
-
-@kernel
-def _revise(
-    values: Floats,
-    actions: Integers,
-    rewards: Floats,
-    active: Bools,
-    terminated: Bools,
-    rates: Floats,
-    discount: float,
-    in_doubt: Bools,
-) -> None:
-    """Apply the equation to what was fetched, and mark rows whose best action may have changed."""
-    highest, best, rest = values[HIGHEST], values[BEST], values[REST]
-    own, ahead = values[OWN], values[AHEAD]
-    for run in range(len(actions)):
-        old, rate, future = own[run], rates[run], discount * ahead[run]
-        new = (1 - rate) * old + rate * (rewards[run] + (0.0 if terminated[run] else future))
-        ahead[run] = new if active[run] & (old > -np.inf) else old
-    for run in range(len(actions)):
-        old, new, high, others = own[run], ahead[run], highest[run], rest[run]
-        leads = best[run] == np.int32(actions[run])
-        margin = others - new if leads else max(new, old) - high
-        in_doubt[run] = (margin >= 0.0) & (new != old)
-        own[run], highest[run] = new, new if leads else high
-        rest[run] = others if leads else max(others, new)
 
 
 @kernel
@@ -186,39 +151,49 @@ def update(
     round: int,
 ) -> None:
     """Also lowers each active trader's `noise`, and notes the round if its best action changes."""
-    (traders, runs), (_, all_slots, size, width) = states.shape, table.shape
+    (traders, runs), (_, size, _, width) = states.shape, table.shape
     cells, rows = table.reshape(-1), table.reshape(-1, width)
-    values, starts = np.empty((5, TILE)), np.empty((2, TILE), np.uint64)
-    unsure, flags = np.empty((2, TILE), np.int64), np.empty(TILE, np.bool_)
+    starts = np.zeros((2, runs + LEAD), np.uint64)
+    unsure, changed = np.empty((2, runs), np.int64), np.empty(runs, np.bool_)
     for trader in range(traders):
-        first = trader * all_slots * size
-        for start in range(0, runs, TILE):
-            part = slice(start, min(start + TILE, runs))
-            here, there, own = states[trader, part], next_states[trader, part], slots[part]
-            played, learns = actions[trader, part], active[trader, part]
-            _fetch(cells, first, size, width, own, here, there, played, starts, values)
-            _revise(
-                values, played, rewards[trader, part], learns, terminated[part],
-                rates[trader, part], discount, flags,
-            )  # fmt: skip
-            doubts = 0
-            for run in range(len(own)):
-                row = starts[0, run]
-                cells[row + np.uint64(FIRST_VALUE + played[run])] = values[OWN, run]
-                cells[row], cells[row + np.uint64(REST)] = values[HIGHEST, run], values[REST, run]
-                unsure[0, np.uint64(doubts)] = run
-                doubts += flags[run]
-            if doubts:
-                for place in range(doubts):
-                    unsure[1, place] = first + own[unsure[0, place]] * size + here[unsure[0, place]]
-                _rank(rows, unsure[1, :doubts], counts[trader], flags)
-                for place in range(doubts):
-                    run = start + unsure[0, place]
-                    last_change[trader, run] = max(last_change[trader, run], round * flags[place])
-            expected, best = foreseen[0, trader, part], foreseen[1, trader, part]
-            for run in range(len(own)):
-                expected[run], best[run] = there[run], int(cells[starts[1, run] + np.uint64(BEST)])
-        levels, learns, kept = noise[trader], active[trader], noise_kept[trader]
+        here, there, played = states[trader], next_states[trader], actions[trader]
+        learns, reward, rate = active[trader], rewards[trader], rates[trader]
+        expected, foreseen_best = foreseen[0, trader], foreseen[1, trader]
+        for run in range(runs):
+            starts[0, run] = ((slots[run] * size + here[run]) * traders + trader) * width
+            starts[1, run] = ((slots[run] * size + there[run]) * traders + trader) * width
+            expected[run] = there[run]
+        doubts = 0
+        for run in range(runs):
+            soon = starts[0, run + LEAD]
+            _prefetch(cells, soon)
+            _prefetch(cells, soon + np.uint64(FIRST_VALUE + played[min(run + LEAD, runs - 1)]))
+            _prefetch(cells, starts[1, run + LEAD])
+            row, ahead = starts[0, run], starts[1, run]
+            cell = row + np.uint64(FIRST_VALUE + played[run])
+            old, high, others = cells[cell], cells[row], cells[row + np.uint64(REST)]
+            future = 0.0 if terminated[run] else discount * cells[ahead]
+            foreseen_best[run] = int(cells[ahead + np.uint64(BEST)])
+            if not learns[run] or old == -np.inf:
+                continue
+            new = cells[cell] = (1 - rate[run]) * old + rate[run] * (reward[run] + future)
+            # Indexed, not branched on: whether the best action was played cannot be predicted.
+            leads = np.int64(cells[row + np.uint64(BEST)] == played[run])
+            cells[row + np.uint64((REST, HIGHEST)[leads])] = (max(new, others), new)[leads]
+            margin = (max(new, old) - high, others - new)[leads]
+            unsure[0, np.uint64(doubts)] = run
+            doubts += (margin >= 0.0) & (new != old)
+        # These are the runs in which the best action may have changed.
+        for place in range(doubts):
+            run = unsure[0, place]
+            unsure[1, place] = (slots[run] * size + here[run]) * traders + trader
+        if doubts:
+            _rank(rows, unsure[1, :doubts], counts[trader], changed)
+        for place in range(doubts):
+            run = unsure[0, place]
+            last_change[trader, run] = max(last_change[trader, run], round * changed[place])
+            foreseen_best[run] = int(cells[starts[1, run] + np.uint64(BEST)])
+        levels, kept = noise[trader], noise_kept[trader]
         for run in range(runs):
             level = levels[run] * (kept if learns[run] else 1.0)
             levels[run] = level if level > 1e-290 else 0.0
