@@ -33,11 +33,21 @@ if TYPE_CHECKING:
     from acesim.markets.double_auction import DoubleAuction
     from acesim.markets.matrix_game import MatrixGame
     from acesim.markets.posted_price import PostedPrice
+    from acesim.markets.tournament import Tournament
     from acesim.model import MarketModel, Trader
     from acesim.rules.beliefs import BestResponse, FictitiousPlay
+    from acesim.rules.classic import FiveBits, GenerousTitForTat
     from acesim.rules.derivative_follower import DerivativeFollower
+    from acesim.rules.evolution import (
+        EvolutionaryProgramming,
+        EvolutionStrategy,
+        Genetic,
+        GeneticProgramming,
+    )
     from acesim.rules.ewa import Ewa
     from acesim.rules.fixed import Fixed
+    from acesim.rules.neural import Adaline, DeepQ, NeuralNetwork
+    from acesim.rules.neural.supervised import train_adaline, train_network, train_threshold_unit
     from acesim.rules.q_learning import QLearning
     from acesim.rules.random import Random
     from acesim.rules.roth_erev import ModifiedRothErev, RothErev
@@ -48,19 +58,27 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Actions": "core.actions",
+    "Adaline": "rules.neural",
     "Batch": "core.batch",
     "BestResponse": "rules.beliefs",
     "CliffWalk": "markets.decision_process",
     "ContractError": "core.errors",
     "Cournot": "markets.cournot",
     "DecisionProcess": "markets.decision_process",
+    "DeepQ": "rules.neural",
     "DerivativeFollower": "rules.derivative_follower",
     "DoubleAuction": "markets.double_auction",
     "Entry": "core.parameters",
+    "EvolutionStrategy": "rules.evolution",
+    "EvolutionaryProgramming": "rules.evolution",
     "Ewa": "rules.ewa",
     "Feedback": "core.needs",
     "FictitiousPlay": "rules.beliefs",
+    "FiveBits": "rules.classic",
     "Fixed": "rules.fixed",
+    "GenerousTitForTat": "rules.classic",
+    "Genetic": "rules.evolution",
+    "GeneticProgramming": "rules.evolution",
     "InputError": "core.errors",
     "Market": "core.market",
     "MarketModel": "model",
@@ -68,6 +86,7 @@ _HOMES = {
     "Measure": "core.measures",
     "ModifiedRothErev": "rules.roth_erev",
     "Need": "core.needs",
+    "NeuralNetwork": "rules.neural",
     "Observation": "core.needs",
     "Outcome": "core.market",
     "PostedPrice": "markets.posted_price",
@@ -78,6 +97,7 @@ _HOMES = {
     "Rule": "core.rule",
     "Scenario": "scenario.scenario",
     "SimpleRule": "core.simple_rule",
+    "Tournament": "markets.tournament",
     "Trader": "model",
     "Truthful": "rules.truthful",
     "backward_induction": "markets.decision_process.solvers",
@@ -90,17 +110,22 @@ _HOMES = {
     "reproduce": "studies",
     "run": "api",
     "stationary_distribution": "markets.decision_process.chains",
+    "train_adaline": "rules.neural.supervised",
+    "train_network": "rules.neural.supervised",
+    "train_threshold_unit": "rules.neural.supervised",
     "value_iteration": "markets.decision_process.solvers",
 }
 
 __all__ = [
-    "Actions", "Batch", "BestResponse", "CliffWalk", "ContractError", "Cournot",
-    "DecisionProcess", "DerivativeFollower", "DoubleAuction", "Entry", "Ewa", "Feedback",
-    "FictitiousPlay", "Fixed", "InputError", "Market", "MarketModel", "MatrixGame", "Measure",
-    "ModifiedRothErev", "Need", "Observation", "Outcome", "PostedPrice", "QLearning", "Random",
-    "Results", "RothErev", "Rule", "Scenario", "SimpleRule", "Trader", "Truthful", "__version__",
-    "backward_induction", "check_market", "check_rule", "load", "n_step_distribution",
-    "open_results", "policy_iteration", "reproduce", "run", "stationary_distribution",
+    "Actions", "Adaline", "Batch", "BestResponse", "CliffWalk", "ContractError", "Cournot",
+    "DecisionProcess", "DeepQ", "DerivativeFollower", "DoubleAuction", "Entry", "EvolutionStrategy",
+    "EvolutionaryProgramming", "Ewa", "Feedback", "FictitiousPlay", "FiveBits", "Fixed",
+    "GenerousTitForTat", "Genetic", "GeneticProgramming", "InputError", "Market", "MarketModel",
+    "MatrixGame", "Measure", "ModifiedRothErev", "Need", "NeuralNetwork", "Observation", "Outcome",
+    "PostedPrice", "QLearning", "Random", "Results", "RothErev", "Rule", "Scenario", "SimpleRule",
+    "Tournament", "Trader", "Truthful", "__version__", "backward_induction", "check_market",
+    "check_rule", "load", "n_step_distribution", "open_results", "policy_iteration", "reproduce",
+    "run", "stationary_distribution", "train_adaline", "train_network", "train_threshold_unit",
     "value_iteration",
 ]  # fmt: skip
 

@@ -1,7 +1,8 @@
 """acesim's speed, as ratios measured in one run. Exits with 1 if a target is missed.
 
 python benchmarks/speed.py [batch] [mesa] [traders] [reproduce] [compile]
-                           [ewa] [fictitious-play] [own-rule] [calvano] [frame] [play]
+                           [ewa] [fictitious-play] [own-rule] [calvano] [tournament]
+                           [frame] [play]
 """
 
 import sys
@@ -10,6 +11,7 @@ import tempfile
 import app
 import numpy as np
 import rules
+import tournament
 from timing import ROUNDS, Finding, against, command, medians, plain_run, step_through
 
 import acesim
@@ -107,6 +109,7 @@ BENCHMARKS = {
     "fictitious-play": rules.fictitious_play,
     "own-rule": rules.own_rule,
     "calvano": rules.calvano,
+    "tournament": tournament.tournament,
     "frame": app.frame,
     "play": app.play,
 }
@@ -115,6 +118,10 @@ if __name__ == "__main__":
     missed = False
     for name in sys.argv[1:] or BENCHMARKS:
         finding = BENCHMARKS[name]()
-        print("met   " if finding.met else "MISSED", finding.words, flush=True)
-        missed |= not finding.met
+        print(
+            {True: "met   ", False: "MISSED", None: "      "}[finding.met],
+            finding.words,
+            flush=True,
+        )
+        missed |= finding.met is not None and not finding.met
     sys.exit(missed)

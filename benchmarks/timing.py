@@ -21,7 +21,7 @@ ROUNDS = 1000
 
 class Finding(NamedTuple):
     words: str
-    met: bool
+    met: bool | None  # None if it could not be measured here
 
 
 def seconds(work: Callable[[], object]) -> float:

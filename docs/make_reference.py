@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from acesim import Market
+from acesim.markets.tournament import Tournament
 from acesim.scenario.catalog import MARKETS, RULES
 from acesim.scenario.entries import TableSource
 from acesim.scenario.schema import key_help
@@ -30,6 +31,7 @@ def paragraphs() -> Iterator[str]:
     yield "<!-- Written by docs/make_reference.py. Edit the declarations, not this page. -->"
     yield from ("## Top-level keys", keys(Settings))
     yield from ("## Keys of an entry that reads a table", keys(TableSource))
+    yield from ("## Keys of `[tournament]`", keys(Tournament))
     for kind, registry in (("Market", MARKETS), ("Rule", RULES)):
         for component in registry.members():
             if not component.__module__.startswith("acesim."):

@@ -3,13 +3,15 @@
 import re
 
 import pytest
-from support import auction, beans, cournot, game
+from support import auction, beans, cournot, game, refusal
 
 import acesim
+from acesim.rules.classic import Strategy
 from acesim.scenario.catalog import MARKETS, RULES
 
 TWO = [{"cost": 2}, {"cost": 1, "cost_slope": 0.1, "capacity": 45}]
 PRICES = {"min": 1, "max": 10, "count": 10}
+DILEMMA = ([[3, 0], [5, 1]], [[3, 5], [0, 1]])
 EXAMPLES = {
     "double-auction": lambda rule: auction(
         [(10, 11), (7, 16), (0, 12)], [(12, 37), (10, 17)], rule, span=20, offers=6
@@ -43,12 +45,14 @@ EXAMPLES = {
     "decision-process": lambda rule: acesim.load("machine", {"players.rule": rule}),
     "cliff-walk": lambda rule: acesim.load("cliff", {"players.rule": rule, "market.horizon": 9}),
     "matrix-game": lambda rule: game([[1, -1, 0], [-2, 3, 1]], [[0, 1, 4], [2, -3, 1]], rule=rule),
+    "matrix-game, of two actions, with noise": lambda rule: game(*DILEMMA, rule=rule, noise=0.1),
 }
 OF_LABELS = ["matrix-game", "decision-process", "cliff-walk"]
 REFUSED = {
     "truthful": ("the truthful action", ["posted-price", "cournot", *OF_LABELS]),
     "derivative-follower": ("actions along one or two numeric axes", OF_LABELS),
 }
+OF_TWO_ACTIONS = [rule.name for rule in RULES.members() if issubclass(rule, Strategy)]
 
 
 def built_in(registry):
@@ -59,11 +63,13 @@ def built_in(registry):
 @pytest.mark.parametrize("rule", built_in(RULES), ids=lambda each: each.name)
 def test_the_pair_passes_both_checkers_or_is_refused(rule, market):
     """The checkers require the same play alone, in a batch and in Mesa."""
-    examples = [build for name, build in EXAMPLES.items() if name.split(",")[0] == market.name]
+    examples = {name: own for name, own in EXAMPLES.items() if name.split(",")[0] == market.name}
     assert examples, f"add an example of {market.name}"
     reason, markets = REFUSED.get(rule.name, ("", []))
-    for build in examples:
-        if market.name in markets:
+    for name, build in examples.items():
+        if rule.name in OF_TWO_ACTIONS and "two actions" not in name:
+            assert "needs a game of two players who share two actions" in refusal(build, rule.name)
+        elif market.name in markets:
             message = f'"{rule.name}" needs {reason}.* "{market.name}" does not provide'
             with pytest.raises(acesim.InputError, match=re.compile(message)):
                 build(rule.name)
@@ -72,10 +78,24 @@ def test_the_pair_passes_both_checkers_or_is_refused(rule, market):
             acesim.check_market(market, build(rule.name))
 
 
+@pytest.mark.parametrize("rule", built_in(RULES), ids=lambda each: each.name)
+def test_every_rule_that_can_play_the_game_can_enter_a_tournament(rule):
+    players = [{"rule": rule.name}, {"rule": "01101"}]
+    keys = {"players": players, "sweep": {}, "market.observation": "last-actions"}
+    if rule.name in REFUSED:
+        assert REFUSED[rule.name][0] in refusal(acesim.load, "axelrod", keys)
+    else:
+        scenario = acesim.load("axelrod", keys)
+        acesim.check_rule(rule, scenario)
+        if rule.name == "random":
+            acesim.check_market(scenario.cases[0].market_type, scenario)
+
+
 def test_the_shipped_comparison_has_every_rule_and_draws_efficiency_and_market_power():
     scenario = acesim.load("every-rule", {"rounds": 20, "runs": 3})
     used = {choice.type for case in scenario.cases for choice in case.rules.values()}
-    assert used == set(built_in(RULES))
+    left_out = (Strategy, acesim.NeuralNetwork)  # they need a game, or an extra
+    assert used == {rule for rule in built_in(RULES) if not issubclass(rule, left_out)}
     results = acesim.run(scenario, out="out")
     page = (results.folder / "report.html").read_text(encoding="utf-8")
     titles = ["Efficiency", "Buyer market power", "Seller market power"]

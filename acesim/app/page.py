@@ -34,8 +34,8 @@ def Page() -> None:  # noqa: N802 (Solara looks for this name)
 
     def edit(change: Callable[[Setup], Setup]) -> None:
         """Invalid settings stay in their fields, and the last valid ones stay in play."""
-        setup.value = change(setup.value)
         try:
+            setup.value = change(setup.value)
             spec = setup.value.scenario()
         except InputError as error:
             problem.value = "\n".join(map(str, error.faults))

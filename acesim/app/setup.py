@@ -102,6 +102,7 @@ def scenario_file(scenario: Scenario, rounds_played: int) -> str:
     if rounds_played:
         del document["record_every"]
         window = min(document["average_last"], rounds_played)
+        window = rounds_played if "tournament" in document else window
         document |= {"rounds": rounds_played, "average_last": window}
     return "# Saved from `acesim viz`, which showed run 0.\n" + tomli_w.dumps(document)
 
@@ -119,5 +120,5 @@ def _changed(table: dict[str, Any], path: Path, value: Any) -> dict[str, Any]:
     if rest:
         inner = table.get(key)
         value = _changed(inner if isinstance(inner, dict) else {}, rest, value) or None
-    changed = {**table, key: value}
+    changed = {**table, key: {} if key == "tournament" and value is None else value}
     return {name: own for name, own in changed.items() if own is not None}

@@ -9,6 +9,7 @@ from acesim.app.controls import Control, as_text, controls_of, from_text
 from acesim.app.setup import RIVALS, VERSIONS, Setup
 from acesim.core.errors import listing
 from acesim.core.parameters import Parameters
+from acesim.markets.tournament import Tournament
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.files import load
 from acesim.scenario.scenario import Scenario, describe_labels
@@ -104,8 +105,7 @@ def settings(setup: Setup, own: Scenario, edit: Edit) -> None:
     shipped = shipped_scenarios()
 
     def open_scenario(name: str) -> None:
-        chosen = own if name == own.name else load(shipped[name])
-        edit(lambda _: Setup.of(chosen))
+        edit(lambda _: Setup.of(own if name == own.name else load(shipped[name])))
 
     def open_case(words: str) -> None:
         edit(lambda now: Setup.of(now.source, cases.index(words)))
@@ -128,6 +128,9 @@ def settings(setup: Setup, own: Scenario, edit: Edit) -> None:
             market = MARKETS[setup.keys["market"]["type"]]
             with _panel(f"Market: {market.name}"):
                 _fields(market.Parameters, setup, ("market",), edit)
+            if "tournament" in setup.keys:
+                with _panel("Tournament: round robin"):
+                    _fields(Tournament, setup, ("tournament",), edit)
             for version, section in zip(VERSIONS, ("rules", RIVALS), strict=True):
                 for name, table in setup.keys.get(section, {}).items():
                     who = f"{version} · " * setup.side_by_side + _who(setup, name)

@@ -1,5 +1,6 @@
 """The Mesa model that SolaraViz steps: run 0 of each version on the page."""
 
+import itertools
 import math
 import threading
 import traceback
@@ -18,7 +19,7 @@ from acesim.report.tables import TextTable
 from acesim.scenario.scenario import Scenario
 
 MOST_ROUNDS = 5_000_000
-MOST_COLUMNS = 8
+MOST_COLUMNS, MOST_NAMED, MOST_DESCRIBED = 8, 3, 6
 
 
 class Stage(mesa.Model):  # type: ignore[misc]
@@ -48,7 +49,8 @@ class Stage(mesa.Model):  # type: ignore[misc]
     def draw(self) -> None:
         """Bring `shown`, the numbers and pictures of one round, up to date."""
         with self.lock:
-            self.shown = self._numbers(), self._board.frames([t.view() for t in self.traces])
+            frames = self._board.frames([trace.view() for trace in self.traces])
+            self.shown = self._numbers(), frames, self._learned()
 
     @property
     def round(self) -> int:
@@ -83,7 +85,8 @@ class Stage(mesa.Model):  # type: ignore[misc]
         rules = [[each.type.name for each in case.rules.values()] for case in self.spec.cases]
         differing = [len(set(group)) > 1 for group in zip(*rules, strict=True)]
         kept = [[r for r, d in zip(own, differing, strict=True) if d] or own for own in rules]
-        names = [", ".join(dict.fromkeys(own)) for own in kept]
+        kept = [list(dict.fromkeys(own)) for own in kept]
+        names = [", ".join(own) if len(own) <= MOST_NAMED else f"{len(own)} rules" for own in kept]
         return names if len(names) == 1 else list(map("{}: {}".format, VERSIONS, names))
 
     def _numbers(self) -> TextTable:
@@ -102,6 +105,20 @@ class Stage(mesa.Model):  # type: ignore[misc]
             predicted = [figure(own[m.name]) if m.name in own else "" for m in shown]
             rows.append([theory, *predicted, *[""] * case.regret])
         return TextTable("", header + ["Recent regret"] * case.regret, rows)
+
+    def _learned(self) -> list[str]:
+        """What the first traders have learned, of those whose rules can say."""
+        lines = []
+        for version, model in zip(VERSIONS, self.models, strict=False):
+            prefix = f"{version} · " * (len(self.models) > 1)
+            told = (
+                f"{prefix}{name}: {words}"
+                for group in model.batch.groups
+                for row, name in enumerate(group.rule.names[:MOST_DESCRIBED])
+                if (words := group.rule.describe(row, 0))
+            )
+            lines += itertools.islice(told, MOST_DESCRIBED)
+        return lines
 
     def series_file(self) -> str:
         with self.lock:

@@ -66,6 +66,7 @@ class Trace:
             measures=dict(zip(self._names, means.T, strict=True)),
             probabilities=self.model.probabilities,
             action_values=[self._action_values(), *[None] * (len(self.model.market.traders) - 1)],
+            profits=self._profits,
             deviation=self._deviation,
         )
 
@@ -73,6 +74,11 @@ class Trace:
         """Of the first trader, and only where they are drawn: a table may be very large."""
         drawn = "values" in self.model.market.pictures
         return self.model.batch.groups[0].rule.action_values(0, 0) if drawn else None
+
+    def _profits(self) -> Floats:
+        row, traders = self.model.market.details.index("profit"), len(self.model.market.traders)
+        totals = sum((each[2][row] for each in self._whole), np.zeros(traders))
+        return totals[:, None] / (self.model.round or np.nan)
 
     def _deviation(self) -> tuple[int, Floats] | None:
         for _, play in greedy_play(self.model.batch, np.ones(1, bool)):

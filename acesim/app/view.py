@@ -26,7 +26,7 @@ def view(stage: solara.Reactive[Stage]) -> None:
         return update_counter.subscribe(draw)
 
     solara.use_effect(follow, [])
-    numbers, frames = stage.value.shown
+    numbers, frames, learned = stage.value.shown
     if stage.value.why_stopped:
         solara.Error(stage.value.why_stopped, classes=["problem"])
     macros: Any = TEMPLATES.get_template("table.html.jinja").module
@@ -37,4 +37,7 @@ def view(stage: solara.Reactive[Stage]) -> None:
                 solara.Text(frame.title, classes=["name"])
                 solara.HTML("img", attributes={"src": frame.image, "alt": frame.title})
                 solara.Text(frame.help, classes=["help"])
+    with solara.Div().key("learned"):
+        for line in learned:
+            solara.Div(children=[solara.Text(line)])
     solara.Text(" ".join(stage.value.notes), classes=["help"])

@@ -81,6 +81,7 @@ def _check_provided(market: Market, needs: tuple[Need, ...]) -> None:
             fail(kind, f"says that it provides {need.value}, so it must set feature_count")
         shape = {
             Need.TRUTHFUL_ACTION: (traders,),
+            Need.COOPERATIVE_ACTION: (traders,),
             Need.MARGINAL_COST: (traders, actions),
             Need.MEAN_PAYOFFS: (traders, actions),
             Need.FEATURES: (traders, getattr(market, "feature_count", 0), runs),

@@ -140,7 +140,7 @@ def _check_optional_methods(kind: type[Rule], case: Case) -> None:
         chances = [_ask(kind, group) for group in _groups(kind, batch)]
         played.append(history(batch, 1)[0])
         for group, own in zip(_groups(kind, batch), chances, strict=True):
-            if own is not None:
+            if own is not None and not batch.market.parameters.noise:
                 chosen = np.take_along_axis(own, batch.actions[group.rows][:, None], axis=1)[:, 0]
                 if (chosen[group.rule.active] == 0).any():
                     fail(kind, "chose an action to which its probabilities gave no chance")

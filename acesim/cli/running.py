@@ -8,9 +8,12 @@ from acesim.core.errors import InputError
 from acesim.experiment.job import Job
 from acesim.experiment.results import Results
 from acesim.experiment.store import CLAIMS, REPORT, default_folder, open_results
+from acesim.report.figures import CASES_IN_DETAIL
 from acesim.report.tables import (
     first_columns,
+    learned_table,
     summary_table,
+    tournament_tables,
     trader_table,
     transposed,
     with_keys_joined,
@@ -20,6 +23,7 @@ from acesim.studies import STUDIES, find_study
 
 MOST_CASES_ACROSS = 8
 FEWEST_MEASURES = 3
+LEARNERS_SHOWN = 4
 
 
 def run_scenario(scenario: Scenario, out: Path | None, workers: int | None, report: bool) -> None:
@@ -27,13 +31,19 @@ def run_scenario(scenario: Scenario, out: Path | None, workers: int | None, repo
     if scenario.description:
         say(scenario.description, "bold")
         say()
-    _show_summary(results)
+    if results.is_a_tournament:
+        _show_tournament(results)
+    else:
+        _show_summary(results)
     if (
         len(scenario.cases) == 1
         and scenario.cases[0].regret
         and (table := trader_table(results, 0))
     ):
         show_table(table)
+    for case in range(len(scenario.cases) if len(scenario.cases) <= CASES_IN_DETAIL else 0):
+        if table := learned_table(results, case, LEARNERS_SHOWN):
+            show_table(table)
     show_notes([case["notes"] for case in results.manifest["cases"]])
     if report:
         save_report(results)
@@ -94,6 +104,16 @@ def _show_summary(results: Results) -> None:
     show_table(forms[chosen])
     if chosen >= complete:
         say("summary.csv has every measure.", "dim")
+
+
+def _show_tournament(results: Results) -> None:
+    for case in results.cases["case"][:MOST_CASES_ACROSS]:
+        ranking, matches = tournament_tables(results, case)
+        show_table(ranking)
+        if len(results.cases) == 1 and fits(matches):
+            show_table(matches)
+    if len(results.cases) > MOST_CASES_ACROSS:
+        say("ranking.csv has every case.", "dim")
 
 
 def _say_where(results: Results, folder: Path, report: bool) -> None:

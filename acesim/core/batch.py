@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,7 @@ from acesim.core.kernel import kernel
 from acesim.core.market import Outcome, Unit
 from acesim.core.memory import Memory
 from acesim.core.needs import OBSERVED, Feedback, Need
+from acesim.core.observer import Observer
 from acesim.core.revisions import Revisions
 from acesim.core.stability import Stability
 
@@ -68,13 +69,16 @@ class Batch:
         self.market = self.case.build_market()
         traders = len(self.market.traders)
         self.market.start(self.clock, self._draws("market", range(traders)))
-        self._memory = Memory(self.market) if self.market.memory_states() > 1 else None
-        if self._memory is not None:
-            self._memory.start(self.clock, self._draws("memory", range(traders)))
         self.groups = self._start_rules()
+        observed = [need for need in OBSERVED if any(need in g.observes for g in self.groups)]
+        self._memory = None
+        if self.market.observed_digits() and self.market.parameters.memory:
+            self._memory = Memory(self.market, with_digits=Need.FEATURES in observed)
+            self._memory.start(self.clock, self._draws("memory", range(traders)))
+        self.observer = Observer(self.market, self._memory, observed)
+        self._noise = self._draws("noise", range(traders))
         self.actions: Integers = np.zeros((traders, len(self.runs)), np.int64)
         self._most_actions = int(self.market.action_counts.max())
-        self._observed = [n for n in OBSERVED if any(n in g.observes for g in self.groups)]
         self._needs_foregone = any(group.needs_foregone for group in self.groups)
         self.foregone_from: float = 1 if self._needs_foregone else math.inf
         self._revisions = None
@@ -139,6 +143,7 @@ class Batch:
         active = self.market.begin_round()
         self._active = self._everyone if active is None else np.ascontiguousarray(active)
         free = self._active if self._revisions is None else self._active & self._revisions.due
+        self._free = free
         actions = np.empty(self.actions.shape, np.int64)
         for group in self.groups:
             group.rule.active = free[group.rows]
@@ -147,9 +152,20 @@ class Batch:
             np.copyto(actions, self.actions, where=~free)
         return actions
 
-    def clear(self, actions: Integers) -> Outcome:
-        """Play these actions, which need not be the ones proposed."""
-        # Kernels do not check bounds, so a stray action must never reach one.
+    def trembled(self, actions: Integers) -> Integers:
+        """Under the market's `noise`, a choice may come out as any other action."""
+        noise = self.market.parameters.noise
+        if not noise:
+            return actions
+        self._check(actions)
+        counts, draws = self.market.action_counts[:, None], self._noise.uniform("noise")
+        slips = (draws < noise) & self._free
+        # What is left of the draw picks the other action.
+        others = actions + 1 + (np.minimum(draws / noise, 1.0) * (counts - 1)).astype(np.int64)
+        return np.where(slips, others - counts * (others >= counts), actions)
+
+    def _check(self, actions: Integers) -> None:
+        """Kernels do not check bounds, so a stray action must never reach one."""
         if actions.shape != self.actions.shape:
             raise ContractError(f"actions must be shaped [traders, runs] = {self.actions.shape}")
         stray = _first_stray_trader(actions, self.market.action_counts)
@@ -160,6 +176,10 @@ class Batch:
                 f'"{trader.name}" (rule "{trader.rule}") chose action {action} in round '
                 f"{self.clock.round}, but its actions are numbered 0 to {count - 1}"
             )
+
+    def clear(self, actions: Integers) -> Outcome:
+        """Play these actions, which need not be the ones proposed."""
+        self._check(actions)
         self.actions = actions
         foregone = self._foregone(actions) if self.clock.round >= self.foregone_from else None
         outcome = self.market.clear(actions)
@@ -201,7 +221,7 @@ class Batch:
         rounds = self._one_round
         if self._revisions is not None:
             active, payoffs, foregone, rounds = self._revisions.review(active, payoffs, latest)
-        seen = self._look() if self._observed else {}
+        seen = self.observer.look()
         for group in self.groups:
             rows, before = group.rows, group.observation
             after = group.view(seen) if group.observes else before
@@ -233,7 +253,7 @@ class Batch:
         actions = self.choose()
         if override is not None:
             override(self, actions)
-        outcome = self.clear(actions)
+        outcome = self.clear(self.trembled(actions))
         self.learn(outcome)
         return outcome
 
@@ -271,29 +291,13 @@ class Batch:
             over = stable if over is None else over | stable
         return over if over is not None and over.any() else None
 
-    def discrete_state(self) -> Integers:
-        """[traders, runs]: the market's own state, followed by what is remembered."""
-        memory = self._memory
-        if Need.DISCRETE_STATE not in self.market.provides:
-            return np.zeros(self.actions.shape, np.int64) if memory is None else memory.codes
-        own = self.market.discrete_state()
-        return own if memory is None else own * memory.count + memory.codes
-
     def observe(self) -> None:
         """Bring every group's observation up to date, if the last round has not."""
         if self._stale:
-            seen = self._look()
+            seen = self.observer.look()
             for group in self.groups:
                 group.observation = group.view(seen)
             self._stale = False
-
-    def _look(self) -> Mapping[str, Array]:
-        seen = {}
-        for need in self._observed:
-            source = self if need is Need.DISCRETE_STATE else self.market
-            # A copy, because a market may hand out the very state that its next round overwrites.
-            seen[need.attribute] = np.array(getattr(source, need.attribute)(), order="C")
-        return seen
 
     def keep_runs(self, kept: Bools) -> None:
         """Drop all other runs, so that they cost nothing more."""
@@ -356,6 +360,7 @@ class Batch:
         twin.clock = clock = Clock(self.runs[kept], self.clock.round)
         twin.market, twin.actions = self.market.fork(clock, kept), self.actions[:, kept]
         twin._memory = self._memory and self._memory.fork(clock, kept)
+        twin.observer = Observer(twin.market, twin._memory, self.observer.needs)
         twin.groups = [Group(g.name, g.rule.fork(clock, kept), g.traders) for g in self.groups]
         twin._revisions, twin.stability, twin.foregone_from = None, None, math.inf
         twin._runs_changed()

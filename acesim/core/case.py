@@ -78,6 +78,8 @@ class Case:
             "market": table(self.market_type.name, self.market_parameters),
             "rules": {name: table(kind.name, keys) for name, (kind, keys) in self.rules.items()},
         }
+        if "tournament" in document["market"]:
+            document["tournament"] = document["market"].pop("tournament")
         optional = {"stop_when_stable": self.stop_when_stable, "deviator": self.deviator}
         document |= {key: value for key, value in optional.items() if value is not None}
         for unit in self.units:

@@ -7,8 +7,10 @@ choices alone, in any batch and on any worker.
 """
 
 import hashlib
+import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -137,6 +139,23 @@ class Draws:
         draws = self.uniform(f"{purpose}/integers", count)
         bound = np.reshape(high, (-1,) + (1,) * (draws.ndim - 1))
         return (draws * bound).astype(np.int64)
+
+    def uniform_at(
+        self, purpose: str, traders: Integers, runs: Integers, items: Any, shape: tuple[int, ...]
+    ) -> Floats:
+        """`shape` draws for each (trader, run, item) given, for work that few do in any round.
+
+        `traders` and `runs` are positions in the arrays. Here one counter serves one round.
+        """
+        size = math.prod(shape)
+        blocks = -(-size // WORDS)
+        lanes = np.empty((3, *np.shape(traders), blocks), np.uint32)
+        lanes[0], lanes[1] = self._clock.runs[runs][..., None], self._traders[traders][..., None]
+        lanes[2] = np.asarray(items)[..., None] * blocks + np.arange(blocks)
+        out = np.empty((1, WORDS, lanes[0].size))
+        key_high, key_low = divmod(self._key(f"{purpose}/at"), 2**32)
+        philox(self._clock.round, lanes.reshape(3, -1), key_low, key_high, out)
+        return out[0].T.reshape(-1, blocks * WORDS)[:, :size].reshape(*np.shape(traders), *shape)
 
     def generator(self, purpose: str, trader: int, run: int) -> np.random.Generator:
         """A NumPy generator for irregular work. `trader` and `run` are positions in the arrays."""

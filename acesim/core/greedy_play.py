@@ -8,6 +8,7 @@ from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.batch import Batch
 from acesim.core.market import Market
 from acesim.core.measures import INCOME, Averages, Measure
+from acesim.core.sums import in_order
 
 LONGEST_SEARCH = 500
 ROUNDS_AFTER = 25
@@ -76,21 +77,23 @@ def _play(batch: Batch, rounds: int, deviator: int | None = None) -> Path:
     for step in range(rounds):
         outcome = batch.step_greedily(deviator if step == 1 else None)
         tallies = np.reshape(outcome.tallies, (-1, len(batch.runs)))
-        rows = (batch.actions, outcome.details, outcome.payoffs, tallies, batch.discrete_state()[0])
+        state = batch.observer.discrete_state()[0]
+        rows = (batch.actions, outcome.details, outcome.payoffs, tallies, state)
         played.append([np.array(row) for row in rows])
     return Path(*map(np.array, zip(*played, strict=True)))
 
 
 def _reach_the_cycle(batch: Batch) -> Integers:
-    """Play until every run has met a state twice, and return the gaps between the meetings.
+    """Play until every run has met a state twice, and return each one's cycle: [length, entry].
 
-    How long that takes depends on the other runs, so it is done on a fork.
+    Its entry is the step at which it first met that state. How long all this takes depends on the
+    other runs, so it is done on a fork.
     """
-    seen = [batch.discrete_state()[0].copy()]
+    seen = [batch.observer.discrete_state()[0].copy()]
     lengths, entries = np.zeros((2, len(batch.runs)), np.int64)
     while not lengths.all() and len(seen) <= LONGEST_SEARCH:
         batch.step_greedily()
-        state = batch.discrete_state()[0].copy()
+        state = batch.observer.discrete_state()[0].copy()
         again = np.array(seen) == state
         fresh = again.any(axis=0) & (lengths == 0)
         entries[fresh] = again.argmax(axis=0)[fresh]
@@ -144,9 +147,8 @@ def _from_the_cycle(batch: Batch, lengths: Integers) -> GreedyPlay:
     gains = disturbed.payoffs[1:, deviator] - undisturbed.payoffs[1 : ROUNDS_AFTER + 1, deviator]
     rows = [
         lengths,
-        # cumsum adds in order, where sum would pair terms differently in a batch of one.
-        moves.cumsum(axis=0)[-1] / len(moves) if len(moves) else np.full(runs, np.nan),
-        gains.cumsum(axis=0)[-1] / ROUNDS_AFTER,
+        in_order(moves) / len(moves) if len(moves) else np.full(runs, np.nan),
+        in_order(gains) / ROUNDS_AFTER,
         ((undisturbed.states == disturbed.states[-1]) & on_the_cycle).any(axis=0),
     ]
     measures = np.where(lengths > 0, np.vstack([averages.values(), *rows]), np.nan)

@@ -18,7 +18,7 @@ from acesim.core.component import Component
 from acesim.core.errors import ContractError, Fault, InputError
 from acesim.core.measures import Measure
 from acesim.core.needs import Need
-from acesim.core.parameters import Entry
+from acesim.core.parameters import Entry, Share
 from acesim.core.registry import Registry
 
 
@@ -59,8 +59,8 @@ class Market(Component, ABC):
     """Anything that turns traders' actions into payoffs. It knows no particular rule.
 
     Write `prepare`, `payoff_bounds` and `clear`, and for each Need in `provides` the method of
-    that name. Every market provides foregone payoffs, and a state that holds what its
-    `observation` key names.
+    that name. Every market provides foregone payoffs, and a state and features that hold what
+    its `observation` key names.
 
     Attributes:
         sides: the Entry class of each side: "buyer", "seller" or "player".
@@ -87,6 +87,7 @@ class Market(Component, ABC):
     repeats: ClassVar[bool] = True
     state_count: int = 1  # of its own, with Need.DISCRETE_STATE
     discount: float | None = None  # if its benchmarks have one
+    horizon: int | None = None  # the most rounds of an episode
     feature_count: int  # with Need.FEATURES
 
     class Parameters(Component.Parameters):
@@ -96,6 +97,9 @@ class Market(Component, ABC):
             le=1,
             description="The chance that a trader may change its action after a round. "
             "It then learns from its mean payoff since it last did",
+        )
+        noise: Share = Field(
+            0.0, description="The chance that a trader's choice comes out as another action"
         )
         observation: Literal["none", "last-price", "last-actions"] = Field(
             "none", description="What rules that have states see: the price, or everyone's actions"
@@ -195,18 +199,32 @@ class Market(Component, ABC):
         problem = f'a "{self.name}" has no price to observe; use "last-actions"'
         raise InputError([Fault("market.observation", problem)])
 
+    def observed_traders(self) -> list[tuple[str, Actions]]:
+        """Whose last actions a trader sees: a name for each, and its actions."""
+        if self.parameters.observation != "last-actions":
+            return []
+        return [(each.name, own) for each, own in zip(self.traders, self.actions, strict=True)]
+
+    def seen_actions(self, actions: Integers) -> Integers:
+        """[observed traders, one for all or each trader, runs]."""
+        return actions[:, None]
+
+    def state_name(self, state: int) -> str:
+        return f"state {state}"
+
     def observed_digits(self) -> list[int]:
         """How many values each thing that is observed of a round can take."""
-        by_kind = {
-            "none": [],
-            "last-price": [self.parameters.price_levels + 1],  # and no trade
-            "last-actions": self.action_counts.tolist(),
-        }
-        return by_kind[self.parameters.observation]
+        if self.parameters.observation == "last-price":
+            return [self.parameters.price_levels + 1]  # and no trade
+        return [len(actions) for _, actions in self.observed_traders()]
+
+    def memory_magnitude(self) -> float:
+        """log₁₀ of the number of pasts that can be told apart."""
+        return self.parameters.memory * sum(map(math.log10, self.observed_digits()))
 
     def memory_states(self) -> int:
         digits, rounds = self.observed_digits(), self.parameters.memory
-        magnitude = rounds * sum(map(math.log10, digits))
+        magnitude = self.memory_magnitude()
         if magnitude > math.log10(limits.STATES / self.state_count):
             size = f"{10 ** Decimal(magnitude % 1):.1f} × 10^{int(magnitude)}"
             problem = (
@@ -218,6 +236,10 @@ class Market(Component, ABC):
 
     def truthful_action(self) -> Integers:
         """[traders]: the action that reveals the true cost or value; −1 if there is none."""
+        raise NotImplementedError
+
+    def cooperative_action(self) -> Integers:
+        """[traders]: of two actions, the one that pays more when both players choose it."""
         raise NotImplementedError
 
     def marginal_cost(self) -> Floats:

@@ -11,6 +11,7 @@ class Need(Enum):
     """Something that a rule needs and a market provides. Only what is needed is computed."""
 
     TRUTHFUL_ACTION = "the truthful action"
+    COOPERATIVE_ACTION = "a game of two players who share two actions"
     MARGINAL_COST = "marginal cost"
     MEAN_PAYOFFS = "mean payoffs against random rivals"
     DISCRETE_STATE = "a discrete state"
@@ -26,7 +27,7 @@ class Need(Enum):
 
 
 # Facts are attributes of the rule; observed needs are fields of Observation.
-FACTS = (Need.TRUTHFUL_ACTION, Need.MARGINAL_COST, Need.MEAN_PAYOFFS)
+FACTS = (Need.TRUTHFUL_ACTION, Need.COOPERATIVE_ACTION, Need.MARGINAL_COST, Need.MEAN_PAYOFFS)
 OBSERVED = (Need.DISCRETE_STATE, Need.FEATURES, Need.ACTION_MASK, Need.RIVAL_ACTION)
 
 

@@ -6,6 +6,7 @@ from acesim.core.arrays import Floats
 from acesim.core.choice import TIE
 from acesim.core.market import Market, Outcome
 from acesim.core.measures import INCOME, Measure
+from acesim.core.sums import in_order
 
 MEASURES = (
     Measure(
@@ -34,6 +35,5 @@ def regret(mean_gains: Floats, market: Market) -> Floats:
 
 def of_all_traders(regrets: Floats) -> dict[str, Floats]:
     """The MEASURES, each [runs]."""
-    # cumsum adds in order, where sum would pair terms differently in a batch of one.
-    mean = regrets.cumsum(axis=0)[-1] / len(regrets)
+    mean = in_order(regrets) / len(regrets)
     return {"regret": mean, "largest_regret": regrets.max(axis=0)}

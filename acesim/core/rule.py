@@ -1,7 +1,7 @@
 """The contract of a learning rule."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,11 +9,12 @@ import numpy as np
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.component import Component
 from acesim.core.errors import InputError
+from acesim.core.features import feature_names
 from acesim.core.market import Market
 from acesim.core.needs import FACTS, Feedback, Need, Observation
 from acesim.core.registry import Registry
 
-ALWAYS = frozenset({Need.FOREGONE_PAYOFFS, Need.DISCRETE_STATE})
+ALWAYS = frozenset({Need.FOREGONE_PAYOFFS, Need.DISCRETE_STATE, Need.FEATURES})
 
 
 class Rule(Component, ABC):
@@ -45,10 +46,12 @@ class Rule(Component, ABC):
     last_change: Integers | None = None
     given: frozenset[Need] = frozenset()
     truthful_action: Integers  # [traders]
+    cooperative_action: Integers  # [traders]
     marginal_cost: Floats  # [traders, actions]
     mean_payoffs: Floats  # [traders, actions]
     state_count: int  # with Need.DISCRETE_STATE
     feature_count: int  # with Need.FEATURES
+    feature_names: list[str]
 
     def __init__(self, parameters: Any) -> None:
         self.parameters = parameters
@@ -60,13 +63,6 @@ class Rule(Component, ABC):
 
     def read_market(self, market: Market, traders: Sequence[int]) -> None:
         """Called by the engine before `setup`, and again whenever the market's terms change."""
-        needs = self.given = self.needs_with(self.parameters) | (self.wants & market.provides)
-        lacking = sorted(need.value for need in needs - ALWAYS - market.provides)
-        if lacking:
-            raise InputError(
-                f'"{self.name}" needs {" and ".join(lacking)}, '
-                f'which "{market.name}" does not provide; choose another rule'
-            )
         rows = np.array(traders)
         self.traders = len(traders)
         self.names = [market.traders[trader].name for trader in traders]
@@ -81,13 +77,26 @@ class Rule(Component, ABC):
         ranges = self.highest_payoff - self.lowest_payoff
         # A trader with nothing at stake yet, such as one that enters later, borrows a scale.
         self.payoff_range: Floats = np.where(ranges > 0, ranges, ranges.max() or 1.0)
-        for need in needs.intersection(FACTS):
-            fact = np.asarray(getattr(market, need.attribute)())[rows]
+        self.given = frozenset()
+        needs = self.needs_with(self.parameters) | (self.wants & market.provides)
+        self.ask_for(needs, market, traders)
+
+    def ask_for(self, needs: Set[Need], market: Market, traders: Sequence[int]) -> None:
+        """Call this in `read_market`, for needs that depend on the market."""
+        self.given |= needs
+        if lacking := sorted(need.value for need in needs - ALWAYS - market.provides):
+            raise InputError(
+                f'"{self.name}" needs {" and ".join(lacking)}, '
+                f'which "{market.name}" does not provide; choose another rule'
+            )
+        for need in needs & set(FACTS):
+            fact = np.asarray(getattr(market, need.attribute)())[list(traders)]
             setattr(self, need.attribute, fact if fact.ndim == 1 else fact[:, : self.max_actions])
         if Need.DISCRETE_STATE in needs:
             self.state_count = market.state_count * market.memory_states()
         if Need.FEATURES in needs:
-            self.feature_count = market.feature_count
+            self.feature_names = feature_names(market)
+            self.feature_count = len(self.feature_names)
         if Need.TRUTHFUL_ACTION in needs and self.truthful_action.min() < 0:
             name = self.names[self.truthful_action.argmin()]
             raise InputError(

@@ -17,8 +17,6 @@ from acesim.plots.pictures import find_picture
 from acesim.plots.run import Rounds, RunView
 from acesim.plots.series import MOST_POINTS, across_runs, plot_series
 from acesim.plots.style import COLOURS, new_axes
-from acesim.scenario.scenario import Scenario
-from acesim.scenario.settings import SIDES
 
 if TYPE_CHECKING:
     from acesim.experiment.results import Results
@@ -95,7 +93,7 @@ def _briefly(mean: float, margin: float) -> str:
 
 def first_run(results: "Results", case: int) -> RunView:
     entry = results.manifest["cases"][case]
-    market, traders = _market_of(entry["scenario"]), len(entry["traders"]["trader"])
+    market, traders = results.market(case), len(entry["traders"]["trader"])
     played, series, learned = (
         table[table["run"] == 0]
         for table in (results.of_case(n, case) for n in ("trader_series", "series", "learned"))
@@ -117,6 +115,7 @@ def first_run(results: "Results", case: int) -> RunView:
             np.reshape(own, (-1, count)) if np.ndim(own) else None
             for own, count in zip(learned["action_values"], market.action_counts, strict=True)
         ],
+        profits=lambda: results.profits(case),
         deviation=lambda: _deviation(results.of_case("greedy_play", case), market),
     )
 
@@ -141,9 +140,3 @@ def _deviation(played: pd.DataFrame, market: Market) -> tuple[int, Floats] | Non
         return None
     actions = played["action"].to_numpy().reshape(-1, ROUNDS_AFTER + 1, traders)
     return played["forced"].argmax() % traders, choices(market, actions.transpose(1, 2, 0))
-
-
-def _market_of(document: dict[str, Any]) -> Market:
-    """With its rules left out, so that drawing needs none of their plug-ins."""
-    sides = {s: [own | {"rule": "random"} for own in document[s]] for s in SIDES if s in document}
-    return Scenario(rounds=1, market=document["market"], **sides).cases[0].build_market()

@@ -178,8 +178,8 @@ class LearnedRecorder(_Recorder):
         self.greedy = np.full(shape, np.nan)
         self.descriptions = np.full(shape, None, object)
         self.action_values = np.full(shape, None, object)
-        market = batch.market
-        cells = market.state_count * market.memory_states() * int(market.action_counts.sum())
+        states = max(getattr(group.rule, "state_count", 1) for group in batch.groups)
+        cells = max(states, batch.market.state_count) * int(batch.market.action_counts.sum())
         self._runs, self._with_values = batch.runs, limits.LEARNED_VALUES // cells
 
     def close(self, batch: Batch, ending: Bools) -> None:

@@ -7,12 +7,17 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from acesim.core.arrays import Floats
+from acesim.core.market import Market
 from acesim.core.measures import Measure
 from acesim.experiment.frames import case_table, with_labels
 from acesim.experiment.manifest import Manifest
+from acesim.experiment.standings import standings
 from acesim.experiment.summary import summarise
 from acesim.experiment.wording import figure
 from acesim.plots.run import RunView, of_measure
+from acesim.scenario.scenario import Scenario
+from acesim.scenario.settings import SIDES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -81,6 +86,25 @@ class Results:
         """A row for each case, run, step and trader: on the cycle, and after a deviation."""
         return self._source("greedy_play", None)
 
+    @property
+    def is_a_tournament(self) -> bool:
+        return "tournament" in self.manifest["cases"][0]["scenario"]
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """Of a tournament. A row for each case and entry: its score per round, the best first."""
+        return standings(self, "ranking")
+
+    @cached_property
+    def matches(self) -> pd.DataFrame:
+        """Of a tournament. A row for each case, entry and opponent: the entry's score per round."""
+        return standings(self, "matches")
+
+    @cached_property
+    def shares(self) -> pd.DataFrame:
+        """Of the evolutionary tournament. A row for each case, generation and entry."""
+        return standings(self, "shares")
+
     @cached_property
     def measures(self) -> dict[str, Measure]:
         """By name. Every case has the same ones."""
@@ -111,14 +135,28 @@ class Results:
         """One case's rows of a table, such as "series". From a folder, only they are read."""
         return self._source(table, case)
 
+    def profits(self, case: int) -> Floats:
+        """Each trader's profit per round, as [traders, runs]."""
+        profits = self.of_case("traders", case)["profit"].to_numpy()
+        return profits.reshape(self.manifest["runs"], -1).T
+
+    def market(self, case: int) -> Market:
+        """A case's market before any play. Its rules are left out, so it needs no plug-in rule."""
+        document = self.manifest["cases"][case]["scenario"]
+        tables = {key: document[key] for key in ("market", "tournament") if key in document}
+        for side in document.keys() & SIDES:
+            tables[side] = [entry | {"rule": "random"} for entry in document[side]]
+        return Scenario(rounds=1, **tables).cases[0].build_market()
+
     def plot(
         self, what: str, case: int | list[int] | None = None, ax: "Axes | None" = None
     ) -> "Axes":
         """Draw a measure over time, or a picture of run 0, and return the Axes.
 
         The pictures are "probabilities" and, where they fit the market, "supply-demand",
-        "profit-curve", "offers", "frequencies", "values" and "deviation". Some may name a
-        trader, as in "frequencies of row". `case` is one number or a list; by default, all.
+        "profit-curve", "offers", "frequencies", "values", "deviation", "ranking", "matches" and
+        "shares". Some may name a trader, as in "frequencies of row". `case` is one
+        number or a list; by default, all.
         """
         from acesim.experiment import plotting  # Matplotlib is slow to import
 

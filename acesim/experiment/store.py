@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from acesim.core.errors import InputError, listing
+from acesim.experiment import standings
 from acesim.experiment.frames import case_table, with_labels
 from acesim.experiment.manifest import FORMAT_VERSION, Manifest
 from acesim.experiment.results import Results
@@ -68,6 +69,9 @@ def write_results(folder: Path, manifest: Manifest, pieces: Iterable[Frames]) ->
         raise InputError(f"cannot be written to: {error.strerror}", str(folder)) from None
     try:
         _write_tables(staging, manifest, pieces)
+        written = _results_in(staging, manifest)
+        for name in standings.TABLES if written.is_a_tournament else ():
+            write_csv(getattr(written, name), staging / f"{name}.csv")
         tables = list(staging.iterdir())
         # Another job may have finished here in the meantime.
         stored = stored_runs(folder, manifest)
@@ -150,6 +154,10 @@ def open_results(folder: str | os.PathLike[str]) -> Results:
         )
     if not manifest.pop("complete", False):
         raise InputError("is unfinished; run its scenario again", str(path))
+    return _results_in(path, manifest)
+
+
+def _results_in(path: Path, manifest: Manifest) -> Results:
     labels = list(manifest["cases"][0]["labels"])
     return Results(manifest, partial(_read_table, path.absolute(), labels), path)
 

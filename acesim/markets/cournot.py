@@ -11,11 +11,12 @@ from acesim.core.actions import Actions
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.market import Market
 from acesim.core.parameters import Entry
+from acesim.core.sums import in_order
 from acesim.markets.goods.benchmarks import Benchmark, Benchmarks, PureNash
 from acesim.markets.goods.curves import best_quantity, crossing
 from acesim.markets.goods.demand import DemandCurve, Table
 from acesim.markets.goods.market import GoodsMarket, Producer, Trades
-from acesim.markets.goods.profits import over_sellers, profit
+from acesim.markets.goods.profits import profit
 from acesim.markets.grids import Grid
 
 
@@ -57,7 +58,7 @@ class Cournot(GoodsMarket):
 
     def trade(self, actions: Integers) -> Trades:
         made = np.take_along_axis(self.quantities, actions, axis=1)
-        total = over_sellers(made)
+        total = in_order(made)
         prices = self.demand.price_at(total)[None].repeat(len(made), axis=0)
         return Trades(prices, made, made, self.demand.area(total))
 
@@ -66,7 +67,7 @@ class Cournot(GoodsMarket):
 
     def foregone_payoffs(self, actions: Integers) -> Floats:
         made = np.take_along_axis(self.quantities, actions, axis=1)
-        return self._profits_beside(over_sellers(made) - made)
+        return self._profits_beside(in_order(made) - made)
 
     def _profits_beside(self, rivals: Floats) -> Floats:
         """[sellers, actions, runs], given what each seller's rivals make as [sellers, runs]."""

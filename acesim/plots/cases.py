@@ -42,7 +42,7 @@ def plot_dots(
     means, margins = summary["mean"].to_numpy(), summary["margin"].to_numpy()
     ax.hlines(rows, means - margins, means + margins, color=COLOURS[0], linewidth=1.6)
     (dots,) = ax.plot(means, rows, "o", color=COLOURS[0], markersize=5)
-    entries: Entries = [(dots, "Mean, 95% interval")]
+    entries: Entries = [(dots, "Mean, 95% interval" if np.isfinite(margins).any() else "The run")]
     ends = (rows[:, None] + [-0.5, 0.5, np.nan]).ravel()
     for place, (theory, values) in enumerate(_by_theory(references).items()):
         entries.append(

@@ -12,6 +12,7 @@ from acesim.plots.probabilities import plot_probabilities
 from acesim.plots.run import RunView
 from acesim.plots.sellers import plot_offers, plot_profit_curve
 from acesim.plots.supply_demand import plot_supply_demand
+from acesim.plots.tournament import plot_matches, plot_ranking, plot_shares
 
 
 class RunPicture(NamedTuple):
@@ -39,6 +40,15 @@ OF_THE_MARKET = {
         "After a deviation",
         "Greedy play, with one trader forced once to its best reply. Colluders punish it.",
         plot_deviation,
+    ),
+    "ranking": RunPicture("Ranking", "Each entry's mean score over its matches.", plot_ranking),
+    "matches": RunPicture(
+        "Matches", "What the entry of each row scores against that of each column.", plot_matches
+    ),
+    "shares": RunPicture(
+        "Evolutionary tournament",
+        "From equal shares, each entry grows in proportion to its score against the population.",
+        plot_shares,
     ),
     "offers": RunPicture("Posted prices", "The price that each seller asked.", plot_offers, True),
 }

@@ -30,6 +30,7 @@ class RunView:
     measures: Mapping[str, Floats]
     probabilities: Sequence[Floats | None]  # by trader; None if its rule gives none
     action_values: Sequence[Floats | None]  # the same, each [states, actions]
+    profits: Callable[[], Floats]  # per round, as [traders, all runs at hand]
     # Who is forced to deviate, and everyone's choices as [steps, traders, all runs at hand].
     deviation: Callable[[], tuple[int, Floats] | None]
 

@@ -14,7 +14,15 @@ from acesim.experiment.spreadsheet import write_csv
 from acesim.experiment.store import CAPTIONS, FIGURES, REPORT, STAGING, remove_figures
 from acesim.report import figures
 from acesim.report.figures import CASES_IN_DETAIL, CASES_OVER_TIME, Drawing
-from acesim.report.tables import Section, benchmark_table, summary_table, trader_table, transposed
+from acesim.report.tables import (
+    Section,
+    benchmark_table,
+    learned_table,
+    summary_table,
+    tournament_tables,
+    trader_table,
+    transposed,
+)
 from acesim.scenario.scenario import describe_labels
 
 CASES_SIDE_BY_SIDE = 4
@@ -74,13 +82,15 @@ def _page(
     if entries[0]["labels"] and len(entries) <= CASES_SIDE_BY_SIDE:
         headlines = whole = transposed(whole)
     in_detail = cases[: 5 if len(cases) == 5 else CASES_IN_DETAIL]
+    most = 2 if len(cases) > 1 and not results.is_a_tournament else None
     return TEMPLATES.get_template("report.html.jinja").render(
         manifest=manifest,
         sections=sections,
+        tournament=results.is_a_tournament,
         gallery=gallery,
         summary=headlines if entries[0]["labels"] else whole,
         whole=whole,
-        comparisons=[] if has_own else figures.comparisons(results),
+        comparisons=[] if has_own or results.is_a_tournament else figures.comparisons(results),
         over_time=figures.over_time(results, cases[:CASES_OVER_TIME], 2 if sections else None),
         cases_over_time=min(len(cases), CASES_OVER_TIME),
         cases=[
@@ -88,11 +98,16 @@ def _page(
                 "number": number,
                 "labels": describe_labels(entries[number]["labels"]),
                 "notes": entries[number]["notes"],
-                "drawings": figures.of_first_run(results, number, 2 if len(cases) > 1 else None)
+                "drawings": figures.of_first_run(results, number, most)
                 if number in in_detail
                 else [],
                 "tables": [
-                    trader_table(results, number),
+                    *(
+                        tournament_tables(results, number)
+                        if results.is_a_tournament
+                        else [trader_table(results, number)]
+                    ),
+                    learned_table(results, number),
                     benchmark_table(entries[number]["benchmarks"]),
                 ],
             }

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from acesim.core.estimate import Estimate
 from acesim.core.measures import Measure
 from acesim.experiment.results import Results
-from acesim.experiment.summary import Estimate
 from acesim.experiment.wording import MISSING, figure, with_margin
 from acesim.report.figures import Drawing
+from acesim.scenario.scenario import describe_labels
 
 TRADERS_SHOWN = 20
 
@@ -31,6 +32,14 @@ class Section:
     drawings: list[Drawing] = field(default_factory=list)  # for the page, in place of the tables
 
 
+def _method(results: Results) -> str:
+    runs, cases = results.manifest["runs"], results.manifest["cases"]
+    windows = {case["scenario"]["average_last"] for case in cases}
+    window = "rounds" if len(windows) > 1 else f"{max(windows):,} rounds"
+    note = f"Mean of {runs:,} runs ± its 95% margin of error" if runs > 1 else "One run"
+    return f"{note}, over the last {'round' if windows == {1} else window}."
+
+
 def summary_table(results: Results, headlines_only: bool = False) -> TextTable:
     """Measures down the side for one case; for a sweep, a row for each case."""
     summary, runs, cases = results.summary, results.manifest["runs"], results.manifest["cases"]
@@ -41,10 +50,7 @@ def summary_table(results: Results, headlines_only: bool = False) -> TextTable:
     for case, measure, mean, high, n in summary[columns].itertuples(index=False):
         shortfall = f" ({n} runs)" if 0 < n < runs else ""
         cells[case][measure] = with_margin(mean, high - mean) + shortfall
-    windows = {case["scenario"]["average_last"] for case in cases}
-    window = "rounds" if len(windows) > 1 else f"{max(windows):,} rounds"
-    note = f"Mean of {runs:,} runs ± its 95% margin of error" if runs > 1 else "One run"
-    note += f", over the last {'round' if windows == {1} else window}."
+    note = _method(results)
     if runs > 1 and (summary["sd"] == 0).any():
         note += " ± 0 means that these runs all agreed; a rarer outcome may still exist."
     if "stable" in results.run_measures and (capped := int((results.runs["stable"] == 0).sum())):
@@ -91,6 +97,46 @@ def trader_table(results: Results, case: int) -> TextTable | None:
         rows.append([*names, *(with_margin(each.mean, each.margin) for each in estimates)])
     header = ["Trader", "Rule", *(Measure(detail).label for detail in details)]
     return TextTable("Traders, per round", header, rows, note, text_columns=2)
+
+
+def learned_table(results: Results, case: int, rows: int = TRADERS_SHOWN) -> TextTable | None:
+    """What the rules that can say so ended up with, in the first runs."""
+    learned = results.of_case("learned", case).dropna(subset="description")
+    if learned.empty:
+        return None
+    shown = learned[["run", "trader", "description"]].head(rows).astype(str)
+    note = "learned.parquet has more." if len(learned) > len(shown) else ""
+    title = "What was learned" + f" in case {case}" * (len(results.cases) > 1)
+    return TextTable(title, ["Run", "Trader", ""], shown.to_numpy().tolist(), note, 3)
+
+
+def tournament_tables(results: Results, case: int) -> list[TextTable]:
+    """The ranking, and the matches."""
+    ranking, matches, shares = (
+        table[table["case"] == case] for table in (results.ranking, results.matches, results.shares)
+    )
+    last = shares[shares["generation"] == shares["generation"].max()].set_index("entry")["share"]
+    rows = [
+        [str(row.rank), row.entry, with_margin(row.mean, row.ci_high - row.mean)]
+        + ([f"{last[row.entry]:.1%}"] if len(last) else [])
+        for row in ranking.itertuples()
+    ]
+    header = ["Rank", "Entry", "Score per round"]
+    header += [f"Share in generation {shares['generation'].max():,}"] * bool(len(last))
+    which = describe_labels(results.manifest["cases"][case]["labels"])
+    title = f"Ranking, {which}" if which else "Ranking"
+    names = list(ranking["entry"])
+    scores = matches.pivot(index="entry", columns="opponent", values="mean").loc[names, names]
+    cells = [
+        [f"{place} {name}", *(MISSING if x != x else f"{x:.4g}" for x in scores.loc[name])]
+        for place, name in enumerate(names, start=1)
+    ]
+    numbers = [str(place + 1) for place in range(len(names))]
+    note = "What the entry of each row scores per round. matches.csv has the intervals."
+    return [
+        TextTable(title, header, rows, _method(results), text_columns=2),
+        TextTable("Matches", ["Against", *numbers], cells, note),
+    ]
 
 
 def benchmark_table(benchmarks: Mapping[str, object], title: str = "Benchmarks") -> TextTable:

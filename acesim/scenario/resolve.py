@@ -1,5 +1,6 @@
 """Makes one case from a scenario's document, collecting every fault on the way."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -12,11 +13,13 @@ from acesim.core.market import Market, Unit
 from acesim.core.measures import UnitNames
 from acesim.core.parameters import Parameters
 from acesim.core.registry import Registry
+from acesim.markets.tournament import RoundRobin
 from acesim.scenario.catalog import MARKETS, RULES
 from acesim.scenario.entries import Draft, TableFolder, build_units, draft_side
 from acesim.scenario.keys import trader_key, with_value
 from acesim.scenario.settings import SECTIONS, SIDES, Settings
 from acesim.scenario.sweep import Point
+from acesim.scenario.tournament import as_tournament, name_entries
 from acesim.scenario.validation import validated
 
 Kind = TypeVar("Kind", bound=Component)
@@ -49,11 +52,15 @@ def resolve_case(
     top = {key: value for key, value in document.items() if key not in SECTIONS}
     settings = validated(Settings, top, "", faults, [*SECTIONS, "sweep"])
     market_type, parameters = _typed_table(MARKETS, document.get("market"), "market", faults)
+    if "tournament" in document and market_type is not None:
+        market_type, parameters = as_tournament(market_type, parameters, document, faults)
     rules = _rule_tables(document.get("rules", {}), faults)
     units: list[Unit] = []
     if market_type is not None:
         drafts = _drafts(document, market_type, point.changes, tables, faults)
         _link_rules([draft for side in drafts.values() for draft in side], rules, faults)
+        if market_type is RoundRobin:
+            name_entries(drafts["player"])
         units = build_units(drafts, market_type.sides, faults)
     if faults or not (settings and market_type and parameters):
         raise InputError(faults)
@@ -65,7 +72,7 @@ def resolve_case(
         rules={name: choice for name in used if (choice := rules[name])},
         rounds=settings.rounds,
         seed=settings.seed,
-        average_last=settings.rounds_measured,
+        average_last=settings.rounds_measured(whole=market_type is RoundRobin),
         record_every=settings.rounds_per_row,
         record=settings.record,
         regret=settings.regret,
@@ -113,13 +120,15 @@ def _rule_tables(tables: Any, faults: list[Fault]) -> dict[str, RuleChoice | Non
 def _link_rules(
     drafts: list[Draft], rules: dict[str, RuleChoice | None], faults: list[Fault]
 ) -> None:
-    """A trader names a table, or else a rule type, whose defaults it gets; in any letter case."""
+    """A trader names a table, five bits, or a rule type with its defaults; in any letter case."""
     spellings = {name.lower(): name for name in [*RULES.names(), *rules]}
     for draft in drafts:
         name = draft.keys.get("rule")
         if not isinstance(name, str) or name in rules:
             continue
-        if name.lower() in spellings:
+        if re.fullmatch("[01]{5}", name):
+            rules[name] = _rule_choice({"type": "five-bits", "bits": name}, f"rules.{name}", faults)
+        elif name.lower() in spellings:
             name = draft.keys["rule"] = spellings[name.lower()]
             if name not in rules:
                 rules[name] = _rule_choice({"type": name}, f"rules.{name}", faults)

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from acesim.core import limits
 from acesim.core.component import Component
 from acesim.core.parameters import tables_in, type_of_table
+from acesim.markets.tournament import Tournament
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.entries import TableSource
 from acesim.scenario.settings import Settings
@@ -27,6 +28,7 @@ def scenario_schema() -> Schema:
             "type": "object",
             "additionalProperties": {"oneOf": [_typed(rule) for rule in RULES.members()]},
         },
+        "tournament": table_schema(Tournament),
         "sweep": {
             "description": "Lists of values by dotted key, or axes of named bundles",
             "type": "object",

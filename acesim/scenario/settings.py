@@ -8,7 +8,7 @@ from acesim.core import limits
 from acesim.core.parameters import Name, Parameters
 
 SIDES = ("buyers", "sellers", "players")
-SECTIONS = ("market", "rules", *SIDES)
+SECTIONS = ("market", "rules", "tournament", *SIDES)
 UNSWEPT = ("description", "runs", "record", "regret", "currency", "quantity_unit")
 MEASURED_WHEN_STABLE = 1000
 
@@ -28,7 +28,7 @@ class Settings(Parameters):
         None,
         ge=1,
         description="The last rounds, over which each run is measured. By default the last tenth; "
-        f"with stop_when_stable, at most that and {MEASURED_WHEN_STABLE:,}",
+        f"with stop_when_stable, at most that and {MEASURED_WHEN_STABLE:,}; in a tournament, all",
     )
     record_every: int | None = Field(
         None,
@@ -57,8 +57,9 @@ class Settings(Parameters):
             raise ValueError(f"is {last}, but must be at most rounds, which is {rounds}")
         return last
 
-    @property
-    def rounds_measured(self) -> int:
+    def rounds_measured(self, whole: bool) -> int:
+        if whole:
+            return self.average_last or self.rounds
         stable = (self.stop_when_stable, MEASURED_WHEN_STABLE) if self.stop_when_stable else ()
         return self.average_last or min((max(1, self.rounds // 10), *stable))
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from acesim.core.errors import InputError, suggestion
 from acesim.experiment.job import Job
+from acesim.studies.axelrod import Axelrod
 from acesim.studies.beans import Beans
 from acesim.studies.calvano import Calvano
 from acesim.studies.cliff import Cliff
@@ -12,9 +13,11 @@ from acesim.studies.npt import Npt
 from acesim.studies.pentapalli import Pentapalli
 from acesim.studies.pricebots import Pricebots
 from acesim.studies.study import Reproduction, Study
+from acesim.studies.vriend import Vriend
 
 STUDIES: dict[str, type[Study]] = {
-    study.name: study for study in (Npt, Pentapalli, Beans, Pricebots, Cliff, Calvano)
+    study.name: study
+    for study in (Npt, Pentapalli, Beans, Pricebots, Cliff, Calvano, Axelrod, Vriend)
 }
 
 

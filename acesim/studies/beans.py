@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from acesim.core.estimate import Estimate
 from acesim.experiment.results import Results
-from acesim.experiment.summary import Estimate
 from acesim.experiment.wording import figure, with_margin
 from acesim.report.tables import Section, TextTable
 from acesim.studies.study import Claim, Reproduction, Study

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
+from acesim.core.estimate import Estimate
 from acesim.experiment.results import Results
-from acesim.experiment.summary import Estimate
 from acesim.experiment.wording import with_margin
 from acesim.report.tables import Section
 from acesim.studies.study import Claim, Reproduction, Study

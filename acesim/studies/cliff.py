@@ -21,7 +21,7 @@ class Cliff(Study):
     scenario_name = "cliff"
 
     def assess(self, results: Results) -> Reproduction:
-        market: Any = results.first_run(0).market
+        market: Any = results.market(0)
         exact = market.process.by_value_iteration(market.discount).action_values
         tables = results.learned["action_values"].dropna()
         learned = np.array([np.reshape(each, exact.shape) for each in tables])

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from acesim.core.estimate import Estimate
 from acesim.experiment.results import Results
-from acesim.experiment.summary import Estimate
 from acesim.report.tables import Section
 from acesim.scenario.shipped import DATA
 from acesim.studies.npt_cells import Cell, Cells, layout

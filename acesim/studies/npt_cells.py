@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from acesim.core.estimate import Estimate
 from acesim.experiment.results import Results
-from acesim.experiment.summary import Estimate
 from acesim.experiment.wording import with_margin
 from acesim.report.tables import Section, TextTable
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from acesim.core.errors import Fault, InputError, listing
-from acesim.experiment.summary import Estimate
+from acesim.core.estimate import Estimate
 from acesim.experiment.wording import MISSING, with_margin
 from acesim.report.tables import Section, TextTable
 from acesim.scenario.tables import Column, read_table

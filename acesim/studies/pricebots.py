@@ -3,8 +3,8 @@
 import math
 from itertools import pairwise
 
+from acesim.core.estimate import Estimate
 from acesim.experiment.results import Results
-from acesim.experiment.summary import Estimate
 from acesim.experiment.wording import with_margin
 from acesim.report.tables import Section, TextTable
 from acesim.studies.study import Claim, Reproduction, Study

@@ -114,7 +114,7 @@ def test_a_rule_that_is_not_whole(rule, advice):
 
 
 def test_a_rule_that_suits_no_trial_market_needs_a_scenario():
-    rule = variant(Sound, needs=frozenset({Need.FEATURES}))
+    rule = variant(Sound, needs=frozenset({Need.ACTION_MASK}))
     with pytest.raises(acesim.InputError, match="give check_rule parameters or a scenario"):
         acesim.check_rule(rule)
     acesim.check_rule(rule, toy("corridor", [rule.name]))

@@ -68,3 +68,13 @@ def test_generators_differ_in_every_key():
 def test_integers_take_a_bound_for_each_trader():
     values = draws(traders=(0, 1)).integers("a", [2, 5])
     assert [sorted(set(row)) for row in values] == [[0, 1], [0, 1, 2, 3, 4]]
+
+
+def test_draws_for_a_few_depend_on_who_asks_and_not_on_who_else_does():
+    def draws(runs, traders, positions, items, round=3):
+        source = Draws(1, "rule", np.arange(2), Clock(np.array(runs), round))
+        return source.uniform_at("x", np.array(traders), np.array(positions), items, (2, 3))
+
+    many = draws([4, 9], [0, 1, 1, 1], [1, 1, 1, 0], np.array([0, 0, 1, 0]))
+    assert np.array_equal(many[2], draws([9], [1], [0], 1)[0])
+    assert len(np.unique([many, draws([4, 9], [0, 1, 1, 1], [1, 1, 1, 0], np.arange(4), 4)])) == 48

@@ -24,23 +24,23 @@ QUICK = {
 
 def test_the_state_is_everyones_last_actions_oldest_first():
     batch = batch_of(game(*np.zeros((2, 2, 3)), observation="last-actions", memory=2), range(900))
-    assert len(set(batch.discrete_state()[0])) == 36
+    assert len(set(batch.observer.discrete_state()[0])) == 36
     for actions in ([1, 1], [1, 2], [0, 1]):
         play_round(batch, actions)
-    assert set(batch.discrete_state().ravel()) == {(1 * 3 + 2) * 6 + (0 * 3 + 1)}
+    assert set(batch.observer.discrete_state().ravel()) == {(1 * 3 + 2) * 6 + (0 * 3 + 1)}
 
 
 def test_the_last_price_is_the_nearest_level_and_no_trade_is_a_state_of_its_own():
     keys = {"span": 10, "offers": 11, "observation": "last-price", "price_levels": 3}
     batch = batch_of(auction([(1, 10)], [(1, 20)], "random", **keys), range(4))
     play_round(batch, [[2, 6, 10, 0], [0, 4, 8, 1]])  # at 11, 15 and 19; and none
-    assert batch.discrete_state()[1].tolist() == [0, 1, 2, 3]
+    assert batch.observer.discrete_state()[1].tolist() == [0, 1, 2, 3]
 
 
 def test_a_markets_own_state_comes_before_what_is_remembered():
     batch = batch_of(toy({"type": "corridor", "observation": "last-actions"}, ["random"]))
     play_round(batch, [1])
-    assert batch.discrete_state()[0, 0] == 1 * 2 + 1
+    assert batch.observer.discrete_state()[0, 0] == 1 * 2 + 1
 
 
 def test_any_rule_with_a_greedy_action_stops_once_that_has_held():

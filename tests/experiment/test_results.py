@@ -7,7 +7,7 @@ from toys import toy
 
 import acesim
 from acesim.core import limits
-from acesim.experiment.summary import Estimate
+from acesim.core.estimate import Estimate
 
 
 def test_the_last_round_is_always_in_the_series_and_rows_hold_means():

@@ -34,7 +34,7 @@ def test_values_best_actions_and_changes_follow_the_plain_equation(rate, discoun
     batch = batch_of(
         game(*tables, rule="q", top={"rules": {"q": rule}}, observation="last-actions")
     )
-    learner, state = batch.groups[0].rule, batch.discrete_state()[0, 0]
+    learner, state = batch.groups[0].rule, batch.observer.discrete_state()[0, 0]
     values, visits, changed = np.zeros((6, 3)), np.zeros((6, 3)), 0
     for round, (own, rival) in enumerate(draws.integers([3, 2], size=(80, 2)), start=1):
         best = values[state] == values[state].max()
@@ -116,7 +116,7 @@ def test_under_rare_revision_it_credits_the_state_in_which_it_chose():
     rule = q_learning(learning_rate=1, discount=0)
     market = {"prices": [3, 6], "observation": "last-actions", "revision_probability": 0.1}
     batch = batch_of(beans(rule=rule, **market), range(40))
-    states, learner = batch.discrete_state()[0].copy(), batch.groups[0].rule
+    states, learner = batch.observer.discrete_state()[0].copy(), batch.groups[0].rule
     for _ in range(6):
         play_round(batch, 1 - states[None])
     learned = [run for run in range(40) if learner.action_values(0, run).any()]

@@ -65,7 +65,7 @@ class ProcessMarket(Market):
         except InputError as error:
             raise InputError([Fault("market", str(error))]) from None
         process, self.discount = self.process, self.parameters.discount
-        self.state_count = len(self.states)
+        self.state_count, self.horizon = len(self.states), self.parameters.horizon
         masks = () if process.is_open.all() else (Need.ACTION_MASK,)
         self.provides = frozenset({Need.DISCRETE_STATE, *masks})
         episodic = process.ends.any() or self.parameters.horizon
@@ -121,6 +121,9 @@ class ProcessMarket(Market):
 
     def discrete_state(self) -> Integers:
         return self.place
+
+    def state_name(self, state: int) -> str:
+        return self.states[state]
 
     def action_mask(self) -> Bools:
         return self.process.is_open[:, self.place[0]][None]

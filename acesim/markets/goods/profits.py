@@ -32,13 +32,3 @@ def profits_by_action(
                     sold = min(demand[run], stock)
                     row[run] = profit(price, sold, stock if daily else sold, cost, slope)
     return profits
-
-
-@kernel
-def over_sellers(values: Floats) -> Floats:
-    """The sum, added in order. NumPy's would pair the terms differently in a batch of one."""
-    totals = np.zeros(values.shape[1])
-    for seller in range(len(values)):
-        for run in range(len(totals)):
-            totals[run] += values[seller, run]
-    return totals

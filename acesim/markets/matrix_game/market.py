@@ -14,7 +14,7 @@ from acesim.core.needs import Need
 from acesim.markets import pure_nash
 from acesim.markets.grids import tidy
 from acesim.markets.matrix_game import mixed
-from acesim.markets.matrix_game.parameters import GameParameters, by_player
+from acesim.markets.matrix_game.parameters import GameParameters, by_player, labels_of
 from acesim.markets.profiles import against_random_rivals, strides_of
 
 MOST_FREQUENCIES = 32
@@ -43,15 +43,17 @@ class MatrixGame(Market):
     last_actions: Integers
 
     def prepare(self) -> list[Actions]:
-        table = np.moveaxis(np.array(self.parameters.payoffs), -1, 0)
+        table = self.parameters.table()
         players = len(table)
         if len(self.traders) != players:
             problem = f"the payoffs are for {players} players, but there are {len(self.traders)}"
             raise InputError([Fault("players", problem)])
         self.table = table
         self.provides = frozenset({Need.MEAN_PAYOFFS, *[Need.RIVAL_ACTION] * (players == 2)})
-        choices = by_player(self.parameters.actions, players)
-        self.labels = [[c if isinstance(c, str) else f"{c:.10g}" for c in own] for own in choices]
+        actions = self.parameters.actions_of(players)
+        self.labels = [labels_of(own) for own in by_player(self.parameters.actions, players)]
+        if table.shape == (2, 2, 2) and self.labels[0] == self.labels[1]:
+            self.provides |= {Need.COOPERATIVE_ACTION}
         self.pure = pure_nash.equilibria_of_table(table)
         self._declare_measures()
         counts = np.array(table.shape[1:])
@@ -60,10 +62,7 @@ class MatrixGame(Market):
         steps = np.minimum(np.arange(counts.max()), counts[:, None] - 1) * self._strides[:, None]
         self._offsets = (steps + np.arange(players)[:, None] * counts.prod())[:, :, None]
         vars(self).pop("_mixed", None)
-        return [
-            Actions.labelled(labels) if isinstance(own[0], str) else Actions.grid(number=own)
-            for own, labels in zip(choices, self.labels, strict=True)
-        ]
+        return actions
 
     def _declare_measures(self) -> None:
         """Each measure is a number in every cell, so a round only looks its cell up."""
@@ -103,6 +102,9 @@ class MatrixGame(Market):
 
     def mean_payoffs(self) -> Floats:
         return against_random_rivals(self.action_counts, self.foregone_payoffs)
+
+    def cooperative_action(self) -> Integers:
+        return np.full(2, self.parameters.cooperative_action())
 
     def rival_action(self) -> Integers:
         return self.last_actions[::-1]

@@ -3,9 +3,12 @@
 import math
 from typing import Any
 
+import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError, ValidationInfo, field_validator
 
 from acesim.core import limits
+from acesim.core.actions import Actions
+from acesim.core.arrays import Floats
 from acesim.core.market import Market
 from acesim.core.parameters import Name
 
@@ -34,6 +37,10 @@ def _choices(given: Any) -> Choices:
 
 def by_player(actions: tuple[Any, ...], players: int) -> tuple[Choices, ...]:
     return actions if isinstance(actions[0], tuple) else (actions,) * players
+
+
+def labels_of(choices: Choices) -> list[str]:
+    return [each if isinstance(each, str) else f"{each:.10g}" for each in choices]
 
 
 def _checked(table: Any, shape: list[int], place: str, depth: int = 0) -> Any:
@@ -78,3 +85,19 @@ class GameParameters(Market.Parameters):
         if math.prod(counts) > limits.CELLS_OF_A_GAME:
             raise ValueError(f"has past the limit of {limits.CELLS_OF_A_GAME:,} cells")
         return _checked(payoffs, [*counts, len(counts)], "payoffs")
+
+    def table(self) -> Floats:
+        """[player, first player's action, second's, ...]."""
+        return np.moveaxis(np.array(self.payoffs), -1, 0)
+
+    def actions_of(self, players: int) -> list[Actions]:
+        return [
+            Actions.labelled(labels_of(own))
+            if isinstance(own[0], str)
+            else Actions.grid(number=own)
+            for own in by_player(self.actions, players)
+        ]
+
+    def cooperative_action(self) -> int:
+        """The place of the action that pays two players most when both choose it."""
+        return int(self.table().sum(axis=0).diagonal().argmax())

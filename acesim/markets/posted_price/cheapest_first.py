@@ -7,8 +7,8 @@ import numpy as np
 
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.kernel import kernel
+from acesim.core.sums import in_order
 from acesim.markets.goods.demand import InverseLinear, Linear, Shoppers, Table
-from acesim.markets.goods.profits import over_sellers
 
 # Demand that is left over by less than this share of all demand is a rounding error.
 RESIDUE = 1e-12
@@ -96,4 +96,4 @@ class CheapestFirst:
         return _face(places, *self._queue(places, stocks), self._mobile, self._captive)
 
     def worth(self, sold: Floats) -> Floats:
-        return self.curve.area(over_sellers(sold))
+        return self.curve.area(in_order(sold))

@@ -1,0 +1,153 @@
+"""All the matches of a round robin, played side by side as one Market."""
+
+import itertools
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from acesim.core import limits
+from acesim.core.actions import Actions
+from acesim.core.arrays import Floats, Integers
+from acesim.core.errors import Fault, InputError
+from acesim.core.market import Market, Outcome, Participant
+from acesim.core.measures import Measure
+from acesim.core.needs import Need
+from acesim.core.parameters import Parameters
+from acesim.core.sums import in_order
+from acesim.markets.matrix_game import MatrixGame
+from acesim.markets.matrix_game.parameters import GameParameters, by_player
+from acesim.markets.tournament import evolution
+
+
+class Tournament(Parameters):
+    """The keys of `[tournament]`."""
+
+    twins: bool = Field(True, description="Whether each entry also meets a copy of itself")
+    generations: int = Field(
+        200, ge=1, le=2000, description="Of the evolutionary tournament, which follows the matches"
+    )
+
+
+class RoundRobin(Market):
+    """Each entry has a seat in each of its matches. A seat is a trader, and learns on its own.
+
+    Attributes:
+        entry, opponent, rival: for each seat, its entry, the other entry, and the other seat.
+    """
+
+    repeats = False
+    pictures = ("ranking", "matches", "shares")
+
+    class Parameters(GameParameters):
+        tournament: Tournament
+
+    parameters: Parameters
+    last_actions: Integers
+
+    def _group_units(self) -> list[Participant]:
+        count, most = len(self.units), limits.ENTRIES_OF_A_TOURNAMENT
+        if not 2 <= count <= most:
+            problem = f"a tournament takes from 2 to the limit of {most} entries, not {count:,}"
+            raise InputError([Fault("players", problem)])
+        twins = self.parameters.tournament.twins
+        # (entry, opponent, 1 for the second seat of a twins' match). An entry's seats are adjacent.
+        seats = [
+            (entry, opponent, second)
+            for entry, opponent in itertools.product(range(count), repeat=2)
+            for second in range(2 * twins if entry == opponent else 1)
+        ]
+        places = {seat: place for place, seat in enumerate(seats)}
+        self.entry, self.opponent, _ = np.array(seats).T
+        self.rival = np.array([places[b, a, int(a == b and not second)] for a, b, second in seats])
+        self.names = names = [unit.name for unit in self.units]
+        if len({f"{a} v {b}" for a in names for b in names}) < count**2:
+            raise InputError("the entries' names give two matches one name; rename one")
+        return [
+            Participant(
+                f"{names[a]} v {names[b]}{' (twin)' * second}",
+                "player",
+                self.units[a].keys.rule,
+                (a,),
+            )
+            for a, b, second in seats
+        ]
+
+    def prepare(self) -> list[Actions]:
+        table, choices = self.parameters.table(), by_player(self.parameters.actions, 2)
+        if len(table) != 2 or choices[0] != choices[1] or (table[0] != table[1].T).any():
+            problem = (
+                "must be symmetric for a tournament: two players with the same actions, where "
+                "[a][b] = [x, y] means that [b][a] = [y, x]"
+            )
+            raise InputError([Fault("market.payoffs", problem)])
+        self.payoffs: Floats = table[0]
+        two = [Need.COOPERATIVE_ACTION] * (len(self.payoffs) == 2)
+        self.provides = frozenset({Need.MEAN_PAYOFFS, Need.RIVAL_ACTION, *two})
+        titles = [f"{name} scores" for name in self.names]
+        self.measures = (
+            Measure("payoff", "The mean of the entries", unit="per round"),
+            *(Measure(t, "Its mean over its matches", "per round", title=t) for t in titles),
+        )
+        # Seats as [place among an entry's, entry], and what each counts toward its entry's score.
+        self._seats = np.arange(len(self.traders)).reshape(len(self.units), -1).T.copy()
+        matches = len(self.units) - 1 + self.parameters.tournament.twins
+        self._weights = np.where(self.entry == self.opponent, 0.5, 1.0)[:, None] / matches
+        return self.parameters.actions_of(2)[:1] * len(self.traders)
+
+    def setup(self) -> None:
+        self.state("last_actions", len(self.traders), -1, dtype=np.int64)
+
+    def payoff_bounds(self) -> tuple[float, float]:
+        return self.payoffs.min(), self.payoffs.max()
+
+    def clear(self, actions: Integers) -> Outcome:
+        self.last_actions = rivals = actions[self.rival]
+        payoffs = self.payoffs.take(actions * len(self.payoffs) + rivals)
+        scores = in_order((payoffs * self._weights)[self._seats])
+        return Outcome(payoffs, np.vstack([in_order(scores) / len(scores), scores]))
+
+    def foregone_payoffs(self, actions: Integers) -> Floats:
+        return np.ascontiguousarray(self.payoffs[:, actions[self.rival]].swapaxes(0, 1))
+
+    def mean_payoffs(self) -> Floats:
+        return np.tile(self.payoffs.mean(axis=1), (len(self.traders), 1))
+
+    def cooperative_action(self) -> Integers:
+        return np.full(len(self.traders), self.parameters.cooperative_action())
+
+    def rival_action(self) -> Integers:
+        return self.last_actions
+
+    def observed_traders(self) -> list[tuple[str, Actions]]:
+        seeing = self.parameters.observation == "last-actions"
+        return [("self", self.actions[0]), ("rival", self.actions[0])] * seeing
+
+    def seen_actions(self, actions: Integers) -> Integers:
+        return np.array([actions, actions[self.rival]])
+
+    def benchmarks(self) -> dict[str, Any]:
+        """Those of a single round of the game."""
+        players = [replace(self.units[0], name=name) for name in ("row", "column")]
+        return MatrixGame(self.parameters, players).benchmarks()
+
+    def match_table(self, profits: Floats) -> Floats:
+        """Seats' profits[seats, runs] as [entry, opponent, runs]; NaN where there is no match."""
+        table = np.full((len(self.units), len(self.units), profits.shape[1]), np.nan)
+        twins = (self.entry == self.opponent)[:, None]
+        table[self.entry, self.opponent] = np.where(
+            twins, (profits + profits[self.rival]) / 2, profits
+        )
+        return table
+
+    def shares(self, tables: Floats) -> Floats:
+        """[generations + 1, ..., entries]. It is empty unless every match has been played."""
+        if np.isnan(tables).any():
+            return np.empty((0, 0))
+        generations = self.parameters.tournament.generations
+        return evolution.shares(tables, generations, self.payoffs.min())
+
+
+# Set here, or it would be registered: a scenario asks for it with [tournament], not by a type.
+RoundRobin.name = MatrixGame.name

@@ -1,0 +1,92 @@
+"""ε-greedy choice from predicted values."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from acesim.core.arrays import Floats, Integers
+from acesim.core.choice import among_the_best, sample
+from acesim.core.market import Market
+from acesim.core.needs import Feedback, Need, Observation
+from acesim.core.parameters import Amount, Share
+from acesim.core.rule import Rule
+
+TRIES_OF_AN_ACTION, TRIES_IN_A_STATE, LEAST_EXPLORED = 4, 20, 200
+
+
+class Predictor(Rule):
+    """Its features are arrays of [traders, runs, features], as a learner works lane by lane."""
+
+    needs = frozenset({Need.FEATURES})
+    wants = frozenset({Need.ACTION_MASK})
+
+    class Parameters(Rule.Parameters):
+        exploration: Share | None = Field(
+            None, description="ε, the chance of a random action, at the start. By default 1"
+        )
+        exploration_decay: Amount | None = Field(
+            None,
+            description="β: after t rounds of its own, ε is exp(−β t) times that. By default 0 if "
+            f"ε is given, and otherwise 1 / max({LEAST_EXPLORED}, {TRIES_OF_AN_ACTION} × actions), "
+            f"or in a market with states of its own 1 / ({TRIES_IN_A_STATE} × actions × states)",
+        )
+
+    chance: Floats  # ε
+    chosen_on: Floats  # the features of its last choice, which under rare revision are not the last
+
+    def read_market(self, market: Market, traders: Sequence[int]) -> None:
+        super().read_market(market, traders)
+        states = market.state_count
+        tries = TRIES_IN_A_STATE * states if states > 1 else TRIES_OF_AN_ACTION
+        self._rounds_explored = np.maximum(LEAST_EXPLORED, tries * self.action_counts)
+
+    def setup(self) -> None:
+        given, decay = self.parameters.exploration, self.parameters.exploration_decay
+        usual = (given is None) / self._rounds_explored
+        self._kept = np.exp(-np.reshape(usual if decay is None else decay, (-1, 1)))
+        self.state("chance", self.traders, 1.0 if given is None else given)
+        self.state("chosen_on", (self.traders, self.feature_count), run_axis=1)
+
+    @abstractmethod
+    def predict(self, features: Floats) -> Floats:
+        """[traders, runs, actions]."""
+
+    @abstractmethod
+    def train(self, feedback: Feedback) -> None:
+        """Update the active traders, whose choices were made on `chosen_on`."""
+
+    @staticmethod
+    def features_in(observation: Observation) -> Floats:
+        features: Any = observation.features
+        return np.ascontiguousarray(features.swapaxes(1, 2))
+
+    def open_in(self, observation: Observation) -> Any:
+        """[traders, actions, runs]."""
+        mask, shape = observation.action_mask, (self.traders, self.max_actions, self.runs)
+        return np.broadcast_to(
+            self.has_action[:, :, None] & (True if mask is None else mask), shape
+        )
+
+    def _best(self, observation: Observation) -> Floats:
+        values = self.predict(self.features_in(observation)).swapaxes(1, 2)
+        values = np.ascontiguousarray(np.where(self.open_in(observation), values, -np.inf), float)
+        return among_the_best(values, np.zeros(self.traders), self.action_counts)
+
+    def probabilities(self, observation: Observation) -> Floats:
+        is_open, chance = self.open_in(observation), self.chance[:, None]
+        at_random = is_open / is_open.sum(axis=1, keepdims=True)
+        return chance * at_random + (1 - chance) * self._best(observation)
+
+    def greedy(self, observation: Observation) -> Integers:
+        return self._best(observation).argmax(axis=1)
+
+    def choose(self, observation: Observation) -> Integers:
+        np.copyto(self.chosen_on, self.features_in(observation), where=self.active[:, :, None])
+        return sample(self.probabilities(observation), self.random.uniform("choice"))
+
+    def learn(self, feedback: Feedback) -> None:
+        self.train(feedback)
+        np.multiply(self.chance, self._kept, out=self.chance, where=feedback.active)
