@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from acesim.core.needs import Feedback, Need, Observation
     from acesim.core.parameters import Entry
     from acesim.core.rule import Rule
+    from acesim.core.series import Series
     from acesim.core.simple_rule import SimpleRule
     from acesim.experiment.results import Results
     from acesim.experiment.store import open_results
@@ -96,6 +97,7 @@ _HOMES = {
     "RothErev": "rules.roth_erev",
     "Rule": "core.rule",
     "Scenario": "scenario.scenario",
+    "Series": "core.series",
     "SimpleRule": "core.simple_rule",
     "Tournament": "markets.tournament",
     "Trader": "model",
@@ -122,11 +124,11 @@ __all__ = [
     "EvolutionaryProgramming", "Ewa", "Feedback", "FictitiousPlay", "FiveBits", "Fixed",
     "GenerousTitForTat", "Genetic", "GeneticProgramming", "InputError", "Market", "MarketModel",
     "MatrixGame", "Measure", "ModifiedRothErev", "Need", "NeuralNetwork", "Observation", "Outcome",
-    "PostedPrice", "QLearning", "Random", "Results", "RothErev", "Rule", "Scenario", "SimpleRule",
-    "Tournament", "Trader", "Truthful", "__version__", "backward_induction", "check_market",
-    "check_rule", "load", "n_step_distribution", "open_results", "policy_iteration", "reproduce",
-    "run", "stationary_distribution", "train_adaline", "train_network", "train_threshold_unit",
-    "value_iteration",
+    "PostedPrice", "QLearning", "Random", "Results", "RothErev", "Rule", "Scenario", "Series",
+    "SimpleRule", "Tournament", "Trader", "Truthful", "__version__", "backward_induction",
+    "check_market", "check_rule", "load", "n_step_distribution", "open_results", "policy_iteration",
+    "reproduce", "run", "stationary_distribution", "train_adaline", "train_network",
+    "train_threshold_unit", "value_iteration",
 ]  # fmt: skip
 
 

@@ -20,6 +20,7 @@ from acesim.core.batch import Batch
 from acesim.core.errors import ContractError, Fault, InputError, suggestion
 from acesim.core.market import Outcome, Unit
 from acesim.core.measures import Measure
+from acesim.core.series import lengths_in
 from acesim.scenario.files import as_scenario
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.validation import validated
@@ -34,9 +35,10 @@ class _Key:
     def __get__(self, trader: "Trader", owner: type) -> Any:
         if trader is None:
             return self
-        return getattr(trader.model.market.units[trader.unit].keys, self.name, None)
+        values = {name: getattr(unit.keys, self.name, None) for name, unit in trader.units.items()}
+        return values if len(values) > 1 else next(iter(values.values()))
 
-    def __set__(self, trader: "Trader", value: float) -> None:
+    def __set__(self, trader: "Trader", value: Any) -> None:
         trader.change(**{self.name: value})
 
 
@@ -46,7 +48,8 @@ class Trader(mesa.Agent):  # type: ignore[misc]
     Attributes:
         name, side, rule: as in the scenario.
         cost, value, capacity: setting one between steps moves the trader's offers and the
-            benchmarks, and keeps what it has learned. None where the trader has no such key.
+            benchmarks, and keeps what it has learned. None where the trader has no such key, and
+            a dict by unit for an owner of several.
         offer, quantity, profit: what came of the last round; in general, the market's `details`.
         regret: over the latest `average_last` rounds, if the scenario has `regret = true`.
     """
@@ -65,7 +68,7 @@ class Trader(mesa.Agent):  # type: ignore[misc]
             )
         super().__init__(model)
         participant = model.market.traders[position]
-        self.position, self.unit = position, participant.units[0]
+        self.position = position
         self.name, self.side, self.rule = participant.name, participant.side, participant.rule
         for detail in model.market.details:
             setattr(self, detail, math.nan)
@@ -87,6 +90,11 @@ class Trader(mesa.Agent):  # type: ignore[misc]
         return int(self.model.batch.actions[self.position, 0]) if self.model.round else None
 
     @property
+    def units(self) -> dict[str, Unit]:
+        market = self.model.market
+        return {market.units[u].name: market.units[u] for u in market.traders[self.position].units}
+
+    @property
     def actions(self) -> Actions:
         return self.model.market.actions[self.position]
 
@@ -95,18 +103,28 @@ class Trader(mesa.Agent):  # type: ignore[misc]
         """The chance of each of its actions under its rule, if the rule gives them."""
         return self.model.probabilities[self.position]
 
-    def change(self, **keys: Any) -> None:
-        """Set keys of the trader's entry, such as `span`. What it has learned is kept."""
+    def change(self, unit: str | None = None, **keys: Any) -> None:
+        """Set keys of the trader's entry, such as `span`. What it has learned is kept.
+
+        An owner of several units names the `unit`.
+        """
         if self.model.traders.get(self.name) is not self:
             raise InputError(f'"{self.name}" has left the market')
-        if fixed := {"name", "rule", "count"}.intersection(keys):
+        if fixed := {"name", "rule", "count", "owner"}.intersection(keys):
             raise InputError(f"a trader's {fixed.pop()} cannot change during a run")
-        unit = self.model.market.units[self.unit]
-        faults: list[Fault] = []
-        changed = validated(type(unit.keys), unit.keys.model_dump() | keys, self.name, faults)
+        units = self.units
+        name = next(iter(units)) if unit is None and len(units) == 1 else unit
+        if name not in units:
+            hint = suggestion(name or "", units)
+            raise InputError(f'name a unit of "{self.name}", as in change(unit=...); {hint}')
+        old, faults = units[name], list[Fault]()
+        changed = validated(type(old.keys), dict(old.keys) | keys, self.name, faults)
         if changed is None:
             raise InputError(faults)
-        self.model._replace_units({self.unit: replace(unit, keys=changed)})
+        if 0 in lengths_in([vars(changed)]):
+            raise InputError("during a run, give a series as its values, not as a file")
+        place = self.model.market.units.index(old)
+        self.model._replace_units({place: replace(old, keys=changed)})
 
     def remove(self) -> None:
         """Take the trader out of the market."""

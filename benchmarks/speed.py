@@ -2,7 +2,7 @@
 
 python benchmarks/speed.py [batch] [mesa] [traders] [reproduce] [compile]
                            [ewa] [fictitious-play] [own-rule] [calvano] [tournament]
-                           [frame] [play]
+                           [rts] [frame] [play]
 """
 
 import sys
@@ -10,6 +10,7 @@ import tempfile
 
 import app
 import numpy as np
+import power
 import rules
 import tournament
 from timing import ROUNDS, Finding, against, command, medians, plain_run, step_through
@@ -110,6 +111,7 @@ BENCHMARKS = {
     "own-rule": rules.own_rule,
     "calvano": rules.calvano,
     "tournament": tournament.tournament,
+    "rts": power.rts,
     "frame": app.frame,
     "play": app.play,
 }

@@ -1,5 +1,6 @@
 """Builders that many tests share."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,13 @@ import pytest
 import acesim
 
 ROOT = Path(__file__).parent.parent
+# Public data that may not be redistributed here. CONTRIBUTING.md says where it comes from.
+DATA = Path(os.environ.get("ACESIM_DATA", ROOT.parent / "shared" / "data"))
+RTS_GMLC = DATA / "rts-gmlc"
+
+
+def needs(path):
+    return pytest.mark.skipif(not path.exists(), reason=f"{path.name} is not in ACESIM_DATA")
 
 
 def auction(asks, bids, rule="truthful", rounds=1, runs=1, top=None, **market):

@@ -23,6 +23,12 @@ EXAMPLES = {
         **{"pricing": "discriminatory", "k": 0.3, "ties": "pro-rata", "revision_probability": 0.4},
         **{"span": 6, "offers": 4},
     ),
+    "double-auction, with owners, series, bands and an outage": lambda rule: acesim.load(
+        "power-week",
+        {"market.pricing": "uniform", "sellers.plants.rule": rule, "market.offers": 3}
+        | {"market.withheld": [0, 0.2], "market.demand_bands": [1000]}
+        | {"events": [{"round": 25, "sellers.Headland.capacity": 0}]},
+    ),
     "posted-price": lambda rule: beans(TWO, rule, prices=PRICES),
     "posted-price, with quantities": lambda rule: beans(
         TWO, rule, prices=[2, 4, 6, 8], production="daily", quantities=[0, 20, 40]

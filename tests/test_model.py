@@ -29,7 +29,8 @@ def test_it_is_a_mesa_model_whose_collector_equals_the_batch_series():
     ]  # fmt: skip
     series = acesim.run(electricity()).series.query("run == 2").reset_index(drop=True)
     pd.testing.assert_frame_equal(collected, series[list(collected)], check_exact=True)
-    assert model.measures == series.iloc[-1].drop(["case", "run", "round"]).to_dict()
+    last = series.iloc[-1].drop(["case", "run", "round"]).to_dict()
+    assert {name: model.measures[name] for name in last} == last
 
 
 def test_users_add_reporters():

@@ -64,10 +64,11 @@ class Setup:
     def parts_of(self, rule: str) -> dict[str, list[str]]:
         """How a group would split: by side, or a small one of one side by trader."""
         users = self.users_of(rule)
-        names = next(iter(users.values()))
-        if len(users) == 1 and len(names) <= MOST_TRADERS_SPLIT:
-            return {name: [name] for name in names}
-        return users
+        traders: dict[str, list[str]] = {}
+        for entry in self.keys[next(iter(users))]:
+            if entry["rule"] == rule:
+                traders.setdefault(entry.get("owner", entry["name"]), []).append(entry["name"])
+        return traders if len(users) == 1 and len(traders) <= MOST_TRADERS_SPLIT else users
 
     def split(self, rule: str) -> "Setup":
         keys = copy.deepcopy(self.keys)

@@ -93,7 +93,8 @@ def _rule_fields(setup: Setup, section: str, name: str, edit: Edit) -> None:
 def _who(setup: Setup, rule: str) -> str:
     users = setup.users_of(rule)
     whole_sides = all(len(names) == len(setup.keys[side]) for side, names in users.items())
-    names = [name for own in users.values() for name in own]
+    entries = (entry for side in users for entry in setup.keys[side] if entry["rule"] == rule)
+    names = list(dict.fromkeys(entry.get("owner", entry["name"]) for entry in entries))
     if whole_sides:
         return " and ".join(users).capitalize()
     return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"

@@ -4,6 +4,7 @@ import itertools
 import math
 import threading
 import traceback
+from typing import Any
 
 import mesa
 import pandas as pd
@@ -42,7 +43,7 @@ class Stage(mesa.Model):  # type: ignore[misc]
         self.lock = threading.RLock()  # Play steps in a thread of its own
         first, case = self.models[0], self.spec.cases[0]
         self.notes = [self.spec.description, *first.market.notes(case.learners(first.market))]
-        self._references = first.market.references()
+        self._references: tuple[object, Any] = (None, {})
         self._board = Board(first.market, case, self.names)
         self.draw()
 
@@ -92,7 +93,13 @@ class Stage(mesa.Model):  # type: ignore[misc]
     def _numbers(self) -> TextTable:
         """The last round's headline measures, above what theory predicts."""
         first = self.models[0]
-        case, references = first.batch.case, self._references
+        case, terms = first.batch.case, first.market.units
+        if self._references[0] is not terms:  # an event has changed them
+            self._references = terms, first.market.references()
+        references = self._references[1]
+        if first.market.period > 1:
+            latest = max(self.round, 1)
+            references = first.market.references_over(range(latest, latest + 1))
         shown = [m for m in first.market.measures if m.headline][:MOST_COLUMNS]
         header = [f"Round {self.round:,}", *(m.in_units(case.unit_names).label for m in shown)]
         rows = []
@@ -108,7 +115,7 @@ class Stage(mesa.Model):  # type: ignore[misc]
 
     def _learned(self) -> list[str]:
         """What the first traders have learned, of those whose rules can say."""
-        lines = []
+        lines: list[str] = []
         for version, model in zip(VERSIONS, self.models, strict=False):
             prefix = f"{version} · " * (len(self.models) > 1)
             told = (

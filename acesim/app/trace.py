@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from acesim.core.arrays import Floats, Integers
+from acesim.core.duration import duration_curve
 from acesim.core.greedy_play import choices, greedy_play
 from acesim.model import MarketModel
 from acesim.plots.run import Rounds, RunView
@@ -29,7 +30,7 @@ def _joined(earlier: Row, later: Row) -> Row:
 class Trace:
     def __init__(self, model: MarketModel) -> None:
         self.model = model
-        self._names = list(model.measures)
+        self._names = [name for name in model.measures if name in model.batch.case.series]
         self._values = array("d")  # every measure of every round
         self._step, self._means = 1, np.empty((0, len(self._names)))
         rows = max(2, NUMBERS_IN_A_PATH // len(model.traders))
@@ -42,7 +43,7 @@ class Trace:
         model.step()
         if model.round == before:
             return  # the run is over
-        self._values.extend(model.measures.values())
+        self._values.extend(map(model.measures.__getitem__, self._names))
         row = (model.round, model.batch.actions[:, 0], np.array(model.outcome.details)[:, :, 0])
         self._path.append(row)
         if (model.round - 1) % self._every:
@@ -60,12 +61,14 @@ class Trace:
         return RunView(
             self.model.market,
             self.model.batch.case.unit_names,
+            learners=self.model.batch.case.learners(self.model.market).tolist(),
             path=self._rounds(self._path),
             whole=replace(self._rounds(whole), averaged=True),
             rounds=rounds,
             measures=dict(zip(self._names, means.T, strict=True)),
             probabilities=self.model.probabilities,
             action_values=[self._action_values(), *[None] * (len(self.model.market.traders) - 1)],
+            price_duration=self._price_duration,
             profits=self._profits,
             deviation=self._deviation,
         )
@@ -74,6 +77,12 @@ class Trace:
         """Of the first trader, and only where they are drawn: a table may be very large."""
         drawn = "values" in self.model.market.pictures
         return self.model.batch.groups[0].rule.action_values(0, 0) if drawn else None
+
+    def _price_duration(self) -> tuple[Floats, Floats]:
+        width = len(self._names)
+        first = max(0, self.model.round - self.model.market.period) * width
+        prices = np.array(self._values[first + self._names.index("price") :: width])
+        return duration_curve(prices[:, None])
 
     def _profits(self) -> Floats:
         row, traders = self.model.market.details.index("profit"), len(self.model.market.traders)

@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def check_market(
     if not cases:
         raise InputError(f'the market of the scenario is not "{market.name}"')
     for case in cases:
-        batch = Batch(case, RUNS)
+        batch = Batch(replace(case, regret=True), RUNS)  # so that all have foregone payoffs
         _check_descriptions(batch.market)
         draws = np.random.default_rng(0)
         for _ in range(ROUNDS):

@@ -138,7 +138,10 @@ def _check_optional_methods(kind: type[Rule], case: Case) -> None:
     for _ in range(ROUNDS):
         batch.observe()
         chances = [_ask(kind, group) for group in _groups(kind, batch)]
+        band = batch.band
         played.append(history(batch, 1)[0])
+        if batch.band != band:
+            continue  # other instances of the rule have chosen
         for group, own in zip(_groups(kind, batch), chances, strict=True):
             if own is not None and not batch.market.parameters.noise:
                 chosen = np.take_along_axis(own, batch.actions[group.rows][:, None], axis=1)[:, 0]

@@ -1,6 +1,7 @@
 """`acesim equilibrium` and `acesim check`, which play no rounds."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,14 +13,16 @@ from acesim.scenario.scenario import Scenario, describe_labels
 
 
 def show_benchmarks(scenario: Scenario, as_json: bool) -> None:
-    """As JSON, one object; or for a sweep a list of them, each with its case and swept keys."""
+    """As JSON, one object; or a list, for each case and each stretch between events."""
     found, notes = [], []
     for case in scenario.cases:
         market = case.build_market()
-        found.append((case, market.benchmarks()))
         # With no learners, which leaves out the notes on how they learn.
         notes.append(market.notes(np.zeros(len(market.traders), bool)))
-    swept = bool(scenario.cases[0].labels)
+        for rounds in case.stretches(market):
+            labels = {**case.labels, **({"from_round": rounds.start} if case.events else {})}
+            found.append((replace(case, labels=labels), market.benchmarks()))
+    swept = any(case.labels for case, _ in found)
     rows = [{"case": c.number, **c.labels, **own} if swept else own for c, own in found]
     if as_json:
         print(json.dumps(rows if swept else rows[0], indent=2))

@@ -24,6 +24,7 @@ app = typer.Typer(
 ScenarioName = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A scenario file, or the name of a shipped one.")
 ]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")]
 Out = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="The result folder; by default results/NAME-HASH."),
@@ -126,7 +127,7 @@ def viz(
 
 @app.command()
 def report(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")],
+    folder: Folder,
     against: Against = None,
     plugins: Plugins = None,
 ) -> None:
@@ -135,6 +136,27 @@ def report(
 
     _load_plugins(plugins)
     running.redraw(folder, against)
+
+
+@app.command()
+def compare(
+    folder: Folder,
+    by: Annotated[str, typer.Option(metavar="KEY", help="A swept key, such as market.pricing.")],
+    baseline: Annotated[
+        str | None, typer.Option(metavar="VALUE", help="By default the key's first value.")
+    ] = None,
+    measures: Annotated[
+        list[str] | None,
+        typer.Option("--measure", metavar="NAME", help="By default the headline measures."),
+    ] = None,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A new file for the table.")
+    ] = None,
+) -> None:
+    """Give each case's paired difference from a baseline, and whether its sign always holds."""
+    from acesim.cli import running
+
+    running.compare(folder, by, baseline, measures or [], csv)
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """`acesim run` and `acesim reproduce`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from acesim.api import save_report
@@ -7,7 +8,9 @@ from acesim.cli.terminal import fits, progress_bar, say, show_notes, show_sectio
 from acesim.core.errors import InputError
 from acesim.experiment.job import Job
 from acesim.experiment.results import Results
+from acesim.experiment.spreadsheet import csv_text
 from acesim.experiment.store import CLAIMS, REPORT, default_folder, open_results
+from acesim.report.comparison import comparison_section, usual_comparison
 from acesim.report.figures import CASES_IN_DETAIL
 from acesim.report.tables import (
     first_columns,
@@ -18,6 +21,7 @@ from acesim.report.tables import (
     transposed,
     with_keys_joined,
 )
+from acesim.scenario.keys import typed_value
 from acesim.scenario.scenario import Scenario
 from acesim.studies import STUDIES, find_study
 
@@ -44,6 +48,8 @@ def run_scenario(scenario: Scenario, out: Path | None, workers: int | None, repo
     for case in range(len(scenario.cases) if len(scenario.cases) <= CASES_IN_DETAIL else 0):
         if table := learned_table(results, case, LEARNERS_SHOWN):
             show_table(table)
+    if comparison := usual_comparison(results):
+        show_section(replace(comparison, tables=[]))
     show_notes([case["notes"] for case in results.manifest["cases"]])
     if report:
         save_report(results)
@@ -76,6 +82,17 @@ def redraw(folder: Path, against: Path | None) -> None:
     else:
         save_report(results)
     say(f"Report:  {folder / REPORT}")
+
+
+def compare(
+    folder: Path, by: str, baseline: str | None, measures: list[str], out: Path | None
+) -> None:
+    results, chosen = open_results(folder), None if baseline is None else typed_value(baseline)
+    show_section(comparison_section(results, by, chosen, measures))
+    if out is not None:
+        with out.open("x", encoding="utf-8", newline="") as file:
+            file.write(csv_text(results.compare(by, chosen, measures)))
+        say(f"Wrote {out}")
 
 
 def _play(scenario: Scenario, out: Path | None, workers: int | None) -> tuple[Results, Path]:

@@ -54,6 +54,8 @@ class Batch:
     """Runs of one case. A round is `choose`, `clear`, `learn`; `step` does all three.
 
     Attributes:
+        groups: each rule with its traders. Where the market has bands, each has rules of its own
+            in `by_band`, and these are those of the latest round's.
         foregone_from: the first round whose Outcome has foregone payoffs.
     """
 
@@ -69,7 +71,9 @@ class Batch:
         self.market = self.case.build_market()
         traders = len(self.market.traders)
         self.market.start(self.clock, self._draws("market", range(traders)))
-        self.groups = self._start_rules()
+        self.by_band = [self._start_rules() for _ in range(self.market.bands)]
+        self.band, self.groups = 0, self.by_band[0]
+        self._events = {event.round: event for event in self.case.events}
         observed = [need for need in OBSERVED if any(need in g.observes for g in self.groups)]
         self._memory = None
         if self.market.observed_digits() and self.market.parameters.memory:
@@ -81,6 +85,10 @@ class Batch:
         self._most_actions = int(self.market.action_counts.max())
         self._needs_foregone = any(group.needs_foregone for group in self.groups)
         self.foregone_from: float = 1 if self._needs_foregone else math.inf
+        # Where no rule needs them, they are for regret or for a caller, and so for all.
+        self._wanted = np.full(traders, self.case.regret or not self._needs_foregone)
+        for group in self.groups:
+            self._wanted[group.rows] |= group.needs_foregone
         self._revisions = None
         if self.market.parameters.revision_probability < 1:
             self._revisions = Revisions(self.market, self._needs_foregone)
@@ -88,7 +96,8 @@ class Batch:
         self.stability: Stability | None = None
         self._runs_changed()
         if self.case.stop_when_stable:
-            self.stability = Stability(self.groups, self.case.stop_when_stable)
+            last_event = max(self._events, default=0)
+            self.stability = Stability(self.all_groups, self.case.stop_when_stable, last_event)
             self.stability.start(self.clock, self._draws("stability", ()))
 
     def _draws(self, owner: str, traders: Iterable[int]) -> Draws:
@@ -119,6 +128,10 @@ class Batch:
         return self.clock.runs
 
     @property
+    def all_groups(self) -> list[Group]:
+        return [group for groups in self.by_band for group in groups]
+
+    @property
     def may_stop(self) -> bool:
         """Whether a run can end before the last round."""
         return self.market.may_finish or self.stability is not None
@@ -126,7 +139,7 @@ class Batch:
     @property
     def _components(self) -> list[Component]:
         optional = filter(None, (self._revisions, self._memory, self.stability))
-        return [self.market, *(group.rule for group in self.groups), *optional]
+        return [self.market, *(group.rule for group in self.all_groups), *optional]
 
     def state_bytes(self) -> int:
         """The size of one run's declared state."""
@@ -138,9 +151,13 @@ class Batch:
 
     def choose(self) -> Integers:
         """Begin a round, and return the rules' proposals as [traders, runs]."""
+        if event := self._events.get(self.rounds_played + 1):
+            self.change_terms(*event.applied(self.market.parameters, self.market.units))
         self.observe()
         self.clock.round = self.rounds_played + 1
         active = self.market.begin_round()
+        if len(self.by_band) > 1:
+            self.turn_to(self.market.band())
         self._active = self._everyone if active is None else np.ascontiguousarray(active)
         free = self._active if self._revisions is None else self._active & self._revisions.due
         self._free = free
@@ -181,7 +198,9 @@ class Batch:
         """Play these actions, which need not be the ones proposed."""
         self._check(actions)
         self.actions = actions
-        foregone = self._foregone(actions) if self.clock.round >= self.foregone_from else None
+        foregone = None
+        if self.clock.round >= self.foregone_from:
+            foregone = self._foregone(actions, self._wanted)
         outcome = self.market.clear(actions)
         if getattr(getattr(outcome, "payoffs", None), "shape", None) != actions.shape:
             found = np.shape(outcome.payoffs) if isinstance(outcome, Outcome) else type(outcome)
@@ -196,8 +215,10 @@ class Batch:
             outcome.details = outcome.payoffs[None]
         return outcome
 
-    def _foregone(self, actions: Integers) -> Floats:
+    def _foregone(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
+        self.market.foregone_wanted = wanted
         foregone = np.asarray(self.market.foregone_payoffs(actions), float)
+        self.market.foregone_wanted = True
         shape = (len(actions), self._most_actions, actions.shape[1])
         if foregone.shape != shape:
             raise ContractError(
@@ -291,6 +312,12 @@ class Batch:
             over = stable if over is None else over | stable
         return over if over is not None and over.any() else None
 
+    def turn_to(self, band: int) -> None:
+        """Let the rules of this band take over, with what the last ones saw."""
+        for old, new in zip(self.groups, self.by_band[band], strict=True):
+            new.observation = old.observation
+        self.band, self.groups = band, self.by_band[band]
+
     def observe(self) -> None:
         """Bring every group's observation up to date, if the last round has not."""
         if self._stale:
@@ -313,7 +340,7 @@ class Batch:
         self._no_runs: Bools = np.zeros(len(self.runs), bool)
         self._stale = True
         if self.stability is not None:
-            self.stability.watch(self.groups)
+            self.stability.earliest_end = 0
 
     def change_terms(self, parameters: Any, units: Iterable[Unit]) -> None:
         """Give the market new parameters and units between rounds. What was learned is kept.
@@ -328,13 +355,9 @@ class Batch:
             raise
 
     def _set_terms(self, parameters: Any, units: tuple[Unit, ...]) -> None:
-        market = self.market
-        market.parameters, market.units = parameters, units
-        market.actions = market.prepare()
-        if [len(actions) for actions in market.actions] != market.action_counts.tolist():
-            raise InputError("a trader's number of actions cannot change during a run")
-        for group in self.groups:
-            group.rule.read_market(market, group.traders)
+        self.market.set_terms(parameters, units)
+        for group in self.all_groups:
+            group.rule.read_market(self.market, group.traders)
         self._stale = True
 
     def snapshot(self) -> Snapshot:
@@ -362,6 +385,7 @@ class Batch:
         twin._memory = self._memory and self._memory.fork(clock, kept)
         twin.observer = Observer(twin.market, twin._memory, self.observer.needs)
         twin.groups = [Group(g.name, g.rule.fork(clock, kept), g.traders) for g in self.groups]
+        twin.by_band = [twin.groups]
         twin._revisions, twin.stability, twin.foregone_from = None, None, math.inf
         twin._runs_changed()
         return twin

@@ -1,12 +1,14 @@
 """One fully resolved combination of a scenario's settings: all that is needed to play it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from acesim.core.arrays import Bools
+from acesim.core.events import Event
 from acesim.core.market import Market, Unit
 from acesim.core.measures import UnitNames
 from acesim.core.parameters import Parameters
@@ -34,7 +36,12 @@ class Case:
     regret: bool = False
     stop_when_stable: int | None = None
     deviator: str | None = None
-    greedy_play: bool = False  # whether it is measured; the same in all cases of a scenario
+    events: tuple[Event, ...] = ()
+    period: int = 1  # the length of its longest series
+    # What is recorded. These are the same in all cases of a scenario, which share their tables.
+    greedy_play: bool = False
+    series: tuple[str, ...] = ()
+    details: tuple[str, ...] = ()
     unit_names: UnitNames = field(default_factory=UnitNames)
     number: int = 0
     labels: Mapping[str, Any] = field(default_factory=dict)
@@ -45,6 +52,16 @@ class Case:
 
     def build_market(self) -> Market:
         return self.market_type(self.market_parameters, self.units)
+
+    def stretches(self, market: Market) -> Iterator[range]:
+        """The rounds from one event to the next. `market` is given the terms of each in turn."""
+        events = [event for event in self.events if event.round <= self.rounds]
+        starts = [1, *(event.round for event in events), self.rounds + 1]
+        for event, (first, after) in zip([None, *events], pairwise(starts), strict=True):
+            if event is not None:
+                market.set_terms(*event.applied(market.parameters, market.units))
+            if first < after:
+                yield range(first, after)
 
     def learners(self, market: Market) -> Bools:
         """Which of the market's traders use a rule that learns."""
@@ -85,4 +102,6 @@ class Case:
         for unit in self.units:
             keys = unit.keys.model_dump(mode="json", exclude_none=True, exclude={"name", "count"})
             document.setdefault(f"{unit.side}s", []).append({"name": unit.name, **keys})
+        if self.events:
+            document["events"] = [event.document(self.units) for event in self.events]
         return document

@@ -20,6 +20,15 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
 
 
+def inner_kernel(function: Function) -> Function:
+    """A kernel that makes no array, and so need not count references to those that it is given.
+
+    In a short kernel that is called for each run, the counting takes longer than the work.
+    """
+    options = {"cache": True, "error_model": "numpy", "_nrt": False, "forceinline": True}
+    return cast(Function, numba.njit(**options)(function))
+
+
 class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Numba raises this event only when its cache misses."""
 

@@ -1,7 +1,11 @@
 """The largest input that is accepted, and the size of what is stored by default."""
 
-FILE_BYTES = 20_000_000
+FILE_BYTES = 50_000_000
 TABLE_ROWS = 100_000
+SERIES_ROWS = 1_000_000
+UNPACKED_BYTES = 400_000_000
+EVENTS = 2_000
+BANDS = 50
 ROUNDS = 1_000_000_000
 RUNS = 1_000_000
 CASES = 10_000

@@ -87,6 +87,9 @@ class Market(Component, ABC):
     repeats: ClassVar[bool] = True
     state_count: int = 1  # of its own, with Need.DISCRETE_STATE
     discount: float | None = None  # if its benchmarks have one
+    period: int = 1  # the rounds after which its series start over
+    foregone_wanted: Bools | bool = True  # by trader; foregone_payoffs may skip the others
+    bands: int = 1  # of rounds in which rules learn apart
     horizon: int | None = None  # the most rounds of an episode
     feature_count: int  # with Need.FEATURES
 
@@ -127,6 +130,12 @@ class Market(Component, ABC):
         named = (name for measure in self.measures for name in (measure.tally, measure.per) if name)
         self.tallies = self.tallies or tuple(dict.fromkeys(named))
 
+    def set_terms(self, parameters: Any, units: Sequence[Unit]) -> None:
+        self.parameters, self.units = parameters, tuple(units)
+        self.actions = self.prepare()
+        if [len(actions) for actions in self.actions] != self.action_counts.tolist():
+            raise InputError("a trader's number of actions cannot change during a run")
+
     def _group_units(self) -> list[Participant]:
         portfolios: dict[str, list[int]] = {}
         for index, unit in enumerate(self.units):
@@ -165,6 +174,10 @@ class Market(Component, ABC):
         """
         return None
 
+    def band(self) -> int:
+        """That of the round just begun, if there are several."""
+        raise NotImplementedError
+
     def restart(self, runs: Bools) -> None:
         """Start a new episode in these runs."""
         self.reset_state(runs)
@@ -181,6 +194,10 @@ class Market(Component, ABC):
         known = self.benchmarks()
         values = {each.name: known[each.name] for each in self.measures if each.name in known}
         return {self.theory: values} if values else {}
+
+    def references_over(self, rounds: range) -> dict[str, dict[str, float | None]]:
+        """The same for some rounds alone, in a market that changes with the round."""
+        return self.references()
 
     def check(self, learners: Bools) -> Iterable[Fault]:
         """Faults that show only once the market is whole. `learners` marks traders that learn."""

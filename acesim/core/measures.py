@@ -28,7 +28,9 @@ class UnitNames:
 
     def label(self, name: str) -> str:
         """For an axis of actions, or a trader's detail."""
-        unit = {"price": PRICE, "quantity": FLOW, "profit": INCOME}.get(name, "")
+        unit = {"price": PRICE, "quantity": FLOW, "profit": INCOME, "withheld": "share"}.get(
+            name, ""
+        )
         return Measure(name, unit=unit).in_units(self).label
 
 
@@ -50,6 +52,7 @@ class Measure:
     scale: float = 1.0
     headline: bool = True
     title: str = ""
+    in_series: bool = True  # or else only in each run's figures, which saves time
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tally", self.tally or self.name)

@@ -22,11 +22,8 @@ class Stability(Component):
     greedy: Integers
     changed_in: Integers  # [runs]
 
-    def __init__(self, groups: Sequence[Group], window: int) -> None:
-        self.window = window
-        self.watch(groups)
-
-    def watch(self, groups: Sequence[Group]) -> None:
+    def __init__(self, groups: Sequence[Group], window: int, last_event: int) -> None:
+        self.window, self._last_event = window, last_event
         learning = [group for group in groups if group.rule.learns]
         self._reporting = [group.rule for group in learning if group.rule.last_change is not None]
         self._watched = [group for group in learning if group.rule.last_change is None]
@@ -41,13 +38,13 @@ class Stability(Component):
                 )
                 raise InputError([Fault("stop_when_stable", problem)])
         self.state("greedy", sum(g.rule.traders for g in self._watched), -1, dtype=np.int64)
-        self.state("changed_in", dtype=np.int64)
+        self.state("changed_in", (), self._last_event, dtype=np.int64)
 
     def update(self) -> None:
         """Called after every round."""
         if self._watched:
             greedy = np.vstack([g.rule.greedy(g.observation) for g in self._watched])  # type: ignore[misc]
-            self.changed_in[(greedy != self.greedy).any(axis=0)] = self.round
+            self.changed_in[(greedy != self.greedy).any(axis=0)] = max(self.round, self._last_event)
             self.greedy = greedy
 
     def last_change(self) -> Integers:

@@ -12,7 +12,7 @@ from acesim.core.greedy_play import ROUNDS_AFTER, GreedyPlay, greedy_play, measu
 
 class GreedyRecorder:
     def __init__(self, batch: Batch) -> None:
-        self._runs, self._details = batch.runs, batch.market.details
+        self._runs, self._details, self._all = batch.runs, batch.market.details, batch.case.details
         self.names = [measure.name for measure in measures_of(batch.market)]
         self.values = np.full((len(self.names), len(self._runs)), np.nan)
         rows_of_a_run = 2 * (ROUNDS_AFTER + 1) * len(batch.market.traders)
@@ -59,6 +59,7 @@ class GreedyRecorder:
             "trader": trader,
             "forced": forced & bool(deviates),
             "action": action,
+            **{name: np.full(len(step), np.nan) for name in self._all},
             **dict(zip(self._details, details, strict=True)),
         }
 

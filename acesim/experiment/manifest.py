@@ -17,6 +17,7 @@ from acesim.core.component import Component
 from acesim.core.errors import InputError
 from acesim.core.measures import Measure
 from acesim.core.version import __version__
+from acesim.experiment.documents import without_series
 from acesim.experiment.plan import CaseSize, Plan
 from acesim.scenario.scenario import Scenario
 
@@ -29,31 +30,13 @@ Manifest = dict[str, Any]
 def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
     """Set up one run of each case, to describe the job and to size it."""
     cases, sizes = [], []
+    series: dict[str, list[float]] = {}
     for case in scenario.cases:
         batch = Batch(case, [0])
-        market = batch.market
         sizes.append(CaseSize.of(batch))
-        cases.append(
-            {
-                "case": case.number,
-                "labels": dict(case.labels),
-                "scenario": case.document(),
-                "traders": {
-                    "trader": [trader.name for trader in market.traders],
-                    "side": [trader.side for trader in market.traders],
-                    "rule": [trader.rule for trader in market.traders],
-                },
-                "benchmarks": market.benchmarks(),
-                "references": market.references(),
-                "notes": market.notes(case.learners(market)),
-                "measures": [asdict(each.in_units(case.unit_names)) for each in market.measures],
-                "run_measures": [
-                    asdict(each.in_units(case.unit_names)) for each in _of_runs(batch)
-                ],
-                "pictures": case.pictures(market),
-            }
-        )
-    if any(case[key] != cases[0][key] for case in cases for key in ("measures", "run_measures")):
+        cases.append(_describe(batch) | {"scenario": without_series(case.document(), series)})
+    names = [[m["name"] for m in (*case["measures"], *case["run_measures"])] for case in cases]
+    if any(own != names[0] for own in names):
         raise InputError("the cases of a sweep must have the same measures; run them separately")
     identity = [__version__, _own_code(scenario), [(c["labels"], c["scenario"]) for c in cases]]
     manifest = {
@@ -69,9 +52,52 @@ def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
         "scenario": scenario.document,
         "overrides": scenario.overrides,
         "axes": scenario.axes,
+        "series": series,
         "cases": cases,
     }
     return manifest, Plan(sizes, scenario.runs)
+
+
+def _describe(batch: Batch) -> dict[str, Any]:
+    case, market = batch.case, batch.market
+    measures = [each.in_units(case.unit_names) for each in (*market.measures, *_of_runs(batch))]
+    notes = market.notes(case.learners(market))
+    if late := [event.round for event in case.events if event.round > case.rounds]:
+        notes.append(f"The run ends before the event of round {late[0]:,}.")
+    return {
+        "case": case.number,
+        "labels": dict(case.labels),
+        "traders": {
+            "trader": [trader.name for trader in market.traders],
+            "side": [trader.side for trader in market.traders],
+            "rule": [trader.rule for trader in market.traders],
+        },
+        "learners": case.learners(market).tolist(),
+        "benchmarks": market.benchmarks(),
+        "notes": notes,
+        "measures": [asdict(each) for each in measures if each.name in case.series],
+        "run_measures": [asdict(each) for each in measures if each.name not in case.series],
+        "pictures": case.pictures(market),
+        **_references(batch),  # last, since it leaves the market with its last terms
+    }
+
+
+def _references(batch: Batch) -> dict[str, Any]:
+    """Over the rounds that are measured; and with events, from each to the next."""
+    case, market = batch.case, batch.market
+    first_measured = case.rounds - case.average_last + 1
+    stretches, measured = [], []
+    for rounds in case.stretches(market):
+        stretches.append({"round": rounds.start, "references": market.references_over(rounds)})
+        if own := range(max(rounds.start, first_measured), rounds.stop):
+            measured.append((len(own) / case.average_last, market.references_over(own)))
+    references = measured[0][1]
+    for theory, values in references.items():
+        for name in values if len(measured) > 1 else ():
+            parts = [(share, own.get(theory, {}).get(name)) for share, own in measured]
+            exists = all(value is not None for _, value in parts)
+            values[name] = sum(share * (value or 0.0) for share, value in parts) if exists else None
+    return {"references": references, "stretches": stretches if len(stretches) > 1 else []}
 
 
 def _of_runs(batch: Batch) -> list[Measure]:

@@ -11,10 +11,13 @@ from acesim.core import regret, stability
 from acesim.core.arrays import Array, Integers
 from acesim.core.batch import Batch
 from acesim.core.case import Case
+from acesim.core.duration import duration_curve
 from acesim.core.loop import Closer, Recorder, play
+from acesim.core.market import Market
 from acesim.core.measures import Averages
 from acesim.experiment.greedy_recorder import GreedyRecorder
 from acesim.experiment.recorders import (
+    DurationRecorder,
     LastRoundsRecorder,
     LearnedRecorder,
     SeriesRecorder,
@@ -43,6 +46,9 @@ def play_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> T
     series, trader_series = SeriesRecorder(batch), TraderSeriesRecorder(batch)
     learned = LearnedRecorder(batch)
     recorders: list[Recorder] = [series, last, own, trader_series]
+    durations = DurationRecorder(batch)
+    if durations.prices.size:
+        recorders.append(durations)
     if piece.case.regret:
         gains = LastRoundsRecorder(batch, regret.gains, traders * market.action_counts.max())
         batch.foregone_from = min(batch.foregone_from, gains.first_round)
@@ -52,7 +58,7 @@ def play_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> T
     play(batch, piece.case.rounds, recorders, progress=progress, closers=closers)
 
     ends, by_run = series.last_round, dict(zip(measures, last.values, strict=True))
-    details = dict(zip(market.details, own.values.reshape(-1, traders, len(runs)), strict=True))
+    details = _of_all_cases(piece.case, market, own.values.reshape(-1, traders, len(runs)))
     if piece.case.regret:
         regrets = regret.regret(gains.values.reshape(traders, -1, len(runs)), market)
         details["regret"] = regrets
@@ -62,7 +68,8 @@ def play_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> T
     if piece.case.greedy_play:
         by_run |= zip(greedy.names, greedy.values, strict=True)
     by_trader = {"action": trader_series.actions}
-    by_trader |= zip(market.details, trader_series.details, strict=True)
+    by_trader |= _of_all_cases(piece.case, market, trader_series.details)
+    shares, prices = duration_curve(durations.prices.T)
     return {
         "runs": {
             "run": runs,
@@ -71,7 +78,7 @@ def play_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> T
         },
         "traders": _by_trader(runs, traders, {name: each.T for name, each in details.items()}),
         "series": _by_round(
-            runs, ends, series.every, dict(zip(measures, series.values, strict=True))
+            runs, ends, series.every, dict(zip(series.names, series.values, strict=True))
         ),
         "trader_series": _by_round(
             runs[: trader_series.recorded],
@@ -84,19 +91,33 @@ def play_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> T
             runs[: learned.recorded],
             traders,
             {
+                "band": np.indices(learned.greedy.shape)[2],
                 "probabilities": learned.probabilities,
                 "greedy": learned.greedy,
                 "description": learned.descriptions,
                 "action_values": learned.action_values,
             },
+            market.bands,
         ),
+        "price_duration": {
+            "run": runs.repeat(len(shares)),
+            "share": np.tile(shares, len(runs)),
+            "price": prices.T.ravel(),
+        },
         "greedy_play": greedy.table(),
     }
 
 
-def _by_trader(runs: Integers, traders: int, values: Columns) -> Columns:
-    """Rows from arrays shaped [runs, traders]."""
-    keys = {"run": runs.repeat(traders), "trader": np.tile(np.arange(traders), len(runs))}
+def _of_all_cases(case: Case, market: Market, details: Array) -> Columns:
+    """A detail that only other cases have is missing in this one."""
+    own = dict(zip(market.details, details, strict=True))
+    return {n: own[n] if n in own else np.full(details.shape[1:], np.nan) for n in case.details}
+
+
+def _by_trader(runs: Integers, traders: int, values: Columns, each: int = 1) -> Columns:
+    """Rows from arrays shaped [runs, traders] or [runs, traders, each]."""
+    own = np.arange(traders).repeat(each)
+    keys = {"run": runs.repeat(len(own)), "trader": np.tile(own, len(runs))}
     return keys | {name: array.ravel() for name, array in values.items()}
 
 

@@ -8,7 +8,7 @@ from acesim.core.batch import Batch
 from acesim.core.case import Case
 from acesim.core.errors import InputError
 from acesim.experiment.pieces import Piece
-from acesim.experiment.recorders import series_rows, trader_series_step
+from acesim.experiment.recorders import duration_rounds, series_rows, trader_series_step
 
 # A batch should be wide enough to share the loop's overhead, and small enough to stay in cache.
 CACHE_BYTES = 4_000_000
@@ -40,12 +40,14 @@ class CaseSize:
         traders = len(market.traders)
         all_runs = "traders" in case.record
         trader_rows = all_runs * traders * -(-case.rounds // trader_series_step(case, traders))
-        numbers = series_rows(case) * (len(market.measures) + 2)
+        numbers = series_rows(case) * (len(case.series) + 2) + duration_rounds(batch)
         numbers += trader_rows * (len(market.details) + 4)
         by_action = traders * int(market.action_counts.max())
         if case.regret or batch.foregone_from == 1:
             numbers += ARRAYS_BY_ACTION * by_action
-        work = traders + WORK_OF_AN_ACTION * by_action * (batch.foregone_from == 1)
+        work = max(traders, len(market.units)) + WORK_OF_AN_ACTION * by_action * (
+            batch.foregone_from == 1
+        )
         if batch.may_stop:
             each_round = len(market.tallies) + len(market.details) * traders
             numbers += case.average_last * (each_round + case.regret * by_action)

@@ -14,7 +14,8 @@ from acesim.core.measures import UnitNames
 from acesim.experiment.wording import figure, with_margin
 from acesim.plots.cases import MOST_ROWS_NAMED, plot_dots, plot_grid, plot_line
 from acesim.plots.pictures import find_picture
-from acesim.plots.run import Rounds, RunView
+from acesim.plots.power import plot_durations
+from acesim.plots.run import Rounds, RunView, of_measure
 from acesim.plots.series import MOST_POINTS, across_runs, plot_series
 from acesim.plots.style import COLOURS, new_axes
 
@@ -35,12 +36,18 @@ def plot(results: "Results", what: str, case: int | list[int] | None, ax: Axes |
     if not over_time and (picture is None or what.partition(" of ")[0] not in kinds):
         known = dict.fromkeys([*entry["pictures"], *results.measures])
         raise InputError(f'there is no plot "{what}"; {suggestion(what, known)}')
-    most = len(COLOURS) if over_time else 1
+    most = len(COLOURS) if over_time or what == "price-duration" else 1
     if len(chosen) > most:
         raise InputError(
             f'"{what}" shows at most {most} of the {len(chosen)} cases at once; choose with '
             "case=, by the numbers in results.cases"
         )
+    if what == "price-duration" and len(chosen) > 1:
+        curves = {results.case_name(number): _price_duration(results, number) for number in chosen}
+        shared = len({results.references("price", n).get("Competitive") for n in chosen}) == 1
+        run, title = results.first_run(chosen[0]), ", ".join(results.axes)
+        plot_durations(ax := ax or new_axes(), run, curves, title, shared)
+        return ax
     if picture is not None:
         run = results.first_run(chosen[0])
         picture.draw(ax := ax or new_axes(), run)
@@ -52,6 +59,11 @@ def plot(results: "Results", what: str, case: int | list[int] | None, ax: Axes |
             results.of_case("series", number),
             what,
             results.references(what, number),
+        )._replace(
+            steps=[
+                (s["round"], of_measure(s["references"], what))
+                for s in entries[number]["stretches"]
+            ]
         )
         for number in chosen
     ]
@@ -99,6 +111,10 @@ def first_run(results: "Results", case: int) -> RunView:
         for table in (results.of_case(n, case) for n in ("trader_series", "series", "learned"))
     )
 
+    if market.bands > 1:
+        market.curves(int(played["round"].max()), None)  # type: ignore[attr-defined]
+        learned = learned[learned["band"] == market.band()]
+
     def grid(column: str) -> Any:
         return played[column].to_numpy().reshape(-1, traders)
 
@@ -106,6 +122,7 @@ def first_run(results: "Results", case: int) -> RunView:
     return RunView(
         market,
         UnitNames(entry["scenario"]["currency"], entry["scenario"]["quantity_unit"]),
+        learners=entry["learners"],
         path=recorded,
         whole=_in_stretches(recorded),
         rounds=series["round"].to_numpy(),
@@ -115,9 +132,18 @@ def first_run(results: "Results", case: int) -> RunView:
             np.reshape(own, (-1, count)) if np.ndim(own) else None
             for own, count in zip(learned["action_values"], market.action_counts, strict=True)
         ],
+        price_duration=lambda: _price_duration(results, case),
         profits=lambda: results.profits(case),
         deviation=lambda: _deviation(results.of_case("greedy_play", case), market),
     )
+
+
+def _price_duration(results: "Results", case: int) -> tuple[Floats, Floats]:
+    table = results.of_case("price_duration", case)
+    shares, prices = (
+        table[n].to_numpy().reshape(results.manifest["runs"], -1) for n in ("share", "price")
+    )
+    return shares[0], prices.T
 
 
 def _in_stretches(rounds: Rounds) -> Rounds:

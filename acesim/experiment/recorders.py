@@ -13,11 +13,13 @@ from acesim.core.case import Case
 from acesim.core.group import Group
 from acesim.core.market import Outcome
 from acesim.core.measures import Averages
+from acesim.core.needs import Observation
 from acesim.core.rule import Rule
 
 # Rounds gathered before they are averaged: enough to share the cost of a call, and to fill whole
 # cache lines of the series.
 ROUNDS_BUFFERED = 16
+NUMBERS_BUFFERED = 40_000
 
 
 def series_rows(case: Case) -> int:
@@ -29,6 +31,11 @@ def trader_series_step(case: Case, traders: int) -> int:
     if "traders" in case.record:
         return 1
     return -(-case.rounds // max(1, limits.DEFAULT_TRADER_SERIES_ROWS // traders))
+
+
+def duration_rounds(batch: Batch) -> int:
+    case = batch.case
+    return min(case.average_last, case.period) * ("price-duration" in batch.market.pictures)
 
 
 class _Recorder:
@@ -43,15 +50,19 @@ class SeriesRecorder(_Recorder):
         super().__init__(batch)
         market, runs = batch.market, len(batch.runs)
         self.every = batch.case.record_every
-        self.values = np.empty((len(market.measures), runs, series_rows(batch.case)))
+        measures = [each for each in market.measures if each.name in batch.case.series]
+        self.names = [each.name for each in measures]
+        self.values = np.empty((len(measures), runs, series_rows(batch.case)))
         self.last_round = np.zeros(runs, np.int64)
-        self._averages = Averages.of_measures(market.measures, market.tallies, runs)
-        self._buffer = np.empty((ROUNDS_BUFFERED, len(market.tallies), runs))
+        self._averages = Averages.of_measures(measures, market.tallies, runs)
+        used = [market.tallies.index(name) for m in measures for name in (m.tally, m.per) if name]
+        self._rows = max(used, default=-1) + 1
+        self._buffer = np.empty((ROUNDS_BUFFERED, self._rows, runs))
         self._buffered = 0
 
     def record(self, batch: Batch, outcome: Outcome) -> None:
         if self._buffer.size:
-            self._buffer[self._buffered] = outcome.tallies
+            self._buffer[self._buffered] = outcome.tallies[: self._rows]
         self._buffered += 1
         if self._buffered == ROUNDS_BUFFERED:
             self._flush(batch)
@@ -92,15 +103,21 @@ class LastRoundsRecorder(_Recorder):
         self.first_round = 1 if batch.may_stop else batch.case.rounds - self._window + 1
         # Where any round may be a run's last, the window's rounds must be kept until it is known.
         self._kept = np.empty((self._window, rows, runs)) if batch.may_stop else None
+        buffered = min(max(NUMBERS_BUFFERED // max(rows * runs, 1), 1), ROUNDS_BUFFERED)
+        self._buffer, self._buffered = np.empty((buffered * (not batch.may_stop), rows, runs)), 0
 
     def record(self, batch: Batch, outcome: Outcome) -> None:
         if not batch.may_end_by(batch.rounds_played + self._window - 1):
             return
-        rows = np.ascontiguousarray(self._read(outcome), float).reshape(1, -1, len(self.slots))
-        if self._kept is None:
-            self._averages.add(rows)
-        else:
-            self._kept[batch.rounds_played % self._window][:, self.slots] = rows[0]
+        rows = np.asarray(self._read(outcome)).reshape(-1, len(self.slots))
+        if self._kept is not None:
+            self._kept[batch.rounds_played % self._window][:, self.slots] = rows
+            return
+        self._buffer[self._buffered] = rows
+        self._buffered += 1
+        if self._buffered == len(self._buffer):
+            self._averages.add(self._buffer)
+            self._buffered = 0
 
     def close(self, batch: Batch, ending: Bools) -> None:
         slots, averages = self.slots[ending], self._averages
@@ -109,7 +126,24 @@ class LastRoundsRecorder(_Recorder):
             places = np.arange(max(1, last - self._window + 1), last + 1) % self._window
             averages = self._fresh(len(slots))
             averages.add(np.ascontiguousarray(self._kept[:, :, slots][places]))
+        else:
+            averages.add(self._buffer[: self._buffered])
         self.values[:, slots] = averages.values()
+        self.slots = self.slots[~ending]
+
+
+class DurationRecorder(_Recorder):
+    """The price in each of a run's last rounds, in no order, where there is a series."""
+
+    def __init__(self, batch: Batch) -> None:
+        super().__init__(batch)
+        self.prices = np.full((len(batch.runs), duration_rounds(batch)), np.nan)
+
+    def record(self, batch: Batch, outcome: Outcome) -> None:
+        price = outcome.tallies[batch.market.tallies.index("price")]
+        self.prices[self.slots, batch.rounds_played % self.prices.shape[1]] = price
+
+    def close(self, batch: Batch, ending: Bools) -> None:
         self.slots = self.slots[~ending]
 
 
@@ -171,38 +205,43 @@ class LearnedRecorder(_Recorder):
 
     def __init__(self, batch: Batch) -> None:
         super().__init__(batch)
-        first_runs = max(1, limits.LEARNED_NUMBERS // int(batch.market.action_counts.sum()))
+        actions = int(batch.market.action_counts.sum()) * batch.market.bands
+        first_runs = max(1, limits.LEARNED_NUMBERS // actions)
         self.recorded = int((batch.runs < first_runs).sum())
-        shape = (self.recorded, len(batch.market.traders))
+        shape = (self.recorded, len(batch.market.traders), batch.market.bands)
         self.probabilities = np.full(shape, None, object)
         self.greedy = np.full(shape, np.nan)
         self.descriptions = np.full(shape, None, object)
         self.action_values = np.full(shape, None, object)
         states = max(getattr(group.rule, "state_count", 1) for group in batch.groups)
-        cells = max(states, batch.market.state_count) * int(batch.market.action_counts.sum())
+        cells = max(states, batch.market.state_count) * actions
         self._runs, self._with_values = batch.runs, limits.LEARNED_VALUES // cells
 
     def close(self, batch: Batch, ending: Bools) -> None:
         columns = np.flatnonzero(ending & (self.slots < self.recorded))
         if len(columns):
             batch.observe()
-            for group in batch.groups:
-                self._ask(group, columns)
+            for band, groups in enumerate(batch.by_band):
+                for group, seeing in zip(groups, batch.groups, strict=True):
+                    self._ask(group, seeing.observation, band, columns)
         self.slots = self.slots[~ending]
 
-    def _ask(self, group: Group, columns: Integers) -> None:
-        rule, observation = group.rule, group.observation
+    def _ask(self, group: Group, observation: Observation, band: int, columns: Integers) -> None:
+        rule = group.rule
         probabilities, greedy = rule.probabilities(observation), rule.greedy(observation)
         slots = self.slots[columns]
         for row, trader in enumerate(group.traders):
             if probabilities is not None:
                 own = probabilities[row, : rule.action_counts[row]].T[columns]
-                self.probabilities[slots, trader] = np.fromiter(own, object, len(own))
+                self.probabilities[slots, trader, band] = np.fromiter(own, object, len(own))
             if greedy is not None:
-                self.greedy[slots, trader] = greedy[row, columns]
+                self.greedy[slots, trader, band] = greedy[row, columns]
             if type(rule).action_values is not Rule.action_values:
                 for slot, run in zip(slots, columns, strict=True):
                     if self._runs[slot] < self._with_values:
-                        self.action_values[slot, trader] = np.ravel(rule.action_values(row, run))  # type: ignore[arg-type]
+                        values: Any = rule.action_values(row, run)
+                        self.action_values[slot, trader, band] = np.ravel(values)
             if type(rule).describe is not Rule.describe:
-                self.descriptions[slots, trader] = [rule.describe(row, run) for run in columns]
+                self.descriptions[slots, trader, band] = [
+                    rule.describe(row, run) for run in columns
+                ]

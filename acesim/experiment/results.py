@@ -1,15 +1,17 @@
 """The tables of a finished job."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from acesim.core.arrays import Floats
 from acesim.core.market import Market
 from acesim.core.measures import Measure
+from acesim.experiment import comparison
+from acesim.experiment.documents import with_series
 from acesim.experiment.frames import case_table, with_labels
 from acesim.experiment.manifest import Manifest
 from acesim.experiment.standings import standings
@@ -86,6 +88,28 @@ class Results:
         """A row for each case, run, step and trader: on the cycle, and after a deviation."""
         return self._source("greedy_play", None)
 
+    @cached_property
+    def price_duration(self) -> pd.DataFrame:
+        """With a series, for each case and run: the price reached in a share of its last pass."""
+        return self._source("price_duration", None)
+
+    def compare(
+        self, by: str, baseline: Any = None, measures: str | Sequence[str] | None = None
+    ) -> pd.DataFrame:
+        """A row for each measure, and each case in which the swept key `by` is not the baseline.
+
+        It has the mean difference, run by run, from the case that has the `baseline` and is
+        otherwise the same; its 95% interval; and its `sign`. The baseline is the first value of
+        `by` unless given.
+        """
+        names = [measures] if isinstance(measures, str) else measures or list(self.run_measures)
+        return comparison.differences(self, comparison.pairing(self, by, baseline), names)
+
+    def verdict(self, by: str, measure: str, baseline: Any = None) -> str:
+        """In words, whether that difference has one sign for all values of the other swept keys."""
+        paired = comparison.pairing(self, by, baseline)
+        return " ".join(comparison.verdicts(self, paired, self.compare(by, baseline, measure)))
+
     @property
     def is_a_tournament(self) -> bool:
         return "tournament" in self.manifest["cases"][0]["scenario"]
@@ -140,13 +164,22 @@ class Results:
         profits = self.of_case("traders", case)["profit"].to_numpy()
         return profits.reshape(self.manifest["runs"], -1).T
 
+    def document(self, case: int) -> dict[str, Any]:
+        """A case as a scenario of its own, with its defaults, tables and series written out."""
+        return with_series(self.manifest["cases"][case]["scenario"], self.manifest["series"])
+
     def market(self, case: int) -> Market:
-        """A case's market before any play. Its rules are left out, so it needs no plug-in rule."""
-        document = self.manifest["cases"][case]["scenario"]
-        tables = {key: document[key] for key in ("market", "tournament") if key in document}
+        """A case's market, on the terms that it ended with. It needs no plug-in rule."""
+        document = self.document(case)
+        kept = ("rounds", "market", "tournament", "events")
+        tables = {key: document[key] for key in kept if key in document}
         for side in document.keys() & SIDES:
             tables[side] = [entry | {"rule": "random"} for entry in document[side]]
-        return Scenario(rounds=1, **tables).cases[0].build_market()
+        (resolved,) = Scenario(**tables).cases
+        market = resolved.build_market()
+        for _ in resolved.stretches(market):
+            pass
+        return market
 
     def plot(
         self, what: str, case: int | list[int] | None = None, ax: "Axes | None" = None
@@ -154,7 +187,8 @@ class Results:
         """Draw a measure over time, or a picture of run 0, and return the Axes.
 
         The pictures are "probabilities" and, where they fit the market, "supply-demand",
-        "profit-curve", "offers", "frequencies", "values", "deviation", "ranking", "matches" and
+        "merit-order", "price-duration", "profit-curve",
+        "offers", "frequencies", "values", "deviation", "ranking", "matches" and
         "shares". Some may name a trader, as in "frequencies of row". `case` is one
         number or a list; by default, all.
         """

@@ -22,7 +22,7 @@ from acesim.experiment.summary import summarise
 
 MANIFEST, REPORT, CLAIMS = "manifest.json", "report.html", "claims.csv"
 FIGURES, CAPTIONS = "figures", "captions.csv"
-PARQUET_TABLES = ("series", "trader_series", "learned", "greedy_play")
+PARQUET_TABLES = ("series", "trader_series", "learned", "greedy_play", "price_duration")
 STAGING = ".unfinished-"
 # What a file manager leaves in any folder that it has shown.
 LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")

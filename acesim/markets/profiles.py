@@ -35,10 +35,12 @@ def in_parts(profiles: Integers, size: int) -> list[Integers]:
     return [np.ascontiguousarray(profiles[:, start : start + width]) for start in starts]
 
 
-def against_random_rivals(counts: Integers, foregone: Callable[[Integers], Floats]) -> Floats:
+def against_random_rivals(
+    counts: Integers, foregone: Callable[[Integers], Floats], budget: int = BUDGET
+) -> Floats:
     """[traders, actions]: exact if every profile can be tried, or else from a fixed sample."""
     size = len(counts) * int(counts.max())
-    affordable = max(16, BUDGET // size)
+    affordable = max(16, budget // size)
     if count_of(counts) <= affordable:
         profiles = all_profiles(counts)
     else:

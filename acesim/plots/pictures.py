@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from acesim.plots.foresight import plot_deviation, plot_values
 from acesim.plots.frequencies import plot_frequencies
+from acesim.plots.power import plot_merit_order, plot_price_duration
 from acesim.plots.probabilities import plot_probabilities
 from acesim.plots.run import RunView
 from acesim.plots.sellers import plot_offers, plot_profit_curve
@@ -27,6 +28,16 @@ OF_THE_MARKET = {
         "Supply and demand",
         "The last round's offers, beside true values and costs. Offers trade where they overlap.",
         plot_supply_demand,
+    ),
+    "merit-order": RunPicture(
+        "Merit order",
+        "The units by cost, and what was offered in the last round.",
+        plot_merit_order,
+    ),
+    "price-duration": RunPicture(
+        "Price duration",
+        "The last pass's prices, from the highest down. A band holds the middle 80% of runs.",
+        plot_price_duration,
     ),
     "probabilities": RunPicture(
         "What each has learned",

@@ -40,7 +40,12 @@ def _row(values: Floats, chances: Floats, columns: Floats) -> Floats:
 
 def plot_probabilities(ax: Axes, run: RunView) -> None:
     market = run.market
-    traders = np.unique(np.linspace(0, len(market.traders) - 1, MOST_ROWS).round().astype(int))
+    # A side that does not learn is left out: a load that bids 1,000 would squeeze all the rest.
+    sides = np.array([trader.side for trader in market.traders])
+    shown = np.flatnonzero(np.isin(sides, sides[run.learners]) | (not any(run.learners)))
+    if len({next(iter(market.actions[trader].axes), None) for trader in shown}) > 1:
+        shown = np.flatnonzero(run.learners) if any(run.learners) else shown
+    traders = shown[np.unique(np.linspace(0, len(shown) - 1, MOST_ROWS).round().astype(int))]
     actions, entries = [market.actions[trader] for trader in traders], Entries()
     chances = [_chances(run, trader) for trader in traders]
     axes = {next(iter(own.axes), None) for own in actions}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from acesim.core.arrays import Floats, Integers
 from acesim.core.market import Market
@@ -24,12 +25,14 @@ class RunView:
 
     market: Market
     unit_names: UnitNames
+    learners: Sequence[bool]  # by trader
     path: Rounds  # as close together as they are known
     whole: Rounds  # spread over the whole run
     rounds: Integers  # at which a mean of each measure ends
     measures: Mapping[str, Floats]
     probabilities: Sequence[Floats | None]  # by trader; None if its rule gives none
     action_values: Sequence[Floats | None]  # the same, each [states, actions]
+    price_duration: Callable[[], tuple[Floats, Floats]]  # shares, and prices[shares, runs at hand]
     profits: Callable[[], Floats]  # per round, as [traders, all runs at hand]
     # Who is forced to deviate, and everyone's choices as [steps, traders, all runs at hand].
     deviation: Callable[[], tuple[int, Floats] | None]
@@ -37,6 +40,15 @@ class RunView:
     @property
     def names(self) -> list[str]:
         return [trader.name for trader in self.market.traders]
+
+    @property
+    def last_round(self) -> int:
+        return int(self.path.numbers[-1]) if len(self.path.numbers) else 0
+
+    def curves(self) -> Any:
+        """An auction's last round, unit by unit."""
+        market: Any = self.market
+        return market.curves(self.last_round, self.path.actions[-1] if self.last_round else None)
 
     def references(self, measure: str) -> dict[str, float]:
         return of_measure(self.market.references(), measure)

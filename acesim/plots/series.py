@@ -26,6 +26,7 @@ class Course(NamedTuple):
     values: Floats
     references: Mapping[str, float]  # by the name of the theory
     band: Floats | None = None  # [low or high, rounds]
+    steps: Sequence[tuple[int, Mapping[str, float]]] = ()  # with events: references from a round on
 
 
 def across_runs(
@@ -62,7 +63,10 @@ def plot_series(ax: Axes, measure: Measure, courses: Sequence[Course], title: st
     if banded:
         shade = Patch(color="#777777" if len(courses) > 1 else COLOURS[0], alpha=0.25, linewidth=0)
         entries.append((shade, "Middle 80% of runs"))
-    entries += draw_references(ax, [course.references for course in courses])
+    if any(course.steps for course in courses):
+        entries += _draw_steps(ax, courses)
+    else:
+        entries += draw_references(ax, [course.references for course in courses])
     if len(courses[0].rounds) and all(np.isnan(course.values).all() for course in courses):
         say_within(ax, "Has no value in any round")
     finish_over_time(ax, [course.rounds for course in courses], measure.label, entries, title)
@@ -77,6 +81,24 @@ def draw_references(ax: Axes, references: Sequence[Mapping[str, float]]) -> Entr
         for value, colour in zip(values[:1] if shared else values, COLOURS, strict=False):
             if value is not None:
                 ax.axhline(value, **style).set_color(style["color"] if shared else colour)
+        entries.append((Line2D([], [], **style), theory))
+    return entries
+
+
+def _draw_steps(ax: Axes, courses: Sequence[Course]) -> Entries:
+    """As `draw_references`, where events move them."""
+    by_case = [list(course.steps) or [(1, course.references)] for course in courses]
+    shared = all(steps == by_case[0] for steps in by_case)
+    entries: Entries = []
+    for place, theory in enumerate(dict.fromkeys(n for own in by_case for _, s in own for n in s)):
+        style = reference_style(theory, place)
+        for course, steps, colour in zip(
+            courses[:1] if shared else courses, by_case, COLOURS, strict=False
+        ):
+            rounds = [*(first for first, _ in steps), course.rounds.max(initial=1)]
+            values = [own.get(theory, np.nan) for _, own in (*steps, steps[-1])]
+            line = ax.step(rounds, values, where="post", **style)[0]
+            line.set_color(style["color"] if shared else colour)
         entries.append((Line2D([], [], **style), theory))
     return entries
 

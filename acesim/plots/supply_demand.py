@@ -1,12 +1,14 @@
 """Supply and demand, true and as offered, with what was traded."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from acesim.core.arrays import Floats
-from acesim.plots.run import RunView
+from acesim.plots.run import RunView, of_measure
 from acesim.plots.style import COLOURS, Entries, Style, finish, reference_style
 
 # Bids this many times above every ask would press the supply curve flat.
@@ -24,15 +26,15 @@ def _steps(prices: Floats, capacities: Floats, edge: float, rising: bool) -> tup
 
 
 def plot_supply_demand(ax: Axes, run: RunView) -> None:
-    units, details = run.market.units, run.path.details
-    selling = np.array([unit.side == "seller" for unit in units])
-    true = np.array([u.keys.cost if u.side == "seller" else u.keys.value for u in units], float)
-    capacities = np.array([unit.keys.capacity for unit in units], float)
-    offers = details["offer"][-1] if len(run.path.numbers) else np.full(len(units), np.nan)
-    competitive = run.references("price")
+    market: Any = run.market
+    true, capacities, offers, sizes, volume, price = run.curves()
+    selling, competitive = np.arange(len(true)) >= market.buyers, run.references("price")
+    if market.period > 1:
+        latest = max(run.last_round, 1)
+        competitive = of_measure(market.references_over(range(latest, latest + 1)), "price")
 
     # Every offer that could be made, so that the scale is the same in every round.
-    reach = np.array([own.axes["price"][[0, -1]] for own in run.market.actions]).T
+    reach = market.offers.prices(true)[:, [0, -1]].T
     prices = np.where(capacities > 0, [true, *reach], np.nan)
     known = [*prices[~np.isnan(prices)], *competitive.values()] or [0.0]
     bottom, top = min(known), max(known)
@@ -49,21 +51,20 @@ def plot_supply_demand(ax: Axes, run: RunView) -> None:
     offered = []
     for name, side, edge in (("Demand", ~selling, bottom - far), ("Supply", selling, top + far)):
         colour, rising = COLOURS[name == "Supply"], name == "Supply"
-        for values, style, words in ((true, TRUE, "true"), (offers, OFFERED, "offered")):
-            starts, heights = _steps(values[side], capacities[side], edge, rising)
+        lines = ((true, capacities, TRUE, "true"), (offers, sizes, OFFERED, "offered"))
+        for values, widths, style, words in lines:
+            starts, heights = _steps(values[side], widths[side], edge, rising)
             (line,) = ax.step(starts, heights, where="post", color=colour)
             line.set(**style)
             entries.append((line, f"{name}, {words}"))
         offered.append((starts, heights))
 
-    sold = details["quantity"][-1][selling] if len(run.path.numbers) else np.zeros(selling.sum())
-    if (volume := sold.sum()) > 0:
+    if volume > 0:
         starts = np.union1d(offered[0][0], offered[1][0])
         starts = starts[starts < volume * (1 - 1e-9)]
         bids, asks = (heights[at.searchsorted(starts, "right") - 1] for at, heights in offered)
         asks, bids = np.append(asks, asks[-1]), np.append(bids, bids[-1])
         ax.fill_between(np.append(starts, volume), asks, bids, step="post", **TRADED)
-        price = (details["profit"][-1][selling].sum() + true[selling] @ sold) / volume
         ax.plot(volume, price, **PRICE)
     entries += [(Patch(**TRADED), "Traded"), (Line2D([], [], **PRICE), "Volume and price")]
     for theory, value in competitive.items():

@@ -13,7 +13,7 @@ from acesim.scenario.catalog import MARKETS
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_COMPARED = 6
+MOST_COMPARED, MOST_CURVES = 6, 8
 CASES_IN_ONE_PLOT, CASES_OVER_TIME, CASES_IN_DETAIL = 4, 12, 4
 # Of the Axes, in inches. The figure is as much larger as its labels need.
 SIZE = (3.0, 2.3)
@@ -78,6 +78,9 @@ def over_time(results: Results, cases: Sequence[int], most: int | None = None) -
     measured = set(results.summary.query("n > 0")["measure"])
     names = [name for name in pictures if name in results.measures and name in measured]
     plots = -(-len(cases) // CASES_IN_ONE_PLOT)
+    if "price-duration" in pictures:
+        draw = partial(_filling, partial(results.plot, "price-duration", list(cases[:MOST_CURVES])))
+        yield Drawing("Price duration", "The last pass's prices, from the highest down.", draw)
     for name in names[: most or (None if plots == 1 else 2)]:
         measure = results.measures[name]
         for part in range(plots):
@@ -94,7 +97,9 @@ def of_first_run(results: Results, case: int, most: int | None = None) -> Iterat
     entry = results.manifest["cases"][case]
     if entry["scenario"]["market"]["type"] not in MARKETS:
         return
-    names = [name for name in entry["pictures"] if name not in results.measures]
+    names = [
+        name for name in entry["pictures"] if name not in (*results.measures, "price-duration")
+    ]
     for name in names[:most]:
         if picture := find_picture(name, entry["traders"]["trader"]):
             which = f", case {case}" if len(results.cases) > 1 else ""

@@ -13,6 +13,7 @@ from acesim.experiment.results import Results
 from acesim.experiment.spreadsheet import write_csv
 from acesim.experiment.store import CAPTIONS, FIGURES, REPORT, STAGING, remove_figures
 from acesim.report import figures
+from acesim.report.comparison import usual_comparison
 from acesim.report.figures import CASES_IN_DETAIL, CASES_OVER_TIME, Drawing
 from acesim.report.tables import (
     Section,
@@ -86,6 +87,7 @@ def _page(
     return TEMPLATES.get_template("report.html.jinja").render(
         manifest=manifest,
         sections=sections,
+        comparison=None if sections else usual_comparison(results),
         tournament=results.is_a_tournament,
         gallery=gallery,
         summary=headlines if entries[0]["labels"] else whole,

@@ -104,6 +104,8 @@ def learned_table(results: Results, case: int, rows: int = TRADERS_SHOWN) -> Tex
     learned = results.of_case("learned", case).dropna(subset="description")
     if learned.empty:
         return None
+    if learned["band"].any():
+        learned = learned.assign(trader=learned["trader"] + ", band " + learned["band"].astype(str))
     shown = learned[["run", "trader", "description"]].head(rows).astype(str)
     note = "learned.parquet has more." if len(learned) > len(shown) else ""
     title = "What was learned" + f" in case {case}" * (len(results.cases) > 1)

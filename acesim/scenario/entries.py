@@ -3,49 +3,31 @@
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 from pydantic import Field
 
 from acesim.core import limits
 from acesim.core.errors import Fault, InputError, suggestion
 from acesim.core.market import Unit
-from acesim.core.parameters import Entry, Parameters
+from acesim.core.parameters import Entry, tables_in
+from acesim.core.series import InFile, Series
+from acesim.scenario.folder import TableFolder
 from acesim.scenario.keys import trader_key
-from acesim.scenario.tables import Column, Row, read_table
+from acesim.scenario.tables import Column
 from acesim.scenario.validation import validated
 
 
-class TableSource(Parameters):
+class TableSource(InFile):
     """The keys of an entry that reads its traders from a table."""
 
     file: str = Field(
-        description="A CSV file with a trader on each row, relative to the scenario. "
+        description="A CSV or xlsx file with a trader on each row, relative to the scenario. "
         "The keys beside it are defaults"
     )
     columns: dict[str, str] = Field(
         {}, description="The header of each key, where it is not the key itself"
     )
-    decimal: Literal[".", ","] | None = Field(
-        None, description="The decimal mark, where the table's numbers leave it in doubt"
-    )
-
-
-@dataclass
-class TableFolder:
-    """Reads each table once, however many cases use it."""
-
-    folder: Path
-    _rows: dict[Any, list[Row]] = field(default_factory=dict)
-    files: dict[str, Path] = field(default_factory=dict)
-
-    def rows(self, source: TableSource, columns: dict[str, Column]) -> list[Row]:
-        key = (source.file, source.decimal, *columns.items())
-        if key not in self._rows:
-            self.files[source.file] = self.folder / Path(source.file).expanduser()
-            self._rows[key] = read_table(self.files[source.file], columns, source.decimal)
-        return self._rows[key]
 
 
 @dataclass
@@ -110,7 +92,30 @@ def draft_side(
             names = [draft.keys.get("name") for draft in drafts] + [e.get("name") for e in entries]
             hint = suggestion(target, dict.fromkeys(n for n in names if isinstance(n, str)))
             faults.append(Fault(f"{section}.{target}.{key}", f"matches no entry's name; {hint}"))
+    for draft in drafts:
+        _load_series(draft, model, tables, faults)
     return drafts
+
+
+def _load_series(
+    draft: Draft, model: type[Entry], tables: TableFolder, faults: list[Fault]
+) -> None:
+    for key, given in draft.keys.items():
+        if not isinstance(given, dict) or key not in model.model_fields:
+            continue
+        found: list[Fault] = []
+        if Series in tables_in(model.model_fields[key].annotation):
+            try:
+                series = validated(Series, given, draft.place(key), found)
+                draft.keys[key] = series and tables.loaded(series)
+            except InputError as error:
+                found += error.faults
+        elif given.keys() & {"file", "values"}:
+            problem = "can follow a series only in the auction; here, change it with [[events]]"
+            found.append(Fault(draft.place(key), problem))
+        if found:
+            faults += found
+            draft.keys[key] = 0  # so that it is not reported a second time
 
 
 def _holds_numbers(annotation: Any) -> bool:
@@ -140,7 +145,7 @@ def _table_drafts(
         if key not in changed:
             columns[key] = Column(header, numeric, needed or key in source.columns, needed)
     try:
-        rows = tables.rows(source, columns)
+        rows = tables.rows(source.file, source, columns)
     except InputError as error:
         for where, problem in error.faults:
             if problem.startswith("has no column"):
@@ -148,7 +153,7 @@ def _table_drafts(
                     '. Point a key at its header with columns = { key = "Header" }, '
                     "or give it one value beside the file's name"
                 )
-            faults.append(Fault(", ".join(filter(None, (source.file, where))), problem))
+            faults.append(Fault(where, problem))
         return
     name = keys.pop("name", None)
     for position, row in enumerate(rows, start=1):

@@ -7,6 +7,8 @@ from typing import Any
 from acesim.core.errors import InputError, suggestion
 from acesim.scenario.settings import SECTIONS, SIDES, Settings
 
+LENGTHS = ("rounds", "passes")
+
 
 def flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Undo the nesting that TOML makes of a dotted key typed without quotes."""
@@ -45,9 +47,11 @@ def covers(wide: str, narrow: str) -> bool:
 def with_value(document: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
     """A copy with one key set, outside the trader entries. What is not changed is shared."""
     first, _, rest = key.partition(".")
-    known = [*Settings.model_fields, *SECTIONS]
+    known = [*Settings.model_fields, *SECTIONS, "events"]
     if first not in known or (rest and first not in SECTIONS):
         raise InputError(f"matches nothing; {suggestion(first, known)}")
+    if key in LENGTHS:  # one replaces the other
+        document = {name: own for name, own in document.items() if name not in LENGTHS}
     path = key.split(".")
     if first == "rules" and len(path) > 2:
         tables = document.get("rules")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from acesim.core import greedy_play, regret, stability
@@ -9,14 +10,18 @@ from acesim.core.batch import Batch
 from acesim.core.case import Case, RuleChoice
 from acesim.core.component import Component
 from acesim.core.errors import Fault, InputError, suggestion
+from acesim.core.events import Terms
 from acesim.core.market import Market, Unit
 from acesim.core.measures import UnitNames
 from acesim.core.parameters import Parameters
 from acesim.core.registry import Registry
+from acesim.core.series import lengths_in
 from acesim.markets.tournament import RoundRobin
 from acesim.scenario.catalog import MARKETS, RULES
-from acesim.scenario.entries import Draft, TableFolder, build_units, draft_side
-from acesim.scenario.keys import trader_key, with_value
+from acesim.scenario.entries import Draft, build_units, draft_side
+from acesim.scenario.events import at_round, read_events
+from acesim.scenario.folder import TableFolder
+from acesim.scenario.keys import LENGTHS, trader_key, with_value
 from acesim.scenario.settings import SECTIONS, SIDES, Settings
 from acesim.scenario.sweep import Point
 from acesim.scenario.tournament import as_tournament, name_entries
@@ -43,47 +48,79 @@ def resolve_case(
 ) -> tuple[Settings, Case]:
     """The document with the point's changes made. Raises InputError with all that is wrong."""
     faults: list[Fault] = []
-    for key, value in point.changes.items():
-        try:
-            if trader_key(key) is None:
-                document = with_value(document, key, value)
-        except InputError as error:
-            faults.append(Fault(key, str(error)))
-    top = {key: value for key, value in document.items() if key not in SECTIONS}
-    settings = validated(Settings, top, "", faults, [*SECTIONS, "sweep"])
-    market_type, parameters = _typed_table(MARKETS, document.get("market"), "market", faults)
-    if "tournament" in document and market_type is not None:
-        market_type, parameters = as_tournament(market_type, parameters, document, faults)
-    rules = _rule_tables(document.get("rules", {}), faults)
-    units: list[Unit] = []
-    if market_type is not None:
-        drafts = _drafts(document, market_type, point.changes, tables, faults)
-        _link_rules([draft for side in drafts.values() for draft in side], rules, faults)
-        if market_type is RoundRobin:
-            name_entries(drafts["player"])
-        units = build_units(drafts, market_type.sides, faults)
+    changed = _with_changes(document, point.changes, faults)
+    top = {key: value for key, value in changed.items() if key not in (*SECTIONS, "events")}
+    settings = validated(Settings, top, "", faults, [*SECTIONS, "events", "sweep"])
+    if not top.keys() & set(LENGTHS):
+        faults.append(Fault("rounds", "is required. Rounds in each run"))
+    rules = _rule_tables(changed.get("rules", {}), faults)
+    market_type, parameters, units = _terms(changed, point.changes, rules, tables, faults)
     if faults or not (settings and market_type and parameters):
         raise InputError(faults)
+
+    def terms_with(changes: Mapping[str, Any]) -> Terms:
+        later = _with_changes(document, changes, faults)
+        _, parameters, units = _terms(later, changes, rules, tables, faults)
+        if faults or not parameters:
+            raise InputError(faults)
+        return parameters, units
+
+    events = read_events(changed.get("events", []), point.changes, (parameters, units), terms_with)
+    later = [keys for event in events for keys in event.units.values()]
+    period = max(lengths_in([*(vars(unit.keys) for unit in units), *later]), default=None)
     used = dict.fromkeys(unit.keys.rule for unit in units)
     case = Case(
         market_type=market_type,
         market_parameters=parameters,
-        units=tuple(units),
+        units=units,
         rules={name: choice for name in used if (choice := rules[name])},
-        rounds=settings.rounds,
+        **settings.lengths(period, whole=market_type is RoundRobin)._asdict(),
         seed=settings.seed,
-        average_last=settings.rounds_measured(whole=market_type is RoundRobin),
-        record_every=settings.rounds_per_row,
         record=settings.record,
         regret=settings.regret,
         unit_names=UnitNames(settings.currency, settings.quantity_unit),
         stop_when_stable=settings.stop_when_stable,
         deviator=settings.deviator,
+        events=events,
+        period=period or 1,
         number=number,
         labels=point.labels,
     )
-    _check_whole(case)
-    return settings, case
+    market = _check_whole(case)
+    series = tuple(measure.name for measure in market.measures if measure.in_series)
+    return settings, replace(case, series=series, details=market.details)
+
+
+def _with_changes(
+    document: Mapping[str, Any], changes: Mapping[str, Any], faults: list[Fault]
+) -> Mapping[str, Any]:
+    """But for those to traders, which may reach the rows of a table."""
+    for key, value in changes.items():
+        try:
+            if trader_key(key) is None:
+                document = with_value(document, key, value)
+        except InputError as error:
+            faults.append(Fault(key, str(error)))
+    return document
+
+
+def _terms(
+    document: Mapping[str, Any],
+    changes: Mapping[str, Any],
+    rules: dict[str, RuleChoice | None],
+    tables: TableFolder,
+    faults: list[Fault],
+) -> tuple[type[Market] | None, Parameters | None, tuple[Unit, ...]]:
+    market_type, parameters = _typed_table(MARKETS, document.get("market"), "market", faults)
+    if market_type is None:
+        return None, None, ()
+    if "tournament" in document:
+        market_type, parameters = as_tournament(market_type, parameters, document, faults)
+    drafts = _drafts(document, market_type, changes, tables, faults)
+    _link_rules([draft for side in drafts.values() for draft in side], rules, faults)
+    if market_type is RoundRobin:
+        name_entries(drafts["player"])
+    return market_type, parameters, tuple(build_units(drafts, market_type.sides, faults))
 
 
 def _typed_table(
@@ -156,11 +193,12 @@ def _drafts(
     }
 
 
-def _check_whole(case: Case) -> None:
+def _check_whole(case: Case) -> Market:
     """Set up one run, which shows whether the market and the rules suit each other."""
     faults: list[Fault] = []
     try:
-        market = Batch(case, [0]).market
+        batch = Batch(case, [0])
+        market = batch.market
     except InputError as error:
         faults += error.faults
         market = case.build_market()
@@ -174,3 +212,12 @@ def _check_whole(case: Case) -> None:
         faults.append(Fault("sweep", f'the results have a column "{column}" already; rename it'))
     if faults:
         raise InputError(faults)
+    measures = market.measures
+    for event in case.events:
+        try:
+            batch.change_terms(*event.applied(market.parameters, market.units))
+            if market.measures != measures:
+                raise InputError("would change what is measured")
+        except InputError as error:
+            raise at_round(event.round, error) from None
+    return market

@@ -6,14 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from pydantic import BaseModel
 
 from acesim.core import limits
 from acesim.core.case import Case
 from acesim.core.errors import Fault, InputError
 from acesim.scenario.catalog import type_of
-from acesim.scenario.entries import TableFolder
+from acesim.scenario.folder import TableFolder
 from acesim.scenario.plugins import load_installed_plugins
 from acesim.scenario.resolve import resolve_case
 from acesim.scenario.sweep import Point, combinations, read_axes
@@ -110,7 +109,11 @@ class Scenario:
         # All cases or none, since they share one table of results.
         looks_back = any(case.stop_when_stable or case.observes for case in cases)
         measured = looks_back and all(case.market_type.repeats for case in cases)
-        return tuple(replace(case, greedy_play=measured) for case in cases)
+        measured = measured and all(case.period == 1 for case in cases)
+        series = tuple(dict.fromkeys(name for case in cases for name in case.series))
+        details = tuple(dict.fromkeys(name for case in cases for name in case.details))
+        shared: dict[str, Any] = {"greedy_play": measured, "series": series, "details": details}
+        return tuple(replace(case, **shared) for case in cases)
 
     def __repr__(self) -> str:
         return f"<Scenario {self.name!r}: {len(self.cases)} case(s) of {self.runs} run(s)>"
@@ -128,10 +131,12 @@ def _plain(value: Any, depth: int = 0) -> Any:
     if isinstance(value, BaseModel):
         kind = type_of(value)
         value = ({"type": kind} if kind else {}) | value.model_dump(exclude_unset=True)
-    if isinstance(value, np.ndarray | np.generic):
+    if hasattr(value, "tolist"):  # NumPy's and pandas' types
         value = value.tolist()
     if isinstance(value, Mapping):
         return {str(key): _plain(inner, depth + 1) for key, inner in value.items()}
+    if isinstance(value, list | tuple) and all(type(each) is float for each in value):
+        return list(value)  # a series, which may be long
     if isinstance(value, list | tuple | range):
         return [_plain(inner, depth + 1) for inner in value]
     return str(value) if isinstance(value, Path) else value

@@ -29,6 +29,11 @@ def scenario_schema() -> Schema:
             "additionalProperties": {"oneOf": [_typed(rule) for rule in RULES.members()]},
         },
         "tournament": table_schema(Tournament),
+        "events": {
+            "description": "Dotted keys of the market or of traders that change at a round",
+            "type": "array",
+            "items": {"type": "object", "required": ["round"]},
+        },
         "sweep": {
             "description": "Lists of values by dotted key, or axes of named bundles",
             "type": "object",

@@ -1,21 +1,34 @@
 """The keys at the top of a scenario."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field, ValidationInfo, field_validator
 
 from acesim.core import limits
+from acesim.core.errors import Fault, InputError
 from acesim.core.parameters import Name, Parameters
 
 SIDES = ("buyers", "sellers", "players")
 SECTIONS = ("market", "rules", "tournament", *SIDES)
 UNSWEPT = ("description", "runs", "record", "regret", "currency", "quantity_unit")
 MEASURED_WHEN_STABLE = 1000
+_TOO_LONG = "is {}, but must be at most rounds, which is {}"
+
+
+class Lengths(NamedTuple):
+    rounds: int
+    average_last: int
+    record_every: int
 
 
 class Settings(Parameters):
     description: str = Field("", description="The question that the scenario asks")
-    rounds: int = Field(ge=1, le=limits.ROUNDS, description="Rounds in each run")
+    rounds: int | None = Field(
+        None, ge=1, le=limits.ROUNDS, description="Rounds in each run. Required, or else passes"
+    )
+    passes: int | None = Field(
+        None, ge=1, le=limits.ROUNDS, description="With a series: how often a run goes through it"
+    )
     runs: int = Field(100, ge=1, le=limits.RUNS, description="Independent runs of each case")
     seed: int = Field(0, ge=0, lt=2**63, description="The same seed gives the same runs")
     stop_when_stable: int | None = Field(
@@ -28,7 +41,8 @@ class Settings(Parameters):
         None,
         ge=1,
         description="The last rounds, over which each run is measured. By default the last tenth; "
-        f"with stop_when_stable, at most that and {MEASURED_WHEN_STABLE:,}; in a tournament, all",
+        f"with stop_when_stable, at most that and {MEASURED_WHEN_STABLE:,}; "
+        "with a series, the last pass; in a tournament, all",
     )
     record_every: int | None = Field(
         None,
@@ -54,15 +68,26 @@ class Settings(Parameters):
     def _within_the_run(cls, last: int | None, info: ValidationInfo) -> int | None:
         rounds = info.data.get("rounds")
         if last is not None and rounds is not None and last > rounds:
-            raise ValueError(f"is {last}, but must be at most rounds, which is {rounds}")
+            raise ValueError(_TOO_LONG.format(last, rounds))
         return last
 
-    def rounds_measured(self, whole: bool) -> int:
-        if whole:
-            return self.average_last or self.rounds
-        stable = (self.stop_when_stable, MEASURED_WHEN_STABLE) if self.stop_when_stable else ()
-        return self.average_last or min((max(1, self.rounds // 10), *stable))
+    def lengths(self, period: int | None, whole: bool) -> Lengths:
+        """`period` is that of the series, if there are any. `whole` measures all of a run."""
 
-    @property
-    def rounds_per_row(self) -> int:
-        return self.record_every or -(-self.rounds // limits.DEFAULT_SERIES_ROWS)
+        def refuse(key: str, problem: str) -> InputError:
+            return InputError([Fault(key, problem)])
+
+        if self.passes and self.rounds:
+            raise refuse("passes", "replaces rounds; give one of the two")
+        if self.passes and not period:
+            raise refuse("passes", "needs a capacity, value or cost that follows a series")
+        rounds = self.rounds or (self.passes or 0) * (period or 0)
+        if rounds > limits.ROUNDS:
+            raise refuse("passes", f"makes {rounds:,} rounds; the limit is {limits.ROUNDS:,}")
+        if (self.average_last or 0) > rounds:
+            raise refuse("average_last", _TOO_LONG.format(self.average_last, rounds))
+        stable = (self.stop_when_stable, MEASURED_WHEN_STABLE) if self.stop_when_stable else ()
+        usual = min((max(1, rounds // 10), *stable))
+        usual = rounds if whole else min(period, rounds) if period else usual
+        every = self.record_every or -(-rounds // limits.DEFAULT_SERIES_ROWS)
+        return Lengths(rounds, self.average_last or usual, every)

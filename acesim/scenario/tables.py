@@ -1,7 +1,5 @@
-"""The one reader of users' tables: CSV as people and spreadsheets really save it."""
+"""The one reader of users' tables: CSV and xlsx, as people and spreadsheets really save it."""
 
-import csv
-import io
 import itertools
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -12,9 +10,8 @@ from typing import NamedTuple
 from acesim.core import limits
 from acesim.core.errors import Fault, InputError, listing
 from acesim.scenario.numbers import decimal_marks, is_ambiguous, number
-from acesim.scenario.text import read_text
+from acesim.scenario.sheets import Reading, Stored, readings
 
-SEPARATORS = ",;\t|"
 ROWS_SEARCHED_FOR_HEADER = 50
 TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum):?", re.IGNORECASE)
 
@@ -32,31 +29,44 @@ class Row:
     values: dict[str, str | float]  # by key; an empty cell is left out
 
 
-def read_table(path: Path, columns: Mapping[str, Column], decimal: str | None = None) -> list[Row]:
-    """The rows below the header, with the wanted columns under their keys."""
-    text = read_text(path)
-    separator, header_row = _find_header(text, columns.values(), path)
-    rows = itertools.dropwhile(lambda row: row[0] < header_row, _rows(text, separator, path))
+def read_table(
+    path: Path,
+    columns: Mapping[str, Column],
+    decimal: str | None = None,
+    sheet: str | None = None,
+    in_order: bool = False,
+) -> list[Row]:
+    """The rows below the header, with the wanted columns under their keys.
+
+    Rows that are `in_order` are rounds: there may be more of them, and none may be left out.
+    """
+    reading, header_row = _find_header(readings(path, sheet), columns.values(), path)
+    rows = itertools.dropwhile(lambda row: row[0] < header_row, reading.rows())
     _, header = next(rows)
     positions = _positions(header, columns, path)
     faults: list[Fault] = []
-    body = list(itertools.islice(_body(rows, header, faults), limits.TABLE_ROWS + 1))
-    if len(body) > limits.TABLE_ROWS:
-        raise InputError(f"has more rows than the limit of {limits.TABLE_ROWS:,}", str(path))
-    numeric = [place for key, place in positions.items() if columns[key].numeric]
-    figures = {cells[place] for _, cells in body for place in numeric}
-    mark = decimal or _decimal_mark(figures, separator)
+    most = limits.SERIES_ROWS if in_order else limits.TABLE_ROWS
+    wanted = _body(rows, header, list(positions.values()), faults, bool(reading.sheet))
+    body = list(itertools.islice(wanted, most + 1))
+    if len(body) > most:
+        raise InputError(f"has more rows than the limit of {most:,}", str(path))
+    if in_order and sum(map(bool, header)) == len(positions):
+        faults += _gaps([row for row, _ in body], header[min(positions.values())])
+    numeric = [place for place, key in enumerate(positions) if columns[key].numeric]
+    figures = {c[place] for _, c in body for place in numeric if not isinstance(c[place], Stored)}
+    mark = decimal or _decimal_mark(figures, reading.separator)
 
     table = []
     for row, cells in body:
         values: dict[str, str | float] = {}
-        for key, position in positions.items():
+        for (key, position), cell in zip(positions.items(), cells, strict=True):
             try:
-                if cells[position]:
-                    is_number = columns[key].numeric
-                    values[key] = _figure(cells[position], mark) if is_number else cells[position]
+                if cell:
+                    values[key] = _figure(cell, mark) if columns[key].numeric else str(cell)
                 elif columns[key].filled:
-                    raise ValueError("is empty; fill it in, or delete the row")
+                    raise ValueError(
+                        "is empty; fill it in" + ", or delete the row" * (not in_order)
+                    )
             except ValueError as error:
                 faults.append(Fault(f'row {row}, column "{header[position]}"', str(error)))
         table.append(Row(row, values))
@@ -71,38 +81,55 @@ def _plain(header: str) -> str:
     return re.sub(r"[\s_-]+", " ", header).strip().casefold()
 
 
-def _rows(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    try:
-        for row, cells in enumerate(reader, start=1):
-            stripped = [" ".join(cell.split()) for cell in cells]
-            if any(stripped):
-                yield row, stripped
-    except csv.Error as error:
-        raise InputError(f"is not a CSV table: {error}", str(path)) from None
+def _is_a_number(cell: str) -> bool:
+    return number(cell, ".") is not None or number(cell, ",") is not None
 
 
-def _find_header(text: str, columns: Collection[Column], path: Path) -> tuple[str, int]:
-    """The separator and the row that name the most of the wanted columns."""
+class _Header(NamedTuple):
+    matches: int
+    reading: Reading
+    row: int
+    cells: list[str]
+
+
+def _best_header(reading: Reading, wanted: set[str]) -> _Header | None:
+    best, widest = None, 0
+    for row, cells in itertools.islice(reading.rows(), ROWS_SEARCHED_FOR_HEADER):
+        found, width = wanted.intersection(map(_plain, cells)), sum(map(bool, cells))
+        # A header such as "4" must not be found among the data below the real one.
+        if width <= widest and all(map(_is_a_number, found)):
+            found = set()
+        if best is None or (len(found), 0 if found else width) > (
+            best.matches,
+            0 if best.matches else widest,
+        ):
+            best = _Header(len(found), reading, row, cells)
+        widest = max(widest, width)
+    return best
+
+
+def _find_header(
+    ways: list[Reading], columns: Collection[Column], path: Path
+) -> tuple[Reading, int]:
+    """The separator or sheet, and the row, that name the most of the wanted columns."""
     wanted = {_plain(column.header) for column in columns}
-    candidates = [
-        (len(wanted.intersection(map(_plain, cells))), len(cells), separator, row, cells)
-        for separator in SEPARATORS
-        for row, cells in itertools.islice(_rows(text, separator, path), ROWS_SEARCHED_FOR_HEADER)
-    ]
-    if not candidates:
+    required = {_plain(column.header): column.header for column in columns if column.required}
+    headers = [header for way in ways if (header := _best_header(way, wanted))]
+    if not headers:
         raise InputError("is empty", str(path))
-    matches, _, separator, row, cells = max(
-        candidates, key=lambda each: (each[0], 0 if each[0] else each[1], -each[3])
-    )
-    found = set(map(_plain, cells))
-    missing = [c.header for c in columns if c.required and _plain(c.header) not in found]
-    if missing or not matches:
+    best = max(headers, key=lambda h: (h.matches, 0 if h.matches else len(h.cells), -h.row))
+    found = set(map(_plain, best.cells))
+    missing = [header for plain, header in required.items() if plain not in found]
+    if missing or not best.matches:
         names = " or ".join(f'"{name}"' for name in missing or [c.header for c in columns])
-        raise InputError(
-            f"has no column {names}; its columns are: {listing(filter(None, cells))}", str(path)
-        )
-    return separator, row
+        others = listing(filter(None, best.cells))
+        raise InputError(f"has no column {names}; its columns are: {others}", str(path))
+    fitting = [h for h in headers if h.matches and required.keys() <= set(map(_plain, h.cells))]
+    if best.reading.sheet and len(fitting) > 1:
+        sheets = listing(f'"{header.reading.sheet}"' for header in fitting)
+        problem = f'has these columns on the sheets {sheets}; choose one with sheet = "..."'
+        raise InputError(problem, str(path))
+    return best.reading, best.row
 
 
 def _positions(header: list[str], columns: Mapping[str, Column], path: Path) -> dict[str, int]:
@@ -117,25 +144,40 @@ def _positions(header: list[str], columns: Mapping[str, Column], path: Path) -> 
 
 
 def _body(
-    rows: Iterator[tuple[int, list[str]]], header: list[str], faults: list[Fault]
+    rows: Iterator[tuple[int, list[str]]],
+    header: list[str],
+    places: list[int],
+    faults: list[Fault],
+    in_a_workbook: bool,
 ) -> Iterator[tuple[int, list[str]]]:
-    """The rows of data, each as wide as the header."""
+    """The rows of data, with the cells at these places alone."""
     width = max(place for place, name in enumerate(header) if name) + 1
+    may_repeat = not all(map(_is_a_number, filter(None, header)))
     for row, cells in rows:
         first = next(filter(None, cells))
-        if cells == header:
+        if may_repeat and cells == header:
             continue
         if TOTAL.fullmatch(first):
             problem = f'"{first}" looks like a sum of the other rows; delete the row, or rename it'
             faults.append(Fault(f"row {row}", problem))
-        elif any(cells[width:]):
+        elif any(cells[width:]) and not in_a_workbook:
             problem = (
                 f"has more cells than the header's {width}; "
                 "put quotes round any cell that holds the separator"
             )
             faults.append(Fault(f"row {row}", problem))
-        else:
-            yield row, cells + [""] * (width - len(cells))
+        elif any(cells[:width]):
+            yield row, [cells[place] if place < len(cells) else "" for place in places]
+
+
+def _gaps(rows: list[int], column: str) -> list[Fault]:
+    """With no other column, such as the hour, an empty row may be a round that lacks its number."""
+    steps = [after - before for before, after in itertools.pairwise(rows)]
+    if len(steps) > 1 and set(steps) == {2}:
+        return []  # an empty row after every one
+    problem = "is empty, and might be a round; fill it in, or delete the row"
+    gaps = (row + 1 for row, step in zip(rows, steps, strict=False) if step > 1)
+    return [Fault(f'row {row}, column "{column}"', problem) for row in gaps]
 
 
 def _decimal_mark(figures: set[str], separator: str) -> str | None:
@@ -149,6 +191,8 @@ def _decimal_mark(figures: set[str], separator: str) -> str | None:
 
 
 def _figure(cell: str, mark: str | None) -> float:
+    if isinstance(cell, Stored):
+        return float(cell)
     if mark is None and is_ambiguous(cell):
         raise ValueError(
             f'"{cell}" could be {number(cell, "."):g} or {number(cell, ","):g}; write it without '

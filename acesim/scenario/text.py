@@ -1,4 +1,4 @@
-"""Reads a user's file as text."""
+"""Reads a user's file within the limit on its size."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from acesim.core.errors import InputError
 ENCODINGS = ["utf-8", "windows-1252"]
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(limits.FILE_BYTES + 1)
@@ -20,8 +20,12 @@ def read_text(path: Path) -> str:
         raise InputError(f"cannot be read: {error.strerror}", str(path)) from None
     if len(content) > limits.FILE_BYTES:
         raise InputError(f"is larger than the limit of {limits.FILE_BYTES:,} bytes", str(path))
-    text = UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup
+    return content
+
+
+def read_text(path: Path) -> str:
+    text = UnicodeDammit(read_bytes(path), user_encodings=ENCODINGS).unicode_markup
     if text is None or "\0" in text:
-        problem = "is not readable text; save it as UTF-8, and a workbook as CSV"
+        problem = "is not readable text; save it as UTF-8, or name a workbook .xlsx"
         raise InputError(problem, str(path))
     return text

@@ -58,6 +58,14 @@ def test_every_shipped_scenario_can_be_copied_checked_and_run(command, name):
 
 def test_equilibrium_as_json(command):
     assert json.loads(command("equilibrium", "electricity", "--json")) == {
+        "weighted_price": 14,
+        "consumer_cost": 280,
+        "production_cost": 220,
+        "unserved": 10,
+        "hhi": pytest.approx(10_000 / 6),
+        "residual_supply_index": {
+            f"{fuel}-{n}": pytest.approx(50 / 30) for fuel in ("oil", "gas", "coal") for n in (1, 2)
+        },
         "price": 14,
         "price_low": 12,
         "price_high": 16,

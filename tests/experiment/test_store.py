@@ -38,7 +38,8 @@ def test_a_folder_opens_with_the_tables_that_were_in_memory(scenario):
     assert sorted(path.name for path in Path("out").iterdir()) == [
         "figures",
         "greedy_play.parquet",
-        "learned.parquet", "manifest.json", "report.html", "runs.csv", "series.parquet",
+        "learned.parquet", "manifest.json", "price_duration.parquet",
+        "report.html", "runs.csv", "series.parquet",
         "summary.csv", "trader_series.parquet", "traders.csv",
     ]  # fmt: skip
     for name in TABLES:
@@ -70,7 +71,8 @@ def test_fewer_runs_delete_nothing_and_more_runs_extend():
     acesim.run(electricity(runs=8), out="out", report=False)
     assert contents("out")["runs.csv"].startswith(before["runs.csv"])
     assert len(acesim.open_results("out").runs) == 8
-    assert "report.html" not in contents("out")
+    assert "price_duration.parquet",
+        "report.html" not in contents("out")
 
 
 def test_a_folder_that_holds_anything_else_is_refused_and_untouched():

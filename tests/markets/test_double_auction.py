@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from support import ROOT, auction, electricity, refusal
+from support import RTS_GMLC, auction, electricity, needs, refusal
 from toys import batch_of
 
 import acesim
 
-FLEET = ROOT.parent / "shared" / "data" / "rts-gmlc" / "thermal_fleet.csv"
+FLEET = RTS_GMLC / "thermal_fleet.csv"
 
 
 def offers(scenario):
@@ -92,7 +92,7 @@ def test_traders_in_one_market_may_use_different_rules():
     assert different[["city", "smelter", "gas-1"]].tolist() == [1, 1, 30]
 
 
-@pytest.mark.skipif(not FLEET.exists(), reason="the RTS-GMLC thermal fleet is not on this machine")
+@needs(FLEET)
 def test_the_rts_gmlc_fleet_meets_5000_mw_at_the_independent_price_and_cost():
     columns = {"name": "GEN UID", "cost": "Marginal cost $/MWh", "capacity": "PMax MW"}
     scenario = acesim.Scenario(

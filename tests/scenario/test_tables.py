@@ -1,7 +1,8 @@
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import refusal, write
+from support import auction, refusal, write
 
 import acesim
 from acesim.scenario.numbers import number
@@ -106,3 +107,53 @@ NAMES = ["Süd", "Peña", "Île", "Århus Ø", "€/MWh", "Łódź", "Αθήνα
 def test_utf8_is_never_taken_for_something_else(names):
     text = "name,cost\n" + "".join(f"{name},1\n" for name in names)
     assert read_text(write("names.csv", text)) == text
+
+
+def workbook(name, **sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(name)
+    return name
+
+
+def series(file, columns, **keys):
+    scenario = auction([(1, 1)], [({"file": file, "columns": columns, **keys}, 9)])
+    return list(scenario.cases[0].units[0].keys.capacity.values)
+
+
+def test_a_workbook_is_read_from_the_sheet_that_has_the_columns():
+    rows = [
+        ["Hourly load"],
+        [],
+        [None, "Hour", 1, " LOAD "],
+        [None, 1, 1.234, "2,5"],
+        [],
+        [None, 2, 7, 1],
+    ]
+    workbook("a.xlsx", notes=[["Made up"]], load=rows)
+    assert series("a.xlsx", [1, "load"]) == [3.734, 8]
+    workbook("b.XLSX", y2020=rows, y2021=[["Load"], [4]])
+    assert 'choose one with sheet = "..."' in refusal(series, "b.XLSX", "load")
+    assert series("b.XLSX", "load", sheet="Y2021") == [4]
+
+
+def test_a_cell_of_a_series_that_is_no_number_is_named():
+    workbook(
+        "a.xlsx", load=[["Hour", "Load"], [1, 5], [2, None], [3, "=B2"], [4, "n/a"], [5, True]]
+    )
+    message = refusal(series, "a.xlsx", "load")
+    assert all(f'a.xlsx, row {row}, column "Load"' in message for row in (3, 4, 5, 6))
+    assert 'row 3, column "load": is empty' in refusal(
+        series, write("b.csv", "load\n1\n\n3\n4\n"), "load"
+    )
+    assert "not a readable workbook" in refusal(series, write("c.xlsx", "load\n1\n"), "load")
+
+
+def test_a_header_that_is_a_number_is_never_found_among_the_data():
+    write("a.csv", "Period,1,2\n1,1,2\n3,7,8\n4,9,9\n")
+    assert series("a.csv", ["1", "2"]) == [3, 15, 18]
+    assert 'has no column "3"; its columns are: Period, 1, 2' in refusal(series, "a.csv", "3")
+    assert series(write("b.csv", "1,2\n1,2\n5,5\n"), [1, 2]) == [3, 10]

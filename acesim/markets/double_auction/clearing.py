@@ -5,8 +5,8 @@ ahead of it to that plus its capacity, and a buyer and a seller trade the overla
 stretches if bid ≥ ask. Under pro-rata ties, equal offers share one stretch. An overlap of no more
 than `residue` times the quantity traded so far is a rounding error, and does not trade.
 
-Two kernels match, one for few traders and one for many, with the same answer. Both price each
-match at ask + k (bid − ask). Buyers come first in every array.
+Few traders are matched here, and many in `walking`, with the same answer. Each match is priced
+at ask + k (bid − ask). Buyers come first in every array.
 """
 
 import numpy as np
@@ -18,8 +18,6 @@ DETAILS = ("offer", "quantity", "profit")
 # Low and high bound the prices that clear the offers, and are found under uniform pricing only.
 TOTALS = ("price", "volume", "turnover", "buyer_profit", "seller_profit", "low", "high")
 PRICE, VOLUME, TURNOVER, BUYER_PROFIT, SELLER_PROFIT, LOW, HIGH = range(len(TOTALS))
-
-TILE = 64
 
 # An offer and its place in the queue lie side by side, to be read with one trip to memory.
 OFFER = np.dtype([("price", np.float64), ("rank", np.int64)])
@@ -123,86 +121,6 @@ def _match_pairwise(
                 buyer_profit[run] += quantity * (value - price)
                 seller_profit[run] += quantity * (price - cost)
                 turnover[run] += quantity * price
-
-
-@kernel
-def transpose(source: Array, target: Array) -> None:
-    """Copy tile by tile: a plain transposed copy reads a large array once for each column."""
-    rows, columns = source.shape
-    for top in range(0, rows, TILE):
-        for left in range(0, columns, TILE):
-            tile, moved = source[top : top + TILE, left : left + TILE], target[left:, top:]
-            for column in range(tile.shape[1]):
-                for row in range(tile.shape[0]):
-                    moved[column, row] = tile[row, column]
-
-
-@kernel
-def match_sorted(
-    queues: Integers,
-    index_mask: int,
-    offers: Floats,
-    capacities: Floats,
-    true_prices: Floats,
-    buyers: int,
-    k: float,
-    pro_rata: bool,
-    residue: float,
-    quantities: Floats,
-    profits: Floats,
-    turnover: Floats,
-) -> None:
-    """Walk down both queues, one run at a time. Here arrays are [runs, traders].
-
-    `queues` holds the sorted priorities, whose low bits are the traders' indices.
-    """
-    runs, traders = offers.shape
-    stretch_of = np.empty(traders, np.int64)
-    prices, lengths = np.empty(traders), np.empty(traders)
-    starts, filled, gains = np.empty(traders), np.empty(traders), np.empty(traders)
-    for run in range(runs):
-        stretches, bid_stretches = 0, 0
-        for place in range(traders):
-            if place == buyers:
-                bid_stretches = stretches
-            trader = np.uint64(queues[run, place] & index_mask)
-            offer = offers[run, trader]
-            leads = place == 0 or place == buyers
-            if leads or not pro_rata or offer != prices[stretches - 1]:
-                start = 0.0 if leads else starts[stretches - 1] + lengths[stretches - 1]
-                prices[stretches], starts[stretches], lengths[stretches] = offer, start, 0.0
-                filled[stretches], gains[stretches] = 0.0, 0.0
-                stretches += 1
-            lengths[stretches - 1] += capacities[trader]
-            stretch_of[place] = stretches - 1
-
-        bid, ask, paid = 0, bid_stretches, 0.0
-        while bid < bid_stretches and ask < stretches and prices[bid] >= prices[ask]:
-            bid_end, ask_end = starts[bid] + lengths[bid], starts[ask] + lengths[ask]
-            end = min(bid_end, ask_end)
-            overlap = end - max(starts[bid], starts[ask])
-            if overlap > residue * end:
-                price = min(prices[ask] + k * (prices[bid] - prices[ask]), prices[bid])
-                filled[bid] += overlap
-                filled[ask] += overlap
-                # Measured from the offer, so that trading at a truthful offer gains exactly 0.
-                gains[bid] += overlap * (prices[bid] - price)
-                gains[ask] += overlap * (price - prices[ask])
-                paid += overlap * price
-            bid += bid_end <= ask_end
-            ask += ask_end <= bid_end
-        turnover[run] = paid
-
-        for place in range(traders):
-            quantities[run, place], profits[run, place] = 0.0, 0.0
-        for place in range(traders):
-            stretch = np.uint64(stretch_of[place])
-            if filled[stretch] > 0.0:
-                trader = np.uint64(queues[run, place] & index_mask)
-                share = capacities[trader] / lengths[stretch]
-                margin = (prices[stretch] - true_prices[trader]) * (-1.0 if place < buyers else 1.0)
-                quantities[run, trader] = share * filled[stretch]
-                profits[run, trader] = share * (gains[stretch] + filled[stretch] * margin)
 
 
 @kernel

@@ -1,50 +1,106 @@
-"""The auction's benchmarks: the competitive outcome, and what truthful offers would give."""
+"""The auction's benchmarks in each period: the competitive outcome, and that of truthful offers."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from acesim.core.arrays import Floats
-from acesim.markets.double_auction.clearing import TOTALS
-from acesim.markets.double_auction.order_book import OrderBook
+from acesim.core.arrays import Floats, Integers
+from acesim.markets.double_auction.offers import Offers
+from acesim.markets.double_auction.order_book import residue_of
+from acesim.markets.double_auction.schedule import Schedule
+from acesim.markets.double_auction.walking import clear_periods
+
+COLUMNS = (
+    *("volume", "turnover", "price_low", "price_high", "buyer_profit", "seller_profit"),
+    *("truthful_buyer_profit", "truthful_seller_profit", "price", "demand"),
+)
+# Periods are solved as they are needed, this many numbers at a time: an event starts afresh.
+BLOCK = 20_000
 
 
-@dataclass(frozen=True)
-class Equilibrium:
-    """The outcome when each trader has just one offer. Prices are None where nothing trades."""
+class Equilibria:
+    """Equal offers share pro rata, so that a benchmark involves no chance."""
 
-    price: float | None
-    price_low: float | None
-    price_high: float | None
-    volume: float
-    buyer_profit: float
-    seller_profit: float
-
-    @classmethod
-    def of(
-        cls,
-        offers: Floats,
-        capacities: Floats,
-        true_prices: Floats,
+    def __init__(
+        self,
+        prices: Schedule,
+        capacities: Schedule,
+        offers: Offers,
         buyers: int,
-        *,
         uniform: bool,
         k: float,
-    ) -> "Equilibrium":
-        """Equal offers share pro rata, so that a benchmark involves no chance."""
-        book = OrderBook(
-            offers[:, None], capacities, true_prices, buyers, uniform=uniform, k=k, pro_rata=True
-        )
-        _, rows = book.clear(np.zeros((len(offers), 1), np.int64))
-        totals = dict(zip(TOTALS, rows[:, 0].tolist(), strict=True))
-        traded = totals["volume"] > 0
-        low, high = (totals["low"], totals["high"]) if traded and uniform else (None, None)
-        price = totals["price"] if traded else None
-        return cls(
-            price, low, high, totals["volume"], totals["buyer_profit"], totals["seller_profit"]
-        )
+    ) -> None:
+        self._prices, self._capacities, self._offers = prices, capacities, offers
+        self._buyers, self._pricing = buyers, (float(k), uniform)
+        self.period = max(prices.period, capacities.period)
+        self._width = max(1, BLOCK // len(prices.now))
+        self._solved: dict[int, Floats] = {}
 
+    def blocks(self) -> Iterator[Integers]:
+        return (self._periods_of(block) for block in range(-(-self.period // self._width)))
 
-def market_power(profit: float, competitive_profit: float) -> float | None:
-    """(profit − competitive profit) / competitive profit, where that exists."""
-    return (profit - competitive_profit) / competitive_profit if competitive_profit else None
+    def _periods_of(self, block: int) -> Integers:
+        return np.arange(block * self._width, min((block + 1) * self._width, self.period))
+
+    def _block(self, block: int) -> Floats:
+        """[periods, COLUMNS]."""
+        if block not in self._solved:
+            periods, offers, buyers = self._periods_of(block), self._offers, self._buyers
+            true, capacities = self._prices.over(periods), self._capacities.over(periods)
+            admitted = capacities * offers.admitted(true)
+            some = true if self._prices.varies else true[:1]
+            sides = (-some[:, :buyers]).argsort(), buyers + some[:, buyers:].argsort()
+            true, capacities, admitted = (
+                np.ascontiguousarray(np.take_along_axis(each, np.hstack(sides), axis=1))
+                for each in (true, capacities, admitted)
+            )
+            k, uniform, residue = *self._pricing, residue_of(true.shape[1])
+            # With no floor or cap, so that the trade which they prevent counts as lost efficiency.
+            rules, asked = (0.5, True, True, residue), true[:, :, None].copy()
+            competitive = clear_periods(asked, capacities, true, buyers, rules)
+            rules, asked = (k, True, uniform, residue), asked.clip(offers.floor, offers.cap)
+            truthful = clear_periods(asked, admitted, true, buyers, rules)
+            demand = capacities[:, :buyers].sum(axis=1)
+            columns = [competitive[:, 1:], truthful[:, -2:], competitive[:, 0], demand]
+            self._solved[block] = np.column_stack(columns)
+        return self._solved[block]
+
+    def compared(self, period: int) -> Floats:
+        """Each side's competitive profit, then its truthful one, the price, and demand."""
+        block, row = divmod(period, self._width)
+        return self._block(block)[row, -6:]
+
+    def by_period(self) -> dict[str, Floats]:
+        table = np.vstack([self._block(block) for block, _ in enumerate(self.blocks())])
+        return dict(zip(COLUMNS, table.T, strict=True))
+
+    def means(self, rounds: range) -> dict[str, Any]:
+        """Over these rounds, as the measures are. None stands for what does not exist."""
+        whole, rest = divmod(len(rounds), self.period)
+        times = np.full(self.period, float(whole))
+        times[(rounds.start - 1 + np.arange(rest)) % self.period] += 1
+
+        def mean(values: Floats) -> float | None:
+            weights = times * ~np.isnan(values)
+            return (
+                float(np.nan_to_num(values) @ (weights / weights.sum())) if weights.any() else None
+            )
+
+        found: dict[str, Any] = {name: mean(own) for name, own in self.by_period().items()}
+        demand, turnover = found.pop("demand"), found.pop("turnover")
+        for side in ("buyer", "seller"):
+            truthful, competitive = found.pop(f"truthful_{side}_profit"), found[f"{side}_profit"]
+            power = (truthful - competitive) / competitive if competitive else None
+            found[f"structural_{side}_power"] = power
+        short = demand - found["volume"]
+        return (
+            {"price": found["price"]}
+            | found
+            | {
+                "weighted_price": turnover / found["volume"] if found["volume"] else None,
+                "consumer_cost": turnover,
+                "production_cost": turnover - found["seller_profit"],
+                "unserved": short if short > 1e-12 * demand else 0.0,
+            }
+        )

@@ -1,25 +1,58 @@
 """The double auction as a Market."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
-from typing import Any, ClassVar
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from acesim.core.actions import Actions
 from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.errors import Fault
+from acesim.core.errors import Fault, InputError
 from acesim.core.market import Market, Outcome, Unit
 from acesim.core.needs import Need
 from acesim.core.parameters import Entry
+from acesim.core.series import lengths_in
 from acesim.markets.double_auction import parameters as keys
-from acesim.markets.double_auction.clearing import BUYER_PROFIT, DETAILS, SELLER_PROFIT
-from acesim.markets.double_auction.equilibrium import Equilibrium, market_power
-from acesim.markets.double_auction.measures import COMPARED, MEASURES, TALLIES, compare
-from acesim.markets.double_auction.offers import OfferTable, default_span
+from acesim.markets.double_auction.clearing import (
+    BUYER_PROFIT,
+    DETAILS,
+    PRICE,
+    SELLER_PROFIT,
+    TURNOVER,
+    VOLUME,
+)
+from acesim.markets.double_auction.concentration import concentration
+from acesim.markets.double_auction.equilibrium import Equilibria
+from acesim.markets.double_auction.measures import COMPARED, POWER_FIRST, TALLIES, USUAL, compare
+from acesim.markets.double_auction.offers import Offers, default_span, true_price
 from acesim.markets.double_auction.order_book import OrderBook
+from acesim.markets.double_auction.portfolio_book import CHOICES, PortfolioBook
+from acesim.markets.double_auction.schedule import Schedule
 from acesim.markets.grids import as_typed
-from acesim.markets.profiles import against_random_rivals
+from acesim.markets.profiles import BUDGET, against_random_rivals
+
+ROWS_COMPARED = (VOLUME, TURNOVER, BUYER_PROFIT, SELLER_PROFIT)
+PERIODS_SAMPLED = 12
+
+PICTURES = (
+    *("supply-demand", "price", "efficiency"),
+    *("probabilities", "buyer_market_power", "seller_market_power"),
+)
+POWER_PICTURES = ("merit-order", "price", "probabilities", "lerner_index", "excess_cost")
+
+
+class Curves(NamedTuple):
+    """One round of one run, by unit. Before the first round, the offers are NaN."""
+
+    true_prices: Floats
+    capacities: Floats
+    offers: Floats
+    offered: Floats
+    volume: float
+    price: float
 
 
 class DoubleAuction(Market):
@@ -31,6 +64,10 @@ class DoubleAuction(Market):
         discriminatory   ask + k (bid − ask), for each match
         pay-as-bid       the ask, for each match
         uniform          low + k (high − low) for all, where [low, high] clears the offers
+
+    Entries that share an `owner` are one trader, which chooses one markup for all its units. A
+    seller may also choose a share to withhold from each. Capacities, values and costs may follow a
+    series.
     """
 
     name = "double-auction"
@@ -39,103 +76,219 @@ class DoubleAuction(Market):
     Seller = keys.Seller
     sides: ClassVar[Mapping[str, type[Entry]]] = {"buyer": Buyer, "seller": Seller}
     provides = frozenset({Need.TRUTHFUL_ACTION, Need.MARGINAL_COST, Need.MEAN_PAYOFFS})
-    measures = MEASURES
+    measures = USUAL
     tallies = TALLIES
-    details = DETAILS
-    pictures = (
-        "supply-demand", "price", "efficiency",
-        "probabilities", "buyer_market_power", "seller_market_power",
-    )  # fmt: skip
+    details: tuple[str, ...] = DETAILS
     theory = "Competitive"
 
     parameters: keys.AuctionParameters
+    book: OrderBook | PortfolioBook
 
     def __init__(self, parameters: keys.AuctionParameters, units: Sequence[Unit]) -> None:
         # Fixed at the start, so that a change in one trader's cost moves no one else's offers.
         self.default_span = default_span(units)
         self.buyers = sum(unit.side == "buyer" for unit in units)
         super().__init__(parameters, units)
+        self._settle_what_is_reported()
+        self._find_bands()
+
+    def owner_of(self, unit: Unit) -> str:
+        return unit.keys.owner or unit.name
 
     def prepare(self) -> list[Actions]:
-        parameters = self.parameters
-        span = self.default_span if parameters.span is None else as_typed(parameters.span)
-        self.offers = offers = OfferTable.build(parameters, self.units, span)
-        capacities = np.array([unit.keys.capacity for unit in self.units], float)
-        self.capacities = capacities * offers.admitted
-        self.taking_part: Bools = self.capacities > 0
-        self._everyone_takes_part = bool(self.taking_part.all())
+        parameters, buyers = self.parameters, self.buyers
+        usual = Decimal(1) if parameters.markup == "relative" else self.default_span
+        span = usual if parameters.span is None else as_typed(parameters.span)
+        self.offers = offers = Offers(parameters, self.units, self.traders, self.owners, span)
+        lengths = sorted(lengths_in(vars(unit.keys) for unit in self.units))
+        if odd := [length for length in lengths if lengths[-1] % length]:
+            raise InputError(
+                f"one series has {lengths[-1]:,} rows and another {odd[0]:,}, so they would drift "
+                "apart; a shorter one must fit the longest a whole number of times"
+            )
+        self.prices = Schedule([true_price(unit) for unit in self.units])
+        self.supplies = Schedule([unit.keys.capacity for unit in self.units])
+        self.capacities = np.empty(len(self.units))  # as far as the floor and cap admit them
 
-        true, buyers = offers.true_prices, self.buyers
-        uniform = parameters.pricing == "uniform"
+        uniform, pro_rata = parameters.pricing == "uniform", parameters.ties == "pro-rata"
         k = 0.0 if parameters.pricing == "pay-as-bid" else parameters.k or 0.0
-        pro_rata = parameters.ties == "pro-rata"
-        terms = (self.capacities, true, buyers)
-        self.book = OrderBook(offers.prices, *terms, uniform=uniform, k=k, pro_rata=pro_rata)
-        self.truthful = Equilibrium.of(offers.truthful_prices, *terms, uniform=uniform, k=k)
-        # With no floor or cap, so that the trade which they prevent counts as lost efficiency.
-        self.competitive = Equilibrium.of(true, capacities, true, buyers, uniform=True, k=0.5)
-        self._benchmark_profits = np.array(
-            [(each.buyer_profit, each.seller_profit) for each in (self.competitive, self.truthful)]
+        terms, true = (self.capacities, self.prices.now, buyers), self.prices.now
+        if offers.by_markup.any() or offers.withheld.any() or self.details != DETAILS:
+            self.book = PortfolioBook(
+                offers, self.owners, *terms, uniform=uniform, k=k, pro_rata=pro_rata
+            )
+        else:
+            self.book = OrderBook(
+                offers.prices(true), *terms, uniform=uniform, k=k, pro_rata=pro_rata
+            )
+        self.equilibria = Equilibria(self.prices, self.supplies, offers, buyers, uniform, k)
+        self.period = self.equilibria.period
+        self._reprice()
+        self._presence_varies = self.prices.varies or bool(
+            (self.supplies.lowest < self.supplies.highest)[self.supplies.lowest == 0].any()
         )
-        rows = zip(offers.prices, offers.counts, strict=True)
-        return [Actions({"price": row[:count]}) for row, count in rows]
+        self._move_to(0)
+        self._see_who_takes_part()
+        return offers.actions()
+
+    def _settle_what_is_reported(self) -> None:
+        """Once, so that no event changes it."""
+        offers, buyers = self.offers, self.buyers
+        dearest = offers.prices(self.prices.highest)[buyers:].max()
+        inelastic = self.prices.lowest[:buyers].min() > 2 * abs(dearest)
+        self.pictures = PICTURES
+        if inelastic or self.period > 1 or len(self.traders) < len(self.units):
+            self.measures = POWER_FIRST
+            self.pictures = ("price-duration",) * (self.period > 1) + POWER_PICTURES
+        if isinstance(self.book, PortfolioBook):
+            self.details = (*DETAILS, *CHOICES[: 1 + bool(offers.withheld.any())])
+
+    def _find_bands(self) -> None:
+        bands = self.parameters.demand_bands
+        if bands in (1, ()):
+            return
+        demand = self.equilibria.by_period()["demand"]
+        if isinstance(bands, int):
+            starts = np.sort(demand)[len(demand) * np.arange(1, bands) // bands]
+            bands = starts[starts > demand.min()]
+            if not len(bands):
+                problem = "needs a demand that varies; or list the quantities at which bands begin"
+                raise InputError([Fault("market.demand_bands", problem)])
+        self.band_starts = np.unique(bands).tolist()
+        self.bands = len(self.band_starts) + 1
+        if self.parameters.revision_probability < 1:
+            problem = "cannot be used with a revision_probability: a trader holds just one action"
+            raise InputError([Fault("market.demand_bands", problem)])
+
+    def _reprice(self) -> None:
+        self._admitted = self.offers.admitted(self.prices.now)
+        self._merit_order = self.buyers + self.prices.now[self.buyers :].argsort(kind="stable")
+
+    def _move_to(self, period: int) -> None:
+        if self.prices.varies:
+            self.prices.move_to(period)
+            self._reprice()
+            self.book.reprice()  # type: ignore[union-attr]
+        self.supplies.move_to(period)
+        np.multiply(self.supplies.now, self._admitted, out=self.capacities)
+        if self._presence_varies:
+            self._see_who_takes_part()
+        self._period, self._compared = period, self.equilibria.compared(period)
+
+    def _see_who_takes_part(self) -> None:
+        self.taking_part: Bools = np.bincount(self.owners, self.capacities) > 0
+        self._everyone_takes_part = bool(self.taking_part.all())
 
     def payoff_bounds(self) -> tuple[Floats, Floats]:
         """They hold under every pricing rule, so cases that differ in pricing share defaults."""
-        prices, true, buyers = self.offers.prices, self.offers.true_prices, self.buyers
-        buying = np.arange(len(true)) < buyers
-        other_side = np.where(
-            buying, self.capacities[buyers:].sum(), self.capacities[:buyers].sum()
+        prices, buyers, buying = self.prices, self.buyers, np.arange(len(self.units)) < self.buyers
+        keenest = np.where(buying, prices.highest, prices.lowest)
+        offers, sizes = (
+            self.offers.prices(keenest),
+            self.supplies.highest * self.offers.admitted(keenest),
         )
-        most = np.minimum(self.capacities, other_side)
-        worst = np.where(buying, true - prices[:, -1], prices[:, 0] - true)
-        best = np.where(buying, true - prices[buyers:].min(), prices[:buyers].max() - true)
-        return most * np.minimum(worst, 0.0), most * np.maximum(best, 0.0)
+        other_side = np.where(buying, sizes[buyers:].sum(), sizes[:buyers].sum())
+        most = np.minimum(sizes, other_side)
+        worst = np.where(buying, keenest - offers.max(axis=1), offers.min(axis=1) - keenest)
+        best = np.where(buying, keenest - offers[buyers:].min(), offers[:buyers].max() - keenest)
+        bounds = most * np.minimum(worst, 0.0), most * np.maximum(best, 0.0)
+        return np.bincount(self.owners, bounds[0]), np.bincount(self.owners, bounds[1])  # type: ignore[return-value]
 
     def begin_round(self) -> Bools | None:
+        if self.period > 1:
+            self._move_to((self.round - 1) % self.period)
         if self._everyone_takes_part:
             return None
         return self.taking_part[:, None].repeat(self.runs, axis=1)
 
+    def band(self) -> int:
+        return bisect_right(self.band_starts, self._compared[-1])
+
     def clear(self, actions: Integers) -> Outcome:
         details, tallies = self.book.clear(actions, self._tie_breakers(), COMPARED)
-        compare(tallies, BUYER_PROFIT, SELLER_PROFIT, self._benchmark_profits)
+        terms = (self.prices.now, self.supplies.now, self._merit_order)
+        compare(tallies, ROWS_COMPARED, self._compared, *terms)
+        details = details[: len(self.details)]
         if not self._everyone_takes_part:
-            details[DETAILS.index("offer"), ~self.taking_part] = np.nan
-        return Outcome(details[-1], tallies, details)
+            details[0, ~self.taking_part] = details[len(DETAILS) :, ~self.taking_part] = np.nan
+        return Outcome(details[len(DETAILS) - 1], tallies, details)
+
+    def curves(self, round: int, actions: Integers | None) -> Curves:
+        """For pictures, from actions[traders]. It moves the market to that round."""
+        self._move_to(max(round - 1, 0) % self.period)
+        true, sizes, offers = self.prices.now.copy(), self.supplies.now.copy(), self.offers
+        if actions is None:
+            return Curves(true, sizes, true * np.nan, sizes, 0.0, np.nan)
+        levels, shares = np.divmod(actions[self.owners], offers.share_counts[self.owners])
+        asked = offers.prices(true)[np.arange(len(true)), levels]
+        offered = self.capacities * (1 - offers.withheld[self.owners, shares])
+        totals = self.book.clear(actions[:, None].copy())[1][:, 0]
+        return Curves(true, sizes, asked, offered, totals[VOLUME], totals[PRICE])
 
     def foregone_payoffs(self, actions: Integers) -> Floats:
-        return self.book.foregone(actions, self._tie_breakers())
+        return self.book.foregone(actions, self._tie_breakers(), self.foregone_wanted)
 
     def mean_payoffs(self) -> Floats:
-        ties = np.random.default_rng(1)
-        return against_random_rivals(
-            self.action_counts, lambda each: self.book.foregone(each, ties.random(each.shape))
-        )
+        """With a series, the mean over a fixed sample of its rounds."""
+        draws, now, means = np.random.default_rng(1), self._period, []
+        count = min(self.period, PERIODS_SAMPLED)
+        # A portfolio's foregone payoff takes a pass over all units.
+        budget = BUDGET // count // (len(self.units) if isinstance(self.book, PortfolioBook) else 1)
+
+        def foregone(actions: Integers) -> Floats:
+            return self.book.foregone(actions, draws.random(actions.shape), True)
+
+        for period in draws.choice(self.period, count, replace=False) if count > 1 else [0]:
+            self._move_to(period)
+            means.append(against_random_rivals(self.action_counts, foregone, budget))
+        self._move_to(now)
+        return np.mean(means, axis=0)
 
     def price_range(self) -> tuple[float, float]:
         """That of the asks, since a buyer of lost load would stretch that of all offers."""
-        asks = self.offers.prices[self.buyers :]
-        return asks.min(), asks.max()
+        low, high = (
+            self.offers.prices(end)[self.buyers :]
+            for end in (self.prices.lowest, self.prices.highest)
+        )
+        return low.min(), high.max()
 
     def _tie_breakers(self) -> Floats | None:
         return None if self.book.pro_rata else self.random.uniform("ties")
 
     def benchmarks(self) -> dict[str, Any]:
-        competitive, truthful = self.competitive, self.truthful
-        return asdict(competitive) | {
-            "structural_buyer_power": market_power(truthful.buyer_profit, competitive.buyer_profit),
-            "structural_seller_power": market_power(
-                truthful.seller_profit, competitive.seller_profit
-            ),
-        }
+        """With a series, the means over one pass."""
+        capacities = map(self.supplies.over, self.equilibria.blocks())
+        names = [trader.name for trader in self.traders]
+        means = self.equilibria.means(range(1, self.period + 1))
+        return means | concentration(capacities, self.owners, self.buyers, names)
+
+    def references(self) -> dict[str, dict[str, float | None]]:
+        return self.references_over(range(1, self.period + 1))
+
+    def references_over(self, rounds: range) -> dict[str, dict[str, float | None]]:
+        means = self.equilibria.means(rounds)
+        return {self.theory: {m.name: means[m.name] for m in self.measures if m.name in means}}
+
+    @property
+    def _ever_taking_part(self) -> Bools:
+        return np.bincount(self.owners, self.supplies.highest * self._admitted) > 0
 
     def check(self, learners: Bools) -> Iterable[Fault]:
-        price = self.competitive.price
-        if self.parameters.span is not None or price is None:
+        spellings: dict[str, str] = {}
+        for owner in dict.fromkeys(unit.keys.owner for unit in self.units if unit.keys.owner):
+            if (first := spellings.setdefault(owner.casefold(), owner)) != owner:
+                yield Fault(
+                    "owner", f'"{first}" and "{owner}" differ only in case; spell them alike'
+                )
+        price = self.references()[self.theory]["price"]
+        if (
+            self.parameters.span is not None
+            or price is None
+            or self.parameters.markup == "relative"
+        ):
             return
         own_grid = [u.keys.span is not None or isinstance(u.keys.offers, tuple) for u in self.units]
-        by_default = learners & self.taking_part & ~np.array(own_grid)
+        by_default = learners & self._ever_taking_part & ~(np.bincount(self.owners, own_grid) > 0)
         spacing = self.offers.spacings()[by_default].max(initial=0.0)
         if spacing > abs(price) / 10 * (1 + 1e-12):
             yield Fault(
@@ -148,13 +301,18 @@ class DoubleAuction(Market):
 
     def notes(self, learners: Bools) -> list[str]:
         notes = []
-        spacings = self.offers.spacings()[learners & self.taking_part]
+        spacings = self.offers.spacings()[learners & self._ever_taking_part]
         if len(spacings):
             ends = dict.fromkeys(f"{spacing:.4g}" for spacing in (spacings.min(), spacings.max()))
             notes.append(f"The spacing of learners' offers is {' to '.join(ends)}.")
-        if shut_out := int((~self.offers.admitted).sum()):
+        if shut_out := int((~self._admitted).sum()):
             notes.append(f"The floor or cap keeps {shut_out} of the traders out.")
-        if self.competitive.price is None:
+        if self.bands > 1:
+            starts = ", ".join(f"{start:,.6g}" for start in self.band_starts)
+            notes.append(
+                f"Traders learn apart in {self.bands} bands of demand, divided at {starts}."
+            )
+        if self.references()[self.theory]["price"] is None:
             notes.append("No trade is worth making, so efficiency does not exist.")
         return notes
 
@@ -162,8 +320,9 @@ class DoubleAuction(Market):
         return replace(unit, keys=unit.keys.model_copy(update={"capacity": 0.0}))
 
     def truthful_action(self) -> Integers:
-        return self.offers.truthful_actions()
+        return self.offers.truthful_actions(self.prices.now)
 
     def marginal_cost(self) -> Floats:
-        """A buyer's counterpart is its value."""
-        return np.broadcast_to(self.offers.true_prices[:, None], self.offers.prices.shape)
+        """A buyer's counterpart is its value, and a portfolio's the mean of its units'."""
+        means = np.bincount(self.owners, self.prices.now) / np.bincount(self.owners)
+        return np.broadcast_to(means[:, None], (len(means), self.action_counts.max()))

@@ -1,22 +1,21 @@
 """What the auction reports, and the tallies behind it."""
 
-from acesim.core.arrays import Floats
+from dataclasses import replace
+
+from acesim.core.arrays import Floats, Integers
 from acesim.core.kernel import kernel
 from acesim.core.measures import FLOW, INCOME, PRICE, Measure
 from acesim.markets.double_auction.clearing import TOTALS
 
 # Total profit within this share of the competitive total is the same sum in another order.
 ROUNDING = 1e-10
+LAST_DIGITS = 1e-13
 
 COMPARISONS = (
-    "total_profit",
-    "buyer_over_competitive",
-    "seller_over_competitive",
-    "buyer_over_truthful",
-    "seller_over_truthful",
-    "competitive_total",
-    "competitive_buyer",
-    "competitive_seller",
+    *("total_profit", "buyer_over_competitive", "seller_over_competitive"),
+    *("buyer_over_truthful", "seller_over_truthful"),
+    *("competitive_total", "competitive_buyer", "competitive_seller"),
+    *("production_cost", "excess_cost", "unserved", "over_competitive_price"),
 )
 COMPARED = len(COMPARISONS)
 TALLIES = TOTALS + COMPARISONS
@@ -68,25 +67,71 @@ MEASURES = (
     ),
 )
 
+# What those who design power markets read. Against a value of lost load, efficiency says little.
+OF_POWER = (
+    Measure("consumer_cost", "What buyers pay in all", unit=INCOME, tally="turnover"),
+    Measure("production_cost", "The sellers' cost of what they sold", unit=INCOME),
+    Measure(
+        "excess_cost",
+        "Production cost less the least cost of the same volume",
+        unit=INCOME,
+    ),
+    Measure("unserved", "The buyers' capacity less the volume", unit=FLOW),
+    Measure(
+        "lerner_index",
+        "(price − competitive price) / price, weighted by volume throughout",
+        unit="ratio",
+        tally="over_competitive_price",
+        per="turnover",
+    ),
+)
+USUAL = MEASURES + tuple(replace(each, headline=False, in_series=False) for each in OF_POWER)
+POWER_FIRST = tuple(replace(each, headline=each.name == "price") for each in MEASURES) + OF_POWER
+
 
 @kernel
-def compare(tallies: Floats, buyer_row: int, seller_row: int, benchmarks: Floats) -> None:
-    """Fill the COMPARISONS rows from the profits and benchmarks[competitive or truthful, side]."""
-    buyer, seller = tallies[buyer_row], tallies[seller_row]
-    comparisons = tallies[-COMPARED:]
-    competitive_buyer, competitive_seller = benchmarks[0, 0], benchmarks[0, 1]
-    truthful_buyer, truthful_seller = benchmarks[1, 0], benchmarks[1, 1]
-    best = competitive_buyer + competitive_seller
+def _less(values: Floats, benchmark: float, rounding: float, gaps: Floats) -> None:
+    for run in range(len(values)):
+        gap = values[run] - benchmark
+        gaps[run] = gap if abs(gap) > rounding * abs(benchmark) else 0.0
+
+
+@kernel
+def compare(
+    tallies: Floats,
+    rows: tuple[int, int, int, int],
+    benchmarks: Floats,
+    costs: Floats,
+    supplies: Floats,
+    merit_order: Integers,
+) -> None:
+    """Fill the COMPARISONS, from the `rows` of volume, turnover and each side's profit.
+
+    `benchmarks` is a row of Equilibria.compared. The others are by unit, and of the sellers.
+    """
+    volume, turnover = tallies[rows[0]], tallies[rows[1]]
+    buyer, seller, found = tallies[rows[2]], tallies[rows[3]], tallies[-COMPARED:]
+    best, price, demand = benchmarks[0] + benchmarks[1], benchmarks[4], benchmarks[5]
     for run in range(len(buyer)):
         total = buyer[run] + seller[run]
-        comparisons[0, run] = best if abs(total - best) <= ROUNDING * best else total
+        found[0, run] = best if abs(total - best) <= ROUNDING * best else total
+    for place in range(4):
+        _less(seller if place % 2 else buyer, benchmarks[place], LAST_DIGITS, found[1 + place])
     for run in range(len(buyer)):
-        comparisons[1, run] = buyer[run] - competitive_buyer
-        comparisons[3, run] = buyer[run] - truthful_buyer
+        found[5, run], found[6, run], found[7, run] = best, benchmarks[0], benchmarks[1]
+
+    made, excess, unserved, over = found[8], found[9], found[10], found[11]
     for run in range(len(buyer)):
-        comparisons[2, run] = seller[run] - competitive_seller
-        comparisons[4, run] = seller[run] - truthful_seller
+        made[run] = excess[run] = turnover[run] - seller[run]
+    ahead = 0.0
+    for unit in merit_order:
+        cost, supply = costs[unit], supplies[unit]
+        for run in range(len(buyer)):
+            excess[run] -= cost * min(max(volume[run] - ahead, 0.0), supply)
+        ahead += supply
     for run in range(len(buyer)):
-        comparisons[5, run] = best
-        comparisons[6, run] = competitive_buyer
-        comparisons[7, run] = competitive_seller
+        noise = ROUNDING * max(abs(turnover[run]), abs(made[run]))
+        excess[run] = excess[run] if excess[run] > noise else 0.0
+        short, gap = demand - volume[run], turnover[run] - price * volume[run]
+        unserved[run] = short if short > LAST_DIGITS * demand else 0.0
+        over[run] = gap if abs(gap) > noise else 0.0

@@ -1,80 +1,163 @@
-"""The prices that each trader may offer."""
+"""What each trader may offer: a price for its one unit, or a markup for all that it has."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
 from acesim.core import limits
+from acesim.core.actions import Actions
 from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.errors import InputError
-from acesim.core.market import Unit
+from acesim.core.errors import Fault, InputError
+from acesim.core.market import Participant, Unit
+from acesim.core.series import Series
 from acesim.markets.double_auction.parameters import AuctionParameters
-from acesim.markets.grids import as_typed, evenly_spaced
+from acesim.markets.grids import as_typed, evenly_spaced, points_of
+
+DIGITS = 12
 
 
-def true_price(unit: Unit) -> Decimal:
+def true_price(unit: Unit) -> float | Series:
     """A buyer's value or a seller's cost."""
-    return as_typed(unit.keys.value if unit.side == "buyer" else unit.keys.cost)
+    given = unit.keys.value if unit.side == "buyer" else unit.keys.cost
+    return given if isinstance(given, Series) else float(as_typed(given))
 
 
 def default_span(units: Sequence[Unit]) -> Decimal:
-    highest_value = max(true_price(unit) for unit in units if unit.side == "buyer")
-    lowest_cost = min(true_price(unit) for unit in units if unit.side == "seller")
-    return max(highest_value - lowest_cost, Decimal(0))
+    def prices(side: str) -> list[float]:
+        given = {id(own): own for unit in units if unit.side == side for own in [true_price(unit)]}
+        return [
+            x for own in given.values() for x in (own.values if isinstance(own, Series) else [own])
+        ]
+
+    return max(as_typed(max(prices("buyer"))) - as_typed(min(prices("seller"))), Decimal(0))
 
 
-@dataclass(frozen=True)
-class OfferTable:
-    """Each unit's offers, lowest first."""
+def _shared(key: str, trader: Participant, units: Sequence[Unit]) -> Any:
+    """A key on which all of a trader's units must agree, if they give it."""
+    given = {getattr(units[unit].keys, key, None) for unit in trader.units} - {None}
+    if len(given) > 1:
+        problem = f'differs between the units of "{trader.name}", which takes one decision for all'
+        raise InputError([Fault(f"{trader.side}s.{key}", problem)])
+    return given.pop() if given else None
 
-    prices: Floats  # [units, most offers]; a shorter row repeats its last price
-    counts: Integers
-    true_prices: Floats
-    truthful_prices: Floats  # the true price, held within the floor and cap
-    admitted: Bools  # false for a seller above the cap or a buyer below the floor
 
-    @classmethod
-    def build(
-        cls, parameters: AuctionParameters, units: Sequence[Unit], span: Decimal
-    ) -> "OfferTable":
-        """`span` is for units that do not set their own."""
-        wanted = [unit.keys.offers or parameters.offers for unit in units]
-        counts = np.array([each if isinstance(each, int) else len(each) for each in wanted])
-        if len(units) * counts.max() > limits.ACTIONS_OF_ALL_TRADERS:
+class Offers:
+    """A trader's action is a level, which is a price or a markup, and a share to withhold.
+
+    Attributes:
+        levels: [traders, most levels]; a shorter row repeats its last.
+        withheld: [traders, most shares], likewise.
+        by_markup: which traders' levels are markups.
+    """
+
+    def __init__(
+        self,
+        parameters: AuctionParameters,
+        units: Sequence[Unit],
+        traders: Sequence[Participant],
+        owners: Integers,
+        span: Decimal,
+    ) -> None:
+        """`span` is for traders that do not set their own."""
+        self._relative, self._owners = parameters.markup == "relative", owners
+        floor, cap = parameters.price_floor, parameters.price_cap
+        self.floor = -np.inf if floor is None else float(as_typed(floor))
+        self.cap = np.inf if cap is None else float(as_typed(cap))
+        self._buying: Bools = np.array([unit.side == "buyer" for unit in units])
+        marked = [u.keys.owner is not None or isinstance(true_price(u), Series) for u in units]
+        self.by_markup: Bools = (np.bincount(owners, marked) > 0) | self._relative
+
+        wanted = [_shared("offers", each, units) or parameters.offers for each in traders]
+        self.counts = np.array([each if isinstance(each, int) else len(each) for each in wanted])
+        shares = [self._shares(parameters, each, units) for each in traders]
+        self.share_counts = np.array([len(each) for each in shares])
+        most = int(self.counts.max() * self.share_counts.max())
+        if len(units) * most > limits.ACTIONS_OF_ALL_TRADERS:
             raise InputError(
-                f"{len(units):,} traders with up to {counts.max():,} offers each are past the "
+                f"{len(units):,} traders with up to {most:,} offers each are past the "
                 f"limit of {limits.ACTIONS_OF_ALL_TRADERS:,} offers in all"
             )
-        floor = as_typed(-np.inf if parameters.price_floor is None else parameters.price_floor)
-        cap = as_typed(np.inf if parameters.price_cap is None else parameters.price_cap)
+        self.withheld = np.array(
+            [own + own[-1:] * (self.share_counts.max() - len(own)) for own in shares]
+        )
+        self.levels = np.empty((len(traders), self.counts.max()))
+        for row, trader, offers, marks in zip(
+            self.levels, traders, wanted, self.by_markup, strict=True
+        ):
+            own = _shared("span", trader, units)
+            reach = span if own is None else as_typed(own)
+            if marks:
+                grid = self._markups(trader, offers, reach)
+            else:
+                grid = self._prices(units[trader.units[0]], offers, reach)
+            row[:] = grid + grid[-1:] * (len(row) - len(grid))
+
+    @staticmethod
+    def _shares(
+        market: AuctionParameters, trader: Participant, units: Sequence[Unit]
+    ) -> list[float]:
+        grid = trader.side == "seller" and (_shared("withheld", trader, units) or market.withheld)
+        return points_of(grid).tolist() if grid else [0.0]
+
+    def _markups(self, trader: Participant, offers: Any, reach: Decimal) -> list[float]:
+        if not isinstance(offers, int):
+            problem = (
+                f'cannot list prices for "{trader.name}", which chooses a markup; '
+                "give their number, and a span"
+            )
+            raise InputError([Fault(f"{trader.side}s.offers", problem)])
+        if self._relative and trader.side == "buyer":
+            reach = min(reach, Decimal(1))
+        return evenly_spaced(Decimal(0), reach, offers) if offers > 1 else [0.0]
+
+    def _prices(self, unit: Unit, offers: Any, reach: Decimal) -> list[float]:
+        floor, cap, own = map(as_typed, (self.floor, self.cap, true_price(unit)))  # type: ignore[arg-type]
 
         def held(price: Decimal) -> Decimal:
             return min(max(price, floor), cap)
 
-        prices = np.empty((len(units), counts.max()))
-        true_prices = [true_price(unit) for unit in units]
-        admitted = []
-        for row, unit, own, offers in zip(prices, units, true_prices, wanted, strict=True):
-            reach = span if unit.keys.span is None else as_typed(unit.keys.span)
-            low, high = (own - reach, own) if unit.side == "buyer" else (own, own + reach)
-            if not isinstance(offers, int):
-                grid = sorted(float(held(as_typed(price))) for price in offers)
-            elif offers == 1:
-                grid = [float(held(own))]
-            else:
-                grid = evenly_spaced(held(low), held(high), offers)
-            row[:] = grid + grid[-1:] * (len(row) - len(grid))
-            admitted.append(own >= floor if unit.side == "buyer" else own <= cap)
-        truthful = np.array([held(price) for price in true_prices], float)
-        return cls(prices, counts, np.array(true_prices, float), truthful, np.array(admitted))
+        if not isinstance(offers, int):
+            return sorted(float(held(as_typed(price))) for price in offers)
+        low, high = (own - reach, own) if unit.side == "buyer" else (own, own + reach)
+        return evenly_spaced(held(low), held(high), offers) if offers > 1 else [float(held(own))]
 
-    def truthful_actions(self) -> Integers:
-        """Where each unit's truthful price is among its offers, or −1."""
-        matches = self.prices == self.truthful_prices[:, None]
-        return np.where(matches.any(axis=1), matches.argmax(axis=1), -1)
+    def actions(self) -> list[Actions]:
+        found = []
+        for trader, (count, shares) in enumerate(zip(self.counts, self.share_counts, strict=True)):
+            axes = {"markup" if self.by_markup[trader] else "price": self.levels[trader, :count]}
+            if self.withheld[trader].any():
+                axes["withheld"] = self.withheld[trader, :shares]
+            found.append(Actions(axes))
+        return found
+
+    def prices(self, true_prices: Floats) -> Floats:
+        """[units, levels]. Among a trader's units they are in the order of the true prices."""
+        table = self.levels[self._owners]
+        if (marked := self.by_markup[self._owners]).any():
+            true, markups = true_prices[marked, None], table[marked]
+            steps = markups * (np.maximum(true, 0.0) if self._relative else 1.0)
+            offers = true + np.where(self._buying[marked, None], -steps, steps)
+            # Rounded, so that offers that are equal on paper are equal.
+            decimals = DIGITS - int(np.log10(np.abs(offers).max() or 1.0))
+            table[marked] = np.where(steps == 0, true, offers.round(decimals)).clip(
+                self.floor, self.cap
+            )
+        return table
+
+    def admitted(self, true_prices: Floats) -> Bools:
+        """False for a seller above the cap or a buyer below the floor."""
+        return np.where(self._buying, true_prices >= self.floor, true_prices <= self.cap)
+
+    def truthful_actions(self, true_prices: Floats) -> Integers:
+        """Each trader's action that offers everything at its true price, or −1."""
+        own = np.empty(len(self.levels))
+        own[self._owners] = true_prices.clip(self.floor, self.cap)
+        matches = self.levels == np.where(self.by_markup, 0.0, own)[:, None]
+        exists = matches.any(axis=1) & (self.withheld[:, 0] == 0)
+        return np.where(exists, matches.argmax(axis=1) * self.share_counts, -1)
 
     def spacings(self) -> Floats:
-        """The widest gap between each unit's neighbouring offers."""
-        return np.diff(self.prices, axis=1).max(axis=1, initial=0.0)
+        """The widest gap between each trader's neighbouring levels."""
+        return np.diff(self.levels, axis=1).max(axis=1, initial=0.0)

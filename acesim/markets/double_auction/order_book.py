@@ -2,13 +2,18 @@
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
-from acesim.markets.double_auction import clearing
+from acesim.core.arrays import Bools, Floats, Integers
+from acesim.markets.double_auction import clearing, walking
 from acesim.markets.double_auction.clearing import DETAILS, OFFER, TOTALS, TURNOVER
 from acesim.markets.double_auction.foregone import foregone_profits
 
 # Up to this many pairs of traders, comparing them all beats sorting.
 MOST_PAIRS = 300
+
+
+def residue_of(units: int) -> float:
+    """A sum of n capacities is off by at most n roundings; the rest allows for typed thirds."""
+    return (units + 64) * 2.0**-52
 
 
 def _distinct_rows(prices: Floats) -> tuple[Integers, Floats]:
@@ -18,14 +23,17 @@ def _distinct_rows(prices: Floats) -> tuple[Integers, Floats]:
     return rows, prices[np.unique(rows, return_index=True)[1]]
 
 
-def _no_draws(actions: Integers) -> Floats:
+def no_draws(actions: Integers) -> Floats:
     draws = np.zeros(actions.shape)
     draws.flags.writeable = False  # as real draws are, which saves compiling twice
     return draws
 
 
 class OrderBook:
-    """Clears any choice from a table of prices, [traders, offers], whose buyers come first."""
+    """Clears any choice from a table of prices, [traders, offers], whose buyers come first.
+
+    Each trader is one unit. `capacities` may be changed in place between rounds.
+    """
 
     def __init__(
         self,
@@ -43,8 +51,7 @@ class OrderBook:
         self.pro_rata = pro_rata
         self._uniform = uniform
         self._terms = (capacities, true_prices, buyers, float(k))
-        # A sum of n capacities is off by at most n roundings; the rest allows for typed thirds.
-        self._residue = (traders + 64) * 2.0**-52
+        self._residue = residue_of(traders)
 
         # Traders with the same offers share a row of the table, so that copies cost no cache.
         bid_rows, bids = _distinct_rows(prices[:buyers])
@@ -81,7 +88,7 @@ class OrderBook:
         Returns [DETAILS, traders, runs], and [TOTALS and then `spare` empty rows, runs].
         """
         traders, runs = actions.shape
-        draws = _no_draws(actions) if draws is None else draws
+        draws = no_draws(actions) if draws is None else draws
         details = np.empty((len(DETAILS), traders, runs))
         totals = np.empty((len(TOTALS) + spare, runs))
         if self.pairwise:
@@ -90,10 +97,13 @@ class OrderBook:
             self._clear_sorted(actions, draws, details, totals)
         return details, totals
 
-    def foregone(self, actions: Integers, draws: Floats | None = None) -> Floats:
-        """[traders, offers, runs]: each offer's profit against the others' actions."""
+    def foregone(self, actions: Integers, draws: Floats | None, wanted: Bools | bool) -> Floats:
+        """[traders, offers, runs]: each offer's profit against the others' actions.
+
+        Only the rows of the traders that are `wanted` need be right.
+        """
         offers = np.empty(actions.shape)
-        queues = self._queues(actions, _no_draws(actions) if draws is None else draws, offers)
+        queues = self._queues(actions, no_draws(actions) if draws is None else draws, offers)
         layout = (*self._table, *self._masks)
         terms = (*layout, *self._terms, self.pro_rata, self._uniform, self._residue)
         return foregone_profits(queues, offers.T.copy(), *terms)
@@ -113,11 +123,11 @@ class OrderBook:
         # a large market is limited by the memory that it touches.
         offers, quantities = details[1].reshape(queues.shape), details[2].reshape(queues.shape)
         profits = np.empty(queues.shape)
-        clearing.transpose(details[0], offers)
+        walking.transpose(details[0], offers)
         terms = (*self._terms, self.pro_rata, self._residue)
-        clearing.match_sorted(
+        walking.match_sorted(
             queues, self._masks[0], offers, *terms, quantities, profits, totals[TURNOVER]
         )
-        clearing.transpose(quantities, details[1])
-        clearing.transpose(profits, details[2])
+        walking.transpose(quantities, details[1])
+        walking.transpose(profits, details[2])
         clearing.settle(details, *self._terms, self._uniform, self._residue, totals)

@@ -1,17 +1,33 @@
 """The scenario keys of the double auction and its traders."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, Tag, ValidationInfo, field_validator
+from pydantic import AfterValidator, Field, Tag, ValidationInfo, field_validator
 
 from acesim.core import limits
 from acesim.core.market import Market
-from acesim.core.parameters import ONE_OR_LIST, Amount, Entry, Price, Share
+from acesim.core.parameters import ONE_OR_LIST, Amount, Entry, Name, Price, Share
+from acesim.core.series import VaryingAmount, VaryingPrice
+from acesim.markets.grids import Grid, points_of
 
 OfferCount = Annotated[int, Field(ge=1, le=limits.ACTIONS)]
 OfferList = Annotated[tuple[Price, ...], Field(min_length=1, max_length=limits.ACTIONS)]
 Offers = Annotated[
     Annotated[OfferCount, Tag("<one>")] | Annotated[OfferList, Tag("<list>")], ONE_OR_LIST
+]
+
+
+def _are_shares(grid: Any) -> Any:
+    if points_of(grid).max() > 1:
+        raise ValueError("must be shares of capacity, from 0 to 1")
+    return grid
+
+
+Shares = Annotated[Grid, AfterValidator(_are_shares)]
+Bands = Annotated[
+    Annotated[int, Field(ge=1, le=limits.BANDS), Tag("<one>")]
+    | Annotated[tuple[Amount, ...], Field(max_length=limits.BANDS - 1), Tag("<list>")],
+    ONE_OR_LIST,
 ]
 
 
@@ -32,7 +48,21 @@ class AuctionParameters(Market.Parameters):
     span: Amount | None = Field(
         None,
         description="How far offers reach above cost or below value. "
-        "By default the highest value minus the lowest cost",
+        "By default the highest value minus the lowest cost; for a relative markup, 1",
+    )
+    markup: Literal["absolute", "relative"] = Field(
+        "absolute",
+        description="Whether `span` is an amount, or a share of each unit's cost or value",
+    )
+    withheld: Shares | None = Field(
+        None,
+        description="The shares of its capacity that a seller may hold back: { min, max, count }, "
+        "or a list",
+    )
+    demand_bands: Bands = Field(
+        1,
+        description="Traders learn apart in each band of the buyers' total capacity: the number of "
+        "bands, with equally many rounds each, or the quantities at which the higher ones begin",
     )
     price_floor: Price | None = Field(None, description="No offer is lower")
     price_cap: Price | None = Field(None, description="No offer is higher")
@@ -58,14 +88,18 @@ class AuctionParameters(Market.Parameters):
 
 
 class AuctionEntry(Entry):
-    capacity: Amount = Field(description="The quantity offered each round")
+    owner: Name | None = Field(
+        None, description="Entries with one owner are one trader, which chooses one markup for all"
+    )
+    capacity: VaryingAmount = Field(description="The quantity offered each round")
     offers: Offers | None = Field(None, description="Its own number of prices, or a list of them")
     span: Amount | None = Field(None, description="Its own span")
 
 
 class Buyer(AuctionEntry):
-    value: Price = Field(description="What one unit is worth to it")
+    value: VaryingPrice = Field(description="What one unit is worth to it")
 
 
 class Seller(AuctionEntry):
-    cost: Price = Field(description="What one unit costs it")
+    cost: VaryingPrice = Field(description="What one unit costs it")
+    withheld: Shares | None = Field(None, description="Its own shares that it may hold back")

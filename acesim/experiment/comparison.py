@@ -1,0 +1,129 @@
+"""Each case's paired difference from a baseline, and what those differences say."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from acesim.core.errors import InputError, listing, suggestion
+from acesim.core.estimate import Estimate
+from acesim.experiment.frames import with_labels
+from acesim.experiment.wording import figure
+from acesim.scenario.settings import SIDES
+
+if TYPE_CHECKING:
+    from acesim.experiment.results import Results
+
+HIGHER, LOWER, SAME, UNCLEAR, MISSING = "higher", "lower", "the same", "unclear", "missing"
+# A smaller difference, as a share of the values, is a rounding error.
+ROUNDING = 1e-11
+
+
+class Pairing(NamedTuple):
+    by: str
+    others: list[str]
+    pairs: list[tuple[int, int]]  # a case, and the one that differs from it only in `by`
+
+
+def pairing(results: "Results", by: str, baseline: Any = None) -> Pairing:
+    """`by` may be the end of a swept key, as "pricing" is of "market.pricing"."""
+    axes = results.axes
+    if not axes:
+        raise InputError("there is nothing to compare: the scenario has no sweep")
+    named = [by] if by in axes else [axis for axis in axes if axis.endswith(f".{by}")]
+    if len(named) != 1:
+        raise InputError(f'"{by}" is not a swept key; {suggestion(by, axes)}')
+    by, labels = named[0], [case["labels"] for case in results.manifest["cases"]]
+    values = [own[by] for own in labels]
+    chosen = [v for v in values if baseline is None or baseline == v or str(baseline) == str(v)]
+    if not chosen:
+        hint = suggestion(str(baseline), dict.fromkeys(map(str, values)))
+        raise InputError(f'{by} is never "{baseline}"; {hint}')
+    others = [axis for axis in axes if axis != by]
+    keys = [repr([own[axis] for axis in others]) for own in labels]
+    bases = {keys[case]: case for case, value in enumerate(values) if value == chosen[0]}
+    pairs = [(case, bases[key]) for case, key in enumerate(keys) if bases[key] != case]
+    return Pairing(by, others, pairs)
+
+
+def _sign(gaps: Estimate) -> str:
+    if not gaps.n:
+        return MISSING
+    if gaps.n > 1 and gaps.mean == gaps.sd == 0:
+        return SAME
+    return HIGHER if gaps.ci_low > 0 else LOWER if gaps.ci_high < 0 else UNCLEAR
+
+
+def differences(results: "Results", paired: Pairing, measures: Sequence[str]) -> pd.DataFrame:
+    for name in set(measures) - results.run_measures.keys():
+        raise InputError(f'there is no measure "{name}"; {suggestion(name, results.run_measures)}')
+    table = results.runs[list(measures)].to_numpy(float)
+    table = table.reshape(len(results.cases), -1, len(measures))
+    rows = []
+    for case, base in paired.pairs:
+        for name, own, theirs in zip(measures, table[case].T, table[base].T, strict=True):
+            gaps = np.where(np.abs(own - theirs) <= ROUNDING * np.abs(theirs), 0.0, own - theirs)
+            estimate, level = Estimate.of(gaps), Estimate.of(theirs[~np.isnan(gaps)]).mean
+            rows.append((case, base, name, level, *estimate, _sign(estimate)))
+    columns = ["case", "baseline_case", "measure", "baseline", "difference", *Estimate._fields[1:]]
+    return with_labels(pd.DataFrame(rows, columns=[*columns, "sign"]), results.cases)
+
+
+def is_of_learning(results: "Results", axis: str) -> bool:
+    """Whether the axis changes the traders' rules, and nothing else."""
+
+    def market_of(case: int) -> dict[str, Any]:
+        document = results.manifest["cases"][case]["scenario"]
+        sides = {s: [own | {"rule": ""} for own in document[s]] for s in SIDES if s in document}
+        return document | sides | {"rules": {}}
+
+    return all(market_of(a) == market_of(b) for a, b in pairing(results, axis).pairs[:100])
+
+
+def verdicts(results: "Results", paired: Pairing, table: pd.DataFrame) -> Iterator[str]:
+    """A sentence for each measure and each value of `by`, from a table of `differences`."""
+    labels = [case["labels"] for case in results.manifest["cases"]]
+    of_rules = all(is_of_learning(results, axis) for axis in paired.others)
+
+    def named(case: int) -> str:
+        value = labels[case][paired.by]
+        return value if isinstance(value, str) else f"{paired.by} = {figure(value)}"
+
+    table = table.assign(_value=table["case"].map(named))
+    for (measure, value), rows in table.groupby(["measure", "_value"], sort=False):
+        by_sign: dict[str, list[str]] = {}
+        for case, sign in zip(rows["case"], rows["sign"], strict=True):
+            where = " with ".join(figure(labels[case][axis]) for axis in paired.others)
+            by_sign.setdefault(sign, []).append(where)
+        words, base = results.run_measures[measure].words, named(rows["baseline_case"].iloc[0])
+        tried = (
+            f"under all {len(rows)} rules tried" if of_rules else f"in all {len(rows)} cases tried"
+        )
+        yield _sentence(words, value, base, by_sign, f", {tried}" if len(rows) > 1 else "")
+
+
+def _sentence(words: str, value: str, base: str, by_sign: dict[str, list[str]], tried: str) -> str:
+    if len(by_sign) == 1:
+        return {
+            HIGHER: f"{words} is higher under {value} than under {base}{tried}.",
+            LOWER: f"{words} is lower under {value} than under {base}{tried}.",
+            SAME: f"{words} is the same under {value} as under {base}{tried}.",
+            UNCLEAR: f"{words}: the runs cannot tell {value} from {base}{tried}.",
+            MISSING: f"{words} does not exist under both {value} and {base}.",
+        }[next(iter(by_sign))]
+    phrases = {HIGHER: HIGHER, LOWER: LOWER, SAME: SAME}
+    phrases |= {UNCLEAR: "the runs cannot tell", MISSING: "it does not exist"}
+    parts = [f"{said} for {listing(by_sign[s])}" for s, said in phrases.items() if s in by_sign]
+    settled = len(by_sign.keys() & {HIGHER, LOWER, SAME}) > 1
+    lead = "the sign does not hold throughout" if settled else "it is not settled throughout"
+    return f"{words} under {value} against {base}: {lead}; {'; '.join(parts)}."
+
+
+def usual_axis(results: "Results", most_values: int = 4) -> str | None:
+    """What a report compares: the first axis of a few values that changes the market."""
+    few = [axis for axis in results.axes if results.cases[axis].nunique() <= most_values]
+    few = [axis for axis in few if axis != "seed"]
+    return next(
+        (axis for axis in few if not is_of_learning(results, axis)), few[0] if few else None
+    )

@@ -1,0 +1,106 @@
+"""The pictures that a power market is read by."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from matplotlib.ticker import PercentFormatter
+
+from acesim.core.arrays import Floats
+from acesim.core.duration import duration_curve
+from acesim.plots.run import RunView
+from acesim.plots.series import MOST_BANDS
+from acesim.plots.style import COLOURS, Entries, Style, finish, reference_style, say_within
+
+# A price this many times the usual high one would press the rest of the curve flat.
+OUT_OF_SCALE = 2.5
+DEMAND: Style = {"color": "#777777", "alpha": 0.18, "linewidth": 0}
+
+
+def plot_merit_order(ax: Axes, run: RunView) -> None:
+    market: Any = run.market
+    round, curves, buyers = run.last_round, run.curves(), market.buyers
+    sellers = buyers + curves.true_prices[buyers:].argsort(kind="stable")
+    sellers = sellers[curves.capacities[sellers] > 0]
+    widths, owners = curves.capacities[sellers], market.owners[sellers]
+    entries: Entries = []
+    traders = np.unique(market.owners[buyers:]).tolist()
+    named = len(traders) <= len(COLOURS) - 2
+    colours = {trader: COLOURS[place * named] for place, trader in enumerate(traders)}
+    edges = np.append(0.0, widths.cumsum())
+    for trader in traders if named else traders[:1]:
+        heights = np.where((owners == trader) | (not named), curves.true_prices[sellers], np.nan)
+        style: Style = {"color": colours[trader], "alpha": 0.6, "linewidth": 0}
+        own = ~np.isnan(heights)
+        ax.bar(edges[:-1][own], heights[own], widths[own], align="edge", **style)
+        entries.append((Patch(**style), run.names[trader] if named else "Cost"))
+    ax.containers.clear()  # the app draws on the same Axes again
+    if round:
+        asking = buyers + curves.offers[buyers:].argsort(kind="stable")
+        asking = asking[curves.offered[asking] > 0]
+        at, asks = np.append(0.0, curves.offered[asking].cumsum()), curves.offers[asking]
+        line = ax.step(
+            at[: len(asks) + bool(len(asks))],
+            np.append(asks, asks[-1:]),
+            "k",
+            where="post",
+            linewidth=1.2,
+        )[0]
+        entries.append((line, "As offered"))
+    demand = market.equilibria.by_period()["demand"]
+    if np.ptp(demand) > 0:
+        ax.axvspan(demand.min(), demand.max(), zorder=0, **DEMAND)
+        entries.append((Patch(**DEMAND), "Range of demand"))
+    now = ax.axvline(curves.capacities[:buyers].sum(), color="#333333", linestyle="--", linewidth=1)
+    entries.append((now, "Demand"))
+    ax.set_xlim(0, 1.03 * max(market.supplies.highest[buyers:].sum(), demand.max()) or 1.0)
+    finish(ax, run.label("quantity"), run.label("price"), entries)
+
+
+def plot_durations(
+    ax: Axes,
+    run: RunView,
+    curves: Mapping[str, tuple[Floats, Floats]],
+    title: str = "",
+    shared: bool = True,
+) -> None:
+    """`curves` are the shares, and prices[shares, runs], by name. `run` gives the benchmark.
+
+    That is drawn if it is `shared` by all the curves.
+    """
+    market: Any = run.market
+    entries: Entries = []
+    shares, competitive = duration_curve(market.equilibria.by_period()["price"])
+    drawn = [(shares, competitive)]
+    for (name, (at, prices)), colour in zip(curves.items(), COLOURS, strict=False):
+        traded = ~np.isnan(prices).all(axis=1)
+        at, prices = at[traded], prices[traded]
+        means = np.nanmean(prices, axis=1)
+        drawn.append((at, means))
+        if len(at) and prices.shape[1] > 1 and len(curves) <= MOST_BANDS:
+            band = np.nanquantile(prices, [0.1, 0.9], axis=1)
+            ax.fill_between(at, band[0], band[1], color=colour, alpha=0.18, linewidth=0)
+        entries.append((ax.plot(at, means, color=colour)[0], name))
+    if shared:
+        line = ax.plot(shares, competitive, **reference_style("Competitive"))[0]
+        entries.append((line, "Competitive"))
+    known = np.concatenate([prices[~np.isnan(prices)] for _, prices in drawn])
+    usual = max(np.nanmax(prices[at >= 0.02], initial=0.0) for at, prices in drawn)
+    if not len(known):
+        say_within(ax, "Nothing trades")
+    elif known.max() > OUT_OF_SCALE * usual > 0:
+        ax.set_ylim(min(known.min(), 0.0), 1.6 * usual)
+        words = f"The top rounds reach {known.max():,.4g}"
+        ax.text(0.98, 0.98, words, fontsize="small", ha="right", va="top", transform=ax.transAxes)
+    ax.set_xlim(0, 1)
+    finish(ax, "Share of rounds with a price at least as high", run.label("price"), entries, title)
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+
+
+def plot_price_duration(ax: Axes, run: RunView) -> None:
+    shares, prices = run.price_duration()
+    plot_durations(
+        ax, run, {"Mean of runs" if prices.shape[1] > 1 else "The run": (shares, prices)}
+    )

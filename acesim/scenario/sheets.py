@@ -1,0 +1,95 @@
+"""A table's file as rows of text: CSV under each likely separator, or a workbook's sheets."""
+
+import csv
+import io
+import warnings
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from acesim.core import limits
+from acesim.core.errors import InputError, suggestion
+from acesim.scenario.text import read_bytes, read_text
+
+SEPARATORS = ",;\t|"
+WORKBOOKS, OTHER_WORKBOOKS = (".xlsx", ".xlsm"), (".xls", ".xlsb", ".ods", ".numbers")
+MOST_COLUMNS = 5000
+
+Rows = Iterator[tuple[int, list[str]]]
+"""Those that are not empty, each with its number as a spreadsheet shows it."""
+
+
+class Stored(str):
+    """A cell that a workbook holds as a number, so that its decimal mark is not in doubt."""
+
+
+class Reading(NamedTuple):
+    rows: Callable[[], Rows]
+    separator: str = ""
+    sheet: str = ""
+
+
+def readings(path: Path, sheet: str | None) -> list[Reading]:
+    if path.suffix.lower() in OTHER_WORKBOOKS:
+        raise InputError(
+            "is a kind of workbook that is not read; save it as xlsx or CSV", str(path)
+        )
+    if path.suffix.lower() in WORKBOOKS:
+        return _sheets(path, sheet)
+    if sheet is not None:
+        raise InputError("has no sheets, since it is not a workbook", str(path))
+    text = read_text(path)
+    return [Reading(partial(_csv_rows, text, each, path), each) for each in SEPARATORS]
+
+
+def _filled(rows: Iterable[list[str]]) -> Rows:
+    return ((number, cells) for number, cells in enumerate(rows, start=1) if any(cells))
+
+
+def _csv_rows(text: str, separator: str, path: Path) -> Rows:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    try:
+        yield from _filled([" ".join(cell.split()) for cell in cells] for cells in reader)
+    except csv.Error as error:
+        raise InputError(f"is not a CSV table: {error}", str(path)) from None
+
+
+def _cell(value: Any) -> str:
+    if type(value) in (int, float):
+        return Stored(repr(value).removesuffix(".0"))
+    return "" if value is None else " ".join(str(value).split())
+
+
+def _sheet_rows(sheet: Any, path: Path) -> Rows:
+    sheet.reset_dimensions()  # some programs record a wrong size
+    try:
+        yield from _filled([*map(_cell, row[:MOST_COLUMNS])] for row in sheet.values)
+    except Exception as error:
+        raise _damaged(path, error) from None
+
+
+def _damaged(path: Path, error: Exception) -> InputError:
+    return InputError(f"is not a readable workbook ({error}); save it again as xlsx", str(path))
+
+
+def _sheets(path: Path, wanted: str | None) -> list[Reading]:
+    import openpyxl  # slow to import
+
+    content = io.BytesIO(read_bytes(path))
+    try:
+        unpacked = sum(part.file_size for part in zipfile.ZipFile(content).infolist())
+        if unpacked > limits.UNPACKED_BYTES:
+            raise ValueError(f"it unpacks to past the limit of {limits.UNPACKED_BYTES:,} bytes")
+        with warnings.catch_warnings(action="ignore"):  # about styles and other things not read
+            book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+    except Exception as error:  # a damaged file may fail in the zip, the XML or the workbook
+        raise _damaged(path, error) from None
+    sheets = [
+        own for own in book.worksheets if wanted is None or own.title.lower() == wanted.lower()
+    ]
+    if not sheets:
+        hint = suggestion(wanted or "", book.sheetnames)
+        raise InputError(f'has no sheet "{wanted}"; {hint}', str(path))
+    return [Reading(partial(_sheet_rows, own, path), sheet=own.title) for own in sheets]

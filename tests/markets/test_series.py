@@ -1,0 +1,177 @@
+"""Series, bands of demand and events."""
+
+import json
+import runpy
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import ROOT, RTS_GMLC, auction, beans, needs, refusal, write
+
+import acesim
+
+ASKS = [(100, 10), (100, 30)]
+
+
+def values(*numbers):
+    return {"values": list(numbers)}
+
+
+def test_benchmarks_follow_each_round_and_a_window_is_a_ratio_of_sums():
+    scenario = auction(ASKS, [(values(50, 150, 250), 100)], rounds=7, span=5, offers=2)
+    results = acesim.run(
+        scenario.updated({"rules.up": {"type": "fixed", "position": 1}, "sellers.rule": "up"})
+    )
+    assert results.series["price"].tolist() == [15, 35, 100, 15, 35, 100, 15]
+    run = results.runs.iloc[0]
+    competitive = 0 + 100 * 20 + (100 * 90 + 100 * 70)
+    assert run["seller_market_power"] == pytest.approx((50 * 5 + 150 * 5) / competitive)
+    assert run[["price", "unserved", "efficiency"]].tolist() == pytest.approx([50, 50 / 3, 100])
+    assert results.references("price") == {"Competitive": pytest.approx(140 / 3)}
+    assert results.price_duration["price"].tolist() == [100, 35, 15]
+    assert results.benchmarks["pivotal_share"][0] == pytest.approx(
+        {"seller-1": 2 / 3, "seller-2": 2 / 3}
+    )
+
+
+def test_a_cost_follows_a_fuel_price_and_can_change_the_merit_order():
+    write("gas.csv", "day,price\n1,2\n2,5\n")
+    cost = {"file": "gas.csv", "columns": "price", "scale": 7, "offset": 1}
+    results = acesim.run(auction([(100, cost), (100, 30)], [(150, 100)], rounds=2))
+    assert results.series["price"].tolist() == [30, 36]
+    assert results.series["production_cost"].tolist() == [1500 + 1500, 3000 + 1800]
+
+
+def test_a_seller_sits_out_the_rounds_in_which_it_has_nothing():
+    results = acesim.run(auction([(values(0, 5), 0), (9, 30)], [(8, 100)], rounds=2))
+    assert results.trader_series.query("trader == 'seller-1'")["offer"].isna().tolist() == [
+        True,
+        False,
+    ]
+
+
+def test_passes_replace_rounds_and_the_last_whole_pass_is_measured():
+    (case, *_) = acesim.load("power-week", {"passes": 3}).cases
+    assert (case.rounds, case.average_last) == (504, 168)
+    assert acesim.load("power-week", {"rounds": 200}).cases[0].average_last == 168
+    assert acesim.load("power-week", {"rounds": 20}).cases[0].average_last == 20
+
+
+def test_a_series_is_stored_once_and_drawn_without_its_file():
+    write("load.csv", "load\n50\n150\n")
+    sweep = {"sweep": {"market.k": [0, 1]}}
+    acesim.run(
+        auction(ASKS, [({"file": "load.csv", "columns": ["load"]}, 100)], rounds=4, top=sweep),
+        out="out",
+        report=False,
+    )
+    Path("load.csv").unlink()
+    assert list(json.loads(Path("out/manifest.json").read_bytes())["series"].values()) == [
+        [50, 150]
+    ]
+    lines = acesim.open_results("out").plot("price-duration").lines
+    assert [line.get_ydata().tolist() for line in lines] == [[30, 10]] * 3
+
+
+@pytest.mark.parametrize("rule", ["fictitious-play", "adaline", "genetic"])
+def test_in_bands_a_seller_undercuts_when_demand_is_low_and_not_when_it_is_pivotal(rule):
+    scenario = auction(
+        [(100, 10), (100, 25)],
+        [(values(80, 180), 1000)],
+        rounds=3000,
+        runs=5,
+        span=40,
+        offers=5,
+        demand_bands=2,
+    )
+    sellers = scenario.document["sellers"]
+    results = acesim.run(scenario.updated({"sellers": [sellers[0] | {"rule": rule}, sellers[1]]}))
+    best = results.learned.query("trader == 'seller-1'").groupby("band")["greedy"].median()
+    assert (10 + 10 * best).tolist() == [20, 50]
+
+
+def test_events_change_any_market_and_its_benchmarks():
+    events = [
+        {"round": 3, "sellers.cost": 4},
+        {"round": 5, "market": {"demand": {"intercept": 120}}},
+    ]
+    results = acesim.run(
+        beans(rule="best-response", rounds=6, top={"events": events, "average_last": 3}), out="out"
+    )
+    assert results.series["price"].tolist()[1:] == [6, 6, 7, 7, 8]
+    assert results.series["seller_profit"].tolist()[1:] == pytest.approx([160, 80, 90, 150, 160])
+    assert results.references("price")["Monopoly"] == pytest.approx((7 + 8 + 8) / 3)
+    monopoly = results.plot("price").lines[-1]
+    assert (list(monopoly.get_xdata()), list(monopoly.get_ydata())) == ([1, 3, 5, 6], [6, 7, 8, 8])
+    assert acesim.run(acesim.Scenario(runs=1, **results.document(0))).series.equals(results.series)
+
+
+def test_an_outage_ends_and_a_later_change_to_all_wins():
+    events = [{"round": 2, "sellers.seller-1.capacity": 0}, {"round": 3, "sellers.capacity": 100}]
+    scenario = auction(ASKS, [(50, 100)], rounds=3)
+    named = [
+        entry | {"name": f"seller-{n + 1}"} for n, entry in enumerate(scenario.document["sellers"])
+    ]
+    scenario = scenario.updated({"sellers": named, "events": events})
+    assert acesim.run(scenario).series["price"].tolist() == [10, 30, 10]
+    acesim.check_market(acesim.DoubleAuction, scenario)
+
+
+def test_no_run_is_stable_before_the_last_event():
+    top = {"events": [{"round": 50, "sellers.cost": 4}], "stop_when_stable": 5}
+    assert acesim.run(beans(rule="best-response", rounds=99, top=top)).runs["last_round"][0] == 55
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"passes": 2}, "needs a capacity, value or cost that follows a series"),
+        ({"sellers.capacity": values(1, -2)}, "is -2 in round 2"),
+        ({"sellers.capacity": values(1, 2), "buyers.capacity": values(1, 2, 3)}, "drift apart"),
+        ({"sellers.capacity": {"file": "a.csv"}}, "needs file"),
+        ({"market.demand_bands": 2}, "needs a demand that varies"),
+        ({"events": [{"sellers.cost": 1}]}, "events[1].round: is required"),
+        ({"events": [{"round": 2, "sellers.rule": "ewa"}]}, "cannot change during a run"),
+        ({"events": [{"round": 2, "seed": 3}]}, "not a key of the market or of a trader"),
+        ({"events": [{"round": 2, "sellers.cots": 3}]}, "events, round 2: sellers[1].cots"),
+        ({"events": [{"round": 2, "market.offers": 3}]}, "round 2: a trader's number of actions"),
+    ],
+)
+def test_refusals(keys, message):
+    assert message in refusal(auction(ASKS, [(50, 100)]).updated, keys)
+
+
+def test_only_the_auction_takes_a_series():
+    assert "with [[events]]" in refusal(beans, [{"cost": values(1, 2)}])
+
+
+def follow_the_how_to():
+    runpy.run_path(ROOT / "docs" / "rts-gmlc" / "make_fleet.py")
+    shutil.copy(ROOT / "docs" / "rts-gmlc" / "rts.toml", ".")
+
+
+def test_the_how_to_runs_on_tables_with_the_headers_of_rts_gmlc():
+    header = "GEN UID,Bus ID,Fuel,PMax MW,Fuel Price $/MMBTU,HR_incr_1,VOM\n"
+    write("gen.csv", header + "a,101,NG,50,4,7000,1\nb,204,Coal,50,2,9000,0\nc,301,Wind,9,0,0,0\n")
+    write("DAY_AHEAD_regional_Load.csv", "Period,1,2,3\n1,10,10,10\n2,30,30,30\n")
+    follow_the_how_to()
+    results = acesim.run(acesim.load("rts.toml", {"runs": 2}))
+    assert results.benchmarks["price"].tolist() == [(18 + 29) / 2] * 6
+
+
+@needs(RTS_GMLC)
+def test_truthful_play_in_rts_gmlc_gives_the_independent_figures():
+    for name in ("gen.csv", "DAY_AHEAD_regional_Load.csv"):
+        shutil.copy(RTS_GMLC / name, ".")
+    follow_the_how_to()
+    made = pd.read_csv("thermal_fleet.csv")
+    given = pd.read_csv(shutil.copy(RTS_GMLC / "thermal_fleet.csv", "."))
+    pd.testing.assert_frame_equal(made, given[made.columns], atol=1e-4)
+    keys = {"market.pricing": "uniform", "sellers.rule": "truthful", "runs": 1, "passes": 1}
+    results = acesim.run(acesim.load("rts.toml", keys | {"record_every": 1}))
+    run, short = results.runs.iloc[0], results.series.query("unserved > 0")
+    assert run[["price", "weighted_price"]].tolist() == pytest.approx([23.6469, 24.4070], abs=5e-5)
+    assert run["production_cost"] == pytest.approx(78_172.14, abs=5e-3)
+    assert short["price"].tolist() == [1000, 1000]
+    assert short["unserved"].sum() == pytest.approx(149.61, abs=5e-3)
