@@ -43,7 +43,7 @@ def plot_probabilities(ax: Axes, run: RunView) -> None:
     # A side that does not learn is left out: a load that bids 1,000 would squeeze all the rest.
     sides = np.array([trader.side for trader in market.traders])
     shown = np.flatnonzero(np.isin(sides, sides[run.learners]) | (not any(run.learners)))
-    if len({next(iter(market.actions[trader].axes), None) for trader in shown}) > 1:
+    if len({next(iter(market.actions[trader].axes), None) for trader in shown.tolist()}) > 1:
         shown = np.flatnonzero(run.learners) if any(run.learners) else shown
     traders = shown[np.unique(np.linspace(0, len(shown) - 1, MOST_ROWS).round().astype(int))]
     actions, entries = [market.actions[trader] for trader in traders], Entries()

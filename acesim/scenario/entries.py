@@ -143,7 +143,9 @@ def _table_drafts(
         needed = declared.is_required() and key not in keys
         header, numeric = source.columns.get(key, key), _holds_numbers(declared.annotation)
         if key not in changed:
-            columns[key] = Column(header, numeric, needed or key in source.columns, needed)
+            # An empty owner may be a merged cell, and must not make its plant a firm of its own.
+            filled = needed or (key == "owner" and key not in keys)
+            columns[key] = Column(header, numeric, needed or key in source.columns, filled)
     try:
         rows = tables.rows(source.file, source, columns)
     except InputError as error:

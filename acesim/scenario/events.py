@@ -3,17 +3,25 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from pydantic import Field
+
 from acesim.core import limits
 from acesim.core.errors import Fault, InputError
 from acesim.core.events import Event, Terms
+from acesim.core.parameters import Parameters
 from acesim.scenario.keys import covers, flattened
 from acesim.scenario.settings import SIDES
+from acesim.scenario.validation import validated
 
 # These shape the traders, or what the engine keeps for them.
 FIXED = (
     *("type", "name", "rule", "count", "owner", "file", "columns", "sheet", "decimal"),
     *("observation", "memory", "price_levels", "revision_probability", "demand_bands", "markup"),
 )
+
+
+class When(Parameters):
+    round: int = Field(ge=1, description="The first round in which the changes hold")
 
 
 def _by_round(given: Any) -> dict[int, dict[str, Any]]:
@@ -25,10 +33,12 @@ def _by_round(given: Any) -> dict[int, dict[str, Any]]:
     rounds: dict[int, dict[str, Any]] = {}
     for position, event in enumerate(given, start=1):
         place, changes = f"events[{position}]", dict(flattened(event))
-        round = changes.pop("round", None)
-        if type(round) is not int or round < 1:
-            faults.append(Fault(f"{place}.round", "is required, as a whole number from 1"))
+        when = validated(
+            When, {"round": changes.pop("round")} if "round" in changes else {}, place, faults
+        )
+        if when is None:
             continue
+        round = when.round
         if not changes:
             faults.append(Fault(place, 'changes nothing; add a key such as "sellers.cost" = 30'))
         for key in changes:

@@ -71,8 +71,7 @@ def test_fewer_runs_delete_nothing_and_more_runs_extend():
     acesim.run(electricity(runs=8), out="out", report=False)
     assert contents("out")["runs.csv"].startswith(before["runs.csv"])
     assert len(acesim.open_results("out").runs) == 8
-    assert "price_duration.parquet",
-        "report.html" not in contents("out")
+    assert "report.html" not in contents("out")
 
 
 def test_a_folder_that_holds_anything_else_is_refused_and_untouched():
