@@ -1,6 +1,8 @@
 """Running a scenario from Python."""
 
 import os
+import warnings
+from concurrent.futures import Executor
 
 from acesim.experiment.job import Job
 from acesim.experiment.results import Results
@@ -13,18 +15,24 @@ def run(
     *,
     out: str | os.PathLike[str] | None = None,
     workers: int | None = 1,
+    executor: Executor | None = None,
     report: bool = True,
 ) -> Results:
     """Play every run of every case.
 
     Args:
         scenario: a Scenario, the path of a scenario file, or the name of a shipped one.
-        out: a folder to store the results in. Without it they stay in memory, as they do if the
+        out: a folder to store the results in, piece by piece. What it holds already of this
+            scenario is not played again. Without it they stay in memory, as they do if the
             folder already holds more runs of this scenario.
         workers: the number of processes; None uses as many cores as the job is worth.
+        executor: any concurrent.futures executor to play on, such as a Dask client's
+            `get_executor()`. `workers` then says into how many pieces a small job is cut.
         report: whether a stored result gets its report.html.
     """
-    results = Job(as_scenario(scenario)).run(out, workers)
+    results = Job(as_scenario(scenario)).run(out, workers, executor=executor)
+    if results.missing:
+        warnings.warn(f"{results.missing} results.failures has the errors.", stacklevel=2)
     if report:
         save_report(results)
     return results

@@ -2,7 +2,7 @@
 
 python benchmarks/speed.py [batch] [mesa] [traders] [reproduce] [compile]
                            [ewa] [fictitious-play] [own-rule] [calvano] [tournament]
-                           [rts] [frame] [play]
+                           [rts] [workers] [cases] [frame] [play]
 """
 
 import sys
@@ -12,6 +12,7 @@ import app
 import numpy as np
 import power
 import rules
+import sweeps
 import tournament
 from timing import ROUNDS, Finding, against, command, medians, plain_run, step_through
 
@@ -112,6 +113,8 @@ BENCHMARKS = {
     "calvano": rules.calvano,
     "tournament": tournament.tournament,
     "rts": power.rts,
+    "workers": sweeps.workers,
+    "cases": sweeps.cases,
     "frame": app.frame,
     "play": app.play,
 }

@@ -65,8 +65,10 @@ def against(
     )
 
 
-def command(*arguments: str, out: Path | None = None, **environment: str) -> tuple[float, int]:
-    """The wall time of an acesim command, and the peak memory of all its processes together."""
+def command(
+    *arguments: str, out: Path | None = None, largest: bool = False, **environment: str
+) -> tuple[float, int]:
+    """A command's wall time, and the peak memory of all its processes or the largest."""
     with tempfile.TemporaryDirectory() as folder:
         start, peak = time.perf_counter(), 0
         process = psutil.Popen(
@@ -78,7 +80,8 @@ def command(*arguments: str, out: Path | None = None, **environment: str) -> tup
         while process.poll() is None:
             try:
                 family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
+                sizes = [member.memory_info().rss for member in family]
+                peak = max(peak, max(sizes) if largest else sum(sizes))
             except psutil.NoSuchProcess:
                 pass
             time.sleep(0.1)

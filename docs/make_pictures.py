@@ -1,4 +1,4 @@
-"""Draws the README's two pictures into docs/images. It needs Chromium."""
+"""Draws the manual's pictures into docs/images. It needs Chromium."""
 
 import sys
 import time
@@ -34,7 +34,19 @@ def result() -> None:
     figure.savefig(IMAGES / "every-rule.png", dpi=110)
 
 
+def maps() -> None:
+    from matplotlib import pyplot
+
+    results = acesim.run("npt-sensitivity", workers=None)
+    figure, axes = pyplot.subplots(1, 2, figsize=(9, 3.9), layout="constrained")
+    for rule, ax in zip(("roth-erev", "modified-roth-erev"), axes, strict=True):
+        results.plot_map("efficiency", where={"rules.learner.type": rule}, level=90, ax=ax)
+        ax.set_title(rule)
+    figure.savefig(IMAGES / "npt-maps.png", dpi=100)
+
+
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     app()
     result()
+    maps()

@@ -10,6 +10,7 @@ from acesim import Market
 from acesim.markets.tournament import Tournament
 from acesim.scenario.catalog import MARKETS, RULES
 from acesim.scenario.entries import TableSource
+from acesim.scenario.ranges import Sampling, SweptRange
 from acesim.scenario.schema import key_help
 from acesim.scenario.settings import Settings
 
@@ -32,6 +33,8 @@ def paragraphs() -> Iterator[str]:
     yield from ("## Top-level keys", keys(Settings))
     yield from ("## Keys of an entry that reads a table", keys(TableSource))
     yield from ("## Keys of `[tournament]`", keys(Tournament))
+    yield from ("## Keys of a range in `[sweep]`", keys(SweptRange))
+    yield from ("## Keys of `[sampling]`", keys(Sampling))
     for kind, registry in (("Market", MARKETS), ("Rule", RULES)):
         for component in registry.members():
             if not component.__module__.startswith("acesim."):

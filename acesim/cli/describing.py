@@ -1,11 +1,14 @@
-"""`acesim equilibrium` and `acesim check`, which play no rounds."""
+"""`acesim equilibrium` and `acesim check`, which store nothing."""
 
 import json
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
+from rich.filesize import decimal
 
 from acesim.cli.terminal import fits, say, show_notes, show_table
+from acesim.experiment.cost import cost_of
 from acesim.experiment.manifest import survey
 from acesim.experiment.wording import figure
 from acesim.report.tables import TextTable, benchmark_table, transposed
@@ -44,6 +47,8 @@ def show_benchmarks(scenario: Scenario, as_json: bool) -> None:
 
 def show_size(scenario: Scenario) -> None:
     manifest, plan = survey(scenario)
+    cost = cost_of(plan)
+    time = timedelta(seconds=max(1, int(float(f"{cost.seconds:.2g}"))))
 
     def spread(values: list[int]) -> str:
         return " to ".join(dict.fromkeys(f"{end:,}" for end in (min(values), max(values))))
@@ -56,6 +61,9 @@ def show_size(scenario: Scenario) -> None:
         ["Traders", spread([size.traders for size in plan.sizes])],
         ["Rounds in all", f"{plan.rounds:,}"],
         ["Rows of results, about", f"{plan.rows:,}"],
+        [f"Time on one worker, {'at most' if plan.may_stop else 'about'}", str(time)],
+        ["Memory of each process, about", decimal(int(float(f"{cost.memory:.1g}")))],
+        ["Disk before compression, about", decimal(cost.disk)],
     ]
     show_table(TextTable("", ["", ""], rows))
     show_notes([case["notes"] for case in manifest["cases"]])

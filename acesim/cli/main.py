@@ -2,6 +2,8 @@
 
 import io
 import sys
+import warnings
+from concurrent.futures import BrokenExecutor, CancelledError
 from pathlib import Path
 from typing import Annotated
 
@@ -81,6 +83,9 @@ def run(
     seed: Annotated[int | None, typer.Option(metavar="N", help="Seed of all draws.")] = None,
     settings: Settings = None,
     workers: Workers = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
+    ] = None,
     plugins: Plugins = None,
     no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html.")] = False,
 ) -> None:
@@ -90,7 +95,8 @@ def run(
 
     _load_plugins(plugins)
     loaded = load_with(scenario, settings, runs=runs, rounds=rounds, seed=seed)
-    running.run_scenario(loaded, out, workers, report=not no_report)
+    if not running.run_scenario(loaded, out, workers, scheduler, report=not no_report):
+        raise typer.Exit(FAILED)
 
 
 @app.command()
@@ -176,7 +182,7 @@ def equilibrium(
 
 @app.command()
 def check(scenario: ScenarioName, settings: Settings = None, plugins: Plugins = None) -> None:
-    """Validate a scenario, and say how large the job is."""
+    """Validate a scenario, and estimate its time, memory and disk."""
     from acesim.cli import describing
     from acesim.cli.overrides import load_with
 
@@ -232,11 +238,12 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # An older code page has no φ, which is no reason to lose the results.
         sys.stdout.reconfigure(errors="replace")
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         app(prog_name="acesim")
     except InputError as error:
         say(f"error: {error}", stderr=True)
         sys.exit(BAD_INPUT)
-    except (ContractError, OSError) as error:
+    except (ContractError, OSError, BrokenExecutor, CancelledError) as error:
         say(f"error: {error}", stderr=True)
         sys.exit(FAILED)

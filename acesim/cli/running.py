@@ -1,18 +1,24 @@
 """`acesim run` and `acesim reproduce`."""
 
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 from acesim.api import save_report
 from acesim.cli.terminal import fits, progress_bar, say, show_notes, show_section, show_table
 from acesim.core.errors import InputError
-from acesim.experiment.job import Job
+from acesim.experiment.cluster import dask_executor
+from acesim.experiment.folder import CLAIMS, REPORT, default_folder
+from acesim.experiment.job import MOST_WORKERS, Job
 from acesim.experiment.results import Results
 from acesim.experiment.spreadsheet import csv_text
-from acesim.experiment.store import CLAIMS, REPORT, default_folder, open_results
+from acesim.experiment.store import open_results
 from acesim.report.comparison import comparison_section, usual_comparison
 from acesim.report.figures import CASES_IN_DETAIL
+from acesim.report.sensitivity import sensitivity_section
 from acesim.report.tables import (
+    failure_table,
     first_columns,
     learned_table,
     summary_table,
@@ -24,21 +30,27 @@ from acesim.report.tables import (
 from acesim.scenario.keys import typed_value
 from acesim.scenario.scenario import Scenario
 from acesim.studies import STUDIES, find_study
+from acesim.studies.study import whole
 
-MOST_CASES_ACROSS = 8
+MOST_CASES_ACROSS, MOST_CASES_DOWN = 8, 60
 FEWEST_MEASURES = 3
 LEARNERS_SHOWN = 4
 
 
-def run_scenario(scenario: Scenario, out: Path | None, workers: int | None, report: bool) -> None:
-    results, folder = _play(scenario, out, workers)
+def run_scenario(
+    scenario: Scenario, out: Path | None, workers: int | None, scheduler: str | None, report: bool
+) -> bool:
+    """Returns whether every case was played."""
+    results, folder = _play(scenario, out, workers, scheduler)
     if scenario.description:
         say(scenario.description, "bold")
         say()
     if results.is_a_tournament:
         _show_tournament(results)
-    else:
+    elif not scenario.sampled:
         _show_summary(results)
+    else:
+        say(f"summary.csv has the {len(scenario.cases):,} cases.", "dim")
     if (
         len(scenario.cases) == 1
         and scenario.cases[0].regret
@@ -48,12 +60,18 @@ def run_scenario(scenario: Scenario, out: Path | None, workers: int | None, repo
     for case in range(len(scenario.cases) if len(scenario.cases) <= CASES_IN_DETAIL else 0):
         if table := learned_table(results, case, LEARNERS_SHOWN):
             show_table(table)
+    if sensitivity := sensitivity_section(results):
+        show_section(sensitivity)
     if comparison := usual_comparison(results):
         show_section(replace(comparison, tables=[]))
     show_notes([case["notes"] for case in results.manifest["cases"]])
     if report:
         save_report(results)
+    if results.missing:
+        say(results.missing, "bold red")
+        show_table(failure_table(results))
     _say_where(results, folder, report)
+    return not results.missing
 
 
 def reproduce_study(
@@ -62,7 +80,7 @@ def reproduce_study(
     """Returns whether every claim holds."""
     study = find_study(name, against)
     results, folder = _play(study.scenario(runs), out, workers)
-    reproduction = study.assess(results)
+    reproduction = study.assess(whole(results))
     reproduction.save()
     say(study.title, "bold")
     say()
@@ -95,25 +113,34 @@ def compare(
         say(f"Wrote {out}")
 
 
-def _play(scenario: Scenario, out: Path | None, workers: int | None) -> tuple[Results, Path]:
-    job = Job(scenario)
-    folder = out or default_folder(job.manifest)
-    say(
-        f"Playing {'up to ' * job.plan.may_stop}{job.plan.rounds:,} rounds in all.",
-        "dim",
-        stderr=True,
-    )
-    with progress_bar(job.plan.rounds, job.plan.may_stop) as progress:
-        return job.run(folder, workers, progress), folder
+def _play(
+    scenario: Scenario, out: Path | None, workers: int | None, scheduler: str | None = None
+) -> tuple[Results, Path]:
+    job, executor = Job(scenario), None
+    folder, plan = out or default_folder(job.manifest), job.plan
+    with ExitStack() as stack:
+        if scheduler is not None:
+            executor, threads = stack.enter_context(dask_executor(scheduler))
+            workers = workers or min(threads, MOST_WORKERS)
+        say(f"Playing {'up to ' * plan.may_stop}{plan.rounds:,} rounds in all.", "dim", stderr=True)
+        progress = stack.enter_context(progress_bar(plan.rounds, plan.may_stop))
+        try:
+            results = job.run(folder, workers, progress, executor)
+        except (KeyboardInterrupt, OSError, BrokenExecutor, CancelledError):
+            say(f"Stopped. {folder} keeps what is done, and the same command goes on.", stderr=True)
+            raise
+    if job.rounds_reused:
+        say(f"{job.rounds_reused:,} of them were in {folder} already.", "dim", stderr=True)
+    return results, folder
 
 
 def _show_summary(results: Results) -> None:
     """The fullest form of the table that the terminal has room for."""
-    whole, keys = summary_table(results), len(results.cases.columns) - 1
+    whole, keys = summary_table(results, most=MOST_CASES_DOWN), len(results.cases.columns) - 1
     forms = [transposed(whole), whole] if keys and len(whole.rows) < MOST_CASES_ACROSS else [whole]
     complete = len(forms)
     if keys:
-        brief = summary_table(results, headlines_only=True)
+        brief = summary_table(results, headlines_only=True, most=MOST_CASES_DOWN)
         widths = range(len(brief.header) - 1, keys + FEWEST_MEASURES, -1)
         forms += [brief, *(first_columns(brief, width) for width in widths)]
         forms.append(with_keys_joined(forms[-1]))
@@ -124,7 +151,7 @@ def _show_summary(results: Results) -> None:
 
 
 def _show_tournament(results: Results) -> None:
-    for case in results.cases["case"][:MOST_CASES_ACROSS]:
+    for case in results.ranking["case"].unique()[:MOST_CASES_ACROSS]:
         ranking, matches = tournament_tables(results, case)
         show_table(ranking)
         if len(results.cases) == 1 and fits(matches):

@@ -29,8 +29,21 @@ class Estimate(NamedTuple):
         # Measured from one run, so that identical runs give exactly their value and no spread.
         gaps = values - values[0]
         mean, sd = float(values[0] + gaps.mean()), float(gaps.std(ddof=1))
+        return cls._with_interval(mean, sd, n)
+
+    @classmethod
+    def _with_interval(cls, mean: float, sd: float, n: int) -> "Estimate":
         margin = float(stdtrit(n - 1, (1 + CONFIDENCE) / 2)) * sd / n**0.5
         return cls(mean, sd, mean - margin, mean + margin, n)
+
+    def pooled(self, other: "Estimate") -> "Estimate":
+        """Of both samples together."""
+        if not self.n or not other.n:
+            return self if self.n else other
+        n, gap = self.n + other.n, other.mean - self.mean
+        squares = sum(own.sd**2 * (own.n - 1) for own in (self, other) if own.n > 1)
+        squares += gap**2 * self.n * other.n / n
+        return self._with_interval(self.mean + gap * other.n / n, (squares / (n - 1)) ** 0.5, n)
 
     @property
     def margin(self) -> float:

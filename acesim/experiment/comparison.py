@@ -34,6 +34,8 @@ def pairing(results: "Results", by: str, baseline: Any = None) -> Pairing:
     named = [by] if by in axes else [axis for axis in axes if axis.endswith(f".{by}")]
     if len(named) != 1:
         raise InputError(f'"{by}" is not a swept key; {suggestion(by, axes)}')
+    if named[0] in results.manifest["sampled"]:
+        raise InputError(f"{named[0]} is sampled, so no two cases differ in it alone")
     by, labels = named[0], [case["labels"] for case in results.manifest["cases"]]
     values = [own[by] for own in labels]
     chosen = [v for v in values if baseline is None or baseline == v or str(baseline) == str(v)]
@@ -56,10 +58,10 @@ def _sign(gaps: Estimate) -> str:
 
 
 def differences(results: "Results", paired: Pairing, measures: Sequence[str]) -> pd.DataFrame:
-    for name in set(measures) - results.run_measures.keys():
-        raise InputError(f'there is no measure "{name}"; {suggestion(name, results.run_measures)}')
-    table = results.runs[list(measures)].to_numpy(float)
-    table = table.reshape(len(results.cases), -1, len(measures))
+    measures = results.chosen_measures(measures)
+    table = np.full((len(results.cases), results.manifest["runs"], len(measures)), np.nan)
+    runs = results.runs  # a case that failed lacks some or all
+    table[runs["case"], runs["run"]] = runs[measures].to_numpy(float)
     rows = []
     for case, base in paired.pairs:
         for name, own, theirs in zip(measures, table[case].T, table[base].T, strict=True):
@@ -84,7 +86,9 @@ def is_of_learning(results: "Results", axis: str) -> bool:
 def verdicts(results: "Results", paired: Pairing, table: pd.DataFrame) -> Iterator[str]:
     """A sentence for each measure and each value of `by`, from a table of `differences`."""
     labels = [case["labels"] for case in results.manifest["cases"]]
-    of_rules = all(is_of_learning(results, axis) for axis in paired.others)
+    of_rules = not results.manifest["sampled"] and all(
+        is_of_learning(results, axis) for axis in paired.others
+    )
 
     def named(case: int) -> str:
         value = labels[case][paired.by]
@@ -123,7 +127,7 @@ def _sentence(words: str, value: str, base: str, by_sign: dict[str, list[str]], 
 def usual_axis(results: "Results", most_values: int = 4) -> str | None:
     """What a report compares: the first axis of a few values that changes the market."""
     few = [axis for axis in results.axes if results.cases[axis].nunique() <= most_values]
-    few = [axis for axis in few if axis != "seed"]
+    few = [axis for axis in few if axis not in ("seed", *results.manifest["sampled"])]
     return next(
         (axis for axis in few if not is_of_learning(results, axis)), few[0] if few else None
     )

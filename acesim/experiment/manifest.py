@@ -1,23 +1,20 @@
 """The record of what was run: enough to read the results, and to run them again."""
 
 import hashlib
-import inspect
 import json
 import platform
 from dataclasses import asdict
 from functools import cache
 from importlib import metadata
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from acesim.core import greedy_play, regret, stability
 from acesim.core.batch import Batch
-from acesim.core.component import Component
 from acesim.core.errors import InputError
 from acesim.core.measures import Measure
 from acesim.core.version import __version__
 from acesim.experiment.documents import without_series
+from acesim.experiment.own_code import own_source
 from acesim.experiment.plan import CaseSize, Plan
 from acesim.scenario.scenario import Scenario
 
@@ -29,21 +26,31 @@ Manifest = dict[str, Any]
 
 def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
     """Set up one run of each case, to describe the job and to size it."""
-    cases, sizes = [], []
+    cases: list[dict[str, Any]] = []
+    sizes, kinds = [], None
     series: dict[str, list[float]] = {}
+    identity = hashlib.sha256(json.dumps([__version__, own_source(scenario.cases)]).encode())
     for case in scenario.cases:
         batch = Batch(case, [0])
         sizes.append(CaseSize.of(batch))
-        cases.append(_describe(batch) | {"scenario": without_series(case.document(), series)})
-    names = [[m["name"] for m in (*case["measures"], *case["run_measures"])] for case in cases]
-    if any(own != names[0] for own in names):
-        raise InputError("the cases of a sweep must have the same measures; run them separately")
-    identity = [__version__, _own_code(scenario), [(c["labels"], c["scenario"]) for c in cases]]
+        measures = [m.in_units(case.unit_names) for m in (*batch.market.measures, *_of_runs(batch))]
+        kinds = kinds or measures
+        if [each.name for each in measures] != [each.name for each in kinds]:
+            raise InputError(
+                "the cases of a sweep must have the same measures; run them separately"
+            )
+        entry = _describe(batch) | {
+            "scenario": without_series(case.document(), series),
+            "runs": scenario.runs,
+        }
+        identity.update(
+            json.dumps([entry["labels"], entry["scenario"]], sort_keys=True, default=str).encode()
+        )
+        cases.append(_sharing(entry, cases[-1] if cases else None))
+    first, kinds = scenario.cases[0], kinds or []
     manifest = {
         "format_version": FORMAT_VERSION,
-        "hash": hashlib.sha256(
-            json.dumps(identity, sort_keys=True, default=str).encode()
-        ).hexdigest(),
+        "hash": identity.hexdigest(),
         "name": scenario.name,
         "description": scenario.description,
         "runs": scenario.runs,
@@ -52,15 +59,29 @@ def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
         "scenario": scenario.document,
         "overrides": scenario.overrides,
         "axes": scenario.axes,
+        "ranges": scenario.ranges,
+        "sampled": scenario.sampled,
+        "measures": [asdict(each) for each in kinds if each.name in first.series],
+        "run_measures": [asdict(each) for each in kinds if each.name not in first.series],
+        "summarised": ["last_round"] * any(size.may_stop for size in sizes)
+        + [m.name for m in kinds],
         "series": series,
         "cases": cases,
     }
     return manifest, Plan(sizes, scenario.runs)
 
 
+def _sharing(new: Any, old: Any) -> Any:
+    """`new`, with the very objects of `old` where the two agree: cases differ in little."""
+    if isinstance(new, dict) and isinstance(old, dict):
+        return (
+            old if repr(new) == repr(old) else {k: _sharing(v, old.get(k)) for k, v in new.items()}
+        )
+    return old if repr(new) == repr(old) else new
+
+
 def _describe(batch: Batch) -> dict[str, Any]:
     case, market = batch.case, batch.market
-    measures = [each.in_units(case.unit_names) for each in (*market.measures, *_of_runs(batch))]
     notes = market.notes(case.learners(market))
     if late := [event.round for event in case.events if event.round > case.rounds]:
         notes.append(f"The run ends before the event of round {late[0]:,}.")
@@ -75,8 +96,6 @@ def _describe(batch: Batch) -> dict[str, Any]:
         "learners": case.learners(market).tolist(),
         "benchmarks": market.benchmarks(),
         "notes": notes,
-        "measures": [asdict(each) for each in measures if each.name in case.series],
-        "run_measures": [asdict(each) for each in measures if each.name not in case.series],
         "pictures": case.pictures(market),
         **_references(batch),  # last, since it leaves the market with its last terms
     }
@@ -113,51 +132,3 @@ def _of_runs(batch: Batch) -> list[Measure]:
 def _versions() -> dict[str, str]:
     own = {"acesim": __version__, "python": platform.python_version()}
     return own | {package: metadata.version(package) for package in PACKAGES}
-
-
-def _own_code(scenario: Scenario) -> list[str]:
-    """The source of the user's own rules and markets, so that an edit makes new results."""
-    kinds: set[type[Component]] = {case.market_type for case in scenario.cases}
-    kinds |= {rule.type for case in scenario.cases for rule in case.rules.values()}
-    ancestors = {ancestor for kind in kinds for ancestor in kind.as_written().__mro__}
-    own = [
-        a for a in ancestors if a.__module__.partition(".")[0] not in ("acesim", "abc", "builtins")
-    ]
-    return sorted({*map(_source, own), *map(inspect.getsource, _helper_modules(own))})
-
-
-def _helper_modules(kinds: list[type]) -> set[ModuleType]:
-    """The files beside the classes' own that those import, directly or through each other."""
-    homes = {home for kind in kinds if (home := inspect.getmodule(kind)) and _folder(home)}
-    found: set[ModuleType] = set()
-    unread = list(homes)
-    while unread:
-        module = unread.pop()
-        for value in list(vars(module).values()):
-            used = inspect.getmodule(value)
-            if used and used not in found | homes and _folder(used) == _folder(module):
-                found.add(used)
-                unread.append(used)
-    return {module for module in found if Path(module.__file__ or "").stat().st_size}
-
-
-def _folder(module: ModuleType) -> Path | None:
-    file = getattr(module, "__file__", None)
-    return Path(file).parent if file and file.endswith(".py") else None
-
-
-def _source(kind: type) -> str:
-    try:
-        if kind.__module__ != "__main__":
-            return inspect.getsource(inspect.getmodule(kind) or kind)
-        # A script also holds the call to run, whose number of runs must not change the hash.
-        return inspect.getsource(kind)
-    except (OSError, TypeError):
-        # A class typed into a notebook or a prompt has no file; its compiled methods stand in.
-        members = vars(kind).values()
-        return repr([_compiled(each.__code__) for each in members if inspect.isfunction(each)])
-
-
-def _compiled(code: Any) -> Any:
-    constants = [_compiled(each) if inspect.iscode(each) else each for each in code.co_consts]
-    return code.co_code, code.co_names, constants

@@ -1,6 +1,6 @@
 """Sizes a job, and cuts it into pieces."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from acesim.core import limits
@@ -33,6 +33,7 @@ class CaseSize:
     piece_bytes: int  # all that state, and what is recorded of the run
     rows: int  # written for one run
     work: float  # in a round of one run
+    may_stop: bool
 
     @classmethod
     def of(cls, batch: Batch) -> "CaseSize":
@@ -58,7 +59,9 @@ class CaseSize:
                 f"{limits.BYTES_PER_RUN:,}. Raise record_every, or record less"
             )
         rows = series_rows(case) + trader_rows + traders + 1
-        return cls(case, traders, batch.bytes_touched(), state + 8 * numbers, rows, work)
+        return cls(
+            case, traders, batch.bytes_touched(), state + 8 * numbers, rows, work, batch.may_stop
+        )
 
     @property
     def batch_runs(self) -> int:
@@ -96,11 +99,13 @@ class Plan:
         work = sum(s.case.rounds * (self.runs * s.work + WORK_OF_THE_LOOP) for s in self.sizes)
         return max(1, min(cores, int(work // WORK_FOR_A_WORKER), self.runs * len(self.sizes)))
 
-    def pieces(self, workers: int) -> Iterator[Piece]:
-        """In the order of the results: by case, then by run."""
-        for size in self.sizes:
-            for_workers = -(-workers // len(self.sizes))
-            count = min(self.runs, max(-(-self.runs // size.batch_runs), for_workers))
-            for part in range(count):
-                first, last = self.runs * part // count, self.runs * (part + 1) // count
-                yield Piece(size.case, range(first, last))
+    def pieces(self, workers: int, missing: Sequence[Sequence[range]]) -> Iterator[Piece]:
+        """Of the runs that each case lacks, in the order of the results."""
+        for_workers = -(-workers // max(1, sum(map(bool, missing))))
+        for size, gaps in zip(self.sizes, missing, strict=True):
+            for runs in gaps:
+                count = min(len(runs), max(-(-len(runs) // size.batch_runs), for_workers))
+                for part in range(count):
+                    yield Piece(
+                        size.case, runs[len(runs) * part // count : len(runs) * (part + 1) // count]
+                    )

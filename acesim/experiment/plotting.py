@@ -1,5 +1,6 @@
 """Feeds the plots from stored results."""
 
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,11 +8,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from acesim.core.arrays import Floats
-from acesim.core.errors import InputError, suggestion
+from acesim.core.errors import InputError, listing, suggestion
 from acesim.core.greedy_play import ROUNDS_AFTER, choices
 from acesim.core.market import Market
 from acesim.core.measures import UnitNames
+from acesim.experiment.sensitivity import slices
 from acesim.experiment.wording import figure, with_margin
+from acesim.plots import maps
 from acesim.plots.cases import MOST_ROWS_NAMED, plot_dots, plot_grid, plot_line
 from acesim.plots.pictures import find_picture
 from acesim.plots.power import plot_durations
@@ -23,13 +26,18 @@ if TYPE_CHECKING:
     from acesim.experiment.results import Results
 
 MOST_ROUNDS_DRAWN = 2000
+# A plot over time reads no more of a case, so that its memory does not grow with the runs.
+MOST_ROWS, LEAST_RUNS = 1_000_000, 100
 
 
 def plot(results: "Results", what: str, case: int | list[int] | None, ax: Axes | None) -> Axes:
     entries = results.manifest["cases"]
-    chosen = list(range(len(entries))) if case is None else pd.Series(case).tolist()
+    played = [each["case"] for each in entries if each["runs"]]
+    chosen = played if case is None else pd.Series(case).tolist()
     if not chosen or not set(chosen) <= set(range(len(entries))):
         raise InputError(f"there is no case {case}; they are numbered 0 to {len(entries) - 1}")
+    for number in set(chosen).difference(played):
+        raise InputError(f"case {number} failed, so there is nothing to draw; see results.failures")
     entry, over_time = entries[chosen[0]], what in results.measures
     picture = None if over_time else find_picture(what, entry["traders"]["trader"])
     kinds = {name.partition(" of ")[0] for name in (*entry["pictures"], "probabilities")}
@@ -52,11 +60,16 @@ def plot(results: "Results", what: str, case: int | list[int] | None, ax: Axes |
         run = results.first_run(chosen[0])
         picture.draw(ax := ax or new_axes(), run)
         return ax
-    alone = "Mean of runs" if results.manifest["runs"] > 1 else "The run"
+    documents = [entries[number]["scenario"] for number in chosen]
+    runs = max(
+        LEAST_RUNS, MOST_ROWS // max(-(-d["rounds"] // d["record_every"]) for d in documents)
+    )
+    some = f" (the first {runs:,})" * (runs < results.manifest["runs"])
+    alone = f"Mean of runs{some}" if results.manifest["runs"] > 1 else "The run"
     courses = [
         across_runs(
             results.case_name(number) if len(chosen) > 1 else alone,
-            results.of_case("series", number),
+            results.of_case("series", number, runs),
             what,
             results.references(what, number),
         )._replace(
@@ -67,14 +80,15 @@ def plot(results: "Results", what: str, case: int | list[int] | None, ax: Axes |
         )
         for number in chosen
     ]
-    title = ", ".join(results.axes) if len(chosen) > 1 else ""
+    title = ", ".join(results.axes) + some.replace(")", " runs)") if len(chosen) > 1 else ""
     plot_series(ax := ax or new_axes(), results.measures[what], courses, title)
     return ax
 
 
 def plot_cases(results: "Results", name: str, ax: Axes | None) -> Axes:
-    if name not in results.run_measures:
-        raise InputError(f'there is no measure "{name}"; {suggestion(name, results.run_measures)}')
+    results.chosen_measures(name)
+    if results.manifest["sampled"] and len(results.axes) > 1:
+        raise InputError("sampled cases form no grid; draw them with plot_map")
     ax, measure, axes, cases = (
         ax or new_axes(),
         results.run_measures[name],
@@ -99,6 +113,32 @@ def plot_cases(results: "Results", name: str, ax: Axes | None) -> Axes:
     return ax
 
 
+def plot_map(
+    results: "Results",
+    name: str,
+    over: Sequence[str] | None,
+    where: Mapping[str, Any],
+    level: float | None,
+    ax: Axes | None,
+) -> Axes:
+    results.chosen_measures(name)
+    ranges = results.manifest["ranges"]
+    keys = list(over or ranges)
+    if len(set(keys) & set(ranges)) != 2 or len(keys) != 2:
+        raise InputError(
+            f"a map is over two keys that are swept over ranges: {listing(ranges) or 'none is'}"
+        )
+    fitting = [cases for labels, cases in slices(results) if labels == dict(where)]
+    if not fitting:
+        raise InputError(f"say which cases to draw, as in where={next(slices(results))[0]}")
+    means = results.summary.loc[results.summary["measure"] == name, "mean"]
+    limits = (means.min(), means.max()) if means.notna().any() else (0.0, 1.0)
+    points, own = results.cases.loc[fitting[0], keys].to_numpy(float), means.to_numpy()[fitting[0]]
+    measure, ax = results.run_measures[name], ax or new_axes()
+    maps.plot_map(ax, measure, keys, points, own, limits, level, filled=len(ranges) == 2)
+    return ax
+
+
 def _briefly(mean: float, margin: float) -> str:
     return with_margin(mean if margin > 0 else float(f"{mean:.4g}"), margin)
 
@@ -107,8 +147,7 @@ def first_run(results: "Results", case: int) -> RunView:
     entry = results.manifest["cases"][case]
     market, traders = results.market(case), len(entry["traders"]["trader"])
     played, series, learned = (
-        table[table["run"] == 0]
-        for table in (results.of_case(n, case) for n in ("trader_series", "series", "learned"))
+        results.of_case(n, case, 1) for n in ("trader_series", "series", "learned")
     )
 
     if market.bands > 1:
@@ -139,10 +178,9 @@ def first_run(results: "Results", case: int) -> RunView:
 
 
 def _price_duration(results: "Results", case: int) -> tuple[Floats, Floats]:
-    table = results.of_case("price_duration", case)
-    shares, prices = (
-        table[n].to_numpy().reshape(results.manifest["runs"], -1) for n in ("share", "price")
-    )
+    table = results.of_case("price_duration", case, 10 * LEAST_RUNS)
+    runs = max(1, table["run"].nunique())
+    shares, prices = (table[n].to_numpy().reshape(runs, -1) for n in ("share", "price"))
     return shares[0], prices.T
 
 

@@ -12,11 +12,13 @@ class ProgressLines:
 
     def __init__(self, total: int, may_stop: bool) -> None:
         self._total, self._words = total, "at most" if may_stop else "about"
-        self._last = (time.monotonic(), 0)
-        self._next = self._last[0] + FIRST_WORD
+        self._last: tuple[float, int] | None = None
+        self._next = time.monotonic() + FIRST_WORD
 
     def __call__(self, done: int) -> None:
-        now, (then, before) = time.monotonic(), self._last
+        now = time.monotonic()
+        # What was done before the first call comes from an earlier job, and says nothing of speed.
+        then, before = self._last = self._last or (now, done)
         if now < self._next or not before < done < self._total:
             return
         left = timedelta(seconds=round((self._total - done) * (now - then) / (done - before)))

@@ -1,6 +1,6 @@
 """The tables of a finished job."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from acesim.core.arrays import Floats
+from acesim.core.errors import InputError, listing, suggestion
 from acesim.core.market import Market
 from acesim.core.measures import Measure
 from acesim.experiment import comparison
 from acesim.experiment.documents import with_series
 from acesim.experiment.frames import case_table, with_labels
 from acesim.experiment.manifest import Manifest
+from acesim.experiment.sensitivity import sensitivity
 from acesim.experiment.standings import standings
-from acesim.experiment.summary import summarise
 from acesim.experiment.wording import figure
 from acesim.plots.run import RunView, of_measure
 from acesim.scenario.scenario import Scenario
@@ -24,8 +25,8 @@ from acesim.scenario.settings import SIDES
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Source = Callable[[str, int | None], pd.DataFrame]
-"""Gives a table by name, without the swept keys: all of it, or the rows of one case."""
+Source = Callable[[str, int | None, int | None], pd.DataFrame]
+"""Gives a table by name, without the swept keys: of one case or all, and the first runs or all."""
 
 
 class Results:
@@ -48,6 +49,20 @@ class Results:
         return case_table(self.manifest)
 
     @cached_property
+    def failures(self) -> pd.DataFrame:
+        """A row for each case that failed: how many of its `runs` are here, and its `error`."""
+        rows = [(c["case"], c["runs"], c["error"]) for c in self.manifest["cases"] if "error" in c]
+        table = pd.DataFrame(rows, columns=["case", "runs", "error"]).astype({"case": int})
+        return with_labels(table, self.cases)
+
+    @property
+    def missing(self) -> str:
+        """In words, what failed; empty if nothing did."""
+        failed = [str(case["case"]) for case in self.manifest["cases"] if "error" in case]
+        count = f"{len(failed):,} of {len(self.manifest['cases']):,} cases"
+        return f"{count} failed, and their runs are missing: {listing(failed)}." if failed else ""
+
+    @cached_property
     def benchmarks(self) -> pd.DataFrame:
         """A row for each case, with what theory predicts."""
         rows = [{"case": case["case"], **case["benchmarks"]} for case in self.manifest["cases"]]
@@ -56,42 +71,42 @@ class Results:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """A row for each case and measure: the mean across runs, and its 95% interval."""
-        return with_labels(summarise(self._source("runs", None)), self.cases)
+        return with_labels(self._source("summary", None, None), self.cases)
 
     @cached_property
     def runs(self) -> pd.DataFrame:
         """A row for each case and run: the measures over the last rounds."""
-        return with_labels(self._source("runs", None), self.cases)
+        return with_labels(self._source("runs", None, None), self.cases)
 
     @cached_property
     def traders(self) -> pd.DataFrame:
         """A row for each case, run and trader, averaged over the last rounds."""
-        return self._source("traders", None)
+        return self._source("traders", None, None)
 
     @cached_property
     def series(self) -> pd.DataFrame:
         """A row for each case, run and recorded round."""
-        return self._source("series", None)
+        return self._source("series", None, None)
 
     @cached_property
     def trader_series(self) -> pd.DataFrame:
         """A row for each case, recorded run, round and trader."""
-        return self._source("trader_series", None)
+        return self._source("trader_series", None, None)
 
     @cached_property
     def learned(self) -> pd.DataFrame:
         """A row for each case, recorded run and trader: what its rule ended up with."""
-        return self._source("learned", None)
+        return self._source("learned", None, None)
 
     @cached_property
     def greedy_play(self) -> pd.DataFrame:
         """A row for each case, run, step and trader: on the cycle, and after a deviation."""
-        return self._source("greedy_play", None)
+        return self._source("greedy_play", None, None)
 
     @cached_property
     def price_duration(self) -> pd.DataFrame:
         """With a series, for each case and run: the price reached in a share of its last pass."""
-        return self._source("price_duration", None)
+        return self._source("price_duration", None, None)
 
     def compare(
         self, by: str, baseline: Any = None, measures: str | Sequence[str] | None = None
@@ -102,13 +117,27 @@ class Results:
         otherwise the same; its 95% interval; and its `sign`. The baseline is the first value of
         `by` unless given.
         """
-        names = [measures] if isinstance(measures, str) else measures or list(self.run_measures)
+        names = self.chosen_measures(measures)
         return comparison.differences(self, comparison.pairing(self, by, baseline), names)
 
     def verdict(self, by: str, measure: str, baseline: Any = None) -> str:
         """In words, whether that difference has one sign for all values of the other swept keys."""
         paired = comparison.pairing(self, by, baseline)
         return " ".join(comparison.verdicts(self, paired, self.compare(by, baseline, measure)))
+
+    def sensitivity(self, measures: str | Sequence[str] | None = None) -> pd.DataFrame:
+        """A row for each measure, key swept over a range, and value of the other swept keys.
+
+        `first_order` is the share of the variance between cases that the key explains alone, and
+        `noise` the share that is due to the runs being few.
+        """
+        return sensitivity(self, self.chosen_measures(measures))
+
+    def chosen_measures(self, measures: str | Sequence[str] | None) -> list[str]:
+        names = [measures] if isinstance(measures, str) else list(measures or self.run_measures)
+        for name in set(names) - self.run_measures.keys():
+            raise InputError(f'there is no measure "{name}"; {suggestion(name, self.run_measures)}')
+        return names
 
     @property
     def is_a_tournament(self) -> bool:
@@ -132,12 +161,12 @@ class Results:
     @cached_property
     def measures(self) -> dict[str, Measure]:
         """By name. Every case has the same ones."""
-        return {each["name"]: Measure(**each) for each in self.manifest["cases"][0]["measures"]}
+        return {each["name"]: Measure(**each) for each in self.manifest["measures"]}
 
     @cached_property
     def run_measures(self) -> dict[str, Measure]:
         """Those, and the measures such as regret that exist for a run but not for a round."""
-        more = self.manifest["cases"][0]["run_measures"]
+        more = self.manifest["run_measures"]
         return self.measures | {each["name"]: Measure(**each) for each in more}
 
     def references(self, measure: str, case: int = 0) -> dict[str, float]:
@@ -155,14 +184,17 @@ class Results:
         """The values that a case has on those axes, as in `uniform, 0.1`."""
         return ", ".join(figure(self.manifest["cases"][case]["labels"][axis]) for axis in self.axes)
 
-    def of_case(self, table: str, case: int) -> pd.DataFrame:
-        """One case's rows of a table, such as "series". From a folder, only they are read."""
-        return self._source(table, case)
+    def of_case(self, table: str, case: int, runs: int | None = None) -> pd.DataFrame:
+        """One case's rows of a table, such as "series", or only those of its first `runs`.
+
+        From a folder, no others are held in memory.
+        """
+        return self._source(table, case, runs)
 
     def profits(self, case: int) -> Floats:
         """Each trader's profit per round, as [traders, runs]."""
         profits = self.of_case("traders", case)["profit"].to_numpy()
-        return profits.reshape(self.manifest["runs"], -1).T
+        return profits.reshape(-1, len(self.manifest["cases"][case]["traders"]["trader"])).T
 
     def document(self, case: int) -> dict[str, Any]:
         """A case as a scenario of its own, with its defaults, tables and series written out."""
@@ -204,6 +236,22 @@ class Results:
         from acesim.experiment import plotting
 
         return plotting.plot_cases(self, measure, ax)
+
+    def plot_map(
+        self,
+        measure: str,
+        over: Sequence[str] | None = None,
+        where: Mapping[str, Any] | None = None,
+        level: float | None = None,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """Draw a measure's mean `over` two keys that are swept over ranges, and return the Axes.
+
+        `where` gives the value of each other swept key, and `level` a line to draw.
+        """
+        from acesim.experiment import plotting
+
+        return plotting.plot_map(self, measure, over, where or {}, level, ax)
 
     def first_run(self, case: int) -> RunView:
         """Run 0 of a case, as the pictures take it."""

@@ -1,10 +1,12 @@
 """CSV files that a spreadsheet can open without running anything in them.
 
 Text that a spreadsheet would take for a formula gets an apostrophe in front. So does text that
-begins with an apostrophe, which lets `read_csv` give back exactly what was written.
+begins with an apostrophe, which lets `csv_parts` give back exactly what was written.
 """
 
-from collections.abc import Collection
+import csv
+import itertools
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -44,15 +46,23 @@ def csv_text(table: pd.DataFrame) -> str:
     return _safe(table).to_csv(index=False, lineterminator="\n")
 
 
-def read_csv(path: Path, text_columns: Collection[str]) -> pd.DataFrame:
+def csv_parts(
+    path: Path, text: Collection[str], whole: Collection[str] = (), skipped: Collection[str] = ()
+) -> Iterator[pd.DataFrame]:
+    """A file that `write_csv` wrote, a part at a time. The other columns hold floats."""
+    with path.open(encoding="utf-8", newline="") as file:
+        header = [name for name in next(csv.reader(file)) if _unguarded(name) not in skipped]
+    kinds = dict.fromkeys(text, pyarrow.string()) | dict.fromkeys(whole, pyarrow.int64())
+    types = {name: kinds.get(name, pyarrow.float64()) for name in header}
     # Arrow, because it reads every float back to the last bit.
-    options = pyarrow.csv.ConvertOptions(
-        column_types={_guarded(column): pyarrow.string() for column in text_columns}
-    )
-    table = pyarrow.csv.read_csv(path, convert_options=options).to_pandas()
-    table = table.rename(columns=_unguarded)
-    empty = table.columns[table.isna().all()]
-    table[empty] = table[empty].astype(float)
-    for column in table.columns.intersection(list(text_columns)):
-        table[column] = table[column].map(_unguarded)
-    return table
+    with pyarrow.csv.open_csv(
+        path,
+        parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True),
+        convert_options=pyarrow.csv.ConvertOptions(column_types=types, include_columns=header),
+    ) as reader:
+        for batch in itertools.chain([reader.schema.empty_table()], reader):
+            table = batch.to_pandas().rename(columns=_unguarded)
+            for column in table.columns.intersection(list(text)):
+                if len(table) and table[column].str.startswith("'").any():
+                    table[column] = table[column].map(_unguarded)
+            yield table

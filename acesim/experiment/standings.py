@@ -60,7 +60,7 @@ def standings(results: "Results", name: str) -> pd.DataFrame:
     if not results.is_a_tournament:
         raise InputError(f"only a scenario with [tournament] has the table {name}")
     parts = []
-    for case in results.cases["case"]:
+    for case in (each["case"] for each in results.manifest["cases"] if each["runs"]):
         market = results.market(case)
         assert isinstance(market, RoundRobin)
         parts.append(TABLES[name](market, market.match_table(results.profits(case))))

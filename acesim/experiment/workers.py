@@ -1,95 +1,176 @@
-"""Plays pieces here or in worker processes, and gives their tables back in order."""
+"""Plays pieces: here, in worker processes, or on any executor."""
 
-import itertools
+import os
+import pickle
+import signal
 import tempfile
+import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, wait
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from acesim.experiment.pieces import Piece, Tables, play_piece
+import cloudpickle
+
+from acesim.core.version import __version__
+from acesim.experiment.pieces import Piece, play_piece
 
 Progress = Callable[[int], None]
-"""Told the number of rounds played so far, over all runs of all cases."""
+"""Told a number of rounds, summed over runs."""
+Played = Generator[tuple[Piece, Any] | None, None, None]
+"""Pieces as they end, each with its tables or its error; None when there is time for other work."""
 
 # Enough to keep workers busy while results are written, without piling results up in memory.
-PIECES_AHEAD_PER_WORKER = 2
+AHEAD_PER_WORKER, AHEAD_ON_A_CLUSTER = 3, 64
 SECONDS_BETWEEN_NOTES = 0.5
 
 # What a worker's traceback calls the file of a class from a script or a notebook.
 NO_SOURCE = "<dynamic-code>"
 
 
-def play_pieces(
-    pieces: Iterable[Piece], workers: int, progress: Progress
-) -> Generator[tuple[Piece, Tables], None, None]:
-    done = 0
-
-    def within(rounds: int) -> None:
-        progress(done + rounds)
-
-    if workers == 1:
-        played = ((piece, play_piece(piece, within)) for piece in pieces)
-    else:
-        played = _on_workers(pieces, workers, within)
-    try:
-        for piece, tables in played:
-            done += piece.case.rounds * len(piece.runs)
-            progress(done)
-            yield piece, tables
-    finally:
-        played.close()
+class WorkerDiedError(RuntimeError):
+    """A piece ended its process, also when it was played alone."""
 
 
-def _play_and_tell(piece: Piece, note: Path) -> Tables:
+def _play(piece: Piece, as_bytes: bool, progress: Progress | None) -> Any:
+    tables = play_piece(piece, progress)
+    if not as_bytes:
+        return tables
+    from acesim.experiment.encoding import encoded
+
+    return encoded(tables)
+
+
+def play_here(pieces: Iterable[Piece], as_bytes: bool, progress: Progress) -> Played:
+    for piece in pieces:
+        try:
+            result = _play(piece, as_bytes, progress)
+        except Exception as error:
+            result = error
+        yield piece, result
+
+
+def play_sent(version: str, sent: bytes, as_bytes: bool, note: Path | None) -> Any:
     """On a worker. How far it has come goes to a file, which needs no channel kept open."""
+    if version != __version__:
+        raise RuntimeError(f"the job is of acesim {version}, but a worker has {__version__}")
     told = time.monotonic()
 
     def tell(rounds: int) -> None:
         nonlocal told
-        if time.monotonic() > told + SECONDS_BETWEEN_NOTES:
+        if note is not None and time.monotonic() > told + SECONDS_BETWEEN_NOTES:
             told = time.monotonic()
-            note.with_suffix(".new").write_text(str(rounds))
-            note.with_suffix(".new").replace(note)
+            with suppress(OSError):  # a full disk is no fault of the case
+                note.with_suffix(".new").write_text(str(rounds))
+                note.with_suffix(".new").replace(note)
 
-    return play_piece(piece, tell)
+    return _play(pickle.loads(sent), as_bytes, tell)
 
 
-def _on_workers(
-    pieces: Iterable[Piece], workers: int, progress: Progress
-) -> Generator[tuple[Piece, Tables], None, None]:
+def _follow(parent: int) -> None:
+    """A worker leaves Ctrl-C to its parent, and does not outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _in_turn(
+    executor: Executor,
+    pieces: Iterator[Piece],
+    ahead: int,
+    as_bytes: bool,
+    progress: Progress,
+    notes: Path | None,
+    running: dict[Future[Any], Piece],
+) -> Played:
+    """If the executor breaks, `running` is left with the pieces that were lost."""
+
+    def note_of(piece: Piece) -> Path | None:
+        return notes and notes / f"{piece.case.number}-{piece.runs.start}"
+
+    def fill() -> None:
+        while len(running) < ahead and (piece := next(pieces, None)):
+            running[unsent := Future[Any]()] = piece  # since submit fails on a broken executor
+            arguments = (__version__, cloudpickle.dumps(piece), as_bytes, note_of(piece))
+            running[executor.submit(play_sent, *arguments)] = running.pop(unsent)
+
+    fill()
+    while running:
+        done = wait(running, SECONDS_BETWEEN_NOTES, FIRST_COMPLETED).done
+        for future in done:
+            error = future.exception()
+            if isinstance(error, BrokenExecutor) or not isinstance(error, Exception | None):
+                raise error
+            piece = running.pop(future)
+            if error is not None and NO_SOURCE in str(error.__cause__):
+                # It fails here in the same way, with the user's own lines in the trace.
+                yield from play_here([piece], as_bytes, lambda _: None)
+            else:
+                yield piece, error or future.result()
+        fill()
+        told = (note for note in map(note_of, running.values()) if note and note.exists())
+        progress(sum(int(note.read_text()) for note in told))
+        yield None
+
+
+def play_on(
+    executor: Executor, pieces: Iterable[Piece], workers: int, as_bytes: bool, progress: Progress
+) -> Played:
+    """The executor is the caller's, and is left running."""
+    running: dict[Future[Any], Piece] = {}
+    ahead = max(AHEAD_ON_A_CLUSTER, AHEAD_PER_WORKER * workers)
+    try:
+        yield from _in_turn(executor, iter(pieces), ahead, as_bytes, progress, None, running)
+    finally:
+        for future in running:
+            future.cancel()
+
+
+def _compiled_first(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """One round here compiles the kernels once, where each worker would do it again."""
+    seen = set()
+    for piece in pieces:
+        kinds = (piece.case.market_type, *(rule.type for rule in piece.case.rules.values()))
+        # A user's own code is left to the workers, since it may end its process.
+        if kinds not in seen and all(kind.__module__.startswith("acesim.") for kind in kinds):
+            seen.add(kinds)
+            with suppress(Exception):
+                play_piece(Piece(replace(piece.case, rounds=1, average_last=1), range(1)))
+        yield piece
+
+
+def play_on_workers(
+    pieces: Iterable[Piece], workers: int, as_bytes: bool, progress: Progress
+) -> Played:
+    """When a worker dies, the pieces that were under way are played again one at a time."""
     from loky import ProcessPoolExecutor
 
-    executor, notes = ProcessPoolExecutor(workers), tempfile.TemporaryDirectory(prefix="acesim-")
-
-    def note_of(piece: Piece) -> Path:
-        return Path(notes.name, f"{piece.case.number}-{piece.runs.start}")
-
-    def rounds_of(piece: Piece, future: Future[Tables]) -> int:
-        if future.done():
-            return piece.case.rounds * len(piece.runs)
-        return int(note_of(piece).read_text()) if note_of(piece).exists() else 0
-
-    def submit(piece: Piece) -> tuple[Piece, Future[Tables]]:
-        if piece.runs.start == 0:
-            # One round here compiles the case's kernels once, where each worker would do it again.
-            play_piece(Piece(replace(piece.case, rounds=1, average_last=1), range(1)))
-        return piece, executor.submit(_play_and_tell, piece, note_of(piece))
-
-    try:
-        submissions = map(submit, pieces)
-        waiting = deque(itertools.islice(submissions, workers * PIECES_AHEAD_PER_WORKER))
-        while waiting:
-            while not wait([waiting[0][1]], SECONDS_BETWEEN_NOTES).done:
-                progress(sum(rounds_of(*each) for each in waiting))
-            piece, future = waiting.popleft()
-            if (error := future.exception()) and NO_SOURCE in str(error.__cause__):
-                play_piece(piece)  # fails in the same way, with the user's own lines in the trace
-            tables = future.result()
-            waiting.extend(itertools.islice(submissions, 1))
-            yield piece, tables
-    finally:
-        executor.shutdown(wait=True, kill_workers=True)
-        notes.cleanup()
+    waiting, suspects = _compiled_first(pieces), deque[Piece]()
+    with tempfile.TemporaryDirectory(prefix="acesim-") as notes:
+        while True:
+            alone, running = bool(suspects), dict[Future[Any], Piece]()
+            source = (suspects.popleft() for _ in range(len(suspects))) if alone else waiting
+            size, ahead = (1, 1) if alone else (workers, AHEAD_PER_WORKER * workers)
+            executor = ProcessPoolExecutor(size, initializer=_follow, initargs=(os.getpid(),))
+            try:
+                yield from _in_turn(
+                    executor, source, ahead, as_bytes, progress, Path(notes), running
+                )
+                if not alone:
+                    return
+            except BrokenExecutor as error:
+                if not alone:
+                    suspects.extend(running.values())
+                for piece in running.values() if alone else ():
+                    yield piece, WorkerDiedError(f"its worker died, twice: {error}")
+            finally:
+                executor.shutdown(wait=True, kill_workers=True)

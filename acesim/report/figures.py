@@ -48,13 +48,13 @@ class Drawing:
         return name
 
 
-def _filling(plot: Callable[..., object], figure: "Figure") -> None:
+def filling(plot: Callable[..., object], figure: "Figure") -> None:
     plot(ax=figure.add_axes((0, 0, 1, 1)))
 
 
 def comparisons(results: Results) -> Iterator[Drawing]:
     """The headline measures across a sweep, of those that differ."""
-    if not results.axes:
+    if not results.axes or (results.manifest["sampled"] and len(results.axes) > 1):
         return
     means = results.summary.groupby("measure")["mean"]
     varies = means.max() - means.min() > 1e-9 * means.max().abs()
@@ -66,7 +66,7 @@ def comparisons(results: Results) -> Iterator[Drawing]:
     height = max(SIZE[1], min(4.0, rows * (0.36 if len(results.axes) > 1 else 0.2)))
     for name in names[:MOST_COMPARED]:
         measure = results.run_measures[name]
-        draw = partial(_filling, partial(results.plot_cases, name))
+        draw = partial(filling, partial(results.plot_cases, name))
         is_line = len(results.axes) == 1 and results.cases[results.axes[0]].dtype.kind in "iuf"
         size = SIZE if is_line else (SIZE[0], height)
         yield Drawing(f"{measure.words} by case", f"{measure.help}.", draw, size)
@@ -79,14 +79,14 @@ def over_time(results: Results, cases: Sequence[int], most: int | None = None) -
     names = [name for name in pictures if name in results.measures and name in measured]
     plots = -(-len(cases) // CASES_IN_ONE_PLOT)
     if "price-duration" in pictures:
-        draw = partial(_filling, partial(results.plot, "price-duration", list(cases[:MOST_CURVES])))
+        draw = partial(filling, partial(results.plot, "price-duration", list(cases[:MOST_CURVES])))
         yield Drawing("Price duration", "The last pass's prices, from the highest down.", draw)
     for name in names[: most or (None if plots == 1 else 2)]:
         measure = results.measures[name]
         for part in range(plots):
             shown = list(cases[len(cases) * part // plots : len(cases) * (part + 1) // plots])
             which = f", cases {shown[0]} to {shown[-1]}" if plots > 1 else ""
-            draw = partial(_filling, partial(results.plot, name, shown))
+            draw = partial(filling, partial(results.plot, name, shown))
             yield Drawing(f"{measure.words} over time{which}", f"{measure.help}.", draw)
 
 
@@ -103,5 +103,5 @@ def of_first_run(results: Results, case: int, most: int | None = None) -> Iterat
     for name in names[:most]:
         if picture := find_picture(name, entry["traders"]["trader"]):
             which = f", case {case}" if len(results.cases) > 1 else ""
-            draw = partial(_filling, partial(results.plot, name, case))
+            draw = partial(filling, partial(results.plot, name, case))
             yield Drawing(f"{picture.title}{which}", picture.help, draw)

@@ -2,22 +2,25 @@
 
 import base64
 import json
-import tempfile
+import shutil
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import jinja2
 import pandas as pd
 
+from acesim.experiment.folder import CAPTIONS, DRAWING, FIGURES, REPORT, locked, remove_figures
 from acesim.experiment.results import Results
 from acesim.experiment.spreadsheet import write_csv
-from acesim.experiment.store import CAPTIONS, FIGURES, REPORT, STAGING, remove_figures
 from acesim.report import figures
 from acesim.report.comparison import usual_comparison
 from acesim.report.figures import CASES_IN_DETAIL, CASES_OVER_TIME, Drawing
+from acesim.report.sensitivity import sensitivity_section
 from acesim.report.tables import (
     Section,
     benchmark_table,
+    failure_table,
     learned_table,
     summary_table,
     tournament_tables,
@@ -61,8 +64,12 @@ def write_report(
     """Into the results' folder. A study gives its `sections`, and the `cases` worth drawing."""
     assert results.folder is not None
     # An earlier report stays whole until every new figure is drawn.
-    with tempfile.TemporaryDirectory(prefix=STAGING, dir=results.folder) as staging:
-        gallery = _Gallery(Path(staging))
+    with locked(results.folder), ExitStack() as cleanup:
+        staging = results.folder / DRAWING
+        shutil.rmtree(staging, ignore_errors=True)  # left by a job that was killed
+        staging.mkdir()
+        cleanup.callback(shutil.rmtree, staging, ignore_errors=True)
+        gallery = _Gallery(staging)
         page = _page(results, sections, cases, gallery)
         captions = pd.DataFrame(gallery.saved, columns=["file", "title", "caption"])
         write_csv(captions, gallery.folder / CAPTIONS)
@@ -70,7 +77,8 @@ def write_report(
         (results.folder / FIGURES).mkdir(exist_ok=True)
         for file in list(gallery.folder.iterdir()):
             file.replace(results.folder / FIGURES / file.name)
-    (results.folder / REPORT).write_text(page, encoding="utf-8")
+        (staging / REPORT).write_text(page, encoding="utf-8")
+        (staging / REPORT).replace(results.folder / REPORT)
 
 
 def _page(
@@ -78,7 +86,7 @@ def _page(
 ) -> str:
     manifest = results.manifest
     entries, has_own = manifest["cases"], any(section.drawings for section in sections)
-    cases = range(len(entries)) if cases is None else cases
+    cases = [n for n in (range(len(entries)) if cases is None else cases) if entries[n]["runs"]]
     headlines, whole = summary_table(results, headlines_only=True), summary_table(results)
     if entries[0]["labels"] and len(entries) <= CASES_SIDE_BY_SIDE:
         headlines = whole = transposed(whole)
@@ -87,6 +95,9 @@ def _page(
     return TEMPLATES.get_template("report.html.jinja").render(
         manifest=manifest,
         sections=sections,
+        sensitivity=sensitivity_section(results),
+        missing=results.missing,
+        failures=failure_table(results),
         comparison=None if sections else usual_comparison(results),
         tournament=results.is_a_tournament,
         gallery=gallery,

@@ -10,7 +10,8 @@ from acesim.experiment.wording import MISSING, figure, with_margin
 from acesim.report.figures import Drawing
 from acesim.scenario.scenario import describe_labels
 
-TRADERS_SHOWN = 20
+TRADERS_SHOWN, FAILURES_SHOWN, CASES_SHOWN = 20, 20, 200
+MOST_TRADER_ROWS = 200_000
 
 
 @dataclass(frozen=True)
@@ -40,20 +41,28 @@ def _method(results: Results) -> str:
     return f"{note}, over the last {'round' if windows == {1} else window}."
 
 
-def summary_table(results: Results, headlines_only: bool = False) -> TextTable:
+def summary_table(
+    results: Results, headlines_only: bool = False, most: int = CASES_SHOWN
+) -> TextTable:
     """Measures down the side for one case; for a sweep, a row for each case."""
     summary, runs, cases = results.summary, results.manifest["runs"], results.manifest["cases"]
+    stable, hidden = summary[summary["measure"] == "stable"], max(0, len(cases) - most)
+    summary, cases = summary[summary["case"] < most], cases[:most]
     labels = {name: measure.label for name, measure in results.run_measures.items()}
     labels["last_round"] = "Last round"
     cells: dict[int, dict[str, str]] = {case["case"]: {} for case in cases}
     columns = ["case", "measure", "mean", "ci_high", "n"]
     for case, measure, mean, high, n in summary[columns].itertuples(index=False):
         shortfall = f" ({n} runs)" if 0 < n < runs else ""
-        cells[case][measure] = with_margin(mean, high - mean) + shortfall
+        cells[case][measure] = (
+            with_margin(mean, high - mean) + shortfall if cases[case]["runs"] else "failed"
+        )
     note = _method(results)
     if runs > 1 and (summary["sd"] == 0).any():
         note += " ± 0 means that these runs all agreed; a rarer outcome may still exist."
-    if "stable" in results.run_measures and (capped := int((results.runs["stable"] == 0).sum())):
+    if hidden:
+        note += f" summary.csv has {hidden:,} more cases."
+    if capped := round(((1 - stable["mean"]) * stable["n"]).sum()):
         note += f" {capped:,} run(s) hit the cap on rounds before they were stable."
     if any(MISSING in row.values() for row in cells.values()):
         note += " A dash marks a value that does not exist."
@@ -83,20 +92,31 @@ def trader_table(results: Results, case: int) -> TextTable | None:
     count = len(results.manifest["cases"][case]["traders"]["trader"])
     if count > TRADERS_SHOWN and "regret" not in results.run_measures:
         return None
-    own = results.traders[results.traders["case"] == case]
+    runs = max(100, MOST_TRADER_ROWS // count)
+    own = results.of_case("traders", case, runs)
     details = own.columns.drop(["case", "run", "trader", "side", "rule"])
-    note = ""
+    note = f"Of the first {runs:,} runs. " * (runs < results.manifest["runs"])
     if count > TRADERS_SHOWN:
         own = own[
             own["trader"].isin(own.groupby("trader")["regret"].mean().nlargest(TRADERS_SHOWN).index)
         ]
-        note = f"The {TRADERS_SHOWN} of {count:,} with the most regret. traders.csv has them all."
+        note += f"The {TRADERS_SHOWN} of {count:,} with the most regret. traders.csv has them all."
     rows = []
-    for names, runs in own.groupby(["trader", "rule"], sort=False):
-        estimates = [Estimate.of(runs[detail]) for detail in details]
+    for names, own_runs in own.groupby(["trader", "rule"], sort=False):
+        estimates = [Estimate.of(own_runs[detail]) for detail in details]
         rows.append([*names, *(with_margin(each.mean, each.margin) for each in estimates)])
     header = ["Trader", "Rule", *(Measure(detail).label for detail in details)]
     return TextTable("Traders, per round", header, rows, note, text_columns=2)
+
+
+def failure_table(results: Results) -> TextTable:
+    failed = [case for case in results.manifest["cases"] if "error" in case]
+    rows = [
+        [str(case["case"]), describe_labels(case["labels"]), case["error"].strip().splitlines()[-1]]
+        for case in failed[:FAILURES_SHOWN]
+    ]
+    note = "failures.csv has each traceback. The same command tries these cases again."
+    return TextTable("", ["Case", "", "Error"], rows, note, text_columns=3)
 
 
 def learned_table(results: Results, case: int, rows: int = TRADERS_SHOWN) -> TextTable | None:

@@ -1,7 +1,7 @@
 """Dotted keys such as `rules.learner.recency`, which sweeps and `--set` use to reach a value."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from acesim.core.errors import InputError, suggestion
@@ -10,11 +10,13 @@ from acesim.scenario.settings import SECTIONS, SIDES, Settings
 LENGTHS = ("rounds", "passes")
 
 
-def flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Undo the nesting that TOML makes of a dotted key typed without quotes."""
+def flattened(
+    table: Mapping[str, Any], prefix: str = "", whole: Callable[[Any], bool] = lambda _: False
+) -> Iterator[tuple[str, Any]]:
+    """Undo the nesting that TOML makes of a dotted key typed without quotes, down to `whole`."""
     for key, value in table.items():
-        if isinstance(value, dict) and value and (prefix or key in SECTIONS):
-            yield from flattened(value, f"{prefix}{key}.")
+        if isinstance(value, dict) and value and (prefix or key in SECTIONS) and not whole(value):
+            yield from flattened(value, f"{prefix}{key}.", whole)
         else:
             yield f"{prefix}{key}", value
 

@@ -50,7 +50,7 @@ def resolve_case(
     faults: list[Fault] = []
     changed = _with_changes(document, point.changes, faults)
     top = {key: value for key, value in changed.items() if key not in (*SECTIONS, "events")}
-    settings = validated(Settings, top, "", faults, [*SECTIONS, "events", "sweep"])
+    settings = validated(Settings, top, "", faults, [*SECTIONS, "events", "sweep", "sampling"])
     if not top.keys() & set(LENGTHS):
         faults.append(Fault("rounds", "is required. Rounds in each run"))
     rules = _rule_tables(changed.get("rules", {}), faults)

@@ -15,7 +15,7 @@ from acesim.scenario.catalog import type_of
 from acesim.scenario.folder import TableFolder
 from acesim.scenario.plugins import load_installed_plugins
 from acesim.scenario.resolve import resolve_case
-from acesim.scenario.sweep import Point, combinations, read_axes
+from acesim.scenario.sweep import SAMPLE, Point, combinations, read_axes
 
 
 class Scenario:
@@ -26,7 +26,8 @@ class Scenario:
 
     Attributes:
         cases: every combination of the sweep, resolved; one case if there is no sweep.
-        axes: the names of the sweep's axes.
+        axes: the names of the sweep's axes. `ranges` are those over a range, and `sampled`
+            those whose values are drawn together.
         document: the keys as given, as plain data.
         overrides: dotted keys that win over the document and its sweep.
     """
@@ -77,8 +78,14 @@ class Scenario:
         faults: list[Fault] = []
         body = dict(self.document)
         overrides, own_sweep = dict(self.overrides), body.pop("sweep", {})
-        axes = read_axes(overrides.pop("sweep", own_sweep), overrides, faults)
-        self.axes = [axis.name for axis in axes]
+        sampling = overrides.pop("sampling", body.pop("sampling", None))
+        for key in [key for key in overrides if key.startswith("sampling.")]:
+            given = sampling if isinstance(sampling, dict) else {}
+            sampling = given | {key.removeprefix("sampling."): overrides.pop(key)}
+        axes = read_axes(overrides.pop("sweep", own_sweep), sampling, overrides, faults)
+        self.sampled = [key for axis in axes if axis.name == SAMPLE for key in axis.ranges]
+        self.axes = [axis.name for axis in axes if axis.name != SAMPLE] + self.sampled
+        self.ranges = [key for axis in axes for key in axis.ranges]
         count = math.prod(len(axis.points) for axis in axes)
         cases: list[Case] = []
         struck: dict[Fault, list[Point]] = {}
@@ -95,6 +102,8 @@ class Scenario:
                     break
                 continue
             self.description, self.runs = settings.description, settings.runs
+            if cases and case.units == cases[-1].units:  # as in most sweeps, which saves memory
+                case = replace(case, units=cases[-1].units)
             cases.append(case)
             traders += len(case.units)
             if traders / len(cases) * count > limits.TRADERS_IN_ALL_CASES:

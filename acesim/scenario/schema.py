@@ -12,6 +12,7 @@ from acesim.core.parameters import tables_in, type_of_table
 from acesim.markets.tournament import Tournament
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.entries import TableSource
+from acesim.scenario.ranges import Sampling
 from acesim.scenario.settings import Settings
 
 Schema = dict[str, Any]
@@ -29,13 +30,14 @@ def scenario_schema() -> Schema:
             "additionalProperties": {"oneOf": [_typed(rule) for rule in RULES.members()]},
         },
         "tournament": table_schema(Tournament),
+        "sampling": table_schema(Sampling),
         "events": {
             "description": "Dotted keys of the market or of traders that change at a round",
             "type": "array",
             "items": {"type": "object", "required": ["round"]},
         },
         "sweep": {
-            "description": "Lists of values by dotted key, or axes of named bundles",
+            "description": "Lists or ranges of values by dotted key, or axes of named bundles",
             "type": "object",
             "additionalProperties": {"type": ["array", "object"]},
         },

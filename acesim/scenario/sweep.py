@@ -3,14 +3,21 @@
 import itertools
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from acesim.core import limits
 from acesim.core.errors import Fault
 from acesim.scenario.keys import covers, flattened
+from acesim.scenario.ranges import Sampling, SweptRange, is_range
 from acesim.scenario.settings import SECTIONS, UNSWEPT
+from acesim.scenario.validation import validated
+
+# The axis of the sampled points. No key has a space, so it can clash with none.
+SAMPLE = "sampled points"
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,7 @@ class Point:
 class Axis:
     name: str
     points: list[Point]
+    ranges: Sequence[str] = ()  # those of its keys that are swept over a range
 
     @property
     def keys(self) -> set[str]:
@@ -35,22 +43,48 @@ class Axis:
         return list(dict.fromkeys(column for point in self.points for column in point.labels))
 
 
-def read_axes(sweep: Any, overrides: Mapping[str, Any], faults: list[Fault]) -> list[Axis]:
+def read_axes(
+    sweep: Any, sampling: Any, overrides: Mapping[str, Any], faults: list[Fault]
+) -> list[Axis]:
     """The axes of a sweep. An override wins over the sweep: it pins a list to one value."""
     if not isinstance(sweep, dict):
         faults.append(Fault("sweep", "must be a table: write [sweep]"))
         return []
-    axes = []
+    axes, sampled = [], {}
     for name, given in _by_axis(sweep):
+        ranged = is_range(given) and name not in overrides
+        if is_range(given):
+            span = validated(SweptRange, given, f"sweep.{name}", faults)
+            if span is not None and span.count is None and ranged:
+                sampled[name] = span
+            if span is None or name in sampled:
+                continue
+            given = list(dict.fromkeys(span.at(np.linspace(0, 1, span.count or 2))))
         if isinstance(given, list) and given:
             pinned = [value for key, value in overrides.items() if key == name]
-            axes.append(Axis(name, [Point({name: v}, {name: v}) for v in pinned or given]))
+            axes.append(
+                Axis(name, [Point({name: v}, {name: v}) for v in pinned or given], [name] * ranged)
+            )
         elif isinstance(given, dict) and given and all(isinstance(b, dict) for b in given.values()):
             points = [_bundle(name, *bundle, overrides, faults) for bundle in given.items()]
             axes.append(Axis(name, points))
         else:
-            problem = f"must be a list of values, or named bundles such as [sweep.{name}.first]"
+            problem = (
+                f"must be a list of values, a range, or named bundles such as [sweep.{name}.first]"
+            )
             faults.append(Fault(f"sweep.{name}", problem))
+    if sampled and sampling is None:
+        problem = "needs a count; or add [sampling], with the number of points"
+        faults += [Fault(f"sweep.{name}", problem) for name in sampled]
+    elif sampled and (how := validated(Sampling, sampling, "sampling", faults)):
+        drawn = [
+            dict(zip(sampled, values, strict=True)) for values in how.draw([*sampled.values()])
+        ]
+        axes.append(Axis(SAMPLE, [Point(own, own) for own in drawn], list(sampled)))
+    elif sampling is not None and sweep and not any(is_range(own) for _, own in _by_axis(sweep)):
+        faults.append(
+            Fault("sampling", "has no range to draw from; give a key { min, max } in [sweep]")
+        )
     found = list(_clashes(axes, overrides))
     cases = math.prod(len(axis.points) for axis in axes)
     if cases > limits.CASES:
@@ -61,10 +95,11 @@ def read_axes(sweep: Any, overrides: Mapping[str, Any], faults: list[Fault]) -> 
 
 def _by_axis(sweep: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, given in sweep.items():
-        leaves = list(flattened({name: given}))
+        leaves = list(flattened({name: given}, whole=is_range))
         # `market.k = [...]` without quotes arrives nested, as bundles do; bundles name sections.
         dotted = all(
-            isinstance(value, list) and not set(key.split(".")[2:3]) & set(SECTIONS)
+            (isinstance(value, list) or is_range(value))
+            and not set(key.split(".")[2:3]) & set(SECTIONS)
             for key, value in leaves
         )
         yield from leaves if dotted else [(name, given)]
@@ -98,8 +133,8 @@ def _clashes(axes: list[Axis], overrides: Mapping[str, Any]) -> Iterator[Fault]:
                 within = isinstance(overrides[other], dict) and key.startswith(f"{other}.")
                 if other != key and not within and (covers(other, key) or covers(key, other)):
                     yield Fault(place, f"sets {key}, which overlaps the override of {other}")
-        names = [json.dumps(point.labels[axis.name], default=str) for point in axis.points]
-        if len(set(names)) < len(names):
+        names = [json.dumps(point.labels.get(axis.name), default=str) for point in axis.points]
+        if len(set(names)) < len(names) and axis.name != SAMPLE:
             yield Fault(place, "lists a value twice")
     for one, other_axis in itertools.combinations(axes[:100], 2):
         place = f"sweep.{other_axis.name}"

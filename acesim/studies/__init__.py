@@ -12,7 +12,7 @@ from acesim.studies.cliff import Cliff
 from acesim.studies.npt import Npt
 from acesim.studies.pentapalli import Pentapalli
 from acesim.studies.pricebots import Pricebots
-from acesim.studies.study import Reproduction, Study
+from acesim.studies.study import Reproduction, Study, whole
 from acesim.studies.vriend import Vriend
 
 STUDIES: dict[str, type[Study]] = {
@@ -40,6 +40,6 @@ def reproduce(
     `against` is a table of figures to set beside the study's own.
     """
     chosen = find_study(study, against)
-    reproduction = chosen.assess(Job(chosen.scenario(runs)).run(out, workers))
+    reproduction = chosen.assess(whole(Job(chosen.scenario(runs)).run(out, workers)))
     reproduction.save()
     return reproduction

@@ -8,10 +8,10 @@ from typing import Any, ClassVar, NamedTuple
 
 import pandas as pd
 
-from acesim.core.errors import InputError
+from acesim.core.errors import ContractError, InputError
+from acesim.experiment.folder import CLAIMS
 from acesim.experiment.results import Results
 from acesim.experiment.spreadsheet import write_csv
-from acesim.experiment.store import CLAIMS
 from acesim.report.tables import Section, TextTable
 from acesim.scenario.files import load
 from acesim.scenario.scenario import Scenario
@@ -65,6 +65,13 @@ class Reproduction:
             write_csv(self.claims, folder / CLAIMS)
             sections = [self.verdict, *self.sections]
             write_report(self.results, sections, self.cases_drawn)
+
+
+def whole(results: Results) -> Results:
+    """No claim can be judged on results that lack a case."""
+    if results.missing:
+        raise ContractError(f"{results.missing}\n{results.failures['error'][0]}")
+    return results
 
 
 class Study(ABC):

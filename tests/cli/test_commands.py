@@ -46,11 +46,12 @@ def test_run_stores_results_under_the_scenarios_name_and_hash(command):
 @pytest.mark.parametrize("name", shipped_scenarios())
 def test_every_shipped_scenario_can_be_copied_checked_and_run(command, name):
     command("new", "work/mine", "--from", name)
-    assert "mine is valid" in command("check", "work/mine.toml")
+    few = ["--set", "sampling.points=2"] * (name == "npt-sensitivity")
+    assert "mine is valid" in command("check", "work/mine.toml", "--set", "runs=2", *few)
     assert re.search(
-        "price_low|nash_price|pure_equilibria|policy", command("equilibrium", "work/mine")
+        "price_low|nash_price|pure_equilibria|policy", command("equilibrium", "work/mine", *few)
     )
-    short = ["--rounds", "5", "--runs", "2", "--set", "average_last=1"]
+    short = ["--rounds", "5", "--runs", "2", "--set", "average_last=1", *few]
     command("run", "work/mine.toml", *short, "--no-report", "--out", "out")
     assert not Path("out/report.html").exists()
     assert "exists already" in command("new", "work/mine", status=2)

@@ -36,7 +36,7 @@ def test_a_folder_opens_with_the_tables_that_were_in_memory(scenario):
     acesim.run(scenario(), out="out", workers=2)
     opened = acesim.open_results("out")
     assert sorted(path.name for path in Path("out").iterdir()) == [
-        "figures",
+        ".lock", "figures",
         "greedy_play.parquet",
         "learned.parquet", "manifest.json", "price_duration.parquet",
         "report.html", "runs.csv", "series.parquet",
@@ -90,12 +90,14 @@ def test_an_interrupted_job_leaves_earlier_results_whole():
     before = contents("out")
 
     def interrupt(rounds):
-        if rounds > 500 * 30:
+        if rounds > 600 * 30:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         Job(electricity(runs=1500)).run("out", progress=interrupt)
-    assert contents("out") == before
+    assert before.items() <= contents("out").items()
+    with pytest.warns(UserWarning, match="has 4 runs of each case; a job for more is unfinished"):
+        assert len(acesim.open_results("out").runs) == 4
 
 
 def test_the_hash_follows_what_changes_results_and_nothing_else(monkeypatch):

@@ -1,0 +1,64 @@
+"""A measure over two keys that are swept over ranges."""
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
+from matplotlib.lines import Line2D
+from matplotlib.tri import Triangulation
+
+from acesim.core.arrays import Floats
+from acesim.core.measures import Measure
+from acesim.plots.style import Entries, colour_bar, finish
+
+LEVEL = "#D55E00"
+
+
+def plot_map(
+    ax: Axes,
+    measure: Measure,
+    keys: list[str],
+    points: Floats,
+    means: Floats,
+    limits: tuple[float, float],
+    level: float | None,
+    filled: bool,
+) -> None:
+    """A dot for each of points[cases, 2]. If no other key varies, the space between is `filled`."""
+    low, high = limits if limits[0] < limits[1] else (limits[0] - 1, limits[0] + 1)
+    colours, norm, entries = (
+        colormaps["viridis"].with_extremes(bad="#E4E4E4"),
+        Normalize(low, high),
+        Entries(),
+    )
+    known = ~np.isnan(means)
+    scaled = (points - points.min(axis=0)) / np.ptp(points, axis=0)
+    filled = filled and np.linalg.matrix_rank(np.column_stack([scaled, known])[known]) == 3
+    if filled:
+        # Triangles are found on equal scales, or they would all be slivers.
+        triangles = Triangulation(scaled[:, 0], scaled[:, 1]).triangles
+        mesh = Triangulation(points[:, 0], points[:, 1], triangles, ~known[triangles].all(axis=1))
+        values = np.where(known, means, low)
+        ax.tricontourf(
+            mesh, values, np.linspace(low, high, 25), cmap=colours, norm=norm, extend="both"
+        )
+        if level is not None and means[known].min() < level < means[known].max():
+            ax.tricontour(mesh, values, [level], colors=LEVEL, linewidths=1.6)
+            entries.append((Line2D([], [], color=LEVEL), f"{level:g}"))
+        entries.append(
+            (
+                ax.plot(
+                    *points.T,
+                    ".",
+                    color="white",
+                    markersize=2,
+                    markeredgecolor="#555555",
+                    markeredgewidth=0.3,
+                )[0],
+                "A case",
+            )
+        )
+    else:
+        ax.scatter(points[:, 0], points[:, 1], 14, colours(norm(np.ma.masked_invalid(means))))
+    colour_bar(ax, colours, norm, measure.label)
+    finish(ax, keys[0], keys[1], entries, grid=False)

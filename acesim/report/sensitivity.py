@@ -1,0 +1,50 @@
+"""What a sweep over ranges shows: a table of sensitivities, and maps."""
+
+from functools import partial
+
+from acesim.experiment.results import Results
+from acesim.experiment.sensitivity import has_enough_points, slices
+from acesim.experiment.wording import MISSING, figure
+from acesim.report.figures import Drawing, filling
+from acesim.report.tables import Section, TextTable
+from acesim.scenario.scenario import describe_labels
+
+MOST_SLICES = 8
+# The usual mark of an efficient market (Nicolaisen, Petrov and Tesfatsion, 2001).
+LEVELS = {"efficiency": 90.0}
+NOTE = (
+    "The share of the variance between cases that each key explains alone, with a 95% interval. "
+    "The rest comes from keys acting together, and from the runs' own noise."
+)
+
+
+def sensitivity_section(results: Results) -> Section | None:
+    keys, parts = results.manifest["ranges"], list(slices(results))
+    if len(keys) < 2 or len(parts) > MOST_SLICES or not has_enough_points(results):
+        return None
+    names = [name for name, each in results.run_measures.items() if each.headline]
+    names.sort(key=lambda name: name not in ("efficiency", "consumer_cost"))
+    table, rows, drawings = results.sensitivity(names), [], []
+    records = iter(table.to_dict("records"))
+    for labels, _ in parts:
+        for name in names:
+            own = [next(records) for _ in keys]
+            cells = ["{first_order:.0%} ({ci_low:.0%} to {ci_high:.0%})".format(**r) for r in own]
+            cells = [cell.removesuffix(" (nan% to nan%)") for cell in cells]
+            cells.append(f"{own[0]['noise']:.0%}")
+            cells = [MISSING if "nan" in cell else cell for cell in cells]
+            rows.append([*map(figure, labels.values()), results.run_measures[name].words, *cells])
+    lead = results.run_measures[names[0]]
+    weights = table[table["measure"] == lead.name].groupby("key")["first_order"].mean()
+    over = [key for key in keys if key in weights.fillna(0).nlargest(2).index]
+    for labels, _ in parts:
+        level, title = (
+            LEVELS.get(lead.name),
+            ", ".join(filter(None, (lead.words, describe_labels(labels)))),
+        )
+        draw = partial(filling, partial(results.plot_map, lead.name, over, labels, level))
+        drawings.append(Drawing(title, "The mean of each case's runs.", draw))
+    header = [*parts[0][0], "Measure", *keys, "Noise"]
+    return Section(
+        "Sensitivity", [], [TextTable("", header, rows, NOTE, 1 + len(parts[0][0]))], drawings
+    )
