@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from acesim.core.version import __version__
 
 if TYPE_CHECKING:
-    from acesim.api import run
+    from acesim.api import check, equilibrium, run
     from acesim.checks import check_market, check_rule
     from acesim.core.actions import Actions
     from acesim.core.batch import Batch
@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from acesim.core.rule import Rule
     from acesim.core.series import Series
     from acesim.core.simple_rule import SimpleRule
+    from acesim.environments import gymnasium_env, parallel_env
+    from acesim.estimation.fits import Fit
+    from acesim.estimation.fitting import fit
     from acesim.experiment.results import Results
     from acesim.experiment.store import open_results
     from acesim.markets.cournot import Cournot
@@ -55,7 +58,7 @@ if TYPE_CHECKING:
     from acesim.rules.truthful import Truthful
     from acesim.scenario.files import load
     from acesim.scenario.scenario import Scenario
-    from acesim.studies import reproduce
+    from acesim.studies import reproduce, reproduce_all
 
 _HOMES = {
     "Actions": "core.actions",
@@ -75,6 +78,7 @@ _HOMES = {
     "Ewa": "rules.ewa",
     "Feedback": "core.needs",
     "FictitiousPlay": "rules.beliefs",
+    "Fit": "estimation.fits",
     "FiveBits": "rules.classic",
     "Fixed": "rules.fixed",
     "GenerousTitForTat": "rules.classic",
@@ -103,13 +107,19 @@ _HOMES = {
     "Trader": "model",
     "Truthful": "rules.truthful",
     "backward_induction": "markets.decision_process.solvers",
+    "check": "api",
     "check_market": "checks",
     "check_rule": "checks",
+    "equilibrium": "api",
+    "fit": "estimation.fitting",
+    "gymnasium_env": "environments",
     "load": "scenario.files",
     "n_step_distribution": "markets.decision_process.chains",
     "open_results": "experiment.store",
+    "parallel_env": "environments",
     "policy_iteration": "markets.decision_process.solvers",
     "reproduce": "studies",
+    "reproduce_all": "studies",
     "run": "api",
     "stationary_distribution": "markets.decision_process.chains",
     "train_adaline": "rules.neural.supervised",
@@ -121,13 +131,14 @@ _HOMES = {
 __all__ = [
     "Actions", "Adaline", "Batch", "BestResponse", "CliffWalk", "ContractError", "Cournot",
     "DecisionProcess", "DeepQ", "DerivativeFollower", "DoubleAuction", "Entry", "EvolutionStrategy",
-    "EvolutionaryProgramming", "Ewa", "Feedback", "FictitiousPlay", "FiveBits", "Fixed",
+    "EvolutionaryProgramming", "Ewa", "Feedback", "FictitiousPlay", "Fit", "FiveBits", "Fixed",
     "GenerousTitForTat", "Genetic", "GeneticProgramming", "InputError", "Market", "MarketModel",
     "MatrixGame", "Measure", "ModifiedRothErev", "Need", "NeuralNetwork", "Observation", "Outcome",
     "PostedPrice", "QLearning", "Random", "Results", "RothErev", "Rule", "Scenario", "Series",
-    "SimpleRule", "Tournament", "Trader", "Truthful", "__version__", "backward_induction",
-    "check_market", "check_rule", "load", "n_step_distribution", "open_results", "policy_iteration",
-    "reproduce", "run", "stationary_distribution", "train_adaline", "train_network",
+    "SimpleRule", "Tournament", "Trader", "Truthful", "__version__", "backward_induction", "check",
+    "check_market", "check_rule", "equilibrium", "fit", "gymnasium_env", "load",
+    "n_step_distribution", "open_results", "parallel_env", "policy_iteration", "reproduce",
+    "reproduce_all", "run", "stationary_distribution", "train_adaline", "train_network",
     "train_threshold_unit", "value_iteration",
 ]  # fmt: skip
 

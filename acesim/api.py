@@ -4,8 +4,12 @@ import os
 import warnings
 from concurrent.futures import Executor
 
+import pandas as pd
+
+from acesim.experiment.cost import Cost, cost_of
 from acesim.experiment.job import Job
 from acesim.experiment.results import Results
+from acesim.experiment.theory import benchmarks_by_stretch
 from acesim.scenario.files import as_scenario
 from acesim.scenario.scenario import Scenario
 
@@ -36,6 +40,16 @@ def run(
     if report:
         save_report(results)
     return results
+
+
+def equilibrium(scenario: Scenario | str | os.PathLike[str]) -> pd.DataFrame:
+    """The benchmarks, with no simulation: a row for each case and each stretch between events."""
+    return pd.DataFrame(own.row for own in benchmarks_by_stretch(as_scenario(scenario)))
+
+
+def check(scenario: Scenario | str | os.PathLike[str]) -> Cost:
+    """Validate a scenario, and estimate its `seconds` on one worker, `memory` and `disk`."""
+    return cost_of(Job(as_scenario(scenario)).plan)
 
 
 def save_report(results: Results) -> None:

@@ -170,17 +170,14 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
     ) -> None:
         spec = as_scenario(spec)
         spec = spec if rng is None else spec.updated({"seed": rng})
-        if case not in range(len(spec.cases)):
-            raise InputError(
-                f"there is no case {case}; they are numbered 0 to {len(spec.cases) - 1}"
-            )
+        played = spec.case(case)
         if run not in range(limits.RUNS):
             raise InputError(f"run must be from 0 to {limits.RUNS - 1:,}, not {run}")
         # The model's own generators, which subclasses may use, differ from run to run as well.
-        seeds = np.random.SeedSequence([spec.cases[case].seed, run])
+        seeds = np.random.SeedSequence([played.seed, run])
         super().__init__(rng=int(seeds.generate_state(1)[0]))
         self.spec = spec
-        self.batch = Batch(spec.cases[case], [run])
+        self.batch = Batch(played, [run])
         self.market = market = self.batch.market
         self.round = 0
         self._tallies = dict.fromkeys(market.tallies, math.nan)

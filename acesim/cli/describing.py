@@ -1,15 +1,14 @@
 """`acesim equilibrium` and `acesim check`, which store nothing."""
 
 import json
-from dataclasses import replace
 from datetime import timedelta
 
-import numpy as np
 from rich.filesize import decimal
 
 from acesim.cli.terminal import fits, say, show_notes, show_table
 from acesim.experiment.cost import cost_of
 from acesim.experiment.manifest import survey
+from acesim.experiment.theory import benchmarks_by_stretch
 from acesim.experiment.wording import figure
 from acesim.report.tables import TextTable, benchmark_table, transposed
 from acesim.scenario.scenario import Scenario, describe_labels
@@ -17,32 +16,26 @@ from acesim.scenario.scenario import Scenario, describe_labels
 
 def show_benchmarks(scenario: Scenario, as_json: bool) -> None:
     """As JSON, one object; or a list, for each case and each stretch between events."""
-    found, notes = [], []
-    for case in scenario.cases:
-        market = case.build_market()
-        # With no learners, which leaves out the notes on how they learn.
-        notes.append(market.notes(np.zeros(len(market.traders), bool)))
-        for rounds in case.stretches(market):
-            labels = {**case.labels, **({"from_round": rounds.start} if case.events else {})}
-            found.append((replace(case, labels=labels), market.benchmarks()))
-    swept = any(case.labels for case, _ in found)
-    rows = [{"case": c.number, **c.labels, **own} if swept else own for c, own in found]
+    found = benchmarks_by_stretch(scenario)
+    swept = any(own.labels for own in found)
+    rows = [own.row if swept else own.benchmarks for own in found]
     if as_json:
         print(json.dumps(rows if swept else rows[0], indent=2))
         return
     header = list(dict.fromkeys(key for row in rows for key in row))
     cells = [[figure(row.get(key)) for key in header] for row in rows]
     table = transposed(TextTable("Benchmarks", header, cells))
-    if not any(own for _, own in found):
+    if not any(own.benchmarks for own in found):
         say("This market gives no benchmarks.")
     elif not swept:
         show_table(benchmark_table(rows[0]))
     elif fits(table):
         show_table(table)
     else:
-        for case, own in found:
-            show_table(benchmark_table(own, f"Case {case.number}: {describe_labels(case.labels)}"))
-    show_notes(notes)
+        for own in found:
+            title = f"Case {own.case}: {describe_labels(own.labels)}"
+            show_table(benchmark_table(own.benchmarks, title))
+    show_notes(list({own.case: own.notes for own in found}.values()))
 
 
 def show_size(scenario: Scenario) -> None:

@@ -5,7 +5,7 @@ import sys
 import warnings
 from concurrent.futures import BrokenExecutor, CancelledError
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -43,6 +43,10 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Override a key, such as market.k=0.3."),
 ]
+
+
+def _many(option: str, metavar: str, help: str) -> Any:
+    return typer.Option(option, metavar=metavar, help=f"{help}. It may be repeated.")
 
 
 def _load_plugins(files: list[Path] | None) -> None:
@@ -101,7 +105,7 @@ def run(
 
 @app.command()
 def reproduce(
-    study: Annotated[str, typer.Argument(metavar="STUDY", help="A study from `acesim list`.")],
+    study: Annotated[str, typer.Argument(metavar="STUDY", help="One from `acesim list`, or all.")],
     out: Out = None,
     runs: Runs = None,
     workers: Workers = None,
@@ -110,7 +114,11 @@ def reproduce(
     """Run a published study and check its claims."""
     from acesim.cli import running
 
-    if not running.reproduce_study(study, runs, out, workers, against):
+    if study == "all" and against is None:
+        holds = running.reproduce_every_study(runs, out, workers)
+    else:
+        holds = running.reproduce_study(study, runs, out, workers, against)
+    if not holds:
         raise typer.Exit(FAILED)
 
 
@@ -163,6 +171,50 @@ def compare(
     from acesim.cli import running
 
     running.compare(folder, by, baseline, measures or [], csv)
+
+
+@app.command()
+def fit(
+    choices: Annotated[
+        Path, typer.Argument(metavar="CHOICES", help="A CSV, xlsx or Parquet table.")
+    ],
+    scenario: Annotated[str, typer.Option("--scenario", metavar="SCENARIO", help="The game.")],
+    rules: Annotated[list[str], _many("--rule", "TYPE", "A rule to fit")],
+    more_rules: Annotated[
+        list[str] | None, typer.Argument(metavar="[TYPE]...", hidden=True)
+    ] = None,
+    columns: Annotated[
+        list[str] | None, _many("--column", "KEY=HEADER", "Such as subject=id")
+    ] = None,
+    actions: Annotated[list[str] | None, _many("--action", "CELL=ACTION", "Such as 1=C")] = None,
+    traders: Annotated[
+        list[str] | None, _many("--trader", "NAME", "Whom the subjects play")
+    ] = None,
+    fix: Annotated[list[str] | None, _many("--fix", "KEY=VALUE", "A rule's key to hold")] = None,
+    free: Annotated[list[str] | None, _many("--free", "KEY", "A further key to estimate")] = None,
+    case: Annotated[int | None, typer.Option(metavar="N", help="Of a sweep.")] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="Of a workbook.")] = None,
+    starts: Annotated[int, typer.Option(metavar="N", help="Of the search.")] = 4,
+    folds: Annotated[int, typer.Option(metavar="N", help="For the held-out score.")] = 5,
+    seed: Annotated[int, typer.Option(metavar="N", help="Of starts, folds and resamples.")] = 0,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="A new or empty folder.")] = None,
+    settings: Settings = None,
+    plugins: Plugins = None,
+) -> None:
+    """Estimate rules from observed choices, and say which predicts them best."""
+    from acesim.cli.fitting import fit_rules
+    from acesim.cli.overrides import load_with, pairs, typed_pairs
+
+    _load_plugins(plugins)
+    headers = pairs("--column", "subject=id", columns)
+    several = headers.keys() & {"subject", "rivals"}
+    fit_rules(
+        choices, out, scenario=load_with(scenario, settings), rules=[*rules, *(more_rules or ())],
+        columns=headers | {key: headers[key].split(",") for key in several},
+        actions=pairs("--action", "1=C", actions), traders=traders or (), case=case, sheet=sheet,
+        fix=typed_pairs("--fix", "imagination=1", fix), free=free or (),
+        starts=starts, folds=folds, seed=seed,
+    )  # fmt: skip
 
 
 @app.command()

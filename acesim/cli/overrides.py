@@ -1,4 +1,4 @@
-"""The `--set KEY=VALUE` option."""
+"""Options of the form KEY=VALUE, such as `--set`."""
 
 from typing import Any
 
@@ -8,12 +8,21 @@ from acesim.scenario.keys import typed_value
 from acesim.scenario.scenario import Scenario
 
 
-def load_with(scenario: str, settings: list[str] | None, **options: int | None) -> Scenario:
-    overrides: dict[str, Any] = {}
-    for setting in settings or ():
+def pairs(option: str, example: str, given: list[str] | None) -> dict[str, str]:
+    found = {}
+    for setting in given or ():
         key, sign, text = (part.strip() for part in setting.partition("="))
         if not key or not sign:
-            raise InputError(f'--set takes KEY=VALUE, such as market.k=0.3, not "{setting}"')
-        overrides[key] = typed_value(text)
+            raise InputError(f'{option} takes KEY=VALUE, such as {example}, not "{setting}"')
+        found[key] = text
+    return found
+
+
+def typed_pairs(option: str, example: str, given: list[str] | None) -> dict[str, Any]:
+    return {key: typed_value(text) for key, text in pairs(option, example, given).items()}
+
+
+def load_with(scenario: str, settings: list[str] | None, **options: int | None) -> Scenario:
+    overrides = typed_pairs("--set", "market.k=0.3", settings)
     overrides |= {key: value for key, value in options.items() if value is not None}
     return load(scenario, overrides)

@@ -30,7 +30,7 @@ from acesim.report.tables import (
 from acesim.scenario.keys import typed_value
 from acesim.scenario.scenario import Scenario
 from acesim.studies import STUDIES, find_study
-from acesim.studies.study import whole
+from acesim.studies.study import verdict_on, whole
 
 MOST_CASES_ACROSS, MOST_CASES_DOWN = 8, 60
 FEWEST_MEASURES = 3
@@ -88,6 +88,22 @@ def reproduce_study(
         show_section(section)
     _say_where(results, folder, report=True)
     return reproduction.holds
+
+
+def reproduce_every_study(runs: int | None, out: Path | None, workers: int | None) -> bool:
+    """Each goes into a folder of its own. Returns whether every claim holds."""
+    claims, folders = [], []
+    for name, kind in STUDIES.items():
+        say(kind.title, "bold", stderr=True)
+        study = find_study(name)
+        results, folder = _play(study.scenario(runs), out and out / name, workers)
+        reproduction = study.assess(whole(results))
+        reproduction.save()
+        claims += [claim._replace(claim=f"{name}: {claim.claim}") for claim in reproduction.checks]
+        folders.append(folder)
+    show_section(verdict_on(claims))
+    say("\n".join(["Results and reports:", *map(str, folders)]))
+    return all(claim.holds for claim in claims)
 
 
 def redraw(folder: Path, against: Path | None) -> None:

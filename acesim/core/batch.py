@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,11 +56,12 @@ class Batch:
     Attributes:
         groups: each rule with its traders. Where the market has bands, each has rules of its own
             in `by_band`, and these are those of the latest round's.
+        free: [traders, runs], who may change action in the round that has begun.
         foregone_from: the first round whose Outcome has foregone payoffs.
     """
 
-    def __init__(self, case: Case, runs: Iterable[int]) -> None:
-        self.case = case
+    def __init__(self, case: Case, runs: Iterable[int], also_observed: Sequence[Need] = ()) -> None:
+        self.case, self._also_observed = case, also_observed
         self._all_runs = np.fromiter(runs, np.int64)
         self.reset()
 
@@ -74,7 +75,11 @@ class Batch:
         self.by_band = [self._start_rules() for _ in range(self.market.bands)]
         self.band, self.groups = 0, self.by_band[0]
         self._events = {event.round: event for event in self.case.events}
-        observed = [need for need in OBSERVED if any(need in g.observes for g in self.groups)]
+        observed = [
+            *self._also_observed,
+            *(need for group in self.groups for need in group.observes),
+        ]
+        observed = [need for need in OBSERVED if need in observed]
         self._memory = None
         if self.market.observed_digits() and self.market.parameters.memory:
             self._memory = Memory(self.market, with_digits=Need.FEATURES in observed)
@@ -160,7 +165,7 @@ class Batch:
             self.turn_to(self.market.band())
         self._active = self._everyone if active is None else np.ascontiguousarray(active)
         free = self._active if self._revisions is None else self._active & self._revisions.due
-        self._free = free
+        self.free = free
         actions = np.empty(self.actions.shape, np.int64)
         for group in self.groups:
             group.rule.active = free[group.rows]
@@ -176,7 +181,7 @@ class Batch:
             return actions
         self._check(actions)
         counts, draws = self.market.action_counts[:, None], self._noise.uniform("noise")
-        slips = (draws < noise) & self._free
+        slips = (draws < noise) & self.free
         # What is left of the draw picks the other action.
         others = actions + 1 + (np.minimum(draws / noise, 1.0) * (counts - 1)).astype(np.int64)
         return np.where(slips, others - counts * (others >= counts), actions)

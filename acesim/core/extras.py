@@ -7,6 +7,7 @@ from acesim.core.errors import InputError
 MODULES = {
     "deep": ("jax", "optax"),
     "cluster": ("distributed",),
+    "rl": ("pettingzoo", "gymnasium"),
 }
 
 

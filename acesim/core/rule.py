@@ -1,7 +1,7 @@
 """The contract of a learning rule."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from typing import Any, ClassVar
 
 import numpy as np
@@ -40,6 +40,10 @@ class Rule(Component, ABC):
     learns: ClassVar[bool] = True
     # Declared state that is worked out afresh in every round, also for those who sit it out.
     scratch: ClassVar[tuple[str, ...]] = ()
+    # The keys that a fit estimates, by default all real ones. Each has the power of payoffs that
+    # is its unit: −1 for a sensitivity. `fitted_with` sets other keys for a fit.
+    fitted: ClassVar[Mapping[str, int] | None] = None
+    fitted_with: ClassVar[Mapping[str, Any]] = {}
 
     active: Bools
     # Optional state, [traders, runs]: the last round in which a best action changed.

@@ -57,6 +57,9 @@ class SimpleRule(ABC):
         if "name" not in vars(cls):
             return
         members = {key: getattr(cls, key) for key in ("name", "needs", "learns", "Parameters")}
+        members |= {
+            key: getattr(cls, key) for key in ("fitted", "fitted_with") if hasattr(cls, key)
+        }
         members |= {"__module__": cls.__module__, "__qualname__": f"{cls.__qualname__}.batched"}
         members |= {"__doc__": cls.__doc__, "simple": cls}
         cls.batched = type(cls.__name__, (EachTrader,), members)

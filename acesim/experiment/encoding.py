@@ -1,39 +1,56 @@
-"""A piece's tables as bytes: compressed Arrow streams, one after another. They hold no code."""
+"""A piece's tables as bytes: NumPy arrays, one after another, compressed. They hold no code.
+
+Arrow's own format would make every worker import pandas.
+"""
+
+import io
+import json
 
 import numpy as np
 import pyarrow as pa
 
+from acesim.core.arrays import Array
 from acesim.experiment.pieces import Tables
 
-TYPES = {
-    "probabilities": pa.list_(pa.float64()),
-    "action_values": pa.list_(pa.float64()),
-    "description": pa.string(),
-}
+TEXT, LISTS = ("description",), ("probabilities", "action_values")
+
+
+def _plain(key: str, column: Array) -> list[Array]:
+    if column.dtype != object:
+        return [column]
+    if key in TEXT:
+        return [np.frombuffer(json.dumps(column.tolist()).encode(), np.uint8)]
+    lengths = np.array([-1 if own is None else len(own) for own in column], np.int64)
+    return [lengths, np.concatenate([np.empty(0), *column[lengths >= 0]])]
 
 
 def encoded(tables: Tables) -> bytes:
-    sink, options = (
-        pa.BufferOutputStream(),
-        pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False),
-    )
-    for name, columns in tables.items():
-        arrays = {
-            key: pa.array(own, TYPES[key] if own.dtype == object else None)
-            for key, own in columns.items()
-        }
-        table = pa.table(arrays, metadata={"name": name})
-        with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
-            writer.write_table(table)
+    sink = pa.BufferOutputStream()
+    layout = {name: {k: own.dtype == object for k, own in t.items()} for name, t in tables.items()}
+    with pa.CompressedOutputStream(sink, "zstd") as stream:
+        stream.write(json.dumps(layout).encode() + b"\n")
+        for columns in tables.values():
+            for key, column in columns.items():
+                for array in _plain(key, column):
+                    np.lib.format.write_array(stream, array, allow_pickle=False)
     return bytes(sink.getvalue())
 
 
 def decoded(content: bytes) -> Tables:
-    source, tables = pa.BufferReader(content), {}
-    while source.tell() < len(content):
-        table = pa.ipc.open_stream(
-            source, options=pa.ipc.IpcReadOptions(use_threads=False)
-        ).read_all()
-        columns = {key: np.asarray(table[key]) for key in table.column_names}
-        tables[table.schema.metadata[b"name"].decode()] = columns
-    return tables
+    """Raises OSError or ValueError if the content is damaged."""
+    stream = io.BufferedReader(pa.CompressedInputStream(pa.BufferReader(content), "zstd"))
+
+    def read(key: str, holds_objects: bool) -> Array:
+        first = np.lib.format.read_array(stream, allow_pickle=False)
+        if not holds_objects:
+            return first
+        if key in TEXT:
+            return np.array(json.loads(first.tobytes()), object)
+        lists = np.split(read(key, False), np.maximum(first, 0).cumsum())
+        pairs = zip(first, lists, strict=False)
+        return np.fromiter((own if length >= 0 else None for length, own in pairs), object)
+
+    layout = json.loads(stream.readline())
+    return {
+        name: {key: read(key, kind) for key, kind in own.items()} for name, own in layout.items()
+    }

@@ -113,13 +113,13 @@ class Folder:
         if self._is_new:
             self._write_manifest(self.stored, complete=False)
         found: dict[int, list[range]] = {}
-        for file in self._pieces.glob("*.arrow"):
+        for file in self._pieces.glob("*.zst"):
             case, start, stop = map(int, file.stem.split("-"))
             found.setdefault(case, []).append(range(start, stop))
         return found
 
     def _file(self, case: int, runs: range) -> Path:
-        return self._pieces / f"{case}-{runs.start}-{runs.stop}.arrow"
+        return self._pieces / f"{case}-{runs.start}-{runs.stop}.zst"
 
     def keep(self, piece: Piece, content: bytes) -> None:
         (new := self._pieces / "new").write_bytes(content)
@@ -154,9 +154,9 @@ class Folder:
         self.tidy(runs)
 
     def tidy(self, runs: list[int]) -> None:
-        for file in list(self._pieces.glob("*.arrow")):
+        for file in list(self._pieces.glob("*.zst")):
             case, _, stop = map(int, file.stem.split("-"))
             if stop <= runs[case]:
                 file.unlink()
-        if not any(self._pieces.glob("*.arrow")):
+        if not any(self._pieces.glob("*.zst")):
             shutil.rmtree(self.path / UNFINISHED, ignore_errors=True)

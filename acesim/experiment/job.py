@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from acesim.core.errors import InputError
 from acesim.experiment import standings
@@ -209,9 +208,7 @@ def _gaps(wanted: range, held: list[range]) -> list[range]:
 def _read(folder: Folder, case: int, runs: range, wanted: range) -> Tables:
     try:
         tables = decoded(folder.piece(case, runs))
-        if len(tables) < len(CSV_TABLES) + len(PARQUET_TABLES):
-            raise OSError("it ends early")
-    except (OSError, pa.ArrowException) as error:
+    except (OSError, ValueError) as error:
         folder.discard(case, runs)
         raise OSError(
             f"a stored piece of case {case} was damaged ({error}), and is dropped"

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from acesim.core.errors import InputError
-from acesim.experiment.encoding import TYPES
+from acesim.experiment.encoding import LISTS
 from acesim.experiment.frames import case_table, with_labels
 from acesim.experiment.manifest import Manifest
 from acesim.experiment.spreadsheet import csv_parts, write_csv
@@ -66,9 +66,9 @@ class TableWriter:
 def _arrow(frame: pd.DataFrame) -> pa.Table:
     """NaN becomes null, and every piece gets the same types, also where a column is all null."""
     table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
-    for name in frame.columns.intersection(["probabilities", "action_values"]):
+    for name in frame.columns.intersection(list(LISTS)):
         table = table.set_column(
-            table.schema.get_field_index(name), name, table[name].cast(TYPES[name])
+            table.schema.get_field_index(name), name, table[name].cast(pa.list_(pa.float64()))
         )
     return table
 

@@ -1,6 +1,7 @@
 """Experience-weighted attraction."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -29,6 +30,12 @@ class Ewa(Rule):
     """
 
     name = "ewa"
+    fitted: ClassVar[Mapping[str, int] | None] = {
+        "imagination": 0,
+        "attraction_decay": 0,
+        "experience_decay": 0,
+        "sensitivity": -1,
+    }
 
     class Parameters(Rule.Parameters):
         imagination: Share = Field(0.5, description="δ: the weight of payoffs that were foregone")

@@ -1,7 +1,7 @@
 """Learning what each action is worth in each state."""
 
-from collections.abc import Sequence
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
@@ -35,6 +35,8 @@ class QLearning(Rule):
     """
 
     name = "q-learning"
+    fitted: ClassVar[Mapping[str, int] | None] = {"learning_rate": 0, "temperature": 1}
+    fitted_with: ClassVar[Mapping[str, Any]] = {"choice": "boltzmann"}
     needs = frozenset({Need.DISCRETE_STATE})
     wants = frozenset({Need.ACTION_MASK})
     scratch = ("table", "foreseen")  # an action is closed as soon as the trader sees that it is

@@ -1,5 +1,6 @@
 """Reinforcement learning after Roth and Erev, in its original and modified forms."""
 
+from collections.abc import Mapping
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -27,6 +28,11 @@ class RothErev(PropensityRule):
     """
 
     name: ClassVar[str] = "roth-erev"
+    fitted: ClassVar[Mapping[str, int] | None] = {
+        "recency": 0,
+        "experimentation": 0,
+        "initial_propensity": 1,
+    }
 
     class Parameters(Rule.Parameters):
         recency: Share = Field(0.1, description="φ: the share of each propensity lost in a round")

@@ -54,6 +54,13 @@ class TableFolder:
         if key not in self._read:
             columns = {header: Column(header, True, True, True) for header in series.columns}
             with self._path(file) as path:
-                rows = read_table(path, columns, series.decimal, series.sheet, in_order=True)
+                rows = read_table(
+                    path,
+                    columns,
+                    series.decimal,
+                    series.sheet,
+                    in_order=True,
+                    most_rows=limits.SERIES_ROWS,
+                )
             self._read[key] = [math.fsum(row.values.values()) for row in rows]  # type: ignore[arg-type]
         return self._read[key]

@@ -52,6 +52,17 @@ class Scenario:
         scenario._resolve(self.document, merged, self.name, self._tables, self._source)
         return scenario
 
+    def case(self, number: int | None = None) -> Case:
+        """One of its cases. The number may be left out if there is only one."""
+        if number is None and len(self.cases) > 1:
+            raise InputError(
+                f"the scenario has {len(self.cases):,} cases; choose one by its number"
+            )
+        if (number or 0) not in range(len(self.cases)):
+            last = len(self.cases) - 1
+            raise InputError(f"there is no case {number}; they are numbered 0 to {last}")
+        return self.cases[number or 0]
+
     @property
     def table_files(self) -> Mapping[str, Path]:
         """The tables that were read, by the names that the scenario gives them."""

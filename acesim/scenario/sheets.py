@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
@@ -40,6 +41,8 @@ def readings(path: Path, sheet: str | None) -> list[Reading]:
         return _sheets(path, sheet)
     if sheet is not None:
         raise InputError("has no sheets, since it is not a workbook", str(path))
+    if path.suffix.lower() == ".parquet":
+        return [Reading(partial(_parquet_rows, read_bytes(path), path))]
     text = read_text(path)
     return [Reading(partial(_csv_rows, text, each, path), each) for each in SEPARATORS]
 
@@ -68,6 +71,19 @@ def _sheet_rows(sheet: Any, path: Path) -> Rows:
         yield from _filled([*map(_cell, row[:MOST_COLUMNS])] for row in sheet.values)
     except Exception as error:
         raise _damaged(path, error) from None
+
+
+def _parquet_rows(content: bytes, path: Path) -> Rows:
+    """The header counts as row 1, as it would in a spreadsheet."""
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
+        batches = (zip(*b.to_pydict().values(), strict=True) for b in file.iter_batches(10_000))
+        rows = itertools.chain([file.schema_arrow.names], itertools.chain.from_iterable(batches))
+        yield from _filled([*map(_cell, row)] for row in rows)
+    except (pyarrow.ArrowException, OSError) as error:
+        raise InputError(f"is not a readable Parquet file: {error}", str(path)) from None
 
 
 def _damaged(path: Path, error: Exception) -> InputError:

@@ -1,4 +1,4 @@
-"""The one reader of users' tables: CSV and xlsx, as people and spreadsheets really save it."""
+"""The one reader of users' tables: CSV, xlsx and Parquet, as people and programs save them."""
 
 import itertools
 import re
@@ -35,21 +35,21 @@ def read_table(
     decimal: str | None = None,
     sheet: str | None = None,
     in_order: bool = False,
+    most_rows: int = limits.TABLE_ROWS,
 ) -> list[Row]:
     """The rows below the header, with the wanted columns under their keys.
 
-    Rows that are `in_order` are rounds: there may be more of them, and none may be left out.
+    Rows that are `in_order` are rounds: none may be left out.
     """
     reading, header_row = _find_header(readings(path, sheet), columns.values(), path)
     rows = itertools.dropwhile(lambda row: row[0] < header_row, reading.rows())
     _, header = next(rows)
     positions = _positions(header, columns, path)
     faults: list[Fault] = []
-    most = limits.SERIES_ROWS if in_order else limits.TABLE_ROWS
     wanted = _body(rows, header, list(positions.values()), faults, bool(reading.sheet))
-    body = list(itertools.islice(wanted, most + 1))
-    if len(body) > most:
-        raise InputError(f"has more rows than the limit of {most:,}", str(path))
+    body = list(itertools.islice(wanted, most_rows + 1))
+    if len(body) > most_rows:
+        raise InputError(f"has more rows than the limit of {most_rows:,}", str(path))
     if in_order and sum(map(bool, header)) == len(positions):
         faults += _gaps([row for row, _ in body], header[min(positions.values())])
     numeric = [place for place, key in enumerate(positions) if columns[key].numeric]

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import pandas as pd
+
 from acesim.core.errors import InputError, suggestion
 from acesim.experiment.job import Job
 from acesim.studies.axelrod import Axelrod
@@ -43,3 +45,14 @@ def reproduce(
     reproduction = chosen.assess(whole(Job(chosen.scenario(runs)).run(out, workers)))
     reproduction.save()
     return reproduction
+
+
+def reproduce_all(
+    *, runs: int | None = None, out: str | os.PathLike[str] | None = None, workers: int | None = 1
+) -> pd.DataFrame:
+    """Run every study, each into a folder of its name under `out`, and return all their claims."""
+    claims = {
+        name: reproduce(name, runs=runs, out=out and Path(out, name), workers=workers).claims
+        for name in STUDIES
+    }
+    return pd.concat(claims, names=["study"]).reset_index(level=0).reset_index(drop=True)

@@ -26,6 +26,18 @@ class Claim(NamedTuple):
     holds: bool
 
 
+def verdict_on(claims: list[Claim]) -> Section:
+    failed = sum(not claim.holds for claim in claims)
+    count = len(claims)
+    sentence = f"{failed} of {count} claims failed." if failed else "Every claim holds."
+    rows = [
+        [f"{c.claim}\n({c.source})", c.expected, c.measured, "yes" if c.holds else "NO"]
+        for c in claims
+    ]
+    table = TextTable("", ["Claim", "Expected", "Measured", "Holds"], rows, text_columns=4)
+    return Section("Claims", [sentence], [table])
+
+
 @dataclass(frozen=True)
 class Reproduction:
     """A study's results, and the verdict on its claims."""
@@ -45,15 +57,7 @@ class Reproduction:
 
     @property
     def verdict(self) -> Section:
-        failed = sum(not claim.holds for claim in self.checks)
-        count = len(self.checks)
-        sentence = f"{failed} of {count} claims failed." if failed else "Every claim holds."
-        rows = [
-            [f"{c.claim}\n({c.source})", c.expected, c.measured, "yes" if c.holds else "NO"]
-            for c in self.checks
-        ]
-        table = TextTable("", ["Claim", "Expected", "Measured", "Holds"], rows, text_columns=4)
-        return Section("Claims", [sentence], [table])
+        return verdict_on(self.checks)
 
     def save(self) -> None:
         """Add claims.csv and report.html to the results' folder, if they have one."""

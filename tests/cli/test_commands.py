@@ -12,6 +12,7 @@ from support import write
 import acesim
 from acesim.cli.main import main
 from acesim.scenario.shipped import shipped_scenarios
+from acesim.studies import STUDIES
 from acesim.studies.npt import Npt
 
 
@@ -171,3 +172,17 @@ def test_report_draws_stored_results_again_with_a_studys_claims(command):
     Path("study/report.html").unlink()
     command("report", "study")
     assert "circles the best price" in Path("study/report.html").read_text(encoding="utf-8")
+
+
+def test_reproduce_all_prints_one_table_and_fails_if_any_claim_does(command, monkeypatch):
+    for name in set(STUDIES) - {"axelrod", "vriend"}:
+        monkeypatch.delitem(STUDIES, name)
+    printed = command("reproduce", "all", "--runs", "5", "--out", "out")
+    assert printed.count("Holds") == 1
+    assert "axelrod: The totals" in printed
+    assert "vriend: Under social" in printed
+    monkeypatch.delitem(STUDIES, "axelrod")
+    assert "2 of 2 claims failed" in command("reproduce", "all", "--runs", "1", status=1)
+    assert (
+        acesim.reproduce_all(runs=1)[["study", "holds"]].values.tolist() == [["vriend", False]] * 2
+    )

@@ -169,8 +169,8 @@ def test_a_full_disk_loses_nothing_and_pieces_are_never_mixed_or_trusted_when_da
         with pytest.raises(OSError, match="No space"):
             acesim.run(scenario, out="out")
     assert "another scenario" in refusal(acesim.run, scenario.updated({"seed": 9}), out="out")
-    piece = Path("out/.unfinished/pieces/1-0-6.arrow")
-    piece.write_bytes(piece.read_bytes()[:2000])
+    piece = Path("out/.unfinished/pieces/1-0-6.zst")
+    piece.write_bytes(piece.read_bytes()[:500])
     fewer = scenario.updated({"runs": 4})
     with pytest.raises(OSError, match="case 1 was damaged"):
         acesim.run(fewer, out="out")

@@ -1,8 +1,8 @@
 """ε-greedy choice from predicted values."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -22,6 +22,7 @@ class Predictor(Rule):
 
     needs = frozenset({Need.FEATURES})
     wants = frozenset({Need.ACTION_MASK})
+    fitted: ClassVar[Mapping[str, int] | None] = {"exploration": 0, "learning_rate": 0}
 
     class Parameters(Rule.Parameters):
         exploration: Share | None = Field(

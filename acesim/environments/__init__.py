@@ -1,0 +1,37 @@
+"""Any scenario as a PettingZoo or Gymnasium environment. These need the extra `rl`."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from acesim.core import extras
+from acesim.scenario.files import as_scenario
+from acesim.scenario.scenario import Scenario
+
+
+def parallel_env(
+    scenario: Scenario | str | os.PathLike[str],
+    traders: str | Sequence[str] | None = None,
+    *,
+    case: int | None = None,
+) -> Any:
+    """A PettingZoo ParallelEnv in which the caller plays the named traders, or else all.
+
+    The others keep their own rules. `case` is that of a scenario with a sweep.
+    """
+    extras.require("rl", "an environment")
+    from acesim.environments.parallel import MarketEnv
+
+    return MarketEnv(
+        as_scenario(scenario).case(case), [traders] if isinstance(traders, str) else traders
+    )
+
+
+def gymnasium_env(
+    scenario: Scenario | str | os.PathLike[str], trader: str, *, case: int | None = None
+) -> Any:
+    """A gymnasium.Env in which the caller plays one trader."""
+    market = parallel_env(scenario, [trader], case=case)
+    from acesim.environments.single import TraderEnv
+
+    return TraderEnv(market)

@@ -1,0 +1,1 @@
+"""Fits rules to observed choices, with the very classes that simulate."""
