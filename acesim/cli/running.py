@@ -22,11 +22,11 @@ from acesim.report.tables import (
     first_columns,
     learned_table,
     summary_table,
-    tournament_tables,
     trader_table,
     transposed,
     with_keys_joined,
 )
+from acesim.report.tournament import tournament_tables
 from acesim.scenario.keys import typed_value
 from acesim.scenario.scenario import Scenario
 from acesim.studies import STUDIES, find_study

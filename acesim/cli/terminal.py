@@ -96,5 +96,10 @@ def progress_bar(total: int, may_stop: bool) -> Iterator[Callable[[int], None] |
     left = TextColumn("left at most" if may_stop else "left")
     columns = (BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), left)
     with Progress(*columns, console=console, transient=True) as bar:
-        task = bar.add_task("", total=total)
-        yield lambda done: bar.update(task, completed=done)
+        task = bar.add_task("", total=total, start=False)
+
+        def tell(done: int) -> None:
+            # What is done at the first call comes from an earlier job, and says nothing of speed.
+            (bar.update if bar.tasks[0].started else bar.reset)(task, completed=done)
+
+        yield tell

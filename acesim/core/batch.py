@@ -12,9 +12,9 @@ from acesim.core.arrays import Array, Bools, Floats, Integers
 from acesim.core.case import Case
 from acesim.core.component import Component
 from acesim.core.draws import Clock, Draws
-from acesim.core.errors import ContractError, Fault, InputError
+from acesim.core.errors import Fault, InputError
 from acesim.core.group import Group
-from acesim.core.kernel import kernel
+from acesim.core.guards import check_actions, check_foregone, check_outcome
 from acesim.core.market import Outcome, Unit
 from acesim.core.memory import Memory
 from acesim.core.needs import OBSERVED, Feedback, Need
@@ -35,19 +35,6 @@ class Snapshot:
     actions: Integers
     states: list[dict[str, Array]]
     terms: tuple[Any, tuple[Unit, ...]]
-
-
-@kernel
-def _first_stray_trader(actions: Integers, counts: Integers) -> int:
-    """The first trader with an action that it does not have, or −1."""
-    for trader in range(actions.shape[0]):
-        last = counts[trader] - 1
-        signs = 0
-        for run in range(actions.shape[1]):
-            signs |= actions[trader, run] | (last - actions[trader, run])
-        if signs < 0:
-            return trader
-    return -1
 
 
 class Batch:
@@ -179,40 +166,22 @@ class Batch:
         noise = self.market.parameters.noise
         if not noise:
             return actions
-        self._check(actions)
+        check_actions(self.market, actions, self.actions.shape)
         counts, draws = self.market.action_counts[:, None], self._noise.uniform("noise")
         slips = (draws < noise) & self.free
         # What is left of the draw picks the other action.
         others = actions + 1 + (np.minimum(draws / noise, 1.0) * (counts - 1)).astype(np.int64)
         return np.where(slips, others - counts * (others >= counts), actions)
 
-    def _check(self, actions: Integers) -> None:
-        """Kernels do not check bounds, so a stray action must never reach one."""
-        if actions.shape != self.actions.shape:
-            raise ContractError(f"actions must be shaped [traders, runs] = {self.actions.shape}")
-        stray = _first_stray_trader(actions, self.market.action_counts)
-        if stray >= 0:
-            trader, count = self.market.traders[stray], self.market.action_counts[stray]
-            action = next(action for action in actions[stray] if not 0 <= action < count)
-            raise ContractError(
-                f'"{trader.name}" (rule "{trader.rule}") chose action {action} in round '
-                f"{self.clock.round}, but its actions are numbered 0 to {count - 1}"
-            )
-
     def clear(self, actions: Integers) -> Outcome:
         """Play these actions, which need not be the ones proposed."""
-        self._check(actions)
+        check_actions(self.market, actions, self.actions.shape)
         self.actions = actions
         foregone = None
         if self.clock.round >= self.foregone_from:
             foregone = self._foregone(actions, self._wanted)
         outcome = self.market.clear(actions)
-        if getattr(getattr(outcome, "payoffs", None), "shape", None) != actions.shape:
-            found = np.shape(outcome.payoffs) if isinstance(outcome, Outcome) else type(outcome)
-            raise ContractError(
-                f"{type(self.market).__name__}.clear must give an Outcome with payoffs shaped "
-                f"[traders, runs] = {actions.shape}, not {found}"
-            )
+        check_outcome(self.market, outcome, actions.shape)
         outcome.foregone_payoffs = foregone
         if self._memory is not None:
             self._memory.remember(actions, outcome)
@@ -220,16 +189,11 @@ class Batch:
             outcome.details = outcome.payoffs[None]
         return outcome
 
-    def _foregone(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
+    def _foregone(self, actions: Integers, wanted: Bools) -> Floats:
         self.market.foregone_wanted = wanted
         foregone = np.asarray(self.market.foregone_payoffs(actions), float)
         self.market.foregone_wanted = True
-        shape = (len(actions), self._most_actions, actions.shape[1])
-        if foregone.shape != shape:
-            raise ContractError(
-                f"{type(self.market).__name__}.foregone_payoffs must be shaped "
-                f"[traders, actions, runs] = {shape}, not {foregone.shape}"
-            )
+        check_foregone(self.market, foregone, (len(actions), self._most_actions, actions.shape[1]))
         return foregone
 
     def learn(
@@ -283,21 +247,12 @@ class Batch:
         self.learn(outcome)
         return outcome
 
-    def step_greedily(self, deviator: int | None = None) -> Outcome:
-        """One round of the rules' greedy actions, from which nobody learns.
-
-        The `deviator` plays instead what pays it most in this round.
-        """
+    def step_with(self, choose: Callable[["Batch"], Integers]) -> Outcome:
+        """One round of the actions that `choose` gives, from which nobody learns."""
         self.observe()
         self.clock.round = self.rounds_played = self.rounds_played + 1
         self.market.begin_round()
-        actions = np.empty(self.actions.shape, np.int64)
-        for group in self.groups:
-            actions[group.rows] = np.asarray(group.rule.greedy(group.observation))
-        if deviator is not None:
-            count = self.market.action_counts[deviator]
-            actions[deviator] = self._foregone(actions)[deviator, :count].argmax(axis=0)
-        self._stale = True
+        actions, self._stale = choose(self), True
         return self.clear(actions)
 
     def may_end_by(self, round: int) -> bool:

@@ -1,6 +1,7 @@
 """Play with no exploration and no learning: its cycle, and what follows one forced deviation."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -72,10 +73,21 @@ class GreedyPlay:
     measures: Floats  # [measures_of(market), runs]
 
 
+def _greedy(batch: Batch, deviator: int | None = None) -> Integers:
+    """The rules' greedy actions. The `deviator` plays instead what pays it most in this round."""
+    actions = np.empty(batch.actions.shape, np.int64)
+    for group in batch.groups:
+        actions[group.rows] = np.asarray(group.rule.greedy(group.observation))
+    if deviator is not None:
+        payoffs = np.asarray(batch.market.foregone_payoffs(actions))
+        actions[deviator] = payoffs[deviator, : batch.market.action_counts[deviator]].argmax(axis=0)
+    return actions
+
+
 def _play(batch: Batch, rounds: int, deviator: int | None = None) -> Path:
     played = []
     for step in range(rounds):
-        outcome = batch.step_greedily(deviator if step == 1 else None)
+        outcome = batch.step_with(partial(_greedy, deviator=deviator if step == 1 else None))
         tallies = np.reshape(outcome.tallies, (-1, len(batch.runs)))
         state = batch.observer.discrete_state()[0]
         rows = (batch.actions, outcome.details, outcome.payoffs, tallies, state)
@@ -92,7 +104,7 @@ def _reach_the_cycle(batch: Batch) -> Integers:
     seen = [batch.observer.discrete_state()[0].copy()]
     lengths, entries = np.zeros((2, len(batch.runs)), np.int64)
     while not lengths.all() and len(seen) <= LONGEST_SEARCH:
-        batch.step_greedily()
+        batch.step_with(_greedy)
         state = batch.observer.discrete_state()[0].copy()
         again = np.array(seen) == state
         fresh = again.any(axis=0) & (lengths == 0)
@@ -127,7 +139,7 @@ def greedy_play(batch: Batch, runs: Bools) -> list[tuple[Integers, GreedyPlay]]:
             groups.append(
                 (np.flatnonzero(arrived), _from_the_cycle(waiting.fork(arrived), lengths[arrived]))
             )
-        waiting.step_greedily()
+        waiting.step_with(_greedy)
     return groups
 
 

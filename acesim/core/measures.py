@@ -74,6 +74,11 @@ class Measure:
         return f"{self.words} ({self.unit})" if self.unit else self.words
 
 
+MEAN_PRICE = Measure(
+    "price", "Weighted by volume within a round, and a plain mean across rounds", unit=PRICE
+)
+
+
 @kernel
 def _accumulate(
     tallies: Floats,

@@ -84,7 +84,7 @@ class _Decoder:
 def _read(
     path: Path, given: Mapping[str, Any], sheet: str | None
 ) -> tuple[list[Row], dict[str, list[str]]]:
-    """The rows, with cells under their headers, and the headers that each key turned out to have."""
+    """The rows, with cells under their headers, and the headers that each key has."""
     for key in given.keys() - HEADERS.keys():
         raise InputError(f'there is no column key "{key}"; {suggestion(key, HEADERS)}')
     named = {key: [own] if isinstance(own, str) else list(own) for key, own in given.items()}

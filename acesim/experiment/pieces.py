@@ -16,10 +16,10 @@ from acesim.core.loop import Closer, Recorder, play
 from acesim.core.market import Market
 from acesim.core.measures import Averages
 from acesim.experiment.greedy_recorder import GreedyRecorder
+from acesim.experiment.learned_recorder import LearnedRecorder
 from acesim.experiment.recorders import (
     DurationRecorder,
     LastRoundsRecorder,
-    LearnedRecorder,
     SeriesRecorder,
     StabilityRecorder,
     TraderSeriesRecorder,

@@ -23,10 +23,10 @@ from acesim.report.tables import (
     failure_table,
     learned_table,
     summary_table,
-    tournament_tables,
     trader_table,
     transposed,
 )
+from acesim.report.tournament import tournament_tables
 from acesim.scenario.scenario import describe_labels
 
 CASES_SIDE_BY_SIDE = 4

@@ -33,7 +33,7 @@ class Section:
     drawings: list[Drawing] = field(default_factory=list)  # for the page, in place of the tables
 
 
-def _method(results: Results) -> str:
+def method_note(results: Results) -> str:
     runs, cases = results.manifest["runs"], results.manifest["cases"]
     windows = {case["scenario"]["average_last"] for case in cases}
     window = "rounds" if len(windows) > 1 else f"{max(windows):,} rounds"
@@ -57,7 +57,7 @@ def summary_table(
         cells[case][measure] = (
             with_margin(mean, high - mean) + shortfall if cases[case]["runs"] else "failed"
         )
-    note = _method(results)
+    note = method_note(results)
     if runs > 1 and (summary["sd"] == 0).any():
         note += " ± 0 means that these runs all agreed; a rarer outcome may still exist."
     if hidden:
@@ -130,35 +130,6 @@ def learned_table(results: Results, case: int, rows: int = TRADERS_SHOWN) -> Tex
     note = "learned.parquet has more." if len(learned) > len(shown) else ""
     title = "What was learned" + f" in case {case}" * (len(results.cases) > 1)
     return TextTable(title, ["Run", "Trader", ""], shown.to_numpy().tolist(), note, 3)
-
-
-def tournament_tables(results: Results, case: int) -> list[TextTable]:
-    """The ranking, and the matches."""
-    ranking, matches, shares = (
-        table[table["case"] == case] for table in (results.ranking, results.matches, results.shares)
-    )
-    last = shares[shares["generation"] == shares["generation"].max()].set_index("entry")["share"]
-    rows = [
-        [str(row.rank), row.entry, with_margin(row.mean, row.ci_high - row.mean)]
-        + ([f"{last[row.entry]:.1%}"] if len(last) else [])
-        for row in ranking.itertuples()
-    ]
-    header = ["Rank", "Entry", "Score per round"]
-    header += [f"Share in generation {shares['generation'].max():,}"] * bool(len(last))
-    which = describe_labels(results.manifest["cases"][case]["labels"])
-    title = f"Ranking, {which}" if which else "Ranking"
-    names = list(ranking["entry"])
-    scores = matches.pivot(index="entry", columns="opponent", values="mean").loc[names, names]
-    cells = [
-        [f"{place} {name}", *(MISSING if x != x else f"{x:.4g}" for x in scores.loc[name])]
-        for place, name in enumerate(names, start=1)
-    ]
-    numbers = [str(place + 1) for place in range(len(names))]
-    note = "What the entry of each row scores per round. matches.csv has the intervals."
-    return [
-        TextTable(title, header, rows, _method(results), text_columns=2),
-        TextTable("Matches", ["Against", *numbers], cells, note),
-    ]
 
 
 def benchmark_table(benchmarks: Mapping[str, object], title: str = "Benchmarks") -> TextTable:

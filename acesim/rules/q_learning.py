@@ -15,9 +15,9 @@ from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.parameters import Amount, Price, Share
 from acesim.core.rule import Rule
 from acesim.rules import q_table
+from acesim.rules.discounting import DISCOUNT, discount_of
 from acesim.rules.q_table import FIRST_VALUE, TIED
 
-DISCOUNT = 0.95
 # What a round reads of one trader's table.
 BYTES_TOUCHED = 256
 
@@ -95,9 +95,7 @@ class QLearning(Rule):
 
     def read_market(self, market: Market, traders: Sequence[int]) -> None:
         super().read_market(market, traders)
-        usual = DISCOUNT if self.state_count > 1 else 0.0
-        given = (self.parameters.discount, market.discount, usual)
-        self.discount = next(each for each in given if each is not None)
+        self.discount = discount_of(self.parameters.discount, market, self.state_count > 1)
         self._holds_actions = market.parameters.revision_probability < 1
 
     def setup(self) -> None:

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from acesim.experiment.results import Results
-from acesim.report.tables import Section, tournament_tables
+from acesim.report.tables import Section
+from acesim.report.tournament import tournament_tables
 from acesim.scenario.shipped import DATA
 from acesim.studies.study import Claim, Reproduction, Study
 

@@ -174,6 +174,40 @@ def test_report_draws_stored_results_again_with_a_studys_claims(command):
     assert "circles the best price" in Path("study/report.html").read_text(encoding="utf-8")
 
 
+def test_fit_prints_and_stores_what_it_finds(command):
+    write("lab.csv", "who,round,own,rival\n=a,1,1,0\n=a,2,0,0\nb,1,0,1\nb,2,0,1\n")
+    options = [
+        "--column",
+        "subject=who",
+        "--column",
+        "action=own",
+        "--action",
+        "1=C",
+        "--action",
+        "0=D",
+    ]
+    arguments = ["fit", "lab.csv", "--scenario", "prisoners-dilemma", *options]
+    printed = command(
+        *arguments, "--rule", "best-response", "ewa", "--fix", "imagination=1", "--starts=1"
+    )
+    assert re.search(r"random +0 +-2.77 +5.55 +5.55 +-2.77", printed)  # 4 ln ½
+    assert "imagination = 1" in Path("results/fit-lab-1/rules.toml").read_text(encoding="utf-8")
+    assert "is in use" in command(*arguments, "--rule", "ewa", "--out", "results", status=2)
+
+
+def test_compare_and_check_agree_with_python(command):
+    command("run", "pricing-rules", "--runs", "3", "--rounds", "9", "--no-report", "--out", "out")
+    printed = command(
+        "compare", "out", "--by", "pricing", "--measure", "volume", "--csv", "gaps.csv"
+    )
+    assert "Volume is the same under pay-as-bid as under uniform, under all 2 rules" in printed
+    assert pd.read_csv("gaps.csv")["difference"].tolist() == [0, 0]
+    assert acesim.equilibrium("electricity")["price"].tolist() == [14]
+    small, large = (acesim.check(acesim.load("electricity", {"runs": n})) for n in (1, 100_000))
+    assert large.disk == 100_000 * small.disk
+    assert large.memory < 1e9
+
+
 def test_reproduce_all_prints_one_table_and_fails_if_any_claim_does(command, monkeypatch):
     for name in set(STUDIES) - {"axelrod", "vriend"}:
         monkeypatch.delitem(STUDIES, name)

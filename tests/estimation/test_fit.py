@@ -7,21 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from recovery import TRUTHS
 from support import DATA, beans, needs, refusal, write
 
 import acesim
 from acesim.core.parameters import Share
 
 HUMANS = DATA / "rock-paper-scissors" / "WXZ2014.csv"
-TRUTHS = {
-    "roth-erev": {"recency": 0.15, "experimentation": 0.2, "initial_propensity": 4},
-    "ewa": {
-        "imagination": 0.4,
-        "attraction_decay": 0.8,
-        "experience_decay": 0.6,
-        "sensitivity": 0.8,
-    },
-}
 QUICK = {"starts": 1, "folds": 0}
 
 

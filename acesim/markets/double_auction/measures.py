@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from acesim.core.arrays import Floats, Integers
 from acesim.core.kernel import kernel
-from acesim.core.measures import FLOW, INCOME, PRICE, Measure
+from acesim.core.measures import FLOW, INCOME, MEAN_PRICE, PRICE, Measure
 from acesim.markets.double_auction.clearing import TOTALS
 
 # Total profit within this share of the competitive total is the same sum in another order.
@@ -21,9 +21,7 @@ COMPARED = len(COMPARISONS)
 TALLIES = TOTALS + COMPARISONS
 
 MEASURES = (
-    Measure(
-        "price", "Weighted by volume within a round, and a plain mean across rounds", unit=PRICE
-    ),
+    MEAN_PRICE,
     Measure("volume", "Quantity traded", unit=FLOW),
     Measure(
         "efficiency",

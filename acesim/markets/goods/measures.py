@@ -4,12 +4,10 @@ import numpy as np
 
 from acesim.core.arrays import Floats
 from acesim.core.kernel import kernel
-from acesim.core.measures import FLOW, INCOME, PRICE, Measure
+from acesim.core.measures import FLOW, INCOME, MEAN_PRICE, Measure
 
 MEASURES = (
-    Measure(
-        "price", "Weighted by volume within a round, and a plain mean across rounds", unit=PRICE
-    ),
+    MEAN_PRICE,
     Measure("volume", "Quantity sold", unit=FLOW),
     Measure(
         "efficiency",

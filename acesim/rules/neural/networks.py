@@ -11,10 +11,10 @@ from acesim.core.arrays import Array, Floats, Integers
 from acesim.core.market import Market
 from acesim.core.needs import Feedback, Need
 from acesim.core.parameters import Share
+from acesim.rules.discounting import DISCOUNT, discount_of
 from acesim.rules.neural.layers import Hidden, first_weights, weight_count
 from acesim.rules.neural.predictor import Predictor
 
-DISCOUNT = 0.95
 # Payoffs are measured in the mean size of the first so many that are not 0. The market's bounds
 # may be far wider than anything that is ever paid.
 PAYOFFS_FOR_A_SCALE = 20
@@ -142,8 +142,7 @@ class DeepQ(NeuralNetwork):
 
     def read_market(self, market: Market, traders: Sequence[int]) -> None:
         super().read_market(market, traders)
-        given = (self.parameters.discount, market.discount, DISCOUNT * (self.feature_count > 0))
-        self.discount = next(each for each in given if each is not None)
+        self.discount = discount_of(self.parameters.discount, market, self.feature_count > 0)
 
     def setup(self) -> None:
         super().setup()
