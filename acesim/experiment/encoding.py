@@ -1,10 +1,11 @@
-"""A piece's tables as bytes: NumPy arrays, one after another, compressed. They hold no code.
+"""A piece's tables as bytes: a line of JSON, and then each array compressed. They hold no code.
 
 Arrow's own format would make every worker import pandas.
 """
 
-import io
 import json
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,42 +16,40 @@ from acesim.experiment.pieces import Tables
 TEXT, LISTS = ("description",), ("probabilities", "action_values")
 
 
-def _plain(key: str, column: Array) -> list[Array]:
-    if column.dtype != object:
-        return [column]
-    if key in TEXT:
-        return [np.frombuffer(json.dumps(column.tolist()).encode(), np.uint8)]
-    lengths = np.array([-1 if own is None else len(own) for own in column], np.int64)
-    return [lengths, np.concatenate([np.empty(0), *column[lengths >= 0]])]
-
-
 def encoded(tables: Tables) -> bytes:
-    sink = pa.BufferOutputStream()
-    layout = {name: {k: own.dtype == object for k, own in t.items()} for name, t in tables.items()}
-    with pa.CompressedOutputStream(sink, "zstd") as stream:
-        stream.write(json.dumps(layout).encode() + b"\n")
-        for columns in tables.values():
-            for key, column in columns.items():
-                for array in _plain(key, column):
-                    np.lib.format.write_array(stream, array, allow_pickle=False)
-    return bytes(sink.getvalue())
+    parts: list[bytes] = []
+
+    def described(key: str, column: Array) -> dict[str, Any]:
+        if column.dtype != object:
+            parts.append(pa.compress(np.ascontiguousarray(column), "zstd", asbytes=True))
+            return {"type": column.dtype.str, "bytes": column.nbytes, "packed": len(parts[-1])}
+        if key in TEXT:
+            return {"text": column.tolist()}
+        numbers = np.concatenate([np.empty(0), *(own for own in column if own is not None)])
+        return described(key, numbers) | {
+            "lengths": [0 if own is None else len(own) for own in column]
+        }
+
+    layout = {name: {k: described(k, c) for k, c in own.items()} for name, own in tables.items()}
+    return b"".join([json.dumps(layout).encode(), b"\n", *parts])
 
 
 def decoded(content: bytes) -> Tables:
     """Raises OSError or ValueError if the content is damaged."""
-    stream = io.BufferedReader(pa.CompressedInputStream(pa.BufferReader(content), "zstd"))
+    start = content.index(b"\n") + 1
+    layout, source = json.loads(content[:start]), pa.BufferReader(content)
+    source.seek(start)
 
-    def read(key: str, holds_objects: bool) -> Array:
-        first = np.lib.format.read_array(stream, allow_pickle=False)
-        if not holds_objects:
-            return first
-        if key in TEXT:
-            return np.array(json.loads(first.tobytes()), object)
-        lists = np.split(read(key, False), np.maximum(first, 0).cumsum())
-        pairs = zip(first, lists, strict=False)
-        return np.fromiter((own if length >= 0 else None for length, own in pairs), object)
+    def read(column: dict[str, Any]) -> Array:
+        if "text" in column:
+            return np.array(column["text"], object)
+        packed = source.read_buffer(column["packed"])
+        numbers = np.frombuffer(pa.decompress(packed, column["bytes"], "zstd"), column["type"])
+        if "lengths" not in column:
+            return numbers
+        edges = pairwise(np.cumsum([0, *column["lengths"]]).tolist())
+        return np.fromiter((numbers[a:b] if b > a else None for a, b in edges), object)
 
-    layout = json.loads(stream.readline())
     return {
-        name: {key: read(key, kind) for key, kind in own.items()} for name, own in layout.items()
+        name: {key: read(column) for key, column in own.items()} for name, own in layout.items()
     }
