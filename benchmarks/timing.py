@@ -77,9 +77,15 @@ def command(
             stderr=subprocess.DEVNULL,
             env=os.environ | environment,
         )
+        looked, family = start, [process]
         while process.poll() is None:
             try:
-                family = [process, *process.children(recursive=True)]
+                # Looking for children takes time from a job that uses every core, so it is rare.
+                if time.perf_counter() > looked + 1:
+                    looked, family = (
+                        time.perf_counter(),
+                        [process, *process.children(recursive=True)],
+                    )
                 sizes = [member.memory_info().rss for member in family]
                 peak = max(peak, max(sizes) if largest else sum(sizes))
             except psutil.NoSuchProcess:

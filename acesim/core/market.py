@@ -89,6 +89,7 @@ class Market(Component, ABC):
     discount: float | None = None  # if its benchmarks have one
     period: int = 1  # the rounds after which its series start over
     foregone_wanted: Bools | bool = True  # by trader; foregone_payoffs may skip the others
+    all_measures_from: int = 1  # before this round, `clear` may skip those not in the series
     bands: int = 1  # of rounds in which rules learn apart
     horizon: int | None = None  # the most rounds of an episode
     feature_count: int  # with Need.FEATURES

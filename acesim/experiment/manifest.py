@@ -107,7 +107,8 @@ def _references(batch: Batch) -> dict[str, Any]:
     first_measured = case.rounds - case.average_last + 1
     stretches, measured = [], []
     for rounds in case.stretches(market):
-        stretches.append({"round": rounds.start, "references": market.references_over(rounds)})
+        if case.events:
+            stretches.append({"round": rounds.start, "references": market.references_over(rounds)})
         if own := range(max(rounds.start, first_measured), rounds.stop):
             measured.append((len(own) / case.average_last, market.references_over(own)))
     references = measured[0][1]

@@ -53,6 +53,8 @@ def play_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> T
         gains = LastRoundsRecorder(batch, regret.gains, traders * market.action_counts.max())
         batch.foregone_from = min(batch.foregone_from, gains.first_round)
         recorders.append(gains)
+    if len(piece.case.series) < len(measures):
+        market.all_measures_from = last.first_round
     stable, greedy = StabilityRecorder(batch), GreedyRecorder(batch)
     closers: list[Closer] = [learned, stable, *[greedy] * piece.case.greedy_play]
     play(batch, piece.case.rounds, recorders, progress=progress, closers=closers)

@@ -29,6 +29,8 @@ class Summary:
             self._pool(BLOCK)
 
     def _pool(self, count: int) -> None:
+        if not count:
+            return
         block, self._waiting = self._waiting[:count], self._waiting[count:]
         for so_far, sample in zip(self._estimates[self._case], block.T, strict=True):
             so_far[:] = Estimate(*so_far).pooled(Estimate.of(sample))
@@ -36,10 +38,7 @@ class Summary:
     def table(self) -> pd.DataFrame:
         self._pool(len(self._waiting))
         cases, measures, _ = self._estimates.shape
-        table = pd.DataFrame(
-            self._estimates.reshape(cases * measures, len(Estimate._fields)),
-            columns=Estimate._fields,
-        )
-        table.insert(0, "measure", self._measures * cases)
-        table.insert(0, "case", np.arange(cases).repeat(measures))
-        return table.astype({"n": int})
+        values = self._estimates.reshape(cases * measures, len(Estimate._fields)).T
+        columns = {"case": np.arange(cases).repeat(measures), "measure": self._measures * cases}
+        columns |= dict(zip(Estimate._fields, values, strict=True))
+        return pd.DataFrame(columns | {"n": values[-1].astype(np.int64)})

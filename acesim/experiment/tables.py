@@ -107,11 +107,10 @@ def _groups(path: Path, case: int | None, runs: int | None) -> Iterator[pd.DataF
 
 def joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
     filled = [frame for frame in frames if len(frame)] or frames[:1]
-    return (
-        filled[0].reset_index(drop=True)
-        if len(filled) == 1
-        else pd.concat(filled, ignore_index=True)
-    )
+    if len(filled) > 1:
+        return pd.concat(filled, ignore_index=True)
+    filled[0].index = pd.RangeIndex(len(filled[0]))  # reset_index would copy it
+    return filled[0]
 
 
 class Cursor:

@@ -116,7 +116,7 @@ def _in_turn(
                 yield from play_here([piece], as_bytes, lambda _: None)
             else:
                 yield piece, error or future.result()
-        fill()
+            fill()  # after each, or workers would stand idle while several were written
         told = (note for note in map(note_of, running.values()) if note and note.exists())
         progress(sum(int(note.read_text()) for note in told))
         yield None

@@ -81,13 +81,12 @@ class Equilibria:
         times = np.full(self.period, float(whole))
         times[(rounds.start - 1 + np.arange(rest)) % self.period] += 1
 
-        def mean(values: Floats) -> float | None:
-            weights = times * ~np.isnan(values)
-            return (
-                float(np.nan_to_num(values) @ (weights / weights.sum())) if weights.any() else None
-            )
-
-        found: dict[str, Any] = {name: mean(own) for name, own in self.by_period().items()}
+        table = np.array(list(self.by_period().values()))
+        weights = times * ~np.isnan(table)
+        totals = weights.sum(axis=1, keepdims=True)
+        sums = np.nansum(table * (weights / np.maximum(totals, 1)), axis=1)
+        means = [float(own) if total else None for own, total in zip(sums, totals, strict=True)]
+        found: dict[str, Any] = dict(zip(COLUMNS, means, strict=True))
         demand, turnover = found.pop("demand"), found.pop("turnover")
         for side in ("buyer", "seller"):
             truthful, competitive = found.pop(f"truthful_{side}_profit"), found[f"{side}_profit"]

@@ -26,7 +26,14 @@ from acesim.markets.double_auction.clearing import (
 )
 from acesim.markets.double_auction.concentration import concentration
 from acesim.markets.double_auction.equilibrium import Equilibria
-from acesim.markets.double_auction.measures import COMPARED, POWER_FIRST, TALLIES, USUAL, compare
+from acesim.markets.double_auction.measures import (
+    COMPARED,
+    POWER_FIRST,
+    TALLIES,
+    USUAL,
+    compare,
+    compare_costs,
+)
 from acesim.markets.double_auction.offers import Offers, default_span, true_price
 from acesim.markets.double_auction.order_book import OrderBook
 from acesim.markets.double_auction.portfolio_book import CHOICES, PortfolioBook
@@ -34,7 +41,6 @@ from acesim.markets.double_auction.schedule import Schedule
 from acesim.markets.grids import as_typed
 from acesim.markets.profiles import BUDGET, against_random_rivals
 
-ROWS_COMPARED = (VOLUME, TURNOVER, BUYER_PROFIT, SELLER_PROFIT)
 PERIODS_SAMPLED = 12
 
 PICTURES = (
@@ -206,9 +212,12 @@ class DoubleAuction(Market):
 
     def clear(self, actions: Integers) -> Outcome:
         details, tallies = self.book.clear(actions, self._tie_breakers(), COMPARED)
-        terms = (self.prices.now, self.supplies.now, self._merit_order)
-        compare(tallies, ROWS_COMPARED, self._compared, *terms)
-        details = details[: len(self.details)]
+        compare(tallies, BUYER_PROFIT, SELLER_PROFIT, self._compared)
+        if self.round >= self.all_measures_from:
+            terms = (self.prices.now, self.supplies.now, self._merit_order)
+            compare_costs(tallies, (VOLUME, TURNOVER, SELLER_PROFIT), self._compared, *terms)
+        if len(details) > len(self.details):
+            details = details[: len(self.details)]
         if not self._everyone_takes_part:
             details[0, ~self.taking_part] = details[len(DETAILS) :, ~self.taking_part] = np.nan
         return Outcome(details[len(DETAILS) - 1], tallies, details)

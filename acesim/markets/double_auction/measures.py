@@ -95,21 +95,10 @@ def _less(values: Floats, benchmark: float, rounding: float, gaps: Floats) -> No
 
 
 @kernel
-def compare(
-    tallies: Floats,
-    rows: tuple[int, int, int, int],
-    benchmarks: Floats,
-    costs: Floats,
-    supplies: Floats,
-    merit_order: Integers,
-) -> None:
-    """Fill the COMPARISONS, from the `rows` of volume, turnover and each side's profit.
-
-    `benchmarks` is a row of Equilibria.compared. The others are by unit, and of the sellers.
-    """
-    volume, turnover = tallies[rows[0]], tallies[rows[1]]
-    buyer, seller, found = tallies[rows[2]], tallies[rows[3]], tallies[-COMPARED:]
-    best, price, demand = benchmarks[0] + benchmarks[1], benchmarks[4], benchmarks[5]
+def compare(tallies: Floats, buyer_row: int, seller_row: int, benchmarks: Floats) -> None:
+    """Fill the COMPARISONS of profits. `benchmarks` is a row of Equilibria.compared."""
+    buyer, seller, found = tallies[buyer_row], tallies[seller_row], tallies[-COMPARED:]
+    best = benchmarks[0] + benchmarks[1]
     for run in range(len(buyer)):
         total = buyer[run] + seller[run]
         found[0, run] = best if abs(total - best) <= ROUNDING * best else total
@@ -118,16 +107,29 @@ def compare(
     for run in range(len(buyer)):
         found[5, run], found[6, run], found[7, run] = best, benchmarks[0], benchmarks[1]
 
+
+@kernel
+def compare_costs(
+    tallies: Floats,
+    rows: tuple[int, int, int],
+    benchmarks: Floats,
+    costs: Floats,
+    supplies: Floats,
+    merit_order: Integers,
+) -> None:
+    """Fill the others, from the `rows` of volume, turnover and the sellers' profit."""
+    volume, turnover, seller = tallies[rows[0]], tallies[rows[1]], tallies[rows[2]]
+    found, price, demand = tallies[-COMPARED:], benchmarks[4], benchmarks[5]
     made, excess, unserved, over = found[8], found[9], found[10], found[11]
-    for run in range(len(buyer)):
+    for run in range(len(seller)):
         made[run] = excess[run] = turnover[run] - seller[run]
     ahead = 0.0
     for unit in merit_order:
         cost, supply = costs[unit], supplies[unit]
-        for run in range(len(buyer)):
+        for run in range(len(seller)):
             excess[run] -= cost * min(max(volume[run] - ahead, 0.0), supply)
         ahead += supply
-    for run in range(len(buyer)):
+    for run in range(len(seller)):
         noise = ROUNDING * max(abs(turnover[run]), abs(made[run]))
         excess[run] = excess[run] if excess[run] > noise else 0.0
         short, gap = demand - volume[run], turnover[run] - price * volume[run]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,23 @@ def _shared(key: str, trader: Participant, units: Sequence[Unit]) -> Any:
         problem = f'differs between the units of "{trader.name}", which takes one decision for all'
         raise InputError([Fault(f"{trader.side}s.{key}", problem)])
     return given.pop() if given else None
+
+
+@lru_cache(256)  # the cases of a sweep mostly share them
+def _prices(
+    true: float, side: str, offers: Any, reach: Decimal, floor: float, cap: float
+) -> tuple[float, ...]:
+    lowest, highest, own = map(as_typed, (floor, cap, true))
+
+    def held(price: Decimal) -> Decimal:
+        return min(max(price, lowest), highest)
+
+    if not isinstance(offers, int):
+        return tuple(sorted(float(held(as_typed(price))) for price in offers))
+    low, high = (own - reach, own) if side == "buyer" else (own, own + reach)
+    return (
+        tuple(evenly_spaced(held(low), held(high), offers)) if offers > 1 else (float(held(own)),)
+    )
 
 
 class Offers:
@@ -91,7 +109,8 @@ class Offers:
             if marks:
                 grid = self._markups(trader, offers, reach)
             else:
-                grid = self._prices(units[trader.units[0]], offers, reach)
+                price = true_price(units[trader.units[0]])
+                grid = [*_prices(price, trader.side, offers, reach, self.floor, self.cap)]
             row[:] = grid + grid[-1:] * (len(row) - len(grid))
 
     @staticmethod
@@ -111,17 +130,6 @@ class Offers:
         if self._relative and trader.side == "buyer":
             reach = min(reach, Decimal(1))
         return evenly_spaced(Decimal(0), reach, offers) if offers > 1 else [0.0]
-
-    def _prices(self, unit: Unit, offers: Any, reach: Decimal) -> list[float]:
-        floor, cap, own = map(as_typed, (self.floor, self.cap, true_price(unit)))  # type: ignore[arg-type]
-
-        def held(price: Decimal) -> Decimal:
-            return min(max(price, floor), cap)
-
-        if not isinstance(offers, int):
-            return sorted(float(held(as_typed(price))) for price in offers)
-        low, high = (own - reach, own) if unit.side == "buyer" else (own, own + reach)
-        return evenly_spaced(held(low), held(high), offers) if offers > 1 else [float(held(own))]
 
     def actions(self) -> list[Actions]:
         found = []
