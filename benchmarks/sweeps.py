@@ -12,7 +12,7 @@ def sweep(cases: int, workers: int, *options: str) -> tuple[float, int]:
 def workers() -> Finding:
     sweep(2, 2, "--no-report")  # fills the kernels' cache
     (one, _), (two, _) = sweep(1000, 1, "--no-report"), sweep(1000, 2, "--no-report")
-    words = f"1,000 cases on two workers: {one / two:.2f}× one (target 1.7×); {two:.0f} against {one:.0f} s"
+    words = f"Two workers: {one / two:.2f}× one (target 1.7×); {two:.0f} against {one:.0f} s"
     return Finding(words, one / two >= 1.7)
 
 

@@ -9,7 +9,7 @@ from acesim.experiment.plan import CaseSize, Plan
 CASES_TRIED, SECONDS_OF_A_TRIAL = 4, 0.15
 # Beside the play itself: to set a piece up, to record a round, and to store a number.
 SECONDS_A_PIECE, SECONDS_A_ROUND, SECONDS_A_NUMBER = 0.03, 2e-5, 6e-8
-BYTES_OF_A_PROCESS, BYTES_A_CASE = 300_000_000, 30_000
+BYTES_OF_A_PROCESS, BYTES_A_CASE = 450_000_000, 30_000
 COPIES_OF_A_PIECE = 3
 BYTES_A_NUMBER = 8
 
