@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from acesim.experiment.results import Results
 
 MOST_ROUNDS_DRAWN = 2000
+OF_ANY_AUCTION = {"supply-demand", "merit-order"}  # though its report has only one
 # A plot over time reads no more of a case, so that its memory does not grow with the runs.
 MOST_ROWS, LEAST_RUNS = 1_000_000, 100
 
@@ -41,6 +42,8 @@ def plot(results: "Results", what: str, case: int | list[int] | None, ax: Axes |
     entry, over_time = entries[chosen[0]], what in results.measures
     picture = None if over_time else find_picture(what, entry["traders"]["trader"])
     kinds = {name.partition(" of ")[0] for name in (*entry["pictures"], "probabilities")}
+    if kinds & OF_ANY_AUCTION:
+        kinds |= OF_ANY_AUCTION
     if not over_time and (picture is None or what.partition(" of ")[0] not in kinds):
         known = dict.fromkeys([*entry["pictures"], *results.measures])
         raise InputError(f'there is no plot "{what}"; {suggestion(what, known)}')

@@ -3,7 +3,6 @@
 import errno
 import os
 import random
-import resource
 import signal
 import subprocess
 import sys
@@ -326,11 +325,6 @@ def test_huge_input_is_refused_under_a_memory_cap(name):
         "huge.toml", (ROOT / "scenarios/electricity.toml").read_text("utf-8").replace(old, new, 1)
     )
 
-    def capped():
-        resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2)
-        resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
-
-    done = subprocess.run(
-        [*COMMAND, "run", "huge.toml"], capture_output=True, text=True, preexec_fn=capped
-    )
+    capped = ["sh", "-c", 'ulimit -v 2000000 && ulimit -t 15 && exec "$@"', "sh", *COMMAND]
+    done = subprocess.run([*capped, "run", "huge.toml"], capture_output=True, text=True)
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
