@@ -74,6 +74,8 @@ def play_sent(version: str, sent: bytes, as_bytes: bool, note: Path | None) -> A
 def _follow(parent: int) -> None:
     """A worker leaves Ctrl-C to its parent, and does not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(10)  # the parent writes every table, so all workers wait whenever it does
 
     def watch() -> None:
         while os.getppid() == parent:
