@@ -7,10 +7,11 @@ from pathlib import Path
 
 from acesim.api import save_report
 from acesim.cli.terminal import fits, progress_bar, say, show_notes, show_section, show_table
+from acesim.core import limits
 from acesim.core.errors import InputError
 from acesim.experiment.cluster import dask_executor
 from acesim.experiment.folder import CLAIMS, REPORT, default_folder
-from acesim.experiment.job import MOST_WORKERS, Job
+from acesim.experiment.job import Job
 from acesim.experiment.results import Results
 from acesim.experiment.spreadsheet import csv_text
 from acesim.experiment.store import open_results
@@ -137,7 +138,7 @@ def _play(
     with ExitStack() as stack:
         if scheduler is not None:
             executor, threads = stack.enter_context(dask_executor(scheduler))
-            workers = workers or min(threads, MOST_WORKERS)
+            workers = workers or min(threads, limits.WORKERS)
         say(f"Playing {'up to ' * plan.may_stop}{plan.rounds:,} rounds in all.", "dim", stderr=True)
         progress = stack.enter_context(progress_bar(plan.rounds, plan.may_stop))
         try:

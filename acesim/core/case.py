@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from acesim.core.arrays import Bools
+from acesim.core.component import Component
 from acesim.core.events import Event
 from acesim.core.market import Market, Unit
 from acesim.core.measures import UnitNames
@@ -49,6 +50,11 @@ class Case:
     @property
     def observes(self) -> bool:
         return dict(self.market_parameters)["observation"] != "none"
+
+    @property
+    def kinds(self) -> tuple[type[Component], ...]:
+        """The classes of its market and its rules."""
+        return self.market_type, *(rule.type for rule in self.rules.values())
 
     def build_market(self) -> Market:
         return self.market_type(self.market_parameters, self.units)

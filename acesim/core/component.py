@@ -57,6 +57,10 @@ class Component:
         """The class that holds the author's code."""
         return cls
 
+    @classmethod
+    def is_built_in(cls) -> bool:
+        return cls.__module__.startswith("acesim.")
+
     def start(self, clock: Clock, random: Draws) -> None:
         """Called by the engine, to join a batch."""
         self._clock = clock

@@ -27,27 +27,26 @@ Manifest = dict[str, Any]
 def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
     """Set up one run of each case, to describe the job and to size it."""
     cases: list[dict[str, Any]] = []
-    sizes, kinds = [], None
+    sizes, reported = [], None
     series: dict[str, list[float]] = {}
-    identity = hashlib.sha256(json.dumps([__version__, own_source(scenario.cases)]).encode())
+    source = own_source(kind for case in scenario.cases for kind in case.kinds)
+    identity = hashlib.sha256(json.dumps([__version__, source]).encode())
     for case in scenario.cases:
         batch = Batch(case, [0])
         sizes.append(CaseSize.of(batch))
         measures = [m.in_units(case.unit_names) for m in (*batch.market.measures, *_of_runs(batch))]
-        kinds = kinds or measures
-        if [each.name for each in measures] != [each.name for each in kinds]:
+        reported = reported or measures
+        if [each.name for each in measures] != [each.name for each in reported]:
             raise InputError(
                 "the cases of a sweep must have the same measures; run them separately"
             )
-        entry = _describe(batch) | {
-            "scenario": without_series(case.document(), series),
-            "runs": scenario.runs,
-        }
-        identity.update(
-            json.dumps([entry["labels"], entry["scenario"]], sort_keys=True, default=str).encode()
-        )
+        document = without_series(case.document(), series)
+        entry = _describe(batch) | {"scenario": document, "runs": scenario.runs}
+        played = json.dumps([entry["labels"], document], sort_keys=True, default=str)
+        identity.update(played.encode())
         cases.append(_sharing(entry, cases[-1] if cases else None))
-    first, kinds = scenario.cases[0], kinds or []
+    first, reported = scenario.cases[0], reported or []
+    stopping = ["last_round"] if any(size.may_stop for size in sizes) else []
     manifest = {
         "format_version": FORMAT_VERSION,
         "hash": identity.hexdigest(),
@@ -61,10 +60,9 @@ def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
         "axes": scenario.axes,
         "ranges": scenario.ranges,
         "sampled": scenario.sampled,
-        "measures": [asdict(each) for each in kinds if each.name in first.series],
-        "run_measures": [asdict(each) for each in kinds if each.name not in first.series],
-        "summarised": ["last_round"] * any(size.may_stop for size in sizes)
-        + [m.name for m in kinds],
+        "measures": [asdict(each) for each in reported if each.name in first.series],
+        "run_measures": [asdict(each) for each in reported if each.name not in first.series],
+        "summarised": stopping + [each.name for each in reported],
         "series": series,
         "cases": cases,
     }
@@ -73,11 +71,11 @@ def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
 
 def _sharing(new: Any, old: Any) -> Any:
     """`new`, with the very objects of `old` where the two agree: cases differ in little."""
+    if repr(new) == repr(old):
+        return old
     if isinstance(new, dict) and isinstance(old, dict):
-        return (
-            old if repr(new) == repr(old) else {k: _sharing(v, old.get(k)) for k, v in new.items()}
-        )
-    return old if repr(new) == repr(old) else new
+        return {key: _sharing(value, old.get(key)) for key, value in new.items()}
+    return new
 
 
 def _describe(batch: Batch) -> dict[str, Any]:

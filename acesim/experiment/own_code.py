@@ -9,24 +9,21 @@ from typing import Any
 
 import cloudpickle
 
-from acesim.core.case import Case
 from acesim.core.component import Component
 
+Kinds = Iterable[type[Component]]
 
-def _own_classes(cases: Iterable[Case]) -> list[type]:
-    kinds: set[type[Component]] = set()
-    for case in cases:
-        kinds |= {case.market_type, *(rule.type for rule in case.rules.values())}
-    ancestors = {ancestor for kind in kinds for ancestor in kind.as_written().__mro__}
-    return [
-        a for a in ancestors if a.__module__.partition(".")[0] not in ("acesim", "abc", "builtins")
-    ]
+
+def _own_classes(kinds: Kinds) -> list[type]:
+    ancestors = {ancestor for kind in set(kinds) for ancestor in kind.as_written().__mro__}
+    ours = ("acesim", "abc", "builtins")
+    return [each for each in ancestors if each.__module__.partition(".")[0] not in ours]
 
 
 @contextmanager
-def sent_by_value(cases: Iterable[Case]) -> Iterator[None]:
+def sent_by_value(kinds: Kinds) -> Iterator[None]:
     """Pickle the user's own files whole, since a worker may have no way to import them."""
-    own = _own_classes(cases)
+    own = _own_classes(kinds)
     homes = {home for kind in own if (home := inspect.getmodule(kind)) and _folder(home)}
     known = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
     modules = [
@@ -43,9 +40,9 @@ def sent_by_value(cases: Iterable[Case]) -> Iterator[None]:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def own_source(cases: Iterable[Case]) -> list[str]:
+def own_source(kinds: Kinds) -> list[str]:
     """The source of the user's own rules and markets, so that an edit makes new results."""
-    own = _own_classes(cases)
+    own = _own_classes(kinds)
     return sorted({*map(_source, own), *map(inspect.getsource, _helper_modules(own))})
 
 

@@ -2,7 +2,11 @@
 
 import sys
 import time
+from collections.abc import Callable
 from datetime import timedelta
+
+Progress = Callable[[int], None]
+"""Told a number of rounds, summed over runs."""
 
 FIRST_WORD, SECONDS_BETWEEN = 10, 30
 

@@ -1,13 +1,10 @@
 """Plays pieces: here, in worker processes, or on any executor."""
 
-import os
 import pickle
-import signal
 import tempfile
-import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import suppress
 from dataclasses import replace
@@ -18,9 +15,9 @@ import cloudpickle
 
 from acesim.core.version import __version__
 from acesim.experiment.pieces import Piece, play_piece
+from acesim.experiment.processes import processes
+from acesim.experiment.progress import Progress
 
-Progress = Callable[[int], None]
-"""Told a number of rounds, summed over runs."""
 Played = Generator[tuple[Piece, Any] | None, None, None]
 """Pieces as they end, each with its tables or its error; None when there is time for other work."""
 
@@ -71,20 +68,6 @@ def play_sent(version: str, sent: bytes, as_bytes: bool, note: Path | None) -> A
     return _play(pickle.loads(sent), as_bytes, tell)
 
 
-def _follow(parent: int) -> None:
-    """A worker leaves Ctrl-C to its parent, and does not outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if hasattr(os, "nice"):
-        os.nice(10)  # the parent writes every table, so all workers wait whenever it does
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
 def _in_turn(
     executor: Executor,
     pieces: Iterator[Piece],
@@ -106,6 +89,7 @@ def _in_turn(
             running[executor.submit(play_sent, *arguments)] = running.pop(unsent)
 
     fill()
+    traced = set[int]()
     while running:
         done = wait(running, SECONDS_BETWEEN_NOTES, FIRST_COMPLETED).done
         for future in done:
@@ -113,8 +97,9 @@ def _in_turn(
             if isinstance(error, BrokenExecutor) or not isinstance(error, Exception | None):
                 raise error
             piece = running.pop(future)
-            if error is not None and NO_SOURCE in str(error.__cause__):
+            if error and NO_SOURCE in str(error.__cause__) and piece.case.number not in traced:
                 # It fails here in the same way, with the user's own lines in the trace.
+                traced.add(piece.case.number)
                 yield from play_here([piece], as_bytes, lambda _: None)
             else:
                 yield piece, error or future.result()
@@ -141,9 +126,9 @@ def _compiled_first(pieces: Iterable[Piece]) -> Iterator[Piece]:
     """One round here compiles the kernels once, where each worker would do it again."""
     seen = set()
     for piece in pieces:
-        kinds = (piece.case.market_type, *(rule.type for rule in piece.case.rules.values()))
+        kinds = piece.case.kinds
         # A user's own code is left to the workers, since it may end its process.
-        if kinds not in seen and all(kind.__module__.startswith("acesim.") for kind in kinds):
+        if kinds not in seen and all(kind.is_built_in() for kind in kinds):
             seen.add(kinds)
             with suppress(Exception):
                 play_piece(Piece(replace(piece.case, rounds=1, average_last=1), range(1)))
@@ -154,19 +139,18 @@ def play_on_workers(
     pieces: Iterable[Piece], workers: int, as_bytes: bool, progress: Progress
 ) -> Played:
     """When a worker dies, the pieces that were under way are played again one at a time."""
-    from loky import ProcessPoolExecutor
-
     waiting, suspects = _compiled_first(pieces), deque[Piece]()
     with tempfile.TemporaryDirectory(prefix="acesim-") as notes:
         while True:
             alone, running = bool(suspects), dict[Future[Any], Piece]()
             source = (suspects.popleft() for _ in range(len(suspects))) if alone else waiting
             size, ahead = (1, 1) if alone else (workers, AHEAD_PER_WORKER * workers)
-            executor = ProcessPoolExecutor(size, initializer=_follow, initargs=(os.getpid(),))
             try:
-                yield from _in_turn(
-                    executor, source, ahead, as_bytes, progress, Path(notes), running
-                )
+                # This process writes every table, so all workers wait whenever it does.
+                with processes(size, give_way=True) as executor:
+                    yield from _in_turn(
+                        executor, source, ahead, as_bytes, progress, Path(notes), running
+                    )
                 if not alone:
                     return
             except BrokenExecutor as error:
@@ -174,5 +158,3 @@ def play_on_workers(
                     suspects.extend(running.values())
                 for piece in running.values() if alone else ():
                     yield piece, WorkerDiedError(f"its worker died, twice: {error}")
-            finally:
-                executor.shutdown(wait=True, kill_workers=True)

@@ -1,6 +1,5 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from support import LINEAR, benchmarks_of, cournot, play_round
 from toys import batch_of
 

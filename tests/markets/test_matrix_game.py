@@ -3,8 +3,7 @@ import itertools
 import nashpy
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from support import benchmarks_of, game, play_round, refusal
 from toys import batch_of
 

@@ -3,8 +3,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from scipy.optimize import minimize, minimize_scalar
 from support import LINEAR, beans, benchmarks_of, play_round, refusal
 from toys import batch_of

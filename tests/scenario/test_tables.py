@@ -1,7 +1,6 @@
 import openpyxl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from support import auction, refusal, write
 
 import acesim

@@ -1,0 +1,55 @@
+"""Worker processes on this machine. They need no `__main__` guard, and work in a notebook."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+
+from acesim.core import limits
+from acesim.core.errors import InputError
+
+
+def cores() -> int:
+    from loky import cpu_count  # which knows of a container's share
+
+    return cpu_count()
+
+
+def within_the_limit(workers: int) -> int:
+    if not 1 <= workers <= limits.WORKERS:
+        raise InputError(f"workers must be from 1 to {limits.WORKERS}, not {workers}")
+    return workers
+
+
+def _follow(parent: int) -> None:
+    """A worker leaves Ctrl-C to its parent, and does not outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _follow_and_give_way(parent: int) -> None:
+    _follow(parent)
+    if hasattr(os, "nice"):
+        os.nice(10)
+
+
+@contextmanager
+def processes(count: int, give_way: bool = False) -> Iterator[Executor]:
+    """They are killed on leaving. Those that `give_way` let this process have a core first."""
+    from loky import ProcessPoolExecutor
+
+    start = _follow_and_give_way if give_way else _follow
+    executor = ProcessPoolExecutor(count, initializer=start, initargs=(os.getpid(),))
+    try:
+        yield executor
+    finally:
+        executor.shutdown(wait=True, kill_workers=True)
