@@ -251,7 +251,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         if played != self._proposals:
             actions[:, 0] = [self._checked(action) for action in played]
 
-        outcome = self.batch.clear(self.batch.trembled(actions))
+        outcome = self.batch.clear(actions)
         self._publish(outcome)
 
         self._lessons: dict[int, float | None] = {}

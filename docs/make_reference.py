@@ -37,7 +37,7 @@ def paragraphs() -> Iterator[str]:
     yield from ("## Keys of `[sampling]`", keys(Sampling))
     for kind, registry in (("Market", MARKETS), ("Rule", RULES)):
         for component in registry.members():
-            if not component.__module__.startswith("acesim."):
+            if not component.is_built_in():
                 continue
             yield f"## {kind} `{component.name}`"
             yield from (inspect.cleandoc(component.__doc__), keys(component.Parameters))

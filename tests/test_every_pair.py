@@ -62,7 +62,7 @@ OF_TWO_ACTIONS = [rule.name for rule in RULES.members() if issubclass(rule, Stra
 
 
 def built_in(registry):
-    return [each for each in registry.members() if each.__module__.startswith("acesim.")]
+    return [each for each in registry.members() if each.is_built_in()]
 
 
 @pytest.mark.parametrize("market", built_in(MARKETS), ids=lambda each: each.name)

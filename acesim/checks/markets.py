@@ -42,7 +42,7 @@ def check_market(
             _check_provided(batch.market, OBSERVED if batch.rounds_played else tuple(Need))
             actions = draws.integers(batch.market.action_counts[:, None], size=batch.choose().shape)
             played = actions.copy()
-            outcome = batch.clear(played)
+            outcome = batch.clear(played, exactly=True)
             if not same(played, actions):
                 fail(market, "writes to the actions that clear is given; work on a copy")
             _check_outcome(batch.market, outcome)
@@ -131,7 +131,7 @@ def _check_foregone(batch: Batch, draws: np.random.Generator) -> None:
         batch.restore(snapshot)
         batch.foregone_from = 1 if with_foregone else np.inf
         batch.choose()
-        return batch.clear(actions)
+        return batch.clear(actions, exactly=True)
 
     plain: Floats = played(actions, False).payoffs.copy()
     outcome = played(actions, True)

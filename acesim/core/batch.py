@@ -18,6 +18,7 @@ from acesim.core.guards import check_actions, check_foregone, check_outcome
 from acesim.core.market import Outcome, Unit
 from acesim.core.memory import Memory
 from acesim.core.needs import OBSERVED, Feedback, Need
+from acesim.core.noise import trembled
 from acesim.core.observer import Observer
 from acesim.core.revisions import Revisions
 from acesim.core.stability import Stability
@@ -62,11 +63,8 @@ class Batch:
         self.by_band = [self._start_rules() for _ in range(self.market.bands)]
         self.band, self.groups = 0, self.by_band[0]
         self._events = {event.round: event for event in self.case.events}
-        observed = [
-            *self._also_observed,
-            *(need for group in self.groups for need in group.observes),
-        ]
-        observed = [need for need in OBSERVED if need in observed]
+        asked = set(self._also_observed).union(*(group.observes for group in self.groups))
+        observed = [need for need in OBSERVED if need in asked]
         self._memory = None
         if self.market.observed_digits() and self.market.parameters.memory:
             self._memory = Memory(self.market, with_digits=Need.FEATURES in observed)
@@ -161,25 +159,17 @@ class Batch:
             np.copyto(actions, self.actions, where=~free)
         return actions
 
-    def trembled(self, actions: Integers) -> Integers:
-        """Under the market's `noise`, a choice may come out as any other action."""
-        noise = self.market.parameters.noise
-        if not noise:
-            return actions
-        check_actions(self.market, actions, self.actions.shape)
-        counts, draws = self.market.action_counts[:, None], self._noise.uniform("noise")
-        slips = (draws < noise) & self.free
-        # What is left of the draw picks the other action.
-        others = actions + 1 + (np.minimum(draws / noise, 1.0) * (counts - 1)).astype(np.int64)
-        return np.where(slips, others - counts * (others >= counts), actions)
+    def clear(self, actions: Integers, exactly: bool = False) -> Outcome:
+        """Play these actions, which need not be the ones proposed.
 
-    def clear(self, actions: Integers) -> Outcome:
-        """Play these actions, which need not be the ones proposed."""
+        They are subject to the market's `noise`, unless they are to be played `exactly`.
+        """
         check_actions(self.market, actions, self.actions.shape)
+        if (noise := self.market.parameters.noise) and not exactly:
+            draws = self._noise.uniform("noise")
+            actions = trembled(actions, self.market.action_counts, self.free, noise, draws)
         self.actions = actions
-        foregone = None
-        if self.clock.round >= self.foregone_from:
-            foregone = self._foregone(actions, self._wanted)
+        foregone = self._foregone(actions) if self.clock.round >= self.foregone_from else None
         outcome = self.market.clear(actions)
         check_outcome(self.market, outcome, actions.shape)
         outcome.foregone_payoffs = foregone
@@ -189,10 +179,8 @@ class Batch:
             outcome.details = outcome.payoffs[None]
         return outcome
 
-    def _foregone(self, actions: Integers, wanted: Bools) -> Floats:
-        self.market.foregone_wanted = wanted
-        foregone = np.asarray(self.market.foregone_payoffs(actions), float)
-        self.market.foregone_wanted = True
+    def _foregone(self, actions: Integers) -> Floats:
+        foregone = np.asarray(self.market.foregone_payoffs_of(self._wanted, actions), float)
         check_foregone(self.market, foregone, (len(actions), self._most_actions, actions.shape[1]))
         return foregone
 
@@ -243,7 +231,7 @@ class Batch:
         actions = self.choose()
         if override is not None:
             override(self, actions)
-        outcome = self.clear(self.trembled(actions))
+        outcome = self.clear(actions)
         self.learn(outcome)
         return outcome
 
@@ -253,7 +241,7 @@ class Batch:
         self.clock.round = self.rounds_played = self.rounds_played + 1
         self.market.begin_round()
         actions, self._stale = choose(self), True
-        return self.clear(actions)
+        return self.clear(actions, exactly=True)
 
     def may_end_by(self, round: int) -> bool:
         """False if no live run can have ended by that round."""

@@ -40,11 +40,9 @@ def _four_words(step: int, lanes: Array, key_low: int, key_high: int, out: Float
     # Only signed 32-bit integers become floats in vector registers, so words are centred first.
     top_bit, middle = np.uint64(2**31), 0.5 + 2.0**-33
     for lane in range(out.shape[1]):
-        a, b, d = (
-            np.uint64(lanes[0, lane]),
-            np.uint64(lanes[1, lane]),
-            np.uint64(lanes[2, lane]),
-        )
+        a = np.uint64(lanes[0, lane])
+        b = np.uint64(lanes[1, lane])
+        d = np.uint64(lanes[2, lane])
         c = np.uint64(step) & low_half
         left_key, right_key = np.uint64(key_low), np.uint64(key_high)
         for _ in range(10):

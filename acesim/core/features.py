@@ -38,11 +38,8 @@ def _names_of_a_round(market: Market) -> Iterator[str]:
 
 def feature_names(market: Market) -> list[str]:
     """The market's own come first, and then each remembered round's, the oldest first."""
-    own, each, rounds = (
-        _own_names(market),
-        list(_names_of_a_round(market)),
-        market.parameters.memory,
-    )
+    own, each = _own_names(market), list(_names_of_a_round(market))
+    rounds = market.parameters.memory
     _within_the_limit(len(own) + rounds * len(each))
     ages = ["" if age == 1 else f", {age} rounds ago" for age in range(rounds, 0, -1)]
     return own + [name + age for age in ages for name in each]

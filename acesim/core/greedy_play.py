@@ -136,9 +136,8 @@ def greedy_play(batch: Batch, runs: Bools) -> list[tuple[Integers, GreedyPlay]]:
     groups, waiting = [], start
     for entry in range(entries.max() + 1):
         if (arrived := entries == entry).any():
-            groups.append(
-                (np.flatnonzero(arrived), _from_the_cycle(waiting.fork(arrived), lengths[arrived]))
-            )
+            play = _from_the_cycle(waiting.fork(arrived), lengths[arrived])
+            groups.append((np.flatnonzero(arrived), play))
         waiting.step_with(_greedy)
     return groups
 

@@ -88,7 +88,6 @@ class Market(Component, ABC):
     state_count: int = 1  # of its own, with Need.DISCRETE_STATE
     discount: float | None = None  # if its benchmarks have one
     period: int = 1  # the rounds after which its series start over
-    foregone_wanted: Bools | bool = True  # by trader; foregone_payoffs may skip the others
     all_measures_from: int = 1  # before this round, `clear` may skip those not in the series
     bands: int = 1  # of rounds in which rules learn apart
     horizon: int | None = None  # the most rounds of an episode
@@ -300,3 +299,7 @@ class Market(Component, ABC):
                 payoffs[trader, action] = self.clear(changed).payoffs[trader]
                 self.restore_state(before)
         return payoffs
+
+    def foregone_payoffs_of(self, wanted: Bools, actions: Integers) -> Floats:
+        """The same, but only the rows of the `wanted` traders need be right."""
+        return self.foregone_payoffs(actions)

@@ -14,6 +14,7 @@ PER_ROUND = -1
 
 # Units, with places for the names that a scenario gives to money and to the good.
 PRICE, FLOW, INCOME = "{currency} per {unit}", "{units} per round", "{currency} per round"
+USUAL_UNITS = {"price": PRICE, "quantity": FLOW, "profit": INCOME, "withheld": "share"}
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,7 @@ class UnitNames:
 
     def label(self, name: str) -> str:
         """For an axis of actions, or a trader's detail."""
-        unit = {"price": PRICE, "quantity": FLOW, "profit": INCOME, "withheld": "share"}.get(
-            name, ""
-        )
-        return Measure(name, unit=unit).in_units(self).label
+        return Measure(name, unit=USUAL_UNITS.get(name, "")).in_units(self).label
 
 
 @dataclass(frozen=True)

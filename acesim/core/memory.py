@@ -66,9 +66,8 @@ class Memory(Component):
             viewers = self._market.seen_actions(self.codes).shape[1]
             digits = self.state("digits", (len(bases), viewers), dtype=np.int64)
             if self._fits:
-                digits[:] = (self.codes[0] // (self.count // bases.cumprod(axis=0)) % bases)[
-                    :, None
-                ]
+                place_values = self.count // bases.cumprod(axis=0)
+                digits[:] = (self.codes[0] // place_values % bases)[:, None]
             else:
                 digits[:] = (self.random.common.uniform("past", len(bases))[0] * bases)[:, None]
                 self._hash(digits)

@@ -32,11 +32,9 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
     render_mode = None
 
     def __init__(self, case: Case, traders: Sequence[str] | None) -> None:
-        self._case, self._next_run, market = (
-            replace(case, stop_when_stable=None),
-            0,
-            case.build_market(),
-        )
+        self._case = replace(case, stop_when_stable=None)
+        self._next_run = 0
+        market = case.build_market()
         seats = {trader.name: seat for seat, trader in enumerate(market.traders)}
         self.possible_agents = list(dict.fromkeys(seats if traders is None else traders))
         if not self.possible_agents:
@@ -100,7 +98,7 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
         for name, seat in self._seats.items():
             if batch.free[seat, 0] or not batch.rounds_played:
                 self._proposals[seat] = actions[name]
-        outcome = batch.clear(batch.trembled(self._proposals))
+        outcome = batch.clear(self._proposals)
         terminated = any(
             flags is not None and flags[0] for flags in (outcome.terminated, outcome.finished)
         )

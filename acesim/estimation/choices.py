@@ -149,10 +149,8 @@ def read_choices(
     decode = _Decoder(market, names, by_position=recorded)
     for subject, own in subjects.items():
         roles = {str(row.values[h]) for row in own for h in headers["trader"]} or set(traders)
-        role, run = (
-            min(roles, default=market.traders[0].name),
-            runs[subject[:1] if recorded else subject],
-        )
+        role = min(roles, default=market.traders[0].name)
+        run = runs[subject[:1] if recorded else subject]
         if len(roles) > 1 or role not in seats:
             problem = f"a subject must play one trader throughout; {suggestion(role, seats)}"
             faults.append(Fault(f'row {own[0].number}, column "{headers["trader"][0]}"', problem))

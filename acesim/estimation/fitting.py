@@ -121,10 +121,8 @@ def _fitted(space: Space, replay: Replay, starts: int, folds: int, seed: int) ->
             space.spans.items(), peak, low, high, flags, strict=True
         )
     ]
-    chances, count = (
-        replay.chances(parameters := space.parameters_at(peak)),
-        int(replay.counted.sum()),
-    )
+    chances = replay.chances(parameters := space.parameters_at(peak))
+    count = int(replay.counted.sum())
     total = float(replay.by_subject(chances).sum())
     score = {
         "parameters": len(peak),

@@ -59,12 +59,10 @@ class Replay:
             raise InputError(
                 f'"{rule.type.name}" needs the rivals\' actions, and not only the payoff'
             )
-        self._kind, self._seed, self._market, self._traders = (
-            rule.type,
-            case.seed,
-            market,
-            group.traders,
-        )
+        self._kind = rule.type
+        self._seed = case.seed
+        self._market = market
+        self._traders = group.traders
         self._runs, self._lessons = batch.runs, list[Lesson]()
         for each in own:
             vars(each.rule)["learn"] = lambda told: self._lessons.append(
@@ -73,7 +71,7 @@ class Replay:
         for round, actions in enumerate(choices.actions):
             batch.choose()
             payoffs = None if choices.payoffs is None else choices.payoffs[round]
-            batch.learn(batch.clear(actions.copy()), choices.counted[round], payoffs)
+            batch.learn(batch.clear(actions.copy(), exactly=True), choices.counted[round], payoffs)
         self.counted = np.array([lesson.feedback.active for lesson in self._lessons])
         self.played: Integers = choices.actions[:, group.rows]
         self.action_counts: Integers = group.rule.action_counts

@@ -92,12 +92,10 @@ def plot_cases(results: "Results", name: str, ax: Axes | None) -> Axes:
     results.chosen_measures(name)
     if results.manifest["sampled"] and len(results.axes) > 1:
         raise InputError("sampled cases form no grid; draw them with plot_map")
-    ax, measure, axes, cases = (
-        ax or new_axes(),
-        results.run_measures[name],
-        results.axes,
-        results.cases,
-    )
+    ax = ax or new_axes()
+    measure = results.run_measures[name]
+    axes = results.axes
+    cases = results.cases
     summary = results.summary[results.summary["measure"] == name]
     summary = summary.assign(margin=summary["ci_high"] - summary["mean"])
     references = [results.references(name, case) for case in cases["case"]]

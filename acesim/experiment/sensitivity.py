@@ -58,10 +58,8 @@ def sensitivity(results: "Results", measures: Sequence[str]) -> pd.DataFrame:
             # Leaving out the cases with no value would bias the rest, so there is then no index.
             varies = np.ptp(means) > 1e-9 * np.abs(means).max()
             if varies:
-                problem, harmonics = (
-                    {"num_vars": len(keys), "names": keys},
-                    min(MOST_HARMONICS, len(cases) // 10),
-                )
+                problem = {"num_vars": len(keys), "names": keys}
+                harmonics = min(MOST_HARMONICS, len(cases) // 10)
                 with np.errstate(invalid="ignore"):  # a resample may not vary
                     indices = rbd_fast.analyze(problem, points, means, M=harmonics, seed=1)
                 found = np.array([indices["S1"], indices["S1_conf"]])

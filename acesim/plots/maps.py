@@ -26,11 +26,9 @@ def plot_map(
 ) -> None:
     """A dot for each of points[cases, 2]. If no other key varies, the space between is `filled`."""
     low, high = limits if limits[0] < limits[1] else (limits[0] - 1, limits[0] + 1)
-    colours, norm, entries = (
-        colormaps["viridis"].with_extremes(bad="#E4E4E4"),
-        Normalize(low, high),
-        Entries(),
-    )
+    colours = colormaps["viridis"].with_extremes(bad="#E4E4E4")
+    norm = Normalize(low, high)
+    entries = Entries()
     known = ~np.isnan(means)
     scaled = (points - points.min(axis=0)) / np.ptp(points, axis=0)
     filled = filled and np.linalg.matrix_rank(np.column_stack([scaled, known])[known]) == 3

@@ -18,10 +18,8 @@ def comparison_section(
     measures = measures or [name for name, each in results.run_measures.items() if each.headline]
     paired = comparison.pairing(results, by, baseline)
     table = comparison.differences(results, paired, measures)
-    labels, keys = (
-        [case["labels"] for case in results.manifest["cases"]],
-        [paired.by, *paired.others],
-    )
+    labels = [case["labels"] for case in results.manifest["cases"]]
+    keys = [paired.by, *paired.others]
     base = figure(labels[paired.pairs[0][1]][paired.by])
     rows = [
         [

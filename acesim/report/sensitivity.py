@@ -38,10 +38,8 @@ def sensitivity_section(results: Results) -> Section | None:
     weights = table[table["measure"] == lead.name].groupby("key")["first_order"].mean()
     over = [key for key in keys if key in weights.fillna(0).nlargest(2).index]
     for labels, _ in parts:
-        level, title = (
-            LEVELS.get(lead.name),
-            ", ".join(filter(None, (lead.words, describe_labels(labels)))),
-        )
+        level = LEVELS.get(lead.name)
+        title = ", ".join(filter(None, (lead.words, describe_labels(labels))))
         draw = partial(filling, partial(results.plot_map, lead.name, over, labels, level))
         drawings.append(Drawing(title, "The mean of each case's runs.", draw))
     header = [*parts[0][0], "Measure", *keys, "Noise"]

@@ -54,10 +54,8 @@ def _rank(rows: Floats, which: Integers, count: int, changed: Bools) -> None:
             best[place] += (action - best[place]) * (value > high)
             highest[place], rest[place] = max(high, value), max(rest[place], min(high, value))
     for place in range(len(which)):
-        row, leader = (
-            np.uint64(which[place]),
-            TIED if rest[place] == highest[place] else best[place],
-        )
+        row = np.uint64(which[place])
+        leader = TIED if rest[place] == highest[place] else best[place]
         changed[place] = (leader != rows[row, BEST]) | (leader == TIED)
         rows[row, HIGHEST], rows[row, BEST], rows[row, REST] = highest[place], leader, rest[place]
 

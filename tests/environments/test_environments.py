@@ -23,7 +23,7 @@ SCENARIOS = {
 
 def test_every_market_is_tried():
     tried = {acesim.load(name).cases[0].market_type for name in SCENARIOS}
-    assert tried >= {kind for kind in MARKETS.members() if kind.__module__.startswith("acesim.")}
+    assert tried >= {kind for kind in MARKETS.members() if kind.is_built_in()}
 
 
 @pytest.mark.filterwarnings("ignore:.*not having a spec")

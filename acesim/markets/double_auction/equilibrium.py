@@ -93,13 +93,11 @@ class Equilibria:
             power = (truthful - competitive) / competitive if competitive else None
             found[f"structural_{side}_power"] = power
         short = demand - found["volume"]
-        return (
-            {"price": found["price"]}
-            | found
-            | {
-                "weighted_price": turnover / found["volume"] if found["volume"] else None,
-                "consumer_cost": turnover,
-                "production_cost": turnover - found["seller_profit"],
-                "unserved": short if short > 1e-12 * demand else 0.0,
-            }
-        )
+        return {
+            "price": found.pop("price"),
+            **found,
+            "weighted_price": turnover / found["volume"] if found["volume"] else None,
+            "consumer_cost": turnover,
+            "production_cost": turnover - found["seller_profit"],
+            "unserved": short if short > 1e-12 * demand else 0.0,
+        }

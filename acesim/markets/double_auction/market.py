@@ -15,7 +15,8 @@ from acesim.core.market import Market, Outcome, Unit
 from acesim.core.needs import Need
 from acesim.core.parameters import Entry
 from acesim.core.series import lengths_in
-from acesim.markets.double_auction import parameters as keys
+from acesim.markets.double_auction import parameters as keys, remarks
+from acesim.markets.double_auction.bands import band_starts
 from acesim.markets.double_auction.clearing import (
     BUYER_PROFIT,
     DETAILS,
@@ -96,7 +97,8 @@ class DoubleAuction(Market):
         self.buyers = sum(unit.side == "buyer" for unit in units)
         super().__init__(parameters, units)
         self._settle_what_is_reported()
-        self._find_bands()
+        self.band_starts = band_starts(parameters, self.equilibria)
+        self.bands = len(self.band_starts) + 1
 
     def owner_of(self, unit: Unit) -> str:
         return unit.keys.owner or unit.name
@@ -130,9 +132,8 @@ class DoubleAuction(Market):
         self.equilibria = Equilibria(self.prices, self.supplies, offers, buyers, uniform, k)
         self.period = self.equilibria.period
         self._reprice()
-        self._presence_varies = self.prices.varies or bool(
-            (self.supplies.lowest < self.supplies.highest)[self.supplies.lowest == 0].any()
-        )
+        comes_and_goes = (self.supplies.lowest == 0) & (self.supplies.highest > 0)
+        self._presence_varies = self.prices.varies or bool(comes_and_goes.any())
         self._move_to(0)
         self._see_who_takes_part()
         return offers.actions()
@@ -149,25 +150,8 @@ class DoubleAuction(Market):
         if isinstance(self.book, PortfolioBook):
             self.details = (*DETAILS, *CHOICES[: 1 + bool(offers.withheld.any())])
 
-    def _find_bands(self) -> None:
-        bands = self.parameters.demand_bands
-        if bands in (1, ()):
-            return
-        demand = self.equilibria.by_period()["demand"]
-        if isinstance(bands, int):
-            starts = np.sort(demand)[len(demand) * np.arange(1, bands) // bands]
-            bands = starts[starts > demand.min()]
-            if not len(bands):
-                problem = "needs a demand that varies; or list the quantities at which bands begin"
-                raise InputError([Fault("market.demand_bands", problem)])
-        self.band_starts = np.unique(bands).tolist()
-        self.bands = len(self.band_starts) + 1
-        if self.parameters.revision_probability < 1:
-            problem = "cannot be used with a revision_probability: a trader holds just one action"
-            raise InputError([Fault("market.demand_bands", problem)])
-
     def _reprice(self) -> None:
-        self._admitted = self.offers.admitted(self.prices.now)
+        self.admitted = self.offers.admitted(self.prices.now)
         self._merit_order = self.buyers + self.prices.now[self.buyers :].argsort(kind="stable")
 
     def _move_to(self, period: int) -> None:
@@ -176,7 +160,7 @@ class DoubleAuction(Market):
             self._reprice()
             self.book.reprice()  # type: ignore[union-attr]
         self.supplies.move_to(period)
-        np.multiply(self.supplies.now, self._admitted, out=self.capacities)
+        np.multiply(self.supplies.now, self.admitted, out=self.capacities)
         if self._presence_varies:
             self._see_who_takes_part()
         self._period, self._compared = period, self.equilibria.compared(period)
@@ -189,10 +173,8 @@ class DoubleAuction(Market):
         """They hold under every pricing rule, so cases that differ in pricing share defaults."""
         prices, buyers, buying = self.prices, self.buyers, np.arange(len(self.units)) < self.buyers
         keenest = np.where(buying, prices.highest, prices.lowest)
-        offers, sizes = (
-            self.offers.prices(keenest),
-            self.supplies.highest * self.offers.admitted(keenest),
-        )
+        offers = self.offers.prices(keenest)
+        sizes = self.supplies.highest * self.offers.admitted(keenest)
         other_side = np.where(buying, sizes[buyers:].sum(), sizes[:buyers].sum())
         most = np.minimum(sizes, other_side)
         worst = np.where(buying, keenest - offers.max(axis=1), offers.min(axis=1) - keenest)
@@ -235,7 +217,10 @@ class DoubleAuction(Market):
         return Curves(true, sizes, asked, offered, totals[VOLUME], totals[PRICE])
 
     def foregone_payoffs(self, actions: Integers) -> Floats:
-        return self.book.foregone(actions, self._tie_breakers(), self.foregone_wanted)
+        return self.book.foregone(actions, self._tie_breakers(), True)
+
+    def foregone_payoffs_of(self, wanted: Bools, actions: Integers) -> Floats:
+        return self.book.foregone(actions, self._tie_breakers(), wanted)
 
     def mean_payoffs(self) -> Floats:
         """With a series, the mean over a fixed sample of its rounds."""
@@ -255,11 +240,8 @@ class DoubleAuction(Market):
 
     def price_range(self) -> tuple[float, float]:
         """That of the asks, since a buyer of lost load would stretch that of all offers."""
-        low, high = (
-            self.offers.prices(end)[self.buyers :]
-            for end in (self.prices.lowest, self.prices.highest)
-        )
-        return low.min(), high.max()
+        low, high = self.offers.prices(self.prices.lowest), self.offers.prices(self.prices.highest)
+        return low[self.buyers :].min(), high[self.buyers :].max()
 
     def _tie_breakers(self) -> Floats | None:
         return None if self.book.pro_rata else self.random.uniform("ties")
@@ -278,52 +260,11 @@ class DoubleAuction(Market):
         means = self.equilibria.means(rounds)
         return {self.theory: {m.name: means[m.name] for m in self.measures if m.name in means}}
 
-    @property
-    def _ever_taking_part(self) -> Bools:
-        return np.bincount(self.owners, self.supplies.highest * self._admitted) > 0
-
     def check(self, learners: Bools) -> Iterable[Fault]:
-        spellings: dict[str, str] = {}
-        for owner in dict.fromkeys(unit.keys.owner for unit in self.units if unit.keys.owner):
-            if (first := spellings.setdefault(owner.casefold(), owner)) != owner:
-                yield Fault(
-                    "owner", f'"{first}" and "{owner}" differ only in case; spell them alike'
-                )
-        price = self.references()[self.theory]["price"]
-        if (
-            self.parameters.span is not None
-            or price is None
-            or self.parameters.markup == "relative"
-        ):
-            return
-        own_grid = [u.keys.span is not None or isinstance(u.keys.offers, tuple) for u in self.units]
-        by_default = learners & self._ever_taking_part & ~(np.bincount(self.owners, own_grid) > 0)
-        spacing = self.offers.spacings()[by_default].max(initial=0.0)
-        if spacing > abs(price) / 10 * (1 + 1e-12):
-            yield Fault(
-                "market.span",
-                f"is required here. The default, {float(self.default_span):g}, would space "
-                f"learners' offers {spacing:.4g} apart, more than a tenth of the competitive "
-                f"price of {price:g}, so the result would be an artefact of the grid. Set span to "
-                "the largest markup worth trying, or raise offers",
-            )
+        return *remarks.owners_spelt_twice(self), *remarks.too_coarse_a_grid(self, learners)
 
     def notes(self, learners: Bools) -> list[str]:
-        notes = []
-        spacings = self.offers.spacings()[learners & self._ever_taking_part]
-        if len(spacings):
-            ends = dict.fromkeys(f"{spacing:.4g}" for spacing in (spacings.min(), spacings.max()))
-            notes.append(f"The spacing of learners' offers is {' to '.join(ends)}.")
-        if shut_out := int((~self._admitted).sum()):
-            notes.append(f"The floor or cap keeps {shut_out} of the traders out.")
-        if self.bands > 1:
-            starts = ", ".join(f"{start:,.6g}" for start in self.band_starts)
-            notes.append(
-                f"Traders learn apart in {self.bands} bands of demand, divided at {starts}."
-            )
-        if self.references()[self.theory]["price"] is None:
-            notes.append("No trade is worth making, so efficiency does not exist.")
-        return notes
+        return list(remarks.notes(self, learners))
 
     def without(self, unit: Unit) -> Unit:
         return replace(unit, keys=unit.keys.model_copy(update={"capacity": 0.0}))

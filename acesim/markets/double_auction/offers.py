@@ -56,9 +56,7 @@ def _prices(
     if not isinstance(offers, int):
         return tuple(sorted(float(held(as_typed(price))) for price in offers))
     low, high = (own - reach, own) if side == "buyer" else (own, own + reach)
-    return (
-        tuple(evenly_spaced(held(low), held(high), offers)) if offers > 1 else (float(held(own)),)
-    )
+    return tuple(evenly_spaced(held(low), held(high), offers) if offers > 1 else [float(held(own))])
 
 
 class Offers:
@@ -149,9 +147,8 @@ class Offers:
             offers = true + np.where(self._buying[marked, None], -steps, steps)
             # Rounded, so that offers that are equal on paper are equal.
             decimals = DIGITS - int(np.log10(np.abs(offers).max() or 1.0))
-            table[marked] = np.where(steps == 0, true, offers.round(decimals)).clip(
-                self.floor, self.cap
-            )
+            offers = np.where(steps == 0, true, offers.round(decimals))
+            table[marked] = offers.clip(self.floor, self.cap)
         return table
 
     def admitted(self, true_prices: Floats) -> Bools:

@@ -12,7 +12,7 @@ from acesim.markets.grids import Grid, points_of
 
 OfferCount = Annotated[int, Field(ge=1, le=limits.ACTIONS)]
 OfferList = Annotated[tuple[Price, ...], Field(min_length=1, max_length=limits.ACTIONS)]
-Offers = Annotated[
+OwnOffers = Annotated[
     Annotated[OfferCount, Tag("<one>")] | Annotated[OfferList, Tag("<list>")], ONE_OR_LIST
 ]
 
@@ -92,7 +92,7 @@ class AuctionEntry(Entry):
         None, description="Entries with one owner are one trader, which chooses one markup for all"
     )
     capacity: VaryingAmount = Field(description="The quantity offered each round")
-    offers: Offers | None = Field(None, description="Its own number of prices, or a list of them")
+    offers: OwnOffers | None = Field(None, description="Its own number of prices, or a list")
     span: Amount | None = Field(None, description="Its own span")
 
 

@@ -123,10 +123,8 @@ def _sink(place: int, size: int, heap: Integers, keys: Floats, ties: Floats) -> 
     key, tie = keys[trader], ties[trader]
     while 2 * place + 1 < size:
         child = 2 * place + 1
-        one, other = (
-            np.uint64(heap[np.uint64(child)]),
-            np.uint64(heap[np.uint64(min(child + 1, size - 1))]),
-        )
+        one = np.uint64(heap[np.uint64(child)])
+        other = np.uint64(heap[np.uint64(min(child + 1, size - 1))])
         child += (keys[other] < keys[one]) | (
             (keys[other] == keys[one]) & (ties[other] < ties[one])
         )

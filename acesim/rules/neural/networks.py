@@ -173,10 +173,8 @@ class DeepQ(NeuralNetwork):
             self.open_after[newest] = is_open.swapaxes(1, 2)[lanes]
             renewed = tuple(each[steps % keys.target_every == 0] for each in lanes)
             self.target[renewed] = self.weights[renewed]
-            values, is_open = (
-                self._outputs(self.target[lanes], seen[:, :, 1]),
-                self.open_after[drawn],
-            )
+            values = self._outputs(self.target[lanes], seen[:, :, 1])
+            is_open = self.open_after[drawn]
             best = values.max(axis=2, where=is_open, initial=-np.inf)
             targets += self.discount * np.where(best > -np.inf, best, 0.0)
         return seen[:, :, 0], self.played[drawn], targets

@@ -1,0 +1,58 @@
+"""What is wrong with an auction as a whole, and what a reader of its results should know."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from acesim.core.arrays import Bools
+from acesim.core.errors import Fault
+
+if TYPE_CHECKING:
+    from acesim.markets.double_auction.market import DoubleAuction
+
+
+def _competitive_price(market: "DoubleAuction") -> float | None:
+    return market.references()[market.theory]["price"]
+
+
+def _ever_taking_part(market: "DoubleAuction") -> Bools:
+    return np.bincount(market.owners, market.supplies.highest * market.admitted) > 0
+
+
+def owners_spelt_twice(market: "DoubleAuction") -> Iterator[Fault]:
+    spellings: dict[str, str] = {}
+    for owner in dict.fromkeys(unit.keys.owner for unit in market.units if unit.keys.owner):
+        if (first := spellings.setdefault(owner.casefold(), owner)) != owner:
+            yield Fault("owner", f'"{first}" and "{owner}" differ only in case; spell them alike')
+
+
+def too_coarse_a_grid(market: "DoubleAuction", learners: Bools) -> Iterator[Fault]:
+    parameters, price = market.parameters, _competitive_price(market)
+    if parameters.span is not None or parameters.markup == "relative" or price is None:
+        return
+    own_grid = [u.keys.span is not None or isinstance(u.keys.offers, tuple) for u in market.units]
+    by_default = learners & _ever_taking_part(market) & (np.bincount(market.owners, own_grid) == 0)
+    spacing = market.offers.spacings()[by_default].max(initial=0.0)
+    if spacing > abs(price) / 10 * (1 + 1e-12):
+        yield Fault(
+            "market.span",
+            f"is required here. The default, {float(market.default_span):g}, would space "
+            f"learners' offers {spacing:.4g} apart, more than a tenth of the competitive "
+            f"price of {price:g}, so the result would be an artefact of the grid. Set span to "
+            "the largest markup worth trying, or raise offers",
+        )
+
+
+def notes(market: "DoubleAuction", learners: Bools) -> Iterator[str]:
+    spacings = market.offers.spacings()[learners & _ever_taking_part(market)]
+    if len(spacings):
+        ends = dict.fromkeys(f"{spacing:.4g}" for spacing in (spacings.min(), spacings.max()))
+        yield f"The spacing of learners' offers is {' to '.join(ends)}."
+    if shut_out := int((~market.admitted).sum()):
+        yield f"The floor or cap keeps {shut_out} of the traders out."
+    if market.bands > 1:
+        starts = ", ".join(f"{start:,.6g}" for start in market.band_starts)
+        yield f"Traders learn apart in {market.bands} bands of demand, divided at {starts}."
+    if _competitive_price(market) is None:
+        yield "No trade is worth making, so efficiency does not exist."
