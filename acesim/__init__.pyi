@@ -1,6 +1,7 @@
 # The public names. `__init__.py` reads this list, and so do editors and type checkers.
 
 from .api import check as check, equilibrium as equilibrium, run as run
+from .app.from_python import viz as viz
 from .checks import check_market as check_market, check_rule as check_rule
 from .core.actions import Actions as Actions
 from .core.batch import Batch as Batch
@@ -34,6 +35,7 @@ from .markets.matrix_game import MatrixGame as MatrixGame
 from .markets.posted_price import PostedPrice as PostedPrice
 from .markets.tournament import Tournament as Tournament
 from .model import MarketModel as MarketModel, Trader as Trader
+from .overview import available as available
 from .rules.beliefs import BestResponse as BestResponse, FictitiousPlay as FictitiousPlay
 from .rules.classic import FiveBits as FiveBits, GenerousTitForTat as GenerousTitForTat
 from .rules.derivative_follower import DerivativeFollower as DerivativeFollower
@@ -55,6 +57,9 @@ from .rules.q_learning import QLearning as QLearning
 from .rules.random import Random as Random
 from .rules.roth_erev import ModifiedRothErev as ModifiedRothErev, RothErev as RothErev
 from .rules.truthful import Truthful as Truthful
+from .scenario.copying import new as new
 from .scenario.files import load as load
 from .scenario.scenario import Scenario as Scenario
+from .scenario.schema import schema as schema
 from .studies import reproduce as reproduce, reproduce_all as reproduce_all
+from .studies.reports import write_report as write_report

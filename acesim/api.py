@@ -10,12 +10,11 @@ from acesim.experiment.cost import Cost, cost_of
 from acesim.experiment.job import Job
 from acesim.experiment.results import Results
 from acesim.experiment.theory import benchmarks_by_stretch
-from acesim.scenario.files import as_scenario
-from acesim.scenario.scenario import Scenario
+from acesim.scenario.files import ScenarioLike, as_scenario
 
 
 def run(
-    scenario: Scenario | str | os.PathLike[str],
+    scenario: ScenarioLike,
     *,
     out: str | os.PathLike[str] | None = None,
     workers: int | None = 1,
@@ -37,24 +36,18 @@ def run(
     results = Job(as_scenario(scenario)).run(out, workers, executor=executor)
     if results.missing:
         warnings.warn(f"{results.missing} results.failures has the errors.", stacklevel=2)
-    if report:
-        save_report(results)
+    if report and results.folder is not None:
+        from acesim.report.page import write_page  # Matplotlib is slow to import
+
+        write_page(results)
     return results
 
 
-def equilibrium(scenario: Scenario | str | os.PathLike[str]) -> pd.DataFrame:
+def equilibrium(scenario: ScenarioLike) -> pd.DataFrame:
     """The benchmarks, with no simulation: a row for each case and each stretch between events."""
     return pd.DataFrame(own.row for own in benchmarks_by_stretch(as_scenario(scenario)))
 
 
-def check(scenario: Scenario | str | os.PathLike[str]) -> Cost:
+def check(scenario: ScenarioLike) -> Cost:
     """Validate a scenario, and estimate its `seconds` on one worker, `memory` and `disk`."""
-    return cost_of(Job(as_scenario(scenario)).plan)
-
-
-def save_report(results: Results) -> None:
-    """Write report.html and its figures into the results' folder, if they have one."""
-    if results.folder is not None:
-        from acesim.report.page import write_report  # Matplotlib is slow to import
-
-        write_report(results)
+    return cost_of(Job(as_scenario(scenario)))

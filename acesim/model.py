@@ -1,7 +1,6 @@
 """One run of a scenario as a Mesa model."""
 
 import math
-import os
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
@@ -21,8 +20,7 @@ from acesim.core.errors import ContractError, Fault, InputError, suggestion
 from acesim.core.market import Outcome, Unit
 from acesim.core.measures import Measure
 from acesim.core.series import lengths_in
-from acesim.scenario.files import as_scenario
-from acesim.scenario.scenario import Scenario
+from acesim.scenario.files import ScenarioLike, as_scenario
 from acesim.scenario.validation import validated
 
 
@@ -159,7 +157,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
 
     def __init__(
         self,
-        spec: Scenario | str | os.PathLike[str],
+        spec: ScenarioLike,
         run: int = 0,
         *,
         case: int = 0,

@@ -31,15 +31,15 @@ def watch(event, given):
             raise OSError("no network")
 
 sys.addaudithook(watch)
-from acesim.cli.main import main
-main()
 """
+COMMAND = "from acesim.cli.main import main; main()"
 
 
 @contextmanager
-def server(*arguments):
+def server(*arguments, script=COMMAND):
     """Gives its URL. It must stop on Ctrl+C, having printed no warning or error."""
-    command = [sys.executable, "-c", WATCHED_SERVER, "viz", "--no-open", "--port", "0", *arguments]
+    options = ["viz", "--no-open", "--port", "0", *arguments]
+    command = [sys.executable, "-c", WATCHED_SERVER + script, *options]
     with tempfile.TemporaryFile("w+") as errors:
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as process:
             try:

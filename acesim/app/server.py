@@ -6,7 +6,6 @@ import socket
 import threading
 import warnings
 import webbrowser
-from collections.abc import Callable
 from contextlib import suppress
 
 from starlette.datastructures import Headers
@@ -56,36 +55,36 @@ def own_pages_only(app: ASGIApp) -> ASGIApp:
     return guarded
 
 
-def _listen(port: int) -> socket.socket:
+def listen(port: int) -> socket.socket:
+    """A browser's request then waits until the page is served."""
     if not 0 <= port <= 65535:
-        raise InputError(f"--port must be from 0 to 65535, not {port}")
+        raise InputError(f"the port must be from 0 to 65535, not {port}")
     try:
         return socket.create_server((ADDRESS, port))
     except OSError as error:
         problem = "is in use" if error.errno == errno.EADDRINUSE else "cannot be opened"
-        advice = "choose another with --port, or any that is free with --port 0"
-        raise InputError(f"port {port} {problem}; {advice}") from None
+        raise InputError(f"port {port} {problem}; choose another, or 0 for any free one") from None
 
 
-def serve(port: int, open_browser: bool, announce: Callable[[str], None]) -> None:
+def url_of(listener: socket.socket) -> str:
+    return f"http://{ADDRESS}:{listener.getsockname()[1]}"
+
+
+def serve(listener: socket.socket, open_browser: bool) -> None:
     """Until Ctrl+C."""
-    with _listen(port) as listener:
-        os.environ.update(SOLARA_SETTINGS)
-        for warning in NOT_FOR_USERS:
-            warnings.filterwarnings("ignore", warning)
-        import uvicorn
-        from solara.server.starlette import app
+    os.environ.update(SOLARA_SETTINGS)
+    for warning in NOT_FOR_USERS:
+        warnings.filterwarnings("ignore", warning)
+    import uvicorn
+    from solara.server.starlette import app
 
-        url = f"http://{ADDRESS}:{listener.getsockname()[1]}"
-        config = uvicorn.Config(
-            own_pages_only(app),
-            log_level="error",
-            timeout_graceful_shutdown=2,
-            ws_per_message_deflate=False,  # frames are compressed already
-        )
-        announce(url)
-        if open_browser:
-            # The socket is listening, so the browser's request waits for the server.
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-        with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+    config = uvicorn.Config(
+        own_pages_only(app),
+        log_level="error",
+        timeout_graceful_shutdown=2,
+        ws_per_message_deflate=False,  # frames are compressed already
+    )
+    if open_browser:
+        threading.Thread(target=webbrowser.open, args=[url_of(listener)], daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

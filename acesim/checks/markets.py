@@ -1,7 +1,6 @@
 """The checker for markets."""
 
 import json
-import os
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +12,7 @@ from acesim.core.errors import InputError, listing
 from acesim.core.market import Market, Outcome
 from acesim.core.needs import OBSERVED, Need
 from acesim.plots.pictures import find_picture
-from acesim.scenario.files import as_scenario
+from acesim.scenario.files import ScenarioLike, as_scenario
 from acesim.scenario.scenario import Scenario
 
 # A share of the largest payoff.
@@ -21,9 +20,7 @@ ROUNDING = 1e-9
 DEVIATIONS_TRIED = 12
 
 
-def check_market(
-    market: type[Market], scenario: Scenario | str | os.PathLike[str] | None = None
-) -> None:
+def check_market(market: type[Market], scenario: ScenarioLike | None = None) -> None:
     """Raise ContractError, saying what to mend, unless the market keeps its contract.
 
     It is tried in each case of `scenario`; or else with its defaults, and two random traders on

@@ -1,7 +1,6 @@
 """The checker for rules."""
 
 import copy
-import os
 from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any
@@ -17,7 +16,7 @@ from acesim.core.group import Group
 from acesim.core.needs import Feedback
 from acesim.core.rule import Rule
 from acesim.core.simple_rule import SimpleRule
-from acesim.scenario.files import as_scenario
+from acesim.scenario.files import ScenarioLike, as_scenario
 from acesim.scenario.scenario import Scenario
 
 _BEANS = {
@@ -51,7 +50,7 @@ TRIALS: list[dict[str, Any]] = [
 
 def check_rule(
     rule: type[Rule] | type[SimpleRule],
-    scenario: Scenario | str | os.PathLike[str] | None = None,
+    scenario: ScenarioLike | None = None,
     **parameters: Any,
 ) -> None:
     """Raise ContractError, saying what to mend, unless the rule keeps its contract.

@@ -7,9 +7,9 @@ from rich.filesize import decimal
 
 from acesim.cli.terminal import fits, say, show_notes, show_table
 from acesim.experiment.cost import cost_of
-from acesim.experiment.manifest import survey
+from acesim.experiment.job import Job
 from acesim.experiment.theory import benchmarks_by_stretch
-from acesim.experiment.wording import figure
+from acesim.experiment.wording import figure, summed_up
 from acesim.report.tables import TextTable, benchmark_table, transposed
 from acesim.scenario.scenario import Scenario, describe_labels
 
@@ -35,12 +35,12 @@ def show_benchmarks(scenario: Scenario, as_json: bool) -> None:
         for own in found:
             title = f"Case {own.case}: {describe_labels(own.labels)}"
             show_table(benchmark_table(own.benchmarks, title))
-    show_notes(list({own.case: own.notes for own in found}.values()))
+    show_notes(summed_up(list({own.case: own.notes for own in found}.values())))
 
 
 def show_size(scenario: Scenario) -> None:
-    manifest, plan = survey(scenario)
-    cost = cost_of(plan)
+    job = Job(scenario)
+    plan, cost = job.plan, cost_of(job)
     time = timedelta(seconds=max(1, int(float(f"{cost.seconds:.2g}"))))
 
     def spread(values: list[int]) -> str:
@@ -59,4 +59,4 @@ def show_size(scenario: Scenario) -> None:
         ["Disk before compression, about", decimal(cost.disk)],
     ]
     show_table(TextTable("", ["", ""], rows))
-    show_notes([case["notes"] for case in manifest["cases"]])
+    show_notes(cost.notes)

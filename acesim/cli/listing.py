@@ -8,24 +8,18 @@ from acesim.cli.terminal import say, show_table
 from acesim.core.component import Component
 from acesim.core.errors import InputError, suggestion
 from acesim.core.market import Market
+from acesim.overview import available
 from acesim.report.tables import TextTable
-from acesim.scenario.catalog import MARKETS, RULES, summary_of
-from acesim.scenario.files import read_document
+from acesim.scenario.catalog import MARKETS, RULES
 from acesim.scenario.schema import key_help
-from acesim.scenario.shipped import shipped_scenarios
-from acesim.studies import STUDIES
+
+TITLES = {"market": "Markets", "rule": "Rules", "scenario": "Scenarios", "study": "Studies"}
 
 
 def show_everything() -> None:
-    scenarios = shipped_scenarios().items()
-    lists = {
-        "Markets": [[market.name, summary_of(market)] for market in MARKETS.members()],
-        "Rules": [[rule.name, summary_of(rule)] for rule in RULES.members()],
-        "Scenarios": [[name, read_document(path)["description"]] for name, path in scenarios],
-        "Studies": [[name, study.title] for name, study in STUDIES.items()],
-    }
-    for title, rows in lists.items():
-        show_table(TextTable(title, ["", ""], rows, text_columns=2))
+    for kind, own in available().groupby("kind", sort=False):
+        rows = own[["name", "summary"]].to_numpy().tolist()
+        show_table(TextTable(TITLES[kind], ["", ""], rows, text_columns=2))
     say("`acesim list NAME` shows a rule's or a market's equations and keys.", "dim")
 
 

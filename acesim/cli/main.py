@@ -112,12 +112,14 @@ def reproduce(
     against: Against = None,
 ) -> None:
     """Run a published study and check its claims."""
-    from acesim.cli import running
+    from acesim.cli import reproducing
 
-    if study == "all" and against is None:
-        holds = running.reproduce_every_study(runs, out, workers)
+    if study != "all":
+        holds = reproducing.reproduce_study(study, runs, out, workers, against)
+    elif against is None:
+        holds = reproducing.reproduce_every_study(runs, out, workers)
     else:
-        holds = running.reproduce_study(study, runs, out, workers, against)
+        raise InputError("--against is for one study, such as npt")
     if not holds:
         raise typer.Exit(FAILED)
 
@@ -136,7 +138,9 @@ def viz(
 
     _load_plugins(plugins)
     launch.OPENING = launch.Opening(load_with(scenario or launch.NPT, settings), not scenario)
-    server.serve(port, not no_open, lambda url: say(f"acesim is at {url}  (Ctrl+C stops it)"))
+    with server.listen(port) as listener:
+        say(f"acesim is at {server.url_of(listener)}  (Ctrl+C stops it)")
+        server.serve(listener, not no_open)
 
 
 @app.command()
@@ -146,10 +150,10 @@ def report(
     plugins: Plugins = None,
 ) -> None:
     """Draw the report and its figures again from stored results."""
-    from acesim.cli import running
+    from acesim.studies.reports import write_report
 
     _load_plugins(plugins)
-    running.redraw(folder, against)
+    say(f"Report:  {write_report(folder, against)}")
 
 
 @app.command()
@@ -168,9 +172,9 @@ def compare(
     ] = None,
 ) -> None:
     """Give each case's paired difference from a baseline, and whether its sign always holds."""
-    from acesim.cli import running
+    from acesim.cli import comparing
 
-    running.compare(folder, by, baseline, measures or [], csv)
+    comparing.compare(folder, by, baseline, measures or [], csv)
 
 
 @app.command()
@@ -268,10 +272,10 @@ def new(
     plugins: Plugins = None,
 ) -> None:
     """Copy a commented example to start from."""
-    from acesim.scenario.files import copy_scenario
+    from acesim.scenario import copying
 
     _load_plugins(plugins)
-    for path in copy_scenario(source, Path(f"{name.removesuffix('.toml')}.toml")):
+    for path in copying.new(name, source):
         say(f"Wrote {path}")
 
 
@@ -280,10 +284,10 @@ def schema(plugins: Plugins = None) -> None:
     """Print the JSON schema of a scenario, for editors."""
     import json
 
-    from acesim.scenario.schema import scenario_schema
+    import acesim
 
     _load_plugins(plugins)
-    print(json.dumps(scenario_schema(), indent=2))
+    print(json.dumps(acesim.schema(), indent=2))
 
 
 def main() -> None:

@@ -1,7 +1,6 @@
 """Prints text and tables. Whatever users typed is shown as typed, never as markup."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 WIDTH_OF_A_PIPE = 120
-NOTES_SHOWN = 10
 
 
 def _console(stderr: bool = False) -> Console:
@@ -79,11 +77,9 @@ def show_section(section: "Section") -> None:
         show_table(table)
 
 
-def show_notes(by_case: list[list[str]]) -> None:
-    for note, cases in Counter(note for notes in by_case for note in notes).most_common(
-        NOTES_SHOWN
-    ):
-        say(note if cases == len(by_case) else f"In {cases:,} of the cases: {note}")
+def show_notes(notes: list[str]) -> None:
+    for note in notes:
+        say(note)
 
 
 @contextmanager

@@ -1,16 +1,14 @@
 """Any scenario as a PettingZoo or Gymnasium environment. These need the extra `rl`."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
 from acesim.core import extras
-from acesim.scenario.files import as_scenario
-from acesim.scenario.scenario import Scenario
+from acesim.scenario.files import ScenarioLike, as_scenario
 
 
 def parallel_env(
-    scenario: Scenario | str | os.PathLike[str],
+    scenario: ScenarioLike,
     traders: str | Sequence[str] | None = None,
     *,
     case: int | None = None,
@@ -27,9 +25,7 @@ def parallel_env(
     )
 
 
-def gymnasium_env(
-    scenario: Scenario | str | os.PathLike[str], trader: str, *, case: int | None = None
-) -> Any:
+def gymnasium_env(scenario: ScenarioLike, trader: str, *, case: int | None = None) -> Any:
     """A gymnasium.Env in which the caller plays one trader."""
     market = parallel_env(scenario, [trader], case=case)
     from acesim.environments.single import TraderEnv

@@ -21,15 +21,14 @@ from acesim.estimation.fits import Fit, Fitted
 from acesim.estimation.likelihood import LEAST_CHANCE, Replay, without_probabilities
 from acesim.estimation.space import Space
 from acesim.scenario.catalog import RULES
-from acesim.scenario.files import as_scenario
-from acesim.scenario.scenario import Scenario
+from acesim.scenario.files import ScenarioLike, as_scenario
 
 MOST_STARTS = MOST_FOLDS = 1000
 
 
 def fit(
     choices: str | os.PathLike[str] | pd.DataFrame,
-    scenario: Scenario | str | os.PathLike[str],
+    scenario: ScenarioLike,
     rules: str | Sequence[str],
     *,
     columns: Mapping[str, str | Sequence[str]] | None = None,

@@ -4,7 +4,9 @@ import time
 from typing import NamedTuple
 
 from acesim.core.batch import Batch
-from acesim.experiment.plan import CaseSize, Plan
+from acesim.experiment.job import Job
+from acesim.experiment.plan import CaseSize
+from acesim.experiment.wording import summed_up
 
 CASES_TRIED, SECONDS_OF_A_TRIAL = 4, 0.15
 # Beside the play itself: to set a piece up, to record a round, and to store a number.
@@ -15,9 +17,12 @@ BYTES_A_NUMBER = 8
 
 
 class Cost(NamedTuple):
+    rounds: int  # of all runs of all cases
+    rows: int  # of results
     seconds: float  # on one worker, if no run stops early
-    memory: int  # of one process
-    disk: int  # before compression
+    memory: int  # bytes, of one process
+    disk: int  # bytes, before compression
+    notes: list[str]  # on the set-up
 
 
 def _seconds(size: CaseSize, runs: int) -> float:
@@ -35,12 +40,13 @@ def _seconds(size: CaseSize, runs: int) -> float:
     return runs / width * (each * size.case.rounds + SECONDS_A_PIECE)
 
 
-def cost_of(plan: Plan) -> Cost:
+def cost_of(job: Job) -> Cost:
     """Cases are ranked by their work, and each is taken to be as quick as the nearest tried."""
 
     def work(size: CaseSize) -> float:
         return size.case.rounds * size.work
 
+    plan = job.plan
     ranked, seconds = sorted(plan.sizes, key=work), 0.0
     groups = min(CASES_TRIED, len(ranked))
     for group in range(groups):
@@ -50,4 +56,6 @@ def cost_of(plan: Plan) -> Cost:
     numbers = plan.runs * sum(size.rows * (len(size.case.series) + 3) for size in plan.sizes)
     piece = max(size.piece_bytes * min(plan.runs, size.batch_runs) for size in plan.sizes)
     memory = BYTES_OF_A_PROCESS + BYTES_A_CASE * len(ranked) + COPIES_OF_A_PIECE * piece
-    return Cost(seconds + SECONDS_A_NUMBER * numbers, memory, BYTES_A_NUMBER * numbers)
+    seconds, disk = seconds + SECONDS_A_NUMBER * numbers, BYTES_A_NUMBER * numbers
+    notes = summed_up([case["notes"] for case in job.manifest["cases"]])
+    return Cost(plan.rounds, plan.rows, seconds, memory, disk, notes)

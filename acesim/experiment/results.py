@@ -17,7 +17,7 @@ from acesim.experiment.frames import case_table, with_labels
 from acesim.experiment.manifest import Manifest
 from acesim.experiment.sensitivity import sensitivity
 from acesim.experiment.standings import standings
-from acesim.experiment.wording import figure
+from acesim.experiment.wording import figure, summed_up
 from acesim.plots.run import RunView, of_measure
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.settings import SIDES
@@ -61,6 +61,11 @@ class Results:
         failed = [str(case["case"]) for case in self.manifest["cases"] if "error" in case]
         count = f"{len(failed):,} of {len(self.manifest['cases']):,} cases"
         return f"{count} failed, and their runs are missing: {listing(failed)}." if failed else ""
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of these results should know about the set-up."""
+        return summed_up([case["notes"] for case in self.manifest["cases"]])
 
     @cached_property
     def benchmarks(self) -> pd.DataFrame:

@@ -1,9 +1,11 @@
-"""Numbers as text, with as many digits as they support."""
+"""Numbers and notes as text, with no more digits or lines than they deserve."""
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 
 MISSING = "–"
-ITEMS_SHOWN = 12
+ITEMS_SHOWN, NOTES_SHOWN = 12, 10
 
 
 def figure(value: object) -> str:
@@ -39,3 +41,9 @@ def with_margin(mean: float, margin: float, decimals: int | None = None) -> str:
             return f"{figure(mean)} ± 0"
         decimals = max(0, 1 - math.floor(math.log10(margin)))
     return f"{mean:z,.{decimals}f} ± {margin:,.{decimals}f}"
+
+
+def summed_up(notes: Sequence[Sequence[str]]) -> list[str]:
+    """The commonest of the cases' notes, each once."""
+    counts = Counter(note for own in notes for note in own).most_common(NOTES_SHOWN)
+    return [note if n == len(notes) else f"In {n:,} of the cases: {note}" for note, n in counts]

@@ -58,7 +58,7 @@ class _Gallery:
         return shown
 
 
-def write_report(
+def write_page(
     results: Results, sections: Sequence[Section] = (), cases: Sequence[int] | None = None
 ) -> None:
     """Into the results' folder. A study gives its `sections`, and the `cases` worth drawing."""

@@ -12,6 +12,9 @@ from acesim.scenario.scenario import Scenario
 from acesim.scenario.shipped import shipped_scenarios
 from acesim.scenario.text import read_text
 
+ScenarioLike = Scenario | str | os.PathLike[str]
+"""A Scenario, the path of a scenario file, or the name of a shipped one."""
+
 
 def load(scenario: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Scenario:
     """Read and validate a scenario file, or a shipped scenario given by name.
@@ -22,7 +25,7 @@ def load(scenario: str | os.PathLike[str], overrides: Mapping[str, Any] | None =
     return Scenario.from_document(read_document(path), path, overrides or {})
 
 
-def as_scenario(given: Scenario | str | os.PathLike[str]) -> Scenario:
+def as_scenario(given: ScenarioLike) -> Scenario:
     return given if isinstance(given, Scenario) else load(given)
 
 
@@ -48,26 +51,3 @@ def read_document(path: Path) -> dict[str, Any]:
         ) from None
     except ValueError as error:
         raise InputError(f"is not valid TOML: {error}", str(path)) from None
-
-
-def copy_scenario(source: str, target: Path) -> list[Path]:
-    """Copy a scenario with its comments, and its tables beside it. Returns the files written."""
-    path = locate(source)
-    text = read_text(path).replace("\r\n", "\n")
-    copies: dict[Path, bytes] = {}
-    for name, table in load(path).table_files.items():
-        copy, content = target.with_name(table.name), table.read_bytes()
-        if copies.get(copy, content) != content:
-            raise InputError(f'reads two tables named "{table.name}"; rename one', str(path))
-        if not (copy.is_file() and copy.read_bytes() == content):
-            copies[copy] = content
-        for quote in "\"'":
-            text = text.replace(f"{quote}{name}{quote}", f"{quote}{table.name}{quote}")
-    copies = {target: text.encode(), **copies}
-    for copy in copies:
-        if copy.exists():
-            raise InputError("exists already, and is left as it is; choose another name", str(copy))
-    target.parent.mkdir(parents=True, exist_ok=True)
-    for copy, content in copies.items():
-        copy.write_bytes(content)
-    return list(copies)

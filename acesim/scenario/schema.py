@@ -12,14 +12,16 @@ from acesim.core.parameters import tables_in, type_of_table
 from acesim.markets.tournament import Tournament
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.entries import TableSource
+from acesim.scenario.plugins import load_installed_plugins
 from acesim.scenario.ranges import Sampling
 from acesim.scenario.settings import Settings
 
 Schema = dict[str, Any]
 
 
-def scenario_schema() -> Schema:
-    """For editors. `acesim check` is stricter: it also knows how the keys bear on each other."""
+def schema() -> Schema:
+    """The JSON schema of a scenario, for editors. `check` is stricter."""
+    load_installed_plugins()
     schema = table_schema(Settings)
     markets = MARKETS.members()
     sections = {f"{side}s": {"type": "array"} for market in markets for side in market.sides}

@@ -14,7 +14,7 @@ from acesim.studies.cliff import Cliff
 from acesim.studies.npt import Npt
 from acesim.studies.pentapalli import Pentapalli
 from acesim.studies.pricebots import Pricebots
-from acesim.studies.study import Reproduction, Study, whole
+from acesim.studies.study import Reproduction, Study
 from acesim.studies.vriend import Vriend
 
 STUDIES: dict[str, type[Study]] = {
@@ -24,6 +24,8 @@ STUDIES: dict[str, type[Study]] = {
 
 
 def find_study(name: str, against: str | os.PathLike[str] | None = None) -> Study:
+    if name == "all":
+        raise InputError("name one study here; in Python, acesim.reproduce_all() runs them all")
     if name not in STUDIES:
         raise InputError(f'unknown study "{name}"; {suggestion(name, STUDIES)}')
     return STUDIES[name](None if against is None else Path(against))
@@ -42,9 +44,7 @@ def reproduce(
     `against` is a table of figures to set beside the study's own.
     """
     chosen = find_study(study, against)
-    reproduction = chosen.assess(whole(Job(chosen.scenario(runs)).run(out, workers)))
-    reproduction.save()
-    return reproduction
+    return chosen.conclude(Job(chosen.scenario(runs)).run(out, workers))
 
 
 def reproduce_all(

@@ -63,19 +63,12 @@ class Reproduction:
         """Add claims.csv and report.html to the results' folder, if they have one."""
         folder = self.results.folder
         if folder is not None:
-            from acesim.report.page import write_report  # Matplotlib is slow to import
+            from acesim.report.page import write_page  # Matplotlib is slow to import
 
             (folder / CLAIMS).unlink(missing_ok=True)
             write_csv(self.claims, folder / CLAIMS)
             sections = [self.verdict, *self.sections]
-            write_report(self.results, sections, self.cases_drawn)
-
-
-def whole(results: Results) -> Results:
-    """No claim can be judged on results that lack a case."""
-    if results.missing:
-        raise ContractError(f"{results.missing}\n{results.failures['error'][0]}")
-    return results
+            write_page(self.results, sections, self.cases_drawn)
 
 
 class Study(ABC):
@@ -95,6 +88,14 @@ class Study(ABC):
         scenario = load(shipped_scenarios()[self.scenario_name], overrides)
         scenario.name = self.name
         return scenario
+
+    def conclude(self, results: Results) -> Reproduction:
+        """Check the claims, and store the verdict with the results."""
+        if results.missing:  # no claim can be judged without a case
+            raise ContractError(f"{results.missing}\n{results.failures['error'][0]}")
+        reproduction = self.assess(results)
+        reproduction.save()
+        return reproduction
 
     @abstractmethod
     def assess(self, results: Results) -> Reproduction:

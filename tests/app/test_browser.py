@@ -219,12 +219,23 @@ def test_a_socket_from_another_site_is_refused(url):
 
 
 def test_it_listens_on_loopback_only_and_a_port_in_use_gets_a_plain_message():
-    from acesim.app.server import _listen
+    from acesim.app.server import listen
 
-    with _listen(0) as taken:
+    with listen(0) as taken:
         address, port = taken.getsockname()
         assert (taken.family, address) == (socket.AF_INET, "127.0.0.1")
         command = [sys.executable, "-m", "acesim", "viz", "--no-open", "--port", str(port)]
         done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert done.returncode == 2
     assert done.stderr.splitlines()[-1].startswith(f"error: port {port} is in use; choose another")
+
+
+def test_python_opens_it_with_a_rule_that_has_no_file(context):
+    script = f"""{PLUGIN}
+keys = {{"rules.own": {{"type": "stepper", "place": 10}}, "sellers.rule": "own"}}
+acesim.viz(acesim.load("bean-seller", keys), port=0, open_browser=False)
+"""
+    with browser.server(script=script) as address:
+        tab = Tab(context, address)
+        tab.step()
+        assert tab.rows[1][:3] == ["stepper", "2", "80"]  # ten steps of 0.1 from 1; 100 − 10 × 2

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import write
+from support import refusal, write
 
 import acesim
 from acesim.cli.main import main
@@ -220,3 +220,19 @@ def test_reproduce_all_prints_one_table_and_fails_if_any_claim_does(command, mon
     assert (
         acesim.reproduce_all(runs=1)[["study", "holds"]].values.tolist() == [["vriend", False]] * 2
     )
+
+
+def test_list_new_schema_and_report_are_in_python_too(command):
+    kinds = acesim.available().groupby("kind")["name"].agg(set)
+    assert (kinds["study"], kinds["scenario"]) == (set(STUDIES), set(shipped_scenarios()))
+    assert acesim.schema() == json.loads(command("schema"))
+    assert acesim.new("mine", "chicken") == [Path("mine.toml")]
+    scenario = acesim.load("mine", {"runs": 2, "rounds": 5, "average_last": 1})
+    assert "only in memory" in refusal(acesim.write_report, acesim.run(scenario))
+    assert acesim.write_report(acesim.run(scenario, out="out", report=False)).is_file()
+
+
+def test_python_gets_the_notes_that_the_commands_print():
+    scenario = acesim.load("matching-pennies", {"runs": 1, "rounds": 2, "average_last": 1})
+    expected = ["No pure Nash equilibrium exists."]
+    assert acesim.run(scenario).notes == acesim.check(scenario).notes == expected

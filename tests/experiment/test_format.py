@@ -4,7 +4,6 @@ import shutil
 from pathlib import Path
 
 import acesim
-from acesim.api import save_report
 
 STORED = Path(__file__).with_name("format-1")
 
@@ -24,7 +23,7 @@ def test_a_folder_of_format_1_opens_whole():
         0,
     ]
     assert results.compare("pricing", measures="consumer_cost")["difference"].item() == -1000
-    save_report(results)
+    acesim.write_report(results)
     assert "Merit order" in Path("stored/report.html").read_text(encoding="utf-8")
     again = acesim.run(acesim.Scenario(**results.manifest["scenario"]))
     assert again.runs["consumer_cost"].equals(results.runs["consumer_cost"])

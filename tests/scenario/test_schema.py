@@ -3,7 +3,7 @@ import tomllib
 import jsonschema
 import pytest
 
-from acesim.scenario.schema import scenario_schema
+import acesim
 from acesim.scenario.shipped import shipped_scenarios
 
 
@@ -13,7 +13,7 @@ def document(name):
 
 @pytest.mark.parametrize("name", shipped_scenarios())
 def test_shipped_scenarios_fit_the_schema(name):
-    validator = jsonschema.Draft202012Validator(scenario_schema())
+    validator = jsonschema.Draft202012Validator(acesim.schema())
     validator.check_schema(validator.schema)
     assert [error.message for error in validator.iter_errors(document(name))] == []
 
@@ -30,4 +30,4 @@ def test_shipped_scenarios_fit_the_schema(name):
 def test_the_schema_catches_mistakes(spoil):
     keys = document("electricity")
     spoil(keys)
-    assert not jsonschema.Draft202012Validator(scenario_schema()).is_valid(keys)
+    assert not jsonschema.Draft202012Validator(acesim.schema()).is_valid(keys)

@@ -1,0 +1,43 @@
+"""Plays a job from the command line, and says how it goes."""
+
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import ExitStack
+from pathlib import Path
+
+from acesim.cli.terminal import progress_bar, say
+from acesim.core import limits
+from acesim.experiment.cluster import dask_executor
+from acesim.experiment.folder import REPORT, default_folder
+from acesim.experiment.job import Job
+from acesim.experiment.results import Results
+from acesim.scenario.scenario import Scenario
+
+
+def play(
+    scenario: Scenario, out: Path | None, workers: int | None, scheduler: str | None = None
+) -> tuple[Results, Path]:
+    job, executor = Job(scenario), None
+    folder, plan = out or default_folder(job.manifest), job.plan
+    with ExitStack() as stack:
+        if scheduler is not None:
+            executor, threads = stack.enter_context(dask_executor(scheduler))
+            workers = workers or min(threads, limits.WORKERS)
+        say(f"Playing {'up to ' * plan.may_stop}{plan.rounds:,} rounds in all.", "dim", stderr=True)
+        progress = stack.enter_context(progress_bar(plan.rounds, plan.may_stop))
+        try:
+            results = job.run(folder, workers, progress, executor)
+        except (KeyboardInterrupt, OSError, BrokenExecutor, CancelledError):
+            say(f"Stopped. {folder} keeps what is done, and the same command goes on.", stderr=True)
+            raise
+    if job.rounds_reused:
+        say(f"{job.rounds_reused:,} of them were in {folder} already.", "dim", stderr=True)
+    return results, folder
+
+
+def say_where(results: Results, folder: Path, report: bool) -> None:
+    if results.folder is None:
+        say(f"{folder} holds these runs and more already, and is left as it is.")
+        return
+    say(f"Results: {folder}")
+    if report:
+        say(f"Report:  {folder / REPORT}")

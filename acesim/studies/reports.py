@@ -1,0 +1,31 @@
+"""Draws the report of stored results again, with the claims if they are a study's."""
+
+import os
+from pathlib import Path
+
+from acesim.core.errors import InputError
+from acesim.experiment.folder import CLAIMS, REPORT
+from acesim.experiment.results import Results
+from acesim.experiment.store import open_results
+from acesim.report.page import write_page
+from acesim.studies import STUDIES, find_study
+
+
+def write_report(
+    results: Results | str | os.PathLike[str], against: str | os.PathLike[str] | None = None
+) -> Path:
+    """Draw report.html and its figures from a result folder, and return the report's path.
+
+    `against` is a table of figures to set beside a study's own.
+    """
+    results = results if isinstance(results, Results) else open_results(results)
+    folder, name = results.folder, results.manifest["name"]
+    if folder is None:
+        raise InputError("these results are only in memory; run the scenario with out=FOLDER")
+    if name in STUDIES and (folder / CLAIMS).is_file():
+        find_study(name, against).conclude(results)
+    elif against is not None:
+        raise InputError("holds no study, so there are no figures to compare", str(folder))
+    else:
+        write_page(results)
+    return folder / REPORT
