@@ -16,6 +16,9 @@ from acesim.scenario.files import ScenarioLike, as_scenario
 def run(
     scenario: ScenarioLike,
     *,
+    runs: int | None = None,
+    rounds: int | None = None,
+    seed: int | None = None,
     out: str | os.PathLike[str] | None = None,
     workers: int | None = 1,
     executor: Executor | None = None,
@@ -25,6 +28,7 @@ def run(
 
     Args:
         scenario: a Scenario, the path of a scenario file, or the name of a shipped one.
+        runs, rounds, seed: replace the scenario's own.
         out: a folder to store the results in, piece by piece. What it holds already of this
             scenario is not played again. Without it they stay in memory, as they do if the
             folder already holds more runs of this scenario.
@@ -33,7 +37,10 @@ def run(
             `get_executor()`. `workers` then says into how many pieces a small job is cut.
         report: whether a stored result gets its report.html.
     """
-    results = Job(as_scenario(scenario)).run(out, workers, executor=executor)
+    played, given = as_scenario(scenario), {"runs": runs, "rounds": rounds, "seed": seed}
+    if changes := {key: value for key, value in given.items() if value is not None}:
+        played = played.updated(changes)
+    results = Job(played).run(out, workers, executor=executor)
     if results.missing:
         warnings.warn(f"{results.missing} results.failures has the errors.", stacklevel=2)
     if report and results.folder is not None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import repeat
-from operator import attrgetter, index
+from operator import attrgetter, index, setitem
 from typing import Any
 
 import mesa
@@ -19,25 +19,13 @@ from acesim.core.batch import Batch
 from acesim.core.errors import ContractError, Fault, InputError, suggestion
 from acesim.core.market import Outcome, Unit
 from acesim.core.measures import Measure
+from acesim.core.naming import finder
 from acesim.core.series import lengths_in
 from acesim.scenario.files import ScenarioLike, as_scenario
 from acesim.scenario.validation import validated
 
-
-class _Key:
-    """A key of a trader's entry, as an attribute that can be set between steps."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, trader: "Trader", owner: type) -> Any:
-        if trader is None:
-            return self
-        values = {name: getattr(unit.keys, self.name, None) for name, unit in trader.units.items()}
-        return values if len(values) > 1 else next(iter(values.values()))
-
-    def __set__(self, trader: "Trader", value: Any) -> None:
-        trader.change(**{self.name: value})
+# Every trader has these, so that one reporter serves both sides.
+USUAL_KEYS = ("cost", "value", "capacity")
 
 
 class Trader(mesa.Agent):  # type: ignore[misc]
@@ -45,17 +33,18 @@ class Trader(mesa.Agent):  # type: ignore[misc]
 
     Attributes:
         name, side, rule: as in the scenario.
-        cost, value, capacity: setting one between steps moves the trader's offers and the
-            benchmarks, and keeps what it has learned. None where the trader has no such key, and
-            a dict by unit for an owner of several.
+        cost, value, capacity, and its entry's other keys: setting one between steps moves the
+            trader's offers and the benchmarks, and keeps what it has learned. The first three are
+            None where the trader has no such key. An owner of several units has a dict by unit.
         offer, quantity, profit: what came of the last round; in general, the market's `details`.
         regret: over the latest `average_last` rounds, if the scenario has `regret = true`.
     """
 
-    cost = _Key()
-    value = _Key()
-    capacity = _Key()
+    name: str
+    side: str
+    rule: str
     regret = math.nan
+    _keys: frozenset[str] = frozenset()
 
     def __init__(self, model: "MarketModel") -> None:
         position = model._seat
@@ -68,8 +57,21 @@ class Trader(mesa.Agent):  # type: ignore[misc]
         participant = model.market.traders[position]
         self.position = position
         self.name, self.side, self.rule = participant.name, participant.side, participant.rule
-        for detail in model.market.details:
-            setattr(self, detail, math.nan)
+        self.__dict__.update(dict.fromkeys(model.market.details, math.nan))
+        declared = model.market.sides[self.side].model_fields.keys() - {"name", "count"}
+        self._keys = frozenset({*USUAL_KEYS, *declared})
+
+    def __getattr__(self, key: str) -> Any:
+        if key not in self._keys:
+            return object.__getattribute__(self, key)  # for the usual error
+        values = {name: getattr(unit.keys, key, None) for name, unit in self.units.items()}
+        return values if len(values) > 1 else next(iter(values.values()))
+
+    def __setattr__(self, key: str, value: Any) -> None:
+        if key in self._keys:
+            self.change(**{key: value})
+        else:
+            super().__setattr__(key, value)
 
     def choose(self) -> int:
         """This round's action, as a position in `actions`: by default, what the rule proposes."""
@@ -100,6 +102,12 @@ class Trader(mesa.Agent):  # type: ignore[misc]
     def probabilities(self) -> Floats | None:
         """The chance of each of its actions under its rule, if the rule gives them."""
         return self.model.probabilities[self.position]
+
+    @property
+    def description(self) -> str | None:
+        """What it has learned, in readable form, if its rule can say."""
+        group = next(own for own in self.model.batch.groups if self.position in own.traders)
+        return group.rule.describe(group.traders.index(self.position), 0)
 
     def change(self, unit: str | None = None, **keys: Any) -> None:
         """Set keys of the trader's entry, such as `span`. What it has learned is kept.
@@ -143,11 +151,12 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
     """Plays one run of one case, and makes the choices that `acesim.run` makes in that run.
 
     Args:
-        spec: a Scenario, the path of a scenario file, or the name of a shipped one.
+        spec: a Scenario, the path of a scenario file, or the name of a shipped one. Mesa has taken
+            the word "scenario".
         run, case: which run of which case, each from 0.
-        trader_class: a subclass of Trader for all, or a dict of them by trader's name or side.
+        trader_class: a subclass of Trader for all, or a dict of them by trader, entry or side.
         model_reporters, agent_reporters: more reporters for the DataCollector, in Mesa's forms.
-        rng: replaces the scenario's seed.
+        rng: Mesa's word for a seed. It replaces the scenario's.
 
     Attributes:
         traders: the Trader agents by name.
@@ -201,18 +210,16 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         )
 
     def _create_traders(self, classes: type[Trader] | Mapping[str, type[Trader]]) -> None:
-        participants = self.market.traders
         if not isinstance(classes, Mapping):
-            classes = dict.fromkeys(self.market.sides, classes)
-        known = [*self.market.sides, *(participant.name for participant in participants)]
-        for key in set(classes).difference(known):
-            raise InputError(
-                f'trader_class: no trader or side is "{key}"; {suggestion(key, known)}'
-            )
+            classes = dict.fromkeys((trader.name for trader in self.market.traders), classes)
+        find = finder(self.market)
+        named = [(find(name), kind) for name, kind in classes.items()]
+        named.sort(key=lambda each: -len(each[0]))  # so that the narrowest name wins
+        chosen = {position: kind for positions, kind in named for position in positions}
         self.traders: dict[str, Trader] = {}
-        for self._seat, participant in enumerate(participants):
-            chosen = classes.get(participant.name) or classes.get(participant.side, Trader)
-            self.traders[participant.name] = chosen(self)
+        for position, participant in enumerate(self.market.traders):
+            self._seat = position
+            self.traders[participant.name] = chosen.get(position, Trader)(self)
         self._seat = None
         self._seated = list(self.traders.values())  # those who leave stay in this list
 
@@ -279,9 +286,10 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         tallies = np.asarray(outcome.tallies, float).ravel().tolist()
         self._tallies = dict(zip(self.market.tallies, tallies, strict=True))
         details = np.asarray(outcome.details)[:, :, 0].tolist()
+        attributes = [trader.__dict__ for trader in self._seated]
         for name, row in zip(self.market.details, details, strict=True):
             # map keeps this loop out of the interpreter: it runs for every trader in every step.
-            list(map(setattr, self._seated, repeat(name), row))
+            list(map(setitem, attributes, repeat(name), row))
         if self.batch.case.regret:
             self._publish_regret(outcome)
 

@@ -5,7 +5,7 @@ import mesa
 import numpy as np
 import pandas as pd
 import pytest
-from support import auction, electricity, refusal
+from support import auction, cournot, electricity, refusal
 from toys import toy
 
 import acesim
@@ -136,9 +136,10 @@ def test_changes_that_cannot_work_are_refused_and_leave_the_model_whole():
         MarketModel(toy("bandit", ["random"])).traders["player-1"].remove
     )
     assert "no case 3" in refusal(MarketModel, electricity(), case=3)
-    assert 'did you mean "seller"' in refusal(
-        MarketModel, electricity(), trader_class={"sellers": Trader}
+    assert 'did you mean "seller' in refusal(
+        MarketModel, electricity(), trader_class={"selers": Trader}
     )
+    assert "rule cannot change" in refusal(setattr, city, "rule", "truthful")
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda model: pickle.loads(pickle.dumps(model))])
@@ -160,3 +161,18 @@ def test_the_model_stops_when_its_run_does():
 def test_rng_replaces_the_seed():
     reseeded = stepped(MarketModel(electricity(), rng=np.int64(3)), 200)
     assert reseeded.measures == stepped(MarketModel(electricity(seed=3)), 200).measures
+
+
+def test_any_key_of_a_trader_can_be_set():
+    model = MarketModel(cournot([{"cost": 20}], rule={"type": "fixed", "action": 10}))
+    (firm,) = model.agents
+    firm.cost_slope = 2
+    model.step()
+    assert (firm.cost_slope, firm.value, firm.profit) == (2, None, 10 * (90 - 20) - 10**2)
+
+
+def test_the_narrowest_name_chooses_a_traders_class():
+    kinds = {name: type(name, (Trader,), {}) for name in ("coal-1", "coal", "sellers")}
+    traders = MarketModel(electricity(), trader_class=kinds).traders
+    found = [type(traders[name]).__name__ for name in ("coal-1", "coal-2", "gas-1", "city")]
+    assert found == ["coal-1", "coal", "sellers", "Trader"]

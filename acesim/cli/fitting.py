@@ -1,12 +1,14 @@
 """`acesim fit`."""
 
+import csv
 import itertools
 from pathlib import Path
 from typing import Any
 
+from acesim.cli.overrides import pairs
 from acesim.cli.terminal import say, show_table
 from acesim.core.errors import listing
-from acesim.estimation.fits import unused
+from acesim.estimation.fits import Fit, unused
 from acesim.estimation.fitting import fit
 from acesim.experiment.wording import MISSING
 from acesim.report.tables import TextTable
@@ -18,14 +20,16 @@ def _shown(value: float, form: str) -> str:
     return MISSING if value != value else format(value, form)
 
 
-def fit_rules(choices: Path, out: Path | None, **options: Any) -> None:
-    names = (Path("results", f"fit-{choices.stem}-{number}") for number in itertools.count(1))
-    folder = unused(out) if out else next(name for name in names if not name.exists())
-    found = fit(
-        choices, progress=lambda rule: say(f"Fitting {rule}.", "dim", stderr=True), **options
-    )
-    roles = listing(found.traders)
-    say(f"{found.choices:,} choices of {found.subjects:,} subject(s), who play as {roles}.\n")
+def headers_in(given: list[str] | None) -> dict[str, list[str]]:
+    """Of --column, whose headers may be listed with commas or by repeating the option."""
+    found: dict[str, list[str]] = {}
+    for each in given or ():
+        ((key, headers),) = pairs("--column", "subject=id", [each]).items()
+        found.setdefault(key, []).extend(filter(None, map(str.strip, next(csv.reader([headers])))))
+    return found
+
+
+def _score_table(found: Fit) -> TextTable:
     rows = [
         [row["rule"], str(row["parameters"]), *(_shown(row[key], ",.2f") for key in SCORES)]
         for row in found.scores.to_dict("records")
@@ -33,21 +37,27 @@ def fit_rules(choices: Path, out: Path | None, **options: Any) -> None:
     note = "Held out is the log-likelihood of subjects left out of the fit; higher is better."
     for row in found.scores.query("ruled_out > 0").itertuples():
         note += f" {row.rule} gives no chance to {row.ruled_out:,} of the choices."
-    show_table(TextTable("Scores", ["Rule", "Keys", *SCORES.values()], rows, note))
-    rows = [
-        [
-            r.rule,
-            r.key,
-            f"{r.estimate:.4g}",
-            f"{_shown(r.ci_low, '.4g')} to {_shown(r.ci_high, '.4g')}",
-            r.flag,
-        ]
-        for r in found.estimates.itertuples()
-    ]
+    return TextTable("Scores", ["Rule", "Parameters", *SCORES.values()], rows, note)
+
+
+def _estimate_table(found: Fit) -> TextTable:
+    rows = []
+    for rule, key, *values, flag in found.estimates.itertuples(index=False):
+        estimate, low, high = (_shown(value, ".4g") for value in values)
+        rows.append([rule, key, estimate, f"{low} to {high}", flag])
     header = ["Rule", "Key", "Estimate", "95% interval", "Flag"]
-    show_table(
-        TextTable("Estimates", header, rows, "The intervals are from resampling subjects.", 5)
-    )
+    return TextTable("Estimates", header, rows, "The intervals are from resampling subjects.", 5)
+
+
+def fit_rules(choices: Path, out: Path | None, **options: Any) -> None:
+    names = (Path("results", f"fit-{choices.stem}-{number}") for number in itertools.count(1))
+    folder = unused(out) if out else next(name for name in names if not name.exists())
+    say("Fitting.", "dim", stderr=True)
+    found = fit(choices, progress=lambda rule: say(f"Done: {rule}", "dim", stderr=True), **options)
+    roles = listing(found.traders)
+    say(f"{found.choices:,} choices of {found.subjects:,} subject(s), who play as {roles}.\n")
+    show_table(_score_table(found))
+    show_table(_estimate_table(found))
     say(found.toml())
     found.save(folder)
     say(f"Results: {folder}")

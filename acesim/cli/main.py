@@ -190,9 +190,12 @@ def fit(
     columns: Annotated[
         list[str] | None, _many("--column", "KEY=HEADER", "Such as subject=id")
     ] = None,
-    actions: Annotated[list[str] | None, _many("--action", "CELL=ACTION", "Such as 1=C")] = None,
+    actions: Annotated[
+        list[str] | None, _many("--action", "CELL=ACTION", "Such as 1=C, or row.1=C")
+    ] = None,
+    roles: Annotated[list[str] | None, _many("--role", "CELL=TRADER", "Such as 1=row")] = None,
     traders: Annotated[
-        list[str] | None, _many("--trader", "NAME", "Whom the subjects play")
+        list[str] | None, _many("--trader", "NAME", "Whose choices count, or whom all play")
     ] = None,
     fix: Annotated[list[str] | None, _many("--fix", "KEY=VALUE", "A rule's key to hold")] = None,
     free: Annotated[list[str] | None, _many("--free", "KEY", "A further key to estimate")] = None,
@@ -202,22 +205,21 @@ def fit(
     folds: Annotated[int, typer.Option(metavar="N", help="For the held-out score.")] = 5,
     seed: Annotated[int, typer.Option(metavar="N", help="Of starts, folds and resamples.")] = 0,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="A new or empty folder.")] = None,
+    workers: Workers = None,
     settings: Settings = None,
     plugins: Plugins = None,
 ) -> None:
     """Estimate rules from observed choices, and say which predicts them best."""
-    from acesim.cli.fitting import fit_rules
+    from acesim.cli.fitting import fit_rules, headers_in
     from acesim.cli.overrides import load_with, pairs, typed_pairs
 
     _load_plugins(plugins)
-    headers = pairs("--column", "subject=id", columns)
-    several = headers.keys() & {"subject", "rivals"}
     fit_rules(
         choices, out, scenario=load_with(scenario, settings), rules=[*rules, *(more_rules or ())],
-        columns=headers | {key: headers[key].split(",") for key in several},
-        actions=pairs("--action", "1=C", actions), traders=traders or (), case=case, sheet=sheet,
+        columns=headers_in(columns), actions=pairs("--action", "1=C", actions),
+        roles=pairs("--role", "1=row", roles), traders=traders or (), case=case, sheet=sheet,
         fix=typed_pairs("--fix", "imagination=1", fix), free=free or (),
-        starts=starts, folds=folds, seed=seed,
+        starts=starts, folds=folds, seed=seed, workers=workers,
     )  # fmt: skip
 
 

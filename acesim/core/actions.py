@@ -49,10 +49,18 @@ class Actions:
             return self.labels[action]
         return ", ".join(f"{axis} = {self.values(axis)[action]:.10g}" for axis in self.axes)
 
+    def position(self, label: str) -> int:
+        """The action with this label, as in `position("C")`."""
+        if not self.labels:
+            raise InputError(f"these actions are values of {listing(self.axes)}; use nearest")
+        if label not in self.labels:
+            raise InputError(f'there is no action "{label}"; choose from: {listing(self.labels)}')
+        return self.labels.index(label)
+
     def nearest(self, **point: float) -> int:
         """The action closest to a point on the grid, as in `nearest(price=20)`."""
         if not self.axes or set(point) != set(self.axes):
-            wanted = f"a value for {listing(self.axes)}" if self.axes else "a label"
+            wanted = f"a value for {listing(self.axes)}" if self.axes else "a label; use position"
             raise InputError(f"these actions are named by {wanted}")
         position = [
             int(np.abs(values - point[axis]).argmin()) for axis, values in self.axes.items()

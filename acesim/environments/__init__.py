@@ -8,26 +8,22 @@ from acesim.scenario.files import ScenarioLike, as_scenario
 
 
 def parallel_env(
-    scenario: ScenarioLike,
-    traders: str | Sequence[str] | None = None,
-    *,
-    case: int | None = None,
+    scenario: ScenarioLike, traders: str | Sequence[str] | None = None, *, case: int = 0
 ) -> Any:
-    """A PettingZoo ParallelEnv in which the caller plays the named traders, or else all.
+    """A PettingZoo ParallelEnv in which the caller plays some traders, or else all.
 
-    The others keep their own rules. `case` is that of a scenario with a sweep.
+    `traders` are names of traders, entries or sides. The others keep their own rules. `case` is
+    that of a sweep.
     """
     extras.require("rl", "an environment")
     from acesim.environments.parallel import MarketEnv
 
-    return MarketEnv(
-        as_scenario(scenario).case(case), [traders] if isinstance(traders, str) else traders
-    )
+    return MarketEnv(as_scenario(scenario).case(case), traders)
 
 
-def gymnasium_env(scenario: ScenarioLike, trader: str, *, case: int | None = None) -> Any:
+def gymnasium_env(scenario: ScenarioLike, trader: str, *, case: int = 0) -> Any:
     """A gymnasium.Env in which the caller plays one trader."""
-    market = parallel_env(scenario, [trader], case=case)
+    market = parallel_env(scenario, trader, case=case)
     from acesim.environments.single import TraderEnv
 
     return TraderEnv(market)

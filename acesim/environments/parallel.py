@@ -1,17 +1,23 @@
 """One run of a case, with some traders played from outside."""
 
+import math
+import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
+from acesim.core.arrays import Bools
 from acesim.core.batch import Batch
 from acesim.core.case import Case
-from acesim.core.errors import ContractError, InputError, listing, suggestion
+from acesim.core.errors import ContractError, InputError, listing
 from acesim.core.features import feature_names
+from acesim.core.market import Outcome
+from acesim.core.naming import positions_of
 from acesim.core.needs import Need
 
 ByAgent = dict[str, Any]
@@ -21,41 +27,38 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
     """A step is a round, an action is a position among the trader's, and the reward is its payoff.
 
     `reset(seed=s)` starts run 0 under the seed s, and each `reset()` the next run, with the other
-    traders' learning begun afresh.
+    traders' learning begun afresh. Until it is given a seed it has a random one, so that
+    environments that train side by side differ.
 
     Attributes:
         observation_names: what each number of an observation is.
-        actions: each agent's `Actions`.
+        actions: each agent's `Actions` in the coming round. An event may change their values.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"name": "acesim", "render_modes": []}
     render_mode = None
 
-    def __init__(self, case: Case, traders: Sequence[str] | None) -> None:
-        self._case = replace(case, stop_when_stable=None)
+    def __init__(self, case: Case, traders: str | Sequence[str] | None) -> None:
+        # Nobody can tell when an outside learner's strategy is stable.
+        self._case = replace(case, stop_when_stable=None, seed=secrets.randbits(63))
         self._next_run = 0
         market = case.build_market()
-        seats = {trader.name: seat for seat, trader in enumerate(market.traders)}
-        self.possible_agents = list(dict.fromkeys(seats if traders is None else traders))
-        if not self.possible_agents:
+        everyone = range(len(market.traders))
+        seats = everyone if traders is None else positions_of(market, traders)
+        if not seats:
             raise InputError("name at least one trader to play")
-        for name in set(self.possible_agents) - seats.keys():
-            raise InputError(f'no trader is named "{name}"; {suggestion(name, seats)}')
-        self._seats = {name: seats[name] for name in self.possible_agents}
-        self._by_rule = ~np.isin(list(seats), self.possible_agents)[:, None]
+        self._seats = {market.traders[seat].name: seat for seat in seats}
+        self._by_rule = ~np.isin(everyone, seats)[:, None]
         self._needs = [Need.FEATURES, *({Need.ACTION_MASK} & market.provides)]
-        self.observation_names = [
-            *feature_names(market),
-            *(f"band {b}" for b in range(market.bands)),
-        ]
-        self.actions = {name: market.actions[seat] for name, seat in self._seats.items()}
-        ends = (-np.inf, np.inf) if Need.FEATURES in market.provides else (0.0, 1.0)
-        shape = (len(self.observation_names),)
-        self.observation_spaces = {
-            name: spaces.Box(*ends, shape, np.float32) for name in self._seats
-        }
-        self.action_spaces = {name: spaces.Discrete(len(own)) for name, own in self.actions.items()}
+        self.possible_agents = list(self._seats)
         self.agents: list[str] = []
+        self.actions = {name: market.actions[seat] for name, seat in self._seats.items()}
+        self.action_spaces = {name: spaces.Discrete(len(own)) for name, own in self.actions.items()}
+        bands = [f"band {band}" for band in range(market.bands)]
+        self.observation_names = feature_names(market) + bands
+        ends = (-np.inf, np.inf) if Need.FEATURES in market.provides else (0.0, 1.0)
+        box = partial(spaces.Box, *ends, (len(self.observation_names),), np.float32)
+        self.observation_spaces = {name: box() for name in self._seats}
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]
@@ -76,6 +79,7 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
         seen, band = batch.observer.look(), np.arange(batch.market.bands) == batch.band
         for name, seat in self._seats.items():
             observations[name] = np.append(seen["features"][seat, :, 0], band).astype(np.float32)
+            self.actions[name] = batch.market.actions[seat]
             mask = np.ones(len(self.actions[name]), np.int8)
             if "action_mask" in seen and seen["action_mask"][seat, :, 0].any():
                 mask[:] = seen["action_mask"][seat, : len(mask), 0]
@@ -85,36 +89,48 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
-        if not self.agents:
-            raise ContractError("no episode is under way; call reset")
-        if actions.keys() != self._seats.keys():
-            raise ContractError(f"step needs an action for each of: {listing(self._seats)}")
-        for name, space in self.action_spaces.items():
-            if not space.contains(actions[name]):
-                raise ContractError(
-                    f'the actions of "{name}" are 0 to {space.n - 1}, not {actions[name]!r}'
-                )
+        self._check(actions)
         batch = self._batch
         for name, seat in self._seats.items():
             if batch.free[seat, 0] or not batch.rounds_played:
                 self._proposals[seat] = actions[name]
         outcome = batch.clear(self._proposals)
-        terminated = any(
-            flags is not None and flags[0] for flags in (outcome.terminated, outcome.finished)
-        )
-        cut = outcome.truncated is not None and bool(outcome.truncated[0])
-        truncated = not terminated and (cut or batch.clock.round >= self._case.rounds)
-        if terminated or truncated:
+        results = self._results(outcome)
+        terminated = _is_set(outcome.terminated) or _is_set(outcome.finished)
+        cut = _is_set(outcome.truncated) or batch.clock.round >= self._case.rounds
+        if terminated or cut:
             self.agents = []
         else:
             batch.learn(outcome, only=self._by_rule)
             self._proposals = batch.choose()
         observations, infos = self._seen()
-        details = np.asarray(outcome.details)[:, :, 0]
+        return (
+            observations,
+            {name: float(outcome.payoffs[seat, 0]) for name, seat in self._seats.items()},
+            dict.fromkeys(self._seats, terminated),
+            dict.fromkeys(self._seats, cut and not terminated),
+            {name: infos[name] | results[name] for name in self._seats},
+        )
+
+    def _check(self, actions: Any) -> None:
+        if not self.agents:
+            raise ContractError("no episode is under way; call reset")
+        if not isinstance(actions, Mapping) or actions.keys() != self._seats.keys():
+            raise ContractError(f"step needs a dict with an action for: {listing(self._seats)}")
+        for name, space in self.action_spaces.items():
+            if not space.contains(actions[name]):
+                problem = f'the actions of "{name}" are 0 to {space.n - 1}, not {actions[name]!r}'
+                raise ContractError(problem)
+
+    def _results(self, outcome: Outcome) -> ByAgent:
+        """What does not exist is left out, since NaN would make equal steps look unequal."""
+        batch, details, results = self._batch, np.asarray(outcome.details)[:, :, 0], {}
         for name, seat in self._seats.items():
-            # What does not exist is left out, since NaN would make equal steps look unequal.
             own = zip(batch.market.details, details[:, seat].tolist(), strict=True)
-            infos[name] |= {key: value for key, value in own if value == value}
-        rewards = {name: float(outcome.payoffs[seat, 0]) for name, seat in self._seats.items()}
-        ends = (dict.fromkeys(self._seats, flag) for flag in (terminated, truncated))
-        return observations, rewards, next(ends), next(ends), infos
+            results[name] = {key: value for key, value in own if not math.isnan(value)}
+            results[name]["action"] = int(batch.actions[seat, 0])
+        return results
+
+
+def _is_set(flags: Bools | None) -> bool:
+    return flags is not None and bool(flags[0])

@@ -4,6 +4,8 @@ from typing import Any
 
 import gymnasium
 
+from acesim.core.actions import Actions
+from acesim.core.errors import InputError, listing
 from acesim.environments.parallel import MarketEnv
 
 
@@ -11,10 +13,16 @@ class TraderEnv(gymnasium.Env):  # type: ignore[misc]
     """See MarketEnv."""
 
     def __init__(self, market: MarketEnv) -> None:
-        self._market, (self._name,) = market, market.possible_agents
+        if len(names := market.possible_agents) > 1:
+            raise InputError(f"name one trader of {listing(names)}; or use parallel_env")
+        self._market, self._name = market, names[0]
         self.observation_space = market.observation_space(self._name)
         self.action_space = market.action_space(self._name)
-        self.observation_names, self.actions = market.observation_names, market.actions[self._name]
+        self.observation_names = market.observation_names
+
+    @property
+    def actions(self) -> Actions:
+        return self._market.actions[self._name]
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, ...]:
         super().reset(seed=seed)

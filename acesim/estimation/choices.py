@@ -1,11 +1,9 @@
-"""Reads a table of choices into the seats of a market."""
+"""Seats the subjects of a table in a market, with what they and their rivals chose."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,22 +11,14 @@ from acesim.core import limits
 from acesim.core.actions import Actions
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.errors import Fault, InputError, listing, suggestion
-from acesim.core.market import Market
-from acesim.scenario.numbers import number
-from acesim.scenario.tables import Column, Row, read_table
+from acesim.core.naming import positions_of
+from acesim.estimation.columns import Table, how_to_name, place_of
+from acesim.estimation.decoding import Decoder, code_of, columns_for, rounding_of
+from acesim.estimation.subjects import Subject, groups_in, round_of, subjects_in
+from acesim.estimation.terms import Terms
+from acesim.scenario.tables import Row
 
-# The headers that are looked for, in order, unless others are given.
-HEADERS = {
-    "subject": ("subject", "id", "participant"),
-    "round": ("round", "period", "trial"),
-    "action": ("action", "choice"),
-    "rivals": ("rival_action", "rival", "other.choice", "other_choice"),
-    "payoff": ("payoff", "profit"),
-    "trader": ("trader", "role"),
-    "run": ("run",),
-    "case": ("case",),
-}
-NUMERIC = ("round", "payoff", "case")
+Decode = Callable[[str, Actions, Sequence[str]], int]
 
 
 @dataclass(frozen=True)
@@ -38,6 +28,7 @@ class Choices:
     actions: Integers
     counted: Bools
     payoffs: Floats | None
+    rows: Integers  # of the table, where a choice is counted
     has_rivals: bool
 
     @property
@@ -45,175 +36,195 @@ class Choices:
         return np.flatnonzero(self.counted.any(axis=(0, 2))).tolist()
 
 
-class _Decoder:
-    """Finds an action by its label, the start of its label, or its value on the grid."""
-
-    def __init__(self, market: Market, names: Mapping[str, Any], by_position: bool) -> None:
-        self._market, self._by_position = market, by_position
-        self._names = {str(cell).casefold(): str(action) for cell, action in names.items()}
-        self._found: dict[tuple[int, str], int] = {}
-
-    def __call__(self, seat: int, cell: str) -> int:
-        if (seat, cell) not in self._found:
-            text = self._names.get(cell.casefold(), cell)
-            self._found[seat, cell] = self._find(self._market.actions[seat], text)
-        return self._found[seat, cell]
-
-    def _find(self, actions: Actions, text: str) -> int:
-        value = number(text, "," if "," in text else ".")
-        if self._by_position and value in range(len(actions)):
-            return int(value or 0)
-        labels = [label.casefold() for label in actions.labels]
-        fitting = [place for place, label in enumerate(actions.labels) if label == text]
-        fitting = fitting or [p for p, label in enumerate(labels) if label == text.casefold()]
-        if value is None:
-            fitting = fitting or [
-                p for p, own in enumerate(labels) if own.startswith(text.casefold())
-            ]
-        elif len(actions.axes) == 1 and not self._by_position:
-            (values,) = actions.axes.values()
-            fitting = np.flatnonzero(np.abs(values - value) <= 1e-6 * np.abs(values).max())[
-                :1
-            ].tolist()
-        if len(fitting) != 1:
-            known = listing(actions.label(action) for action in range(min(len(actions), 20)))
-            raise ValueError(f'"{text}" is not one of the actions: {known}')
-        return fitting[0]
+class _Seated(NamedTuple):
+    rows: list[Row]
+    seat: int
+    run: int
+    first: int  # the place of its first round
 
 
-def _read(
-    path: Path, given: Mapping[str, Any], sheet: str | None
-) -> tuple[list[Row], dict[str, list[str]]]:
-    """The rows, with cells under their headers, and the headers that each key has."""
-    for key in given.keys() - HEADERS.keys():
-        raise InputError(f'there is no column key "{key}"; {suggestion(key, HEADERS)}')
-    named = {key: [own] if isinstance(own, str) else list(own) for key, own in given.items()}
-    columns = {
-        h: Column(h, key in NUMERIC) for key in HEADERS.keys() - named.keys() for h in HEADERS[key]
-    }
-    columns |= {h: Column(h, key in NUMERIC, True) for key, own in named.items() for h in own}
-    rows = read_table(path, columns, sheet=sheet, most_rows=limits.SERIES_ROWS)
-    present = {header for row in rows for header in row.values}
-    present -= {header for own in named.values() for header in own}
-    found = {key: [h for h in own if h in present][:1] for key, own in HEADERS.items()}
-    return rows, found | named
+class _Cells(NamedTuple):
+    """Where the table has the action that belongs at [round, seat, run]."""
+
+    place: tuple[int, int, int]
+    row: Row
+    headers: Sequence[str]
 
 
 def read_choices(
-    path: Path,
-    market: Market,
-    columns: Mapping[str, Any],
-    names: Mapping[str, Any],
-    traders: Sequence[str],
-    case: int,
-    sheet: str | None = None,
+    table: Table,
+    terms: Terms,
+    names: Mapping[Any, Any],
+    roles: Mapping[Any, str],
+    traders: str | Sequence[str],
 ) -> Choices:
-    """A table with `run` and `trader`, and no `subject`, is one that acesim recorded."""
-    rows, headers = _read(path, columns, sheet)
-    seats = {trader.name: seat for seat, trader in enumerate(market.traders)}
-    for name in set(traders) - seats.keys():
-        raise InputError(f'no trader is named "{name}"; {suggestion(name, seats)}')
-    recorded = bool(headers["run"] and headers["trader"] and not headers["subject"])
-    if recorded:
-        headers |= {"subject": headers["run"] + headers["trader"], "rivals": []}
-        rows = [row for row in rows if row.values.get("case", case) == case]
-    elif len(traders) > 1 and not headers["trader"]:
-        raise InputError(
-            "has no column for each subject's role, so name just one trader", str(path)
+    """A table by run keeps its runs. In any other, each subject has a run of its own."""
+    market = terms.first
+    chosen, count = positions_of(market, traders), len(market.traders)
+    if table.is_by_run or count == 1:
+        table = replace(table, headers=table.headers | {"rivals": [], "group": []})
+    elif table.headers["rivals"]:
+        table = replace(table, headers=table.headers | {"group": []})
+    seated = _seat(table, terms, roles, chosen)
+    rounds = max(own.first + len(own.rows) for own in seated)
+    shape = (rounds, count, max(own.run for own in seated) + 1)
+    if math.prod(shape) > limits.SEATED_CHOICES:
+        most = f"{limits.SEATED_CHOICES:,}"
+        raise table.refusal(f"has rounds × traders × subjects past the limit of {most}")
+    present, rows, payoffs = np.zeros(shape, bool), np.zeros(shape, np.int64), np.zeros(shape)
+    for own in seated:
+        stretch = slice(own.first, own.first + len(own.rows)), own.seat, own.run
+        present[stretch], rows[stretch] = True, [row.number for row in own.rows]
+        payoffs[stretch] = [sum(map(float, table.cells(row, "payoff"))) for row in own.rows]
+    counted = present & (np.isin(range(count), chosen)[:, None] | (not chosen))
+    if not counted.any():
+        raise table.refusal(f"has no choices of {listing(market.traders[s].name for s in chosen)}")
+    is_whole = table.is_by_run and "rivals" not in table.given and (present == present[:, :1]).all()
+    has_rivals = bool(is_whole or table.headers["rivals"] or table.headers["group"] or count == 1)
+    if not has_rivals and not table.headers["payoff"]:
+        raise table.refusal(
+            "has neither the rivals' actions nor the payoff; name a column for rivals, group or "
+            f"payoff, as in {how_to_name('rivals', 'X')}"
         )
-    for key in ("subject", "round", "action"):
-        if not headers[key]:
-            usual = " or ".join(f'"{header}"' for header in HEADERS[key])
-            raise InputError(
-                f"has no column {usual}; name yours with --column {key}=HEADER", str(path)
+    actions = _actions(table, terms, seated, names, shape)
+    return Choices(actions, counted, payoffs if table.headers["payoff"] else None, rows, has_rivals)
+
+
+def _seat(table: Table, terms: Terms, roles: Mapping[Any, str], chosen: list[int]) -> list[_Seated]:
+    subjects, runs = subjects_in(table), dict[object, int]()
+    if table.headers["trader"]:
+        seats = _seats_by_role(table, terms, subjects, roles)
+    elif len(chosen) > 1:
+        raise table.refusal("has no column for each subject's role, so name just one trader")
+    else:
+        seats = (chosen or [0]) * len(subjects)
+    seated = []
+    for (name, rows), seat in zip(subjects, seats, strict=True):
+        first = round_of(table, rows[0]) - 1 if terms.vary else 0.0
+        if first < 0 or not first.is_integer():
+            problem = "must be a round of the scenario, from 1, since its terms change by round"
+            raise table.refusal(
+                [Fault(place_of(rows[0].number, table.headers["round"][0]), problem)]
             )
-    if headers["rivals"] and len(headers["rivals"]) != len(seats) - 1:
-        problem = f"needs a column for each of the {len(seats) - 1} rivals: --column rivals=A,B,..."
-        raise InputError(problem, str(path))
+        run = runs.setdefault(name[:-1] if table.is_by_run else name, len(runs))
+        seated.append(_Seated(rows, seat, run, int(first)))
+    return seated
 
-    faults: list[Fault] = []
-    subjects = _by_subject(rows, headers, faults)
-    if faults or not subjects:
-        raise InputError(faults or f"has no rows of case {case}", str(path))
-    runs = {
-        key: place
-        for place, key in enumerate(dict.fromkeys(k[:1] if recorded else k for k in subjects))
-    }
-    shape = (max(map(len, subjects.values())), len(seats), len(runs))
-    if math.prod(shape) > 20 * limits.SERIES_ROWS:
-        raise InputError(
-            f"has rounds × traders × subjects past the limit of {20 * limits.SERIES_ROWS:,}",
-            str(path),
-        )
-    actions, present, payoffs = np.zeros(shape, np.int64), np.zeros(shape, bool), np.zeros(shape)
-    decode = _Decoder(market, names, by_position=recorded)
-    for subject, own in subjects.items():
-        roles = {str(row.values[h]) for row in own for h in headers["trader"]} or set(traders)
-        role = min(roles, default=market.traders[0].name)
-        run = runs[subject[:1] if recorded else subject]
-        if len(roles) > 1 or role not in seats:
-            problem = f"a subject must play one trader throughout; {suggestion(role, seats)}"
-            faults.append(Fault(f'row {own[0].number}, column "{headers["trader"][0]}"', problem))
-            continue
-        others = [seat for seat in seats.values() if seat != seats[role]]
-        cells = list(
-            zip([seats[role], *others], headers["action"] + headers["rivals"], strict=False)
-        )
-        present[: len(own), seats[role], run] = True
-        for round, row in enumerate(own):
-            payoffs[round, seats[role], run] = sum(float(row.values[h]) for h in headers["payoff"])
-            for seat, header in cells:
-                try:
-                    actions[round, seat, run] = decode(seat, str(row.values[header]))
-                except ValueError as error:
-                    faults.append(Fault(f'row {row.number}, column "{header}"', str(error)))
+
+def _seats_by_role(
+    table: Table, terms: Terms, subjects: list[Subject], roles: Mapping[Any, str]
+) -> list[int]:
+    names = {trader.name: seat for seat, trader in enumerate(terms.first.traders)}
+    for name in set(roles.values()) - names.keys():
+        raise InputError(f'a role is given as "{name}", no trader; {suggestion(str(name), names)}')
+    known = {code_of(name): seat for name, seat in names.items()}
+    known |= {code_of(cell): names[name] for cell, name in roles.items()}
+    header, faults, seats = table.headers["trader"][0], dict[str, Fault](), []
+    for _, rows in subjects:
+        cell = str(rows[0].values[header])
+        seat = names[cell] if cell in names and cell not in roles else known.get(code_of(cell))
+        if seat is None:
+            problem = (
+                f'"{cell}" is none of the traders: {listing(names)}; map it with --role '
+                f'{cell}=TRADER (in Python, roles={{"{cell}": TRADER}})'
+            )
+            faults.setdefault(cell, Fault(place_of(rows[0].number, header), problem))
+        elif other := next((row for row in rows if row.values[header] != cell), None):
+            problem = f'was "{cell}" in row {rows[0].number}; a subject must keep its role'
+            faults[f"row {other.number}"] = Fault(place_of(other.number, header), problem)
+        seats.append(seat or 0)
     if faults:
-        raise InputError(faults, str(path))
-    whole = recorded and (present == present[:, :1]).all()
-    chosen = np.isin(list(seats), traders)[:, None] | (not traders)
-    if not (present & chosen).any():
-        raise InputError(f"has no choices of {listing(traders)}", str(path))
-    has_rivals = bool(whole or headers["rivals"] or len(seats) == 1)
-    if not has_rivals and not headers["payoff"]:
-        problem = (
-            "has neither the rivals' actions nor the payoff; name a column with "
-            "--column rivals=HEADER or payoff=HEADER"
+        raise table.refusal(list(faults.values()))
+    return seats
+
+
+def _cells(table: Table, terms: Terms, seated: list[_Seated]) -> Iterator[_Cells]:
+    """Each subject's own, and its rivals': from columns, or from the rows of its group."""
+    market, headers = terms.first, table.headers
+    everyone = range(len(market.traders))
+    seat_of = {row.number: own.seat for own in seated for row in own.rows}
+    groups = groups_in(table, len(everyone)) if headers["group"] else []
+    group_of = {row.number: rows for rows in groups for row in rows}
+    for rows in groups if headers["trader"] else ():
+        if len({seat_of[row.number] for row in rows}) < len(rows):
+            problem = "is in a group in which two subjects have the same role"
+            raise table.refusal([Fault(f"row {rows[0].number}", problem)])
+    for own in seated:
+        others = [seat for seat in everyone if seat != own.seat] if not table.is_by_run else []
+        columns = _rivals_columns(table, [market.actions[seat] for seat in others])
+        for round, row in enumerate(own.rows, own.first):
+            yield _Cells((round, own.seat, own.run), row, headers["action"])
+            for seat, theirs in zip(others, columns, strict=False):
+                yield _Cells((round, seat, own.run), row, theirs)
+            met = [other for other in group_of.get(row.number, ()) if other is not row]
+            met.sort(key=lambda other: seat_of[other.number])
+            for seat, other in zip(others, met, strict=False):
+                yield _Cells((round, seat, own.run), other, headers["action"])
+
+
+def _rivals_columns(table: Table, rivals: list[Actions]) -> list[list[str]]:
+    headers, widths = table.headers["rivals"], list(map(columns_for, rivals))
+    if headers and len(headers) != sum(widths):
+        raise table.refusal(
+            f"needs {sum(widths)} column(s) for the {len(rivals)} rival(s), in the scenario's "
+            f"order, not {len(headers)}; name them with {how_to_name('rivals', 'X', 'Y')}"
         )
-        raise InputError(problem, str(path))
-    return Choices(actions, present & chosen, payoffs if headers["payoff"] else None, has_rivals)
+    remaining = iter(headers)
+    return [[next(remaining) for _ in range(width)] for width in widths] if headers else []
 
 
-def _by_subject(
-    rows: list[Row], headers: Mapping[str, list[str]], faults: list[Fault]
-) -> dict[tuple[Any, ...], list[Row]]:
-    """Each subject's rows, in the order of its rounds."""
-    needed = [h for key in HEADERS.keys() - {"run", "case"} for h in headers[key]]
-    subjects: dict[tuple[Any, ...], list[Row]] = {}
-    for row in rows:
-        if empty := sorted(header for header in needed if header not in row.values):
-            faults += [
-                Fault(f'row {row.number}, column "{h}"', "is empty; fill it in") for h in empty
-            ]
+def _actions(
+    table: Table,
+    terms: Terms,
+    seated: list[_Seated],
+    names: Mapping[Any, Any],
+    shape: tuple[int, ...],
+) -> Integers:
+    """acesim records an action by its position. A table with no `case` may be another's."""
+    headers = table.headers["action"] + table.headers["rivals"]
+    cells = {str(row.values[h]) for row in table.rows for h in headers if h in row.values}
+    decoder = Decoder(names, (trader.name for trader in terms.first.traders), rounding_of(cells))
+    ways: list[Decode] = [decoder.by_value]
+    if table.is_by_run and "action" not in table.given and not names:
+        ways = [decoder.by_position] if table.headers["case"] else [*ways, decoder.by_position]
+    tried = [_decoded(_cells(table, terms, seated), terms, way, shape) for way in ways]
+    found = [actions for actions, faults in tried if not faults]
+    if not found:
+        raise table.refusal(tried[0][1])
+    if not np.array_equal(found[0], found[-1]):
+        raise table.refusal(
+            "has actions that could be values or positions. For values, say "
+            f'{how_to_name("action", headers[0])}; for positions, keep the column "case"'
+        )
+    return found[0]
+
+
+def _decoded(
+    wanted: Iterator[_Cells], terms: Terms, decode: Decode, shape: tuple[int, ...]
+) -> tuple[Integers, list[Fault]]:
+    """A fault that recurs is given once, with its first rows."""
+    actions, found = np.zeros(shape, np.int64), dict[tuple[Any, ...], int | str]()
+    wrong: dict[tuple[str, str], set[int]] = {}
+    for place, row, headers in wanted:
+        market, seat = terms.in_round(place[0] + 1), place[1]
+        own = market.actions[seat]
+        cells = tuple(str(row.values.get(header, "")) for header in headers[: columns_for(own)])
+        if (key := (id(market), seat, cells)) not in found:
+            try:
+                if "" in cells:
+                    raise ValueError("is empty; fill it in")
+                found[key] = decode(market.traders[seat].name, own, cells)
+            except ValueError as error:
+                found[key] = str(error)
+        if isinstance(action := found[key], str):
+            wrong.setdefault(('", "'.join(headers[: len(cells)]), action), set()).add(row.number)
         else:
-            subjects.setdefault(tuple(row.values[h] for h in headers["subject"]), []).append(row)
-    round = headers["round"][0]
-    for key, own in () if faults else subjects.items():
-        own.sort(key=lambda row: row.values[round])
-        for before, row in pairwise(own):
-            last, this = float(before.values[round]), float(row.values[round])
-            who = f'subject "{" ".join(map(str, key))}"'
-            if this == last:
-                faults.append(
-                    Fault(
-                        f"row {row.number}",
-                        f"repeats round {this:g} of {who}, from row {before.number}",
-                    )
-                )
-            elif this != last + 1:
-                faults.append(
-                    Fault(
-                        f"row {row.number}",
-                        f"{who} jumps from round {last:g} to {this:g}; every round is needed",
-                    )
-                )
-    return subjects
+            actions[place] = action
+    faults = []
+    for (header, problem), rows in wrong.items():
+        first, *rest = sorted(rows)
+        again = (
+            f". The same in {len(rest):,} more row(s): {listing(map(str, rest))}" if rest else ""
+        )
+        faults.append(Fault(place_of(first, header), problem + again))
+    return actions, faults

@@ -3,29 +3,19 @@
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
 import pandas as pd
 import tomli_w
 
 from acesim.core.errors import InputError, suggestion
-from acesim.core.market import Market
 from acesim.core.parameters import Parameters
-from acesim.estimation.likelihood import Replay
+from acesim.estimation import predictions
+from acesim.estimation.estimates import Found, Problem
 from acesim.experiment.spreadsheet import write_csv
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-
-class Fitted(NamedTuple):
-    rule: str
-    keys: dict[str, Any]
-    estimates: list[tuple[Any, ...]]
-    score: dict[str, float]
-    replay: Replay
-    parameters: Parameters
 
 
 class Fit:
@@ -36,12 +26,16 @@ class Fit:
         traders: the names of those that the subjects played.
     """
 
-    def __init__(self, fitted: list[Fitted], market: Market, seats: list[int]) -> None:
-        self._fitted, self._actions = {each.rule: each for each in fitted}, market.actions[seats[0]]
-        counted = fitted[0].replay.counted
-        self.subjects, self.choices = int(counted.any(axis=0).sum()), int(counted.sum())
-        self.traders = [market.traders[seat].name for seat in seats]
-        self._alike = len({repr(market.actions[seat]) for seat in seats}) == 1
+    def __init__(self, problems: list[Problem], found: list[Found]) -> None:
+        names = [problem.space.kind.name for problem in problems]
+        self._problems = dict(zip(names, problems, strict=True))
+        self._found = dict(zip(names, found, strict=True))
+        replay, market = problems[0].replay, problems[0].terms.first
+        self.subjects, self.choices = (
+            int(replay.counted.any(axis=0).sum()),
+            int(replay.counted.sum()),
+        )
+        self.traders = [market.traders[seat].name for seat in replay.seats]
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -49,7 +43,7 @@ class Fit:
 
         `ruled_out` counts the choices to which the fitted rule gives no chance.
         """
-        table = pd.DataFrame({"rule": name, **own.score} for name, own in self._fitted.items())
+        table = pd.DataFrame({"rule": name, **own.score} for name, own in self._found.items())
         return table.sort_values(["held_out", "bic"], ascending=[False, True], ignore_index=True)
 
     @property
@@ -59,18 +53,37 @@ class Fit:
     @cached_property
     def estimates(self) -> pd.DataFrame:
         """A row for each rule and key, with its 95% interval and any `flag`."""
-        rows = [(name, *row) for name, own in self._fitted.items() for row in own.estimates]
+        rows = [(name, *row) for name, own in self._found.items() for row in own.estimates]
         return pd.DataFrame(rows, columns=["rule", "key", "estimate", "ci_low", "ci_high", "flag"])
+
+    def table_of(self, rule: str) -> dict[str, Any]:
+        """A fitted rule as a table of a scenario's `rules`."""
+        keys = self._problem(rule).space.keys_at(self._found[rule].peak)
+        rounded = {k: float(f"{v:.6g}") if isinstance(v, float) else v for k, v in keys.items()}
+        return {"type": rule, **rounded}
 
     def toml(self) -> str:
         """A [rules.*] table for each rule, to paste into a scenario."""
-        tables = {
-            f"fitted-{name}": {"type": name}
-            | {k: float(f"{v:.6g}") if isinstance(v, float) else v for k, v in own.keys.items()}
-            for name, own in self._fitted.items()
-            if own.estimates
-        }
-        return tomli_w.dumps({"rules": tables})
+        estimated = [name for name, found in self._found.items() if found.estimates]
+        return tomli_w.dumps({"rules": {f"fitted-{r}": self.table_of(r) for r in estimated}})
+
+    def _problem(self, rule: str) -> Problem:
+        if rule not in self._problems:
+            raise InputError(f'"{rule}" was not fitted; {suggestion(rule, self._problems)}')
+        return self._problems[rule]
+
+    def _at_its_peak(self, rule: str | None) -> tuple[Problem, Parameters]:
+        ranked = sorted(self.scores["rule"], key=lambda name: name == "random")
+        problem = self._problem(rule := rule or ranked[0])
+        return problem, problem.space.parameters_at(self._found[rule].peak)
+
+    def play(self, rule: str | None = None) -> pd.DataFrame:
+        """For each round, the `observed` and `predicted` share of each label, or mean choice.
+
+        A prediction is of one round, knowing those before it. By default the rule is the best but
+        for random choice.
+        """
+        return predictions.play(*self._at_its_peak(rule))
 
     def plot(
         self,
@@ -78,29 +91,18 @@ class Fit:
         rule: str | None = None,
         ax: "Axes | None" = None,
     ) -> "Axes":
-        """Observed and predicted "play" over time, or how often choices of each chance were made.
+        """Draw that "play", or in "calibration" how often choices of each chance were made."""
+        from acesim.plots.predictions import plot_calibration, plot_play  # Matplotlib is slow
+        from acesim.plots.style import new_axes
 
-        A prediction is of one round, knowing those before it. By default the rule is the best.
-        """
-        from acesim.plots import predictions, style  # Matplotlib is slow to import
-
-        if (rule := rule or self.best) not in self._fitted:
-            raise InputError(f'"{rule}" was not fitted; {suggestion(rule, self._fitted)}')
         if what not in ("play", "calibration"):
             raise InputError(f'there is no plot "{what}"; choose from: play, calibration')
-        own, ax = self._fitted[rule], ax or style.new_axes()
-        replay = own.replay
-        rounds = (
-            (chances.swapaxes(1, 2)[counted], played[counted])
-            for chances, played, counted in zip(
-                replay.probabilities(own.parameters), replay.played, replay.counted, strict=True
-            )
-        )
+        problem, parameters = self._at_its_peak(rule)
+        ax, name = ax or new_axes(), problem.space.kind.name
         if what == "play":
-            width = int(np.max(replay.action_counts))
-            predictions.plot_play(ax, rounds, self._actions if self._alike else None, width, rule)
+            plot_play(ax, predictions.play(problem, parameters), name)
         else:
-            predictions.plot_calibration(ax, rounds, rule)
+            plot_calibration(ax, predictions.calibration(problem, parameters), name)
         return ax
 
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -116,6 +118,9 @@ class Fit:
         self.plot("play", ax=figure.add_subplot(1, 2, 1))
         self.plot("calibration", ax=figure.add_subplot(1, 2, 2))
         figure.savefig(path / "fit.png", dpi=150)
+
+    def __repr__(self) -> str:
+        return f"<Fit of {len(self._found)} rules to {self.choices:,} choices; best: {self.best}>"
 
 
 def unused(folder: Path) -> Path:

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,92 +10,92 @@ from acesim.core.arrays import Floats, Integers
 from acesim.core.batch import Batch
 from acesim.core.case import Case, RuleChoice
 from acesim.core.draws import Clock, Draws
-from acesim.core.errors import InputError
-from acesim.core.market import Market
+from acesim.core.errors import ContractError, InputError
 from acesim.core.needs import Feedback, Need
 from acesim.core.parameters import Parameters
 from acesim.core.rule import Rule
 from acesim.estimation.choices import Choices
+from acesim.estimation.terms import Terms
 from acesim.rules.fixed import Fixed
 
 # A choice that a rule rules out would otherwise make every parameter equally, infinitely bad.
 LEAST_CHANCE = 1e-12
-
-
-class Lesson(NamedTuple):
-    band: int
-    feedback: Feedback
+FITTED, GIVEN = "fitted", "given"
 
 
 def without_probabilities(kind: type[Rule]) -> InputError:
     return InputError(f'"{kind.name}" gives no probabilities, so it cannot be fitted')
 
 
-def _seated(case: Case, market: Market, seats: list[int], rule: RuleChoice) -> Case:
-    """Every other trader's actions are given, so its rule does not matter."""
-    own = {unit for seat in seats for unit in market.traders[seat].units}
-    units = tuple(
-        replace(
-            unit, keys=unit.keys.model_copy(update={"rule": "fitted" if place in own else "given"})
-        )
-        for place, unit in enumerate(case.units)
+def with_subjects(
+    case: Case, units: frozenset[int] = frozenset(), rule: RuleChoice | None = None
+) -> Case:
+    """These units have the rule. All other actions are given, so their rule does not matter."""
+    seated = tuple(
+        replace(unit, keys=unit.keys.model_copy(update={"rule": FITTED if own in units else GIVEN}))
+        for own, unit in enumerate(case.units)
     )
-    rules = {"fitted": rule, "given": RuleChoice(Fixed, Fixed.Parameters())}
-    return replace(case, units=units, rules=rules, stop_when_stable=None, regret=False)
+    rules = {GIVEN: RuleChoice(Fixed, Fixed.Parameters())} | ({FITTED: rule} if rule else {})
+    return replace(case, units=seated, rules=rules, stop_when_stable=None, regret=False)
 
 
 class Replay:
-    """The market plays the observed actions once. What it tells the rule is then told again for
-    each set of parameters, with the subjects as the batch.
+    """The market plays the observed actions once, and what it tells the rule is kept.
+
+    That is then told again for each set of parameters, with the subjects as the batch.
+
+    Attributes:
+        seats: the traders that have the rule.
+        played, counted: their actions, and which of those count, as [rounds, traders, runs].
     """
 
-    def __init__(self, case: Case, market: Market, choices: Choices, rule: RuleChoice) -> None:
-        batch = Batch(_seated(case, market, choices.seats, rule), range(choices.actions.shape[2]))
-        own = [next(g for g in groups if g.name == "fitted") for groups in batch.by_band]
-        group = own[0]
+    def __init__(self, terms: Terms, choices: Choices, rule: RuleChoice) -> None:
+        case, traders = terms.case, terms.first.traders
+        units = frozenset(unit for seat in choices.seats for unit in traders[seat].units)
+        batch = Batch(with_subjects(case, units, rule), range(choices.actions.shape[2]))
+        group = next(group for group in batch.groups if group.name == FITTED)
         sees_rivals = Need.RIVAL_ACTION in group.observes or (group.observes and case.observes)
         if not choices.has_rivals and (group.needs_foregone or sees_rivals):
-            raise InputError(
-                f'"{rule.type.name}" needs the rivals\' actions, and not only the payoff'
-            )
-        self._kind = rule.type
-        self._seed = case.seed
-        self._market = market
-        self._traders = group.traders
-        self._runs, self._lessons = batch.runs, list[Lesson]()
-        for each in own:
-            vars(each.rule)["learn"] = lambda told: self._lessons.append(
-                Lesson(batch.band, copy.deepcopy(told))
-            )
-        for round, actions in enumerate(choices.actions):
-            batch.choose()
-            payoffs = None if choices.payoffs is None else choices.payoffs[round]
-            batch.learn(batch.clear(actions.copy(), exactly=True), choices.counted[round], payoffs)
-        self.counted = np.array([lesson.feedback.active for lesson in self._lessons])
+            raise InputError(f'"{rule.type.name}" needs the rivals\' actions, not only the payoff')
+        self._kind, self._terms, self._runs = rule.type, terms, batch.runs
+        self._told = _overheard(batch, choices)
+        self.seats = list(group.traders)
         self.played: Integers = choices.actions[:, group.rows]
-        self.action_counts: Integers = group.rule.action_counts
+        self.counted = np.array([feedback.active for _, feedback in self._told])
         self._subjects = self.counted.any(axis=0)
 
     def probabilities(self, parameters: Parameters) -> Iterator[Floats]:
         """[traders, actions, runs], round by round."""
-        clock, rules = Clock(self._runs), []
-        for _ in range(self._market.bands):
-            rules.append(rule := self._kind(parameters))
-            rule.read_market(self._market, self._traders)
-            rule.start(clock, Draws(self._seed, "rule", np.array(self._traders), clock))
-        noise, others = self._market.parameters.noise, np.maximum(self.action_counts - 1, 1)
-        for band, feedback in self._lessons:
+        clock, market, seed = Clock(self._runs), self._terms.first, self._terms.case.seed
+        rules = [self._kind(parameters) for _ in range(market.bands)]
+        for rule in rules:
+            rule.read_market(market, self.seats)
+            rule.start(clock, Draws(seed, "rule", np.array(self.seats), clock))
+        for band, feedback in self._told:
+            if market is not (market := self._terms.in_round(clock.round + 1)):
+                for rule in rules:
+                    rule.read_market(market, self.seats)
             rule = rules[band]
             chances = rule.probabilities(feedback.observation)
             if chances is None:
                 raise without_probabilities(self._kind)
-            if noise:
-                slipped = (1 - chances) * (rule.has_action / others[:, None])[:, :, None]
-                chances = (1 - noise) * chances + noise * slipped
+            if noise := market.parameters.noise:
+                others = rule.has_action / np.maximum(rule.action_counts - 1, 1)[:, None]
+                chances = (1 - noise) * chances + noise * (1 - chances) * others[:, :, None]
             yield chances
             clock.round, rule.active = clock.round + 1, feedback.active
             rule.choose(feedback.observation)  # a rule may note something as it chooses
             rule.learn(feedback)
+
+    def check(self, parameters: Parameters) -> None:
+        """Weights that sum to more than 1 would make any rule the best."""
+        for chances, counted in zip(self.probabilities(parameters), self.counted, strict=True):
+            own = chances.swapaxes(1, 2)[counted]
+            if not ((own >= 0).all() and np.allclose(own.sum(axis=1), 1)):
+                raise ContractError(
+                    f"{self._kind.__name__}.probabilities must be at least 0 and sum to 1 for "
+                    f"each trader, and are not with {parameters}; see acesim.check_rule"
+                )
 
     def chances(self, parameters: Parameters) -> Floats:
         """Of what was played, as [rounds, traders, runs]."""
@@ -108,3 +107,21 @@ class Replay:
         """Each subject's log-likelihood."""
         logs = np.log(np.fmax(chances, LEAST_CHANCE)) * self.counted
         return logs.sum(axis=0)[self._subjects]
+
+
+def _overheard(batch: Batch, choices: Choices) -> list[tuple[int, Feedback]]:
+    """Each round's band, and the feedback that the fitted rule would have learned from."""
+    told = []
+
+    def listen(feedback: Feedback) -> None:
+        told.append((batch.band, copy.deepcopy(feedback)))
+
+    for group in batch.all_groups:
+        if group.name == FITTED:
+            vars(group.rule)["learn"] = listen
+    for round, actions in enumerate(choices.actions):
+        batch.choose()
+        outcome = batch.clear(actions.copy(), exactly=True)
+        payoffs = None if choices.payoffs is None else choices.payoffs[round]
+        batch.learn(outcome, choices.counted[round], payoffs)
+    return told

@@ -11,6 +11,7 @@ from acesim.core.errors import InputError, suggestion
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.shipped import shipped_scenarios
 from acesim.scenario.text import read_text
+from acesim.scenario.validation import shown
 
 ScenarioLike = Scenario | str | os.PathLike[str]
 """A Scenario, the path of a scenario file, or the name of a shipped one."""
@@ -31,6 +32,10 @@ def as_scenario(given: ScenarioLike) -> Scenario:
 
 def locate(scenario: str | os.PathLike[str]) -> Path:
     """The user's own file if there is one, with or without `.toml`, or else a shipped one."""
+    if not isinstance(scenario, str | os.PathLike):
+        raise InputError(
+            f"a scenario is a path, a name or an acesim.Scenario(**keys), not {shown(scenario)}"
+        )
     name, shipped = os.fspath(scenario), shipped_scenarios()
     for path in (Path(name), Path(f"{name}.toml")):
         if path.is_file():

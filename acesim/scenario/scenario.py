@@ -52,16 +52,12 @@ class Scenario:
         scenario._resolve(self.document, merged, self.name, self._tables, self._source)
         return scenario
 
-    def case(self, number: int | None = None) -> Case:
-        """One of its cases. The number may be left out if there is only one."""
-        if number is None and len(self.cases) > 1:
-            raise InputError(
-                f"the scenario has {len(self.cases):,} cases; choose one by its number"
-            )
-        if (number or 0) not in range(len(self.cases)):
+    def case(self, number: int) -> Case:
+        """One of its cases, from 0."""
+        if number not in range(len(self.cases)):
             last = len(self.cases) - 1
             raise InputError(f"there is no case {number}; they are numbered 0 to {last}")
-        return self.cases[number or 0]
+        return self.cases[number]
 
     @property
     def table_files(self) -> Mapping[str, Path]:

@@ -1,4 +1,4 @@
-"""A table's file as rows of text: CSV under each likely separator, or a workbook's sheets."""
+"""A table as rows of text: CSV under each likely separator, sheets, or a DataFrame."""
 
 import csv
 import io
@@ -8,11 +8,14 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from acesim.core import limits
 from acesim.core.errors import InputError, suggestion
 from acesim.scenario.text import read_bytes, read_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SEPARATORS = ",;\t|"
 WORKBOOKS, OTHER_WORKBOOKS = (".xlsx", ".xlsm"), (".xls", ".xlsb", ".ods", ".numbers")
@@ -33,10 +36,10 @@ class Reading(NamedTuple):
 
 
 def readings(path: Path, sheet: str | None) -> list[Reading]:
-    if path.suffix.lower() in OTHER_WORKBOOKS:
-        raise InputError(
-            "is a kind of workbook that is not read; save it as xlsx or CSV", str(path)
-        )
+    # Laboratory software gives such names to plain text too.
+    if path.suffix.lower() in OTHER_WORKBOOKS and b"\0" in read_bytes(path):
+        problem = "is a kind of workbook that is not read; save it as xlsx or CSV"
+        raise InputError(problem, str(path))
     if path.suffix.lower() in WORKBOOKS:
         return _sheets(path, sheet)
     if sheet is not None:
@@ -47,8 +50,20 @@ def readings(path: Path, sheet: str | None) -> list[Reading]:
     return [Reading(partial(_csv_rows, text, each, path), each) for each in SEPARATORS]
 
 
-def _filled(rows: Iterable[list[str]]) -> Rows:
-    return ((number, cells) for number, cells in enumerate(rows, start=1) if any(cells))
+def frame_reading(frame: "pd.DataFrame") -> Reading:
+    """Its rows are numbered by their positions, from 0. A named index counts as columns."""
+    frame = frame.reset_index([n for n in frame.index.names if n and n not in frame.columns])
+    cells = frame.astype(object).where(frame.notna(), None)
+
+    def rows() -> Rows:
+        lines = itertools.chain([frame.columns], cells.itertuples(index=False, name=None))
+        return _filled(([*map(_cell, line)] for line in lines), first=-1)
+
+    return Reading(rows)
+
+
+def _filled(rows: Iterable[list[str]], first: int = 1) -> Rows:
+    return ((number, cells) for number, cells in enumerate(rows, first) if any(cells))
 
 
 def _csv_rows(text: str, separator: str, path: Path) -> Rows:

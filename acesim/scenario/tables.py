@@ -5,14 +5,17 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from acesim.core import limits
 from acesim.core.errors import Fault, InputError, listing
 from acesim.scenario.numbers import decimal_marks, is_ambiguous, number
-from acesim.scenario.sheets import Reading, Stored, readings
+from acesim.scenario.sheets import Reading, Stored, frame_reading, readings
 
-ROWS_SEARCHED_FOR_HEADER = 50
+if TYPE_CHECKING:
+    import pandas as pd
+
+ROWS_SEARCHED_FOR_HEADER, HEADERS_SUGGESTED = 50, 3
 TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum):?", re.IGNORECASE)
 
 
@@ -30,7 +33,7 @@ class Row:
 
 
 def read_table(
-    path: Path,
+    table: "Path | pd.DataFrame",
     columns: Mapping[str, Column],
     decimal: str | None = None,
     sheet: str | None = None,
@@ -41,22 +44,24 @@ def read_table(
 
     Rows that are `in_order` are rounds: none may be left out.
     """
-    reading, header_row = _find_header(readings(path, sheet), columns.values(), path)
+    source = name_of(table)
+    ways = readings(table, sheet) if isinstance(table, Path) else [frame_reading(table)]
+    reading, header_row = _find_header(ways, columns.values(), source)
     rows = itertools.dropwhile(lambda row: row[0] < header_row, reading.rows())
     _, header = next(rows)
-    positions = _positions(header, columns, path)
+    positions = _positions(header, columns, source)
     faults: list[Fault] = []
     wanted = _body(rows, header, list(positions.values()), faults, bool(reading.sheet))
     body = list(itertools.islice(wanted, most_rows + 1))
     if len(body) > most_rows:
-        raise InputError(f"has more rows than the limit of {most_rows:,}", str(path))
+        raise InputError(f"has more rows than the limit of {most_rows:,}", source)
     if in_order and sum(map(bool, header)) == len(positions):
         faults += _gaps([row for row, _ in body], header[min(positions.values())])
     numeric = [place for place, key in enumerate(positions) if columns[key].numeric]
     figures = {c[place] for _, c in body for place in numeric if not isinstance(c[place], Stored)}
     mark = decimal or _decimal_mark(figures, reading.separator)
 
-    table = []
+    found = []
     for row, cells in body:
         values: dict[str, str | float] = {}
         for (key, position), cell in zip(positions.items(), cells, strict=True):
@@ -69,12 +74,16 @@ def read_table(
                     )
             except ValueError as error:
                 faults.append(Fault(f'row {row}, column "{header[position]}"', str(error)))
-        table.append(Row(row, values))
-    if not table and not faults:
-        raise InputError("has no rows below its header", str(path))
+        found.append(Row(row, values))
+    if not found and not faults:
+        raise InputError("has no rows below its header", source)
     if faults:
-        raise InputError(faults, str(path))
-    return table
+        raise InputError(faults, source)
+    return found
+
+
+def name_of(table: "Path | pd.DataFrame") -> str:
+    return str(table) if isinstance(table, Path) else "The DataFrame"
 
 
 def _plain(header: str) -> str:
@@ -99,45 +108,44 @@ def _best_header(reading: Reading, wanted: set[str]) -> _Header | None:
         # A header such as "4" must not be found among the data below the real one.
         if width <= widest and all(map(_is_a_number, found)):
             found = set()
-        if best is None or (len(found), 0 if found else width) > (
-            best.matches,
-            0 if best.matches else widest,
-        ):
+        # With no match anywhere, the widest row is taken, so that its columns can be listed.
+        if best is None or len(found) > best.matches or (not best.matches and width > widest):
             best = _Header(len(found), reading, row, cells)
         widest = max(widest, width)
     return best
 
 
 def _find_header(
-    ways: list[Reading], columns: Collection[Column], path: Path
+    ways: list[Reading], columns: Collection[Column], source: str
 ) -> tuple[Reading, int]:
     """The separator or sheet, and the row, that name the most of the wanted columns."""
     wanted = {_plain(column.header) for column in columns}
     required = {_plain(column.header): column.header for column in columns if column.required}
     headers = [header for way in ways if (header := _best_header(way, wanted))]
     if not headers:
-        raise InputError("is empty", str(path))
+        raise InputError("is empty", source)
     best = max(headers, key=lambda h: (h.matches, 0 if h.matches else len(h.cells), -h.row))
     found = set(map(_plain, best.cells))
     missing = [header for plain, header in required.items() if plain not in found]
     if missing or not best.matches:
-        names = " or ".join(f'"{name}"' for name in missing or [c.header for c in columns])
+        leading = [column.header for column in columns][:HEADERS_SUGGESTED]
+        names = " or ".join(f'"{name}"' for name in missing or leading)
         others = listing(filter(None, best.cells))
-        raise InputError(f"has no column {names}; its columns are: {others}", str(path))
+        raise InputError(f"has no column {names}; its columns are: {others}", source)
     fitting = [h for h in headers if h.matches and required.keys() <= set(map(_plain, h.cells))]
     if best.reading.sheet and len(fitting) > 1:
         sheets = listing(f'"{header.reading.sheet}"' for header in fitting)
         problem = f'has these columns on the sheets {sheets}; choose one with sheet = "..."'
-        raise InputError(problem, str(path))
+        raise InputError(problem, source)
     return best.reading, best.row
 
 
-def _positions(header: list[str], columns: Mapping[str, Column], path: Path) -> dict[str, int]:
+def _positions(header: list[str], columns: Mapping[str, Column], source: str) -> dict[str, int]:
     plain = list(map(_plain, header))
     positions = {}
     for key, column in columns.items():
         if plain.count(_plain(column.header)) > 1:
-            raise InputError(f'has two columns "{column.header}"; rename one', str(path))
+            raise InputError(f'has two columns "{column.header}"; rename one', source)
         if _plain(column.header) in plain:
             positions[key] = plain.index(_plain(column.header))
     return positions

@@ -30,15 +30,15 @@ def test_every_market_is_tried():
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_the_libraries_own_checks_pass(name):
     scenario = acesim.load(name, {"rounds": 30, "average_last": 1, **SCENARIOS[name]})
-    last = acesim.parallel_env(scenario, case=0).possible_agents[-2:]
-    parallel_api_test(acesim.parallel_env(scenario, last, case=0), num_cycles=40)
-    parallel_seed_test(lambda: acesim.parallel_env(scenario, last, case=0))
-    check_env(acesim.gymnasium_env(scenario, last[-1], case=0))
+    last = acesim.parallel_env(scenario).possible_agents[-2:]
+    parallel_api_test(acesim.parallel_env(scenario, last), num_cycles=40)
+    parallel_seed_test(lambda: acesim.parallel_env(scenario, last))
+    check_env(acesim.gymnasium_env(scenario, last[-1]))
 
 
 def test_one_seed_gives_the_whole_run_of_a_fixed_trader_in_the_same_seat():
     keys = {"rules.own": {"type": "fixed", "position": 2}, "sellers.coal.rule": "own"}
-    env = acesim.parallel_env(electricity(), ["coal-1", "coal-2"])
+    env = acesim.parallel_env(electricity(), "coal")
 
     def episode(**options):
         env.reset(**options)
@@ -62,10 +62,30 @@ def test_an_episode_of_the_cliff_ends_in_the_goal():
 
 def test_refusals():
     assert 'did you mean "coal-1"' in refusal(acesim.parallel_env, electricity(), "coal1")
-    assert "choose one by its number" in refusal(acesim.parallel_env, "cournot")
+    assert "name one trader of coal-1, coal-2" in refusal(
+        acesim.gymnasium_env, "electricity", "coal"
+    )
     env = acesim.gymnasium_env("cliff", "walker")
     with pytest.raises(acesim.ContractError, match="call reset"):
         env.step(0)
     env.reset()
     with pytest.raises(acesim.ContractError, match="are 0 to 3, not 4"):
         env.step(4)
+
+
+def test_the_actions_follow_an_event():
+    scenario = electricity(events=[{"round": 2, "sellers.coal.cost": 21}], market__offers=41)
+    env = acesim.gymnasium_env(scenario, "coal-1")
+    env.reset(seed=0)
+    infos = [env.step(env.actions.nearest(price=25))[4] for _ in range(3)]
+    assert [(info["offer"], info["action"]) for info in infos] == [(25, 14), (25, 4), (25, 4)]
+
+
+def test_environments_with_no_seed_differ():
+    def rewards():
+        scenario = acesim.load("prisoners-dilemma", {"players.rule": "random"})
+        env = acesim.gymnasium_env(scenario, scenario.cases[0].units[0].name)
+        env.reset()
+        return [env.step(env.actions.position("C"))[1] for _ in range(100)]
+
+    assert rewards() != rewards()

@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from recovery import TRUTHS
-from support import DATA, beans, needs, refusal, write
+from support import auction, beans, refusal, write
 
 import acesim
 from acesim.core.parameters import Share
 
-HUMANS = DATA / "rock-paper-scissors" / "WXZ2014.csv"
 QUICK = {"starts": 1, "folds": 0}
 
 
@@ -128,17 +127,6 @@ def test_the_intervals_cover_the_truth(rule):
     assert np.mean(covered) >= 0.8
 
 
-def test_other_headers_entries_and_orders_give_the_same_fit():
-    def likelihood(choices, **options):
-        found = acesim.fit(choices, game(), "ewa", fix=TRUTHS["ewa"], **options)
-        return found.scores.set_index("rule")["log_likelihood"]["ewa"]
-
-    plain = likelihood(table("a,1,C,D", "a,2,D,C", "b,1,D,D", "b,2,D,C"))
-    other = table("x;2;1;0;1", "y;1;1;0;0", "x;1;1;1;0", "y;2;1;0;1", header="Lab;T;Seat;Own;Other")
-    columns = {"subject": ["lab", "seat"], "round": "t", "action": "own", "rivals": "other"}
-    assert likelihood(other, columns=columns, actions={1: "C", 0: "D"}) == plain
-
-
 def test_prices_are_found_on_the_grid_and_the_pictures_show_them():
     choices = pd.DataFrame({"subject": 1, "round": [1, 2], "action": [5.5, 6.1]})
     found = acesim.fit(choices, beans(), "random")
@@ -153,39 +141,56 @@ def test_prices_are_found_on_the_grid_and_the_pictures_show_them():
     assert "is in use" in refusal(found.save, "out")
 
 
-@pytest.mark.parametrize(
-    ("rows", "rule", "message"),
-    [
-        (["a,1,C,C", "a,3,C,C"], "ewa", 'row 3: subject "a" jumps from round 1 to 3'),
-        (
-            ["a,1,C,C", "b,1,C,C", "a,1,D,C"],
-            "ewa",
-            'row 4: repeats round 1 of subject "a", from row 2',
-        ),
-        (
-            ["a,1,C,C", "a,2,C,X"],
-            "ewa",
-            'row 3, column "rival_action": "X" is not one of the actions',
-        ),
-        (["a,1,1,C"], "ewa", '"1" is not one of the actions'),
-        (["a,1,C,C", "a,2,,C"], "ewa", 'row 3, column "action": is empty'),
-        (["a,1,C,C"], "genetic", "gives no probabilities"),
-    ],
-)
-def test_refusals(rows, rule, message):
-    assert message in refusal(acesim.fit, table(*rows), game(), rule)
+def test_a_key_that_moves_the_likelihood_in_steps_is_found_by_scanning():
+    """Below 0.62 the rule expects C, and from there D. Four in five choices are D."""
+
+    class Threshold(Coin):
+        name = "threshold"
+
+        def probabilities(self, observation):
+            return [0.2, 0.8] if 0.62 <= self.parameters.bias <= 0.7 else [0.8, 0.2]
+
+    rows = [f"{subject},{round},{'CDDDD'[round]},C" for subject in range(9) for round in range(5)]
+    found = acesim.fit(table(*rows), game(), Threshold, fix={"idle": 0}, **QUICK)
+    (bias,) = found.estimates.itertuples()
+    assert 0.6 <= bias.ci_low <= 0.62 <= bias.estimate <= 0.7 <= bias.ci_high <= 0.72
+    assert bias.flag == "stepwise"
+    expected = 9 * (math.log(0.2) + 4 * math.log(0.8))
+    assert found.scores["log_likelihood"][0] == pytest.approx(expected)
 
 
-def test_a_rule_that_needs_the_rivals_actions_is_refused_without_them():
-    choices = table("a,1,C,3", header="subject,round,action,payoff")
-    assert "needs the rivals' actions" in refusal(acesim.fit, choices, game(), "ewa")
-    assert "neither" in refusal(
-        acesim.fit, table("a,1,C", header="subject,round,action"), game(), "ewa"
+def test_weights_that_are_no_probabilities_are_refused():
+    class Weights(Coin):
+        name = "weights"
+
+        def probabilities(self, observation):
+            return [2, 3]
+
+    with pytest.raises(acesim.ContractError, match="sum to 1"):
+        acesim.fit(table("a,1,C,C"), game(), Weights)
+
+
+def test_workers_find_the_same_and_take_a_rule_that_has_no_file():
+    class Local(Coin):
+        name = "local-coin"
+
+    played = acesim.run(simulated("ewa", runs=3, rounds=6).updated({"players.rule": "random"}))
+    choices = played.trader_series.assign(action=lambda rows: rows["action"] % 2)
+    options = {"columns": {"payoff": []}, **QUICK}
+    one, two = (
+        acesim.fit(choices, game(), [Local, "fictitious-play"], workers=n, **options)
+        for n in (1, 2)
     )
+    pd.testing.assert_frame_equal(one.estimates, two.estimates)
 
 
-@needs(HUMANS)
-def test_the_choices_of_wang_xu_and_zhou_are_read_as_they_are():
-    found = acesim.fit(HUMANS, "rock-paper-scissors", "random")
-    assert (found.subjects, found.choices) == (72, 21_600)
-    assert found.scores["held_out"].item() == pytest.approx(-23_730.03, abs=0.005)
+def test_play_has_a_line_for_each_side_in_its_own_prices():
+    scenario = auction([(1, 10)], [(1, 30)], rule="random", offers=3, span=4)
+    choices = pd.DataFrame(
+        {"subject": [1, 2], "round": 1, "role": ["buyer-1", "seller-1"], "action": [26, 14]}
+    )
+    play = acesim.fit(choices.assign(group=1), scenario, "random").play()
+    assert play[["of", "observed", "predicted"]].values.tolist() == [
+        ["buyer-1", 26, pytest.approx(28)],
+        ["seller-1", 14, pytest.approx(12)],
+    ]

@@ -1,0 +1,92 @@
+"""Sorts the rows of a table into subjects' histories, and finds whom each met."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from acesim.core.errors import Fault
+from acesim.estimation.columns import Table, how_to_name, place_of
+from acesim.scenario.tables import Row
+
+Cells = tuple[str | float, ...]
+
+
+class Subject(NamedTuple):
+    name: Cells
+    rows: list[Row]  # in the order of its rounds
+
+
+def round_of(table: Table, row: Row) -> float:
+    return float(row.values[table.headers["round"][0]])
+
+
+def subjects_in(table: Table) -> list[Subject]:
+    """Numbers that start afresh in each session stand for different subjects."""
+    _check_filled(table)
+    keys = ["run", "trader"] if table.is_by_run else ["subject"]
+    subjects = _grouped(table, keys)
+    if table.headers["session"] and any(_repeats(table, subject) for subject in subjects):
+        subjects = _grouped(table, ["session", *keys])
+    faults = [fault for subject in subjects for fault in _breaks(table, subject)]
+    if sum(_repeats(table, subject) for subject in subjects) > len(table.rows) / 10:
+        how = how_to_name("subject", "Session", *table.headers["subject"][-1:] or ["Subject"])
+        faults.insert(0, Fault("", f"if several subjects share each name, part them with {how}"))
+    if faults:
+        raise table.refusal(faults)
+    return subjects
+
+
+def _check_filled(table: Table) -> None:
+    """Cells of actions are left to their reader, since not every trader fills them all."""
+    who = "run" if table.is_by_run else "subject"
+    keys = (who, "round", "group", "payoff", "trader", "session")
+    needed = [header for key in keys for header in table.headers[key]]
+    empty = [place_of(row.number, h) for row in table.rows for h in needed if h not in row.values]
+    if empty:
+        raise table.refusal([Fault(place, "is empty; fill it in") for place in empty])
+
+
+def _grouped(table: Table, keys: Sequence[str]) -> list[Subject]:
+    headers = [header for key in keys for header in table.headers[key]]
+    found: dict[Cells, list[Row]] = {}
+    for row in table.rows:
+        found.setdefault(tuple(row.values[header] for header in headers), []).append(row)
+    for rows in found.values():
+        rows.sort(key=lambda row: round_of(table, row))
+    return [Subject(*each) for each in found.items()]
+
+
+def _repeats(table: Table, subject: Subject) -> int:
+    return len(subject.rows) - len({round_of(table, row) for row in subject.rows})
+
+
+def _breaks(table: Table, subject: Subject) -> Iterator[Fault]:
+    who = f'subject "{" ".join(map(str, subject.name))}"'
+    for before, row in pairwise(subject.rows):
+        last, this = round_of(table, before), round_of(table, row)
+        if this == last:
+            problem = f"repeats round {this:g} of {who}, from row {before.number}"
+            yield Fault(f"row {row.number}", problem)
+        elif this != last + 1:
+            problem = f"{who} jumps from round {last:g} to {this:g}; every round is needed"
+            yield Fault(f"row {row.number}", problem)
+
+
+def groups_in(table: Table, size: int) -> list[list[Row]]:
+    """The rows of those who played each other in a round, who must be `size` in number."""
+    # With a subject named by session and seat, the session names its group too.
+    headers = [*table.headers["subject"][:-1], *table.headers["session"]]
+    headers += [*table.headers["group"], *table.headers["round"]]
+    groups: dict[Cells, list[Row]] = {}
+    for row in table.rows:
+        groups.setdefault(tuple(row.values[header] for header in headers), []).append(row)
+    if odd := [rows for rows in groups.values() if len(rows) != size]:
+        problem = (
+            f"has {len(odd[0])} subject(s) in its group in this round, but the scenario has {size} "
+            f"traders; {len(odd):,} group(s) are of the wrong size. If the column does not say who "
+            f"met whom, leave it out with {how_to_name('group')}"
+        )
+        raise table.refusal(
+            [Fault(place_of(odd[0][0].number, table.headers["group"][-1]), problem)]
+        )
+    return list(groups.values())
