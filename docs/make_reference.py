@@ -1,20 +1,27 @@
-"""Writes docs/reference.md from the declarations of the built-in markets and rules."""
+"""Writes reference.md and commands.md from the declarations of keys, names and commands."""
 
 import inspect
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import typer
 from pydantic import BaseModel
 
+import acesim
 from acesim import Market
+from acesim.cli.main import app
 from acesim.markets.tournament import Tournament
-from acesim.scenario.catalog import MARKETS, RULES
+from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.entries import TableSource
 from acesim.scenario.ranges import Sampling, SweptRange
 from acesim.scenario.schema import key_help
 from acesim.scenario.settings import Settings
 
-PAGE = Path(__file__).with_name("reference.md")
+GENERATED = "<!-- Written by docs/make_reference.py. Edit the declarations, not this page. -->"
+COMMANDS = """\
+SCENARIO is a path, or the name of a shipped scenario. The exit status is 0 when done, 1 if a claim
+or a run failed, and 2 for bad input. Progress goes to standard error. Each command is
+[in Python](python.md#commands) too."""
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -27,9 +34,9 @@ def keys(model: type[BaseModel]) -> str:
     return table(["Key", "Values", "Default", "Meaning"], rows) if rows else "It has no keys."
 
 
-def paragraphs() -> Iterator[str]:
+def reference() -> Iterator[str]:
     yield "# Reference"
-    yield "<!-- Written by docs/make_reference.py. Edit the declarations, not this page. -->"
+    yield GENERATED
     yield from ("## Top-level keys", keys(Settings))
     yield from ("## Keys of an entry that reads a table", keys(TableSource))
     yield from ("## Keys of `[tournament]`", keys(Tournament))
@@ -46,11 +53,39 @@ def paragraphs() -> Iterator[str]:
                     yield from (f"### `[[{side}s]]`", keys(entry))
                 measures = [(measure.name, measure.help) for measure in component.measures]
                 yield from ("### Measures", table(["Measure", "Meaning"], measures))
+    yield from ("## Python", "`help(acesim.NAME)` has the rest.")
+    names = [name for name in acesim.__all__ if not name.startswith("_")]
+    summaries = [(name, summary_of(getattr(acesim, name))) for name in names]
+    yield table(["Name", "Is"], summaries)
 
 
-def page() -> str:
-    return "\n\n".join(paragraphs()) + "\n"
+def commands() -> Iterator[str]:
+    yield from ("# Commands", GENERATED, COMMANDS)
+    for name, command in typer.main.get_command(app).commands.items():
+        shown = [own for own in command.params if not own.hidden]
+        options = [own for own in shown if own.param_type_name == "option"]
+        names = [(own.metavar.strip("[]"), own.required) for own in shown if own not in options]
+        arguments = [word if required else f"[{word}]" for word, required in names]
+        yield f"## `{' '.join([name, *arguments])}`"
+        yield inspect.cleandoc(command.help)
+        yield table(["Option", "Meaning"], map(option, options))
+
+
+def option(declared) -> tuple[str, str]:
+    default = (
+        "" if declared.default is None or declared.is_flag else f" By default {declared.default}."
+    )
+    words = f"{declared.help}{' Required.' * declared.required}{default}"
+    return f"{declared.opts[0]} {declared.metavar or ''}".strip(), words
+
+
+PAGES = {Path(__file__).with_name(f"{page.__name__}.md"): page for page in (reference, commands)}
+
+
+def text_of(path: Path) -> str:
+    return "\n\n".join(PAGES[path]()) + "\n"
 
 
 if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")
+    for path in PAGES:
+        path.write_text(text_of(path), encoding="utf-8")

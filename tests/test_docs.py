@@ -1,4 +1,4 @@
-"""The examples in the docs run, and the generated page is current."""
+"""The examples in the docs run, and the generated pages are current."""
 
 import re
 import shlex
@@ -13,6 +13,17 @@ from support import ROOT, write
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(python|toml|csv|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+# A page's commands share a process, since starting one takes longer than most of them.
+RUN_EACH = """
+import sys
+from acesim.cli.main import main
+
+for sys.argv[1:] in {!r}:
+    try:
+        main()
+    except SystemExit as ended:
+        assert ended.code == 0, sys.argv
+"""
 
 
 def examples(page):
@@ -28,15 +39,16 @@ def test_the_examples_run(page):
             script += text
         elif language == "console":
             lines = [line for line in text.splitlines() if line.startswith("$ acesim")]
-            commands += [["-m", *shlex.split(line)[1:]] for line in lines]
+            commands += [shlex.split(line)[2:] for line in lines]
         else:
             heading, _, content = text.partition("\n")
             path = write(heading.removeprefix("# "), content)
-            plugins += ["--plugin", path] if language == "python" else []
-            commands += [["-m", "acesim", "check", path, *plugins]] if language == "toml" else []
-    for command in commands + ([[write("example.py", script)]] if script else []):
-        done = subprocess.run([sys.executable, *command], capture_output=True, text=True)
-        assert done.returncode == 0, f"{command}\n{done.stderr}"
+            plugins += ["--plugin", str(path)] if language == "python" else []
+            commands += [["check", str(path), *plugins]] if language == "toml" else []
+    for program in filter(None, [commands and RUN_EACH.format(commands), script]):
+        call = [sys.executable, write("example.py", program)]
+        done = subprocess.run(call, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda p: p.name)
@@ -45,8 +57,9 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_the_reference_is_current():
-    assert make_reference.PAGE.read_text(encoding="utf-8") == make_reference.page()
+@pytest.mark.parametrize("path", make_reference.PAGES, ids=lambda path: path.name)
+def test_the_generated_pages_are_current(path):
+    assert path.read_text(encoding="utf-8") == make_reference.text_of(path)
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda p: p.name)

@@ -3,7 +3,7 @@
 import base64
 import io
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -29,6 +29,13 @@ LEAST_ROUNDS = 50
 _DRAWING = threading.Lock()
 
 Limits = tuple[float, float]
+
+
+class Version(NamedTuple):
+    """What there is to draw of one of the runs on the page."""
+
+    view: RunView
+    courses: dict[str, Course]
 
 
 class Frame(NamedTuple):
@@ -61,14 +68,14 @@ class Panel:
         ax = self._ax
         return [*ax.images, *ax.collections, *ax.patches, *ax.lines, *ax.texts]
 
-    def frame(self, views: list[RunView]) -> Frame:
+    def frame(self, versions: list[Version]) -> Frame:
         ax = self._ax
         for artist in self._data():
             artist.remove()
         ax.relim()
         ax.set_autoscale_on(True)
-        self._draw(ax, views)
-        played = len(views[0].rounds) > 0
+        self._draw(ax, versions)
+        played = versions[0].view.has_played
         if empty := self._over_time and not played:
             say_within(ax, "Press ▶ or Step to begin")
         x = _steadied(self._x, ax.get_xlim(), 0.6 if self._over_time else 0.05)
@@ -108,17 +115,20 @@ def _data_address(pixels: Any) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
-def _draw_measure(measure: Measure, names: list[str], ax: Axes, views: list[RunView]) -> None:
-    references = views[0].references(measure.name)
-    courses = [
-        Course(name, view.rounds, view.measures[measure.name], references)
-        for name, view in zip(names, views, strict=True)
-    ]
-    plot_series(ax, measure, courses)
+def _draw_measure(measure: Measure, ax: Axes, versions: list[Version]) -> None:
+    plot_series(ax, measure, [version.courses[measure.name] for version in versions])
 
 
-def _draw_version(picture: RunPicture, version: int, ax: Axes, views: list[RunView]) -> None:
-    picture.draw(ax, views[version])
+def _draw_version(picture: RunPicture, version: int, ax: Axes, versions: list[Version]) -> None:
+    picture.draw(ax, versions[version].view)
+
+
+def _panels_of(picture: RunPicture, names: list[str]) -> Iterator[Panel]:
+    for version, name in enumerate(names):
+        title = f"{picture.title} · {name}" if len(names) > 1 else picture.title
+        yield Panel(
+            title, picture.help, partial(_draw_version, picture, version), picture.over_time
+        )
 
 
 class Board:
@@ -131,28 +141,17 @@ class Board:
         shared: list[Panel] = []
         for what in case.pictures(market):
             if measure := measures.get(what):
-                draw = partial(_draw_measure, measure, names)
+                draw = partial(_draw_measure, measure)
                 shared.append(Panel(measure.words, measure.help, draw, over_time=True))
                 self._panels.append(shared[-1])
             elif picture := find_picture(what, [trader.name for trader in market.traders]):
-                titles = [f"{picture.title} · {name}" for name in names]
-                pairs.append(
-                    [
-                        Panel(
-                            title,
-                            picture.help,
-                            partial(_draw_version, picture, n),
-                            picture.over_time,
-                        )
-                        for n, title in enumerate(titles if len(names) > 1 else [picture.title])
-                    ]
-                )
+                pairs.append(list(_panels_of(picture, names)))
                 self._panels += pairs[-1]
         if len(names) > 1:
             # Rows of three: A, B, and a plot that they share.
             rows = [[*pair, *shared[row : row + 1]] for row, pair in enumerate(pairs)]
             self._panels = [panel for row in rows for panel in row] + shared[len(pairs) :]
 
-    def frames(self, views: list[RunView]) -> list[Frame]:
+    def frames(self, versions: list[Version]) -> list[Frame]:
         with _DRAWING:
-            return [panel.frame(views) for panel in self._panels]
+            return [panel.frame(versions) for panel in self._panels]

@@ -4,22 +4,22 @@ import itertools
 import math
 import threading
 import traceback
-from typing import Any
 
 import mesa
 import pandas as pd
 
-from acesim.app.panels import Board
+from acesim.app.panels import Board, Version
 from acesim.app.setup import VERSIONS
 from acesim.app.trace import Trace
 from acesim.core.errors import ContractError
 from acesim.experiment.spreadsheet import csv_text
 from acesim.experiment.wording import figure
 from acesim.model import MarketModel
-from acesim.report.tables import TextTable
+from acesim.report.text import TextTable
 from acesim.scenario.scenario import Scenario
 
 MOST_ROUNDS = 5_000_000
+DIGITS = 5
 MOST_COLUMNS, MOST_NAMED, MOST_DESCRIBED = 8, 3, 6
 
 
@@ -43,14 +43,14 @@ class Stage(mesa.Model):  # type: ignore[misc]
         self.lock = threading.RLock()  # Play steps in a thread of its own
         first, case = self.models[0], self.spec.cases[0]
         self.notes = [self.spec.description, *first.market.notes(case.learners(first.market))]
-        self._references: tuple[object, Any] = (None, {})
         self._board = Board(first.market, case, self.names)
         self.draw()
 
     def draw(self) -> None:
         """Bring `shown`, the numbers and pictures of one round, up to date."""
         with self.lock:
-            frames = self._board.frames([trace.view() for trace in self.traces])
+            named = zip(self.traces, self.names, strict=True)
+            frames = self._board.frames([Version(own.view(), own.courses(n)) for own, n in named])
             self.shown = self._numbers(), frames, self._learned()
 
     @property
@@ -92,26 +92,22 @@ class Stage(mesa.Model):  # type: ignore[misc]
 
     def _numbers(self) -> TextTable:
         """The last round's headline measures, above what theory predicts."""
-        first = self.models[0]
-        case, terms = first.batch.case, first.market.units
-        if self._references[0] is not terms:  # an event has changed them
-            self._references = terms, first.market.references()
-        references = self._references[1]
-        if first.market.period > 1:
-            latest = max(self.round, 1)
-            references = first.market.references_over(range(latest, latest + 1))
-        shown = [m for m in first.market.measures if m.headline][:MOST_COLUMNS]
+        first, references = self.models[0], self.traces[0].references
+        case, headlines = first.batch.case, [m for m in first.market.measures if m.headline]
+        shown = headlines[:MOST_COLUMNS]
         header = [f"Round {self.round:,}", *(m.in_units(case.unit_names).label for m in shown)]
         rows = []
         for name, model in zip(self.names, self.models, strict=True):
             values = [model.measures[measure.name] for measure in shown]
             if case.regret:
                 values.append(math.fsum(t.regret for t in model.agents) / len(model.agents))
-            rows.append([name, *map(figure, values)])
+            rows.append([name, *(figure(value, DIGITS) for value in values)])
         for theory, own in references.items():
-            predicted = [figure(own[m.name]) if m.name in own else "" for m in shown]
+            predicted = [figure(own[m.name], DIGITS) if m.name in own else "" for m in shown]
             rows.append([theory, *predicted, *[""] * case.regret])
-        return TextTable("", header + ["Recent regret"] * case.regret, rows)
+        more = len(headlines) - len(shown)
+        note = f"The series that you can download has {more:,} more." if more else ""
+        return TextTable("", header + ["Recent regret"] * case.regret, rows, note)
 
     def _learned(self) -> list[str]:
         """What the first traders have learned, of those whose rules can say."""

@@ -12,7 +12,9 @@ from acesim.core.arrays import Floats, Integers
 from acesim.core.duration import duration_curve
 from acesim.core.greedy_play import choices, greedy_play
 from acesim.model import MarketModel
-from acesim.plots.run import Rounds, RunView
+from acesim.plots.run import References, Rounds, RunView, of_measure
+from acesim.plots.series import Course
+from acesim.plots.stretches import band_of, mean_of
 
 MOST_POINTS = 400
 # Few enough that a single run's trend shows through its noise.
@@ -32,7 +34,9 @@ class Trace:
         self.model = model
         self._names = [name for name in model.measures if name in model.batch.case.series]
         self._values = array("d")  # every measure of every round
-        self._step, self._means = 1, np.empty((0, len(self._names)))
+        self._step, self._kept = 1, np.empty((3, 0, len(self._names)))
+        self._references = [(1, model.market.references())]  # from each event on
+        self._events = {event.round for event in model.batch.case.events}
         rows = max(2, NUMBERS_IN_A_PATH // len(model.traders))
         self._path: deque[Row] = deque(maxlen=min(PATH_ROUNDS, rows))
         self._whole: list[Row] = []  # with the details summed over stretches of rounds
@@ -43,6 +47,8 @@ class Trace:
         model.step()
         if model.round == before:
             return  # the run is over
+        if model.round in self._events:
+            self._references.append((model.round, model.market.references()))
         self._values.extend(map(model.measures.__getitem__, self._names))
         row = (model.round, model.batch.actions[:, 0], np.array(model.outcome.details)[:, :, 0])
         self._path.append(row)
@@ -55,7 +61,7 @@ class Trace:
             self._whole.append(row)
 
     def view(self) -> RunView:
-        rounds, means = self._series()
+        rounds, (means, _, _) = self._series()
         lengths = np.diff([row[0] for row in self._whole], prepend=0)
         whole = [(*row[:2], row[2] / n) for row, n in zip(self._whole, lengths, strict=True)]
         return RunView(
@@ -102,21 +108,45 @@ class Trace:
         values = np.array([row[2] for row in rows]).reshape(-1, len(details), traders)
         return Rounds(numbers, actions, dict(zip(details, values.swapaxes(0, 1), strict=True)))
 
+    def courses(self, name: str) -> dict[str, Course]:
+        """Each measure over time, as a line with this name."""
+        rounds, (means, *band) = self._series()
+        references, courses = self._references[-1][1], {}
+        for column, measure in enumerate(self._names):
+            steps = [(round, of_measure(own, measure)) for round, own in self._references]
+            courses[measure] = Course(
+                name,
+                rounds,
+                means[:, column],
+                of_measure(references, measure),
+                np.array(band)[:, :, column] if self._step > 1 else None,
+                steps if len(steps) > 1 else (),
+                banded="rounds",
+            )
+        return courses
+
+    @property
+    def references(self) -> References:
+        """What theory predicts for the latest round."""
+        market, latest = self.model.market, max(self.model.round, 1)
+        if market.period > 1:
+            return market.references_over(range(latest, latest + 1))
+        return self._references[-1][1]
+
     def _series(self) -> tuple[Integers, Floats]:
-        """Means over stretches of rounds. Whole ones are kept until their length doubles."""
+        """The ends of stretches of rounds, and [mean, low or high; stretches; measures].
+
+        Whole stretches are kept until their length doubles.
+        """
         played, width = self.model.round, len(self._names)
         while played > self._step * MOST_MEANS:
-            self._step, self._means = 2 * self._step, self._means[:0]
-        done = len(self._means) * self._step
-        fresh = np.array(self._values[done * width :]).reshape(played - done, width)
-        starts = np.arange(0, len(fresh), self._step)
-        sums, counts = (
-            np.add.reduceat(a, starts) for a in (np.nan_to_num(fresh), 1 - np.isnan(fresh))
-        )
-        means = np.divide(sums, counts, out=np.full(sums.shape, np.nan), where=counts > 0)
-        means = np.concatenate([self._means, means])
-        self._means = means[: played // self._step]
-        return np.minimum(np.arange(1, len(means) + 1) * self._step, played), means
+            self._step, self._kept = 2 * self._step, self._kept[:, :0]
+        done = self._kept.shape[1] * self._step
+        fresh = np.full((-(-(played - done) // self._step), self._step, width), np.nan)
+        fresh.reshape(-1)[: (played - done) * width] = self._values[done * width :]
+        found = np.hstack([self._kept, [mean_of(fresh), *band_of(fresh)]])
+        self._kept = found[:, : played // self._step]
+        return np.minimum(np.arange(1, found.shape[1] + 1) * self._step, played), found
 
     def table(self) -> pd.DataFrame:
         """Every round, with the columns of series.parquet."""

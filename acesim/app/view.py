@@ -40,4 +40,5 @@ def view(stage: solara.Reactive[Stage]) -> None:
     with solara.Div().key("learned"):
         for line in learned:
             solara.Div(children=[solara.Text(line)])
-    solara.Text(" ".join(stage.value.notes), classes=["help"])
+    for note in stage.value.notes:
+        solara.Div(children=[solara.Text(note, classes=["help"])])

@@ -10,7 +10,8 @@ from acesim.experiment.cost import cost_of
 from acesim.experiment.job import Job
 from acesim.experiment.theory import benchmarks_by_stretch
 from acesim.experiment.wording import figure, summed_up
-from acesim.report.tables import TextTable, benchmark_table, transposed
+from acesim.report.tables import benchmark_table
+from acesim.report.text import TextTable, transposed
 from acesim.scenario.scenario import Scenario, describe_labels
 
 

@@ -11,7 +11,7 @@ from acesim.core.errors import listing
 from acesim.estimation.fits import Fit, unused
 from acesim.estimation.fitting import fit
 from acesim.experiment.wording import MISSING
-from acesim.report.tables import TextTable
+from acesim.report.text import TextTable
 
 SCORES = {"log_likelihood": "Log-likelihood", "aic": "AIC", "bic": "BIC", "held_out": "Held out"}
 

@@ -9,24 +9,35 @@ from acesim.core.component import Component
 from acesim.core.errors import InputError, suggestion
 from acesim.core.market import Market
 from acesim.overview import available
-from acesim.report.tables import TextTable
+from acesim.report.text import TextTable
 from acesim.scenario.catalog import MARKETS, RULES
 from acesim.scenario.schema import key_help
+from acesim.scenario.shipped import shipped_scenarios
+from acesim.scenario.text import read_text
+from acesim.studies import STUDIES
 
 TITLES = {"market": "Markets", "rule": "Rules", "scenario": "Scenarios", "study": "Studies"}
 
 
-def show_everything() -> None:
-    for kind, own in available().groupby("kind", sort=False):
-        rows = own[["name", "summary"]].to_numpy().tolist()
+def show(name: str | None) -> None:
+    """Everything, or one kind such as "rules", or one thing in full."""
+    everything = available()
+    kinds = [kind for kind, title in TITLES.items() if name in (None, kind, title.lower())]
+    for kind in kinds:
+        rows = everything.loc[everything["kind"] == kind, ["name", "summary"]].to_numpy().tolist()
         show_table(TextTable(TITLES[kind], ["", ""], rows, text_columns=2))
-    say("`acesim list NAME` shows a rule's or a market's equations and keys.", "dim")
+    if kinds or name is None:
+        say("`acesim list NAME` shows one in full.", "dim")
+    elif name in MARKETS or name in RULES:
+        _show_keys(name)
+    elif name in STUDIES or name in shipped_scenarios():
+        file = name if name in shipped_scenarios() else STUDIES[name].scenario_name
+        say(read_text(shipped_scenarios()[file]))
+    else:
+        raise InputError(f'nothing is named "{name}"; {suggestion(name, everything["name"])}')
 
 
-def show_one(name: str) -> None:
-    if name not in MARKETS and name not in RULES:
-        hint = suggestion(name, MARKETS.names() + RULES.names())
-        raise InputError(f'no rule or market is named "{name}"; {hint}')
+def _show_keys(name: str) -> None:
     component: type[Component] = MARKETS[name] if name in MARKETS else RULES[name]
     say(name, "bold")
     say(inspect.cleandoc(component.__doc__ or "") + "\n")

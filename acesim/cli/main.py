@@ -32,6 +32,7 @@ Out = Annotated[
     typer.Option(metavar="DIR", help="The result folder; by default results/NAME-HASH."),
 ]
 Runs = Annotated[int | None, typer.Option(metavar="N", help="Runs of each case.")]
+Rounds = Annotated[int | None, typer.Option(metavar="N", help="Rounds in each run.")]
 Workers = Annotated[
     int | None,
     typer.Option(metavar="N", help="Processes; by default as many cores as the job is worth."),
@@ -39,7 +40,7 @@ Workers = Annotated[
 Against = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A table of figures to set beside a study's.")
 ]
-Settings = Annotated[
+Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Override a key, such as market.k=0.3."),
 ]
@@ -83,9 +84,9 @@ def run(
     scenario: ScenarioName,
     out: Out = None,
     runs: Runs = None,
-    rounds: Annotated[int | None, typer.Option(metavar="N", help="Rounds in each run.")] = None,
+    rounds: Rounds = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Seed of all draws.")] = None,
-    settings: Settings = None,
+    overrides: Overrides = None,
     workers: Workers = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
@@ -98,7 +99,7 @@ def run(
     from acesim.cli.overrides import load_with
 
     _load_plugins(plugins)
-    loaded = load_with(scenario, settings, runs=runs, rounds=rounds, seed=seed)
+    loaded = load_with(scenario, overrides, runs=runs, rounds=rounds, seed=seed)
     if not running.run_scenario(loaded, out, workers, scheduler, report=not no_report):
         raise typer.Exit(FAILED)
 
@@ -111,7 +112,7 @@ def reproduce(
     workers: Workers = None,
     against: Against = None,
 ) -> None:
-    """Run a published study and check its claims."""
+    """Run a published study, or all, and check its claims."""
     from acesim.cli import reproducing
 
     if study != "all":
@@ -127,9 +128,11 @@ def reproduce(
 @app.command()
 def viz(
     scenario: ScenarioName = "",
-    port: Annotated[int, typer.Option(metavar="N", help="0 takes any that is free.")] = 8765,
+    port: Annotated[
+        int, typer.Option(metavar="N", help="The port; 0 takes any that is free.")
+    ] = 8765,
     no_open: Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")] = False,
-    settings: Settings = None,
+    overrides: Overrides = None,
     plugins: Plugins = None,
 ) -> None:
     """Watch a scenario live in the browser; by default, the NPT market under both rules."""
@@ -137,7 +140,7 @@ def viz(
     from acesim.cli.overrides import load_with
 
     _load_plugins(plugins)
-    launch.OPENING = launch.Opening(load_with(scenario or launch.NPT, settings), not scenario)
+    launch.OPENING = launch.Opening(load_with(scenario or launch.NPT, overrides), not scenario)
     with server.listen(port) as listener:
         say(f"acesim is at {server.url_of(listener)}  (Ctrl+C stops it)")
         server.serve(listener, not no_open)
@@ -161,11 +164,14 @@ def compare(
     folder: Folder,
     by: Annotated[str, typer.Option(metavar="KEY", help="A swept key, such as market.pricing.")],
     baseline: Annotated[
-        str | None, typer.Option(metavar="VALUE", help="By default the key's first value.")
+        str | None,
+        typer.Option(metavar="VALUE", help="The value to compare with; by default the first."),
     ] = None,
     measures: Annotated[
         list[str] | None,
-        typer.Option("--measure", metavar="NAME", help="By default the headline measures."),
+        typer.Option(
+            "--measure", metavar="NAME", help="One to compare; by default the headline ones."
+        ),
     ] = None,
     csv: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A new file for the table.")
@@ -188,25 +194,38 @@ def fit(
         list[str] | None, typer.Argument(metavar="[TYPE]...", hidden=True)
     ] = None,
     columns: Annotated[
-        list[str] | None, _many("--column", "KEY=HEADER", "Such as subject=id")
+        list[str] | None, _many("--column", "KEY=HEADER", "A column of the table, as in subject=id")
     ] = None,
     actions: Annotated[
-        list[str] | None, _many("--action", "CELL=ACTION", "Such as 1=C, or row.1=C")
+        list[str] | None,
+        _many("--action", "CELL=ACTION", "What a code means, as in 1=C or row.1=C"),
     ] = None,
-    roles: Annotated[list[str] | None, _many("--role", "CELL=TRADER", "Such as 1=row")] = None,
+    roles: Annotated[
+        list[str] | None, _many("--role", "CELL=TRADER", "Whom a role stands for, as in 1=row")
+    ] = None,
     traders: Annotated[
         list[str] | None, _many("--trader", "NAME", "Whose choices count, or whom all play")
     ] = None,
     fix: Annotated[list[str] | None, _many("--fix", "KEY=VALUE", "A rule's key to hold")] = None,
     free: Annotated[list[str] | None, _many("--free", "KEY", "A further key to estimate")] = None,
-    case: Annotated[int | None, typer.Option(metavar="N", help="Of a sweep.")] = None,
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="Of a workbook.")] = None,
-    starts: Annotated[int, typer.Option(metavar="N", help="Of the search.")] = 4,
-    folds: Annotated[int, typer.Option(metavar="N", help="For the held-out score.")] = 5,
-    seed: Annotated[int, typer.Option(metavar="N", help="Of starts, folds and resamples.")] = 0,
+    case: Annotated[
+        int | None, typer.Option(metavar="N", help="The case of a sweep that was played.")
+    ] = None,
+    sheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")
+    ] = None,
+    starts: Annotated[
+        int, typer.Option(metavar="N", help="Points that the search starts from.")
+    ] = 4,
+    folds: Annotated[
+        int, typer.Option(metavar="N", help="For the held-out score; 0 skips it.")
+    ] = 5,
+    seed: Annotated[
+        int, typer.Option(metavar="N", help="Seed of the starts, folds and resamples.")
+    ] = 0,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="A new or empty folder.")] = None,
     workers: Workers = None,
-    settings: Settings = None,
+    overrides: Overrides = None,
     plugins: Plugins = None,
 ) -> None:
     """Estimate rules from observed choices, and say which predicts them best."""
@@ -215,7 +234,7 @@ def fit(
 
     _load_plugins(plugins)
     fit_rules(
-        choices, out, scenario=load_with(scenario, settings), rules=[*rules, *(more_rules or ())],
+        choices, out, scenario=load_with(scenario, overrides), rules=[*rules, *(more_rules or ())],
         columns=headers_in(columns), actions=pairs("--action", "1=C", actions),
         roles=pairs("--role", "1=row", roles), traders=traders or (), case=case, sheet=sheet,
         fix=typed_pairs("--fix", "imagination=1", fix), free=free or (),
@@ -227,31 +246,41 @@ def fit(
 def equilibrium(
     scenario: ScenarioName,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    settings: Settings = None,
+    overrides: Overrides = None,
     plugins: Plugins = None,
 ) -> None:
-    """Print the benchmarks, with no simulation."""
+    """Print the benchmarks, with no simulation.
+
+    As JSON they are one object, or a list with one for each case and each stretch between events.
+    """
     from acesim.cli import describing
     from acesim.cli.overrides import load_with
 
     _load_plugins(plugins)
-    describing.show_benchmarks(load_with(scenario, settings), as_json)
+    describing.show_benchmarks(load_with(scenario, overrides), as_json)
 
 
 @app.command()
-def check(scenario: ScenarioName, settings: Settings = None, plugins: Plugins = None) -> None:
-    """Validate a scenario, and estimate its time, memory and disk."""
+def check(
+    scenario: ScenarioName,
+    runs: Runs = None,
+    rounds: Rounds = None,
+    overrides: Overrides = None,
+    plugins: Plugins = None,
+) -> None:
+    """Validate a scenario, and estimate its time, memory and disk from a short trial."""
     from acesim.cli import describing
     from acesim.cli.overrides import load_with
 
     _load_plugins(plugins)
-    describing.show_size(load_with(scenario, settings))
+    describing.show_size(load_with(scenario, overrides, runs=runs, rounds=rounds))
 
 
 @app.command("list")
 def list_all(
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="A rule or market to show in full.")
+        str | None,
+        typer.Argument(metavar="[NAME]", help="One to show in full, or a kind such as rules."),
     ] = None,
     plugins: Plugins = None,
 ) -> None:
@@ -259,10 +288,7 @@ def list_all(
     from acesim.cli import listing
 
     _load_plugins(plugins)
-    if name is None:
-        listing.show_everything()
-    else:
-        listing.show_one(name)
+    listing.show(name)
 
 
 @app.command()
@@ -273,7 +299,7 @@ def new(
     ] = "electricity",
     plugins: Plugins = None,
 ) -> None:
-    """Copy a commented example to start from."""
+    """Copy a commented example, and its tables, to start from. It overwrites nothing."""
     from acesim.scenario import copying
 
     _load_plugins(plugins)

@@ -22,7 +22,7 @@ def typed_pairs(option: str, example: str, given: list[str] | None) -> dict[str,
     return {key: typed_value(text) for key, text in pairs(option, example, given).items()}
 
 
-def load_with(scenario: str, settings: list[str] | None, **options: int | None) -> Scenario:
-    overrides = typed_pairs("--set", "market.k=0.3", settings)
+def load_with(scenario: str, given: list[str] | None, **options: int | None) -> Scenario:
+    overrides = typed_pairs("--set", "market.k=0.3", given)
     overrides |= {key: value for key, value in options.items() if value is not None}
     return load(scenario, overrides)

@@ -9,15 +9,9 @@ from acesim.experiment.results import Results
 from acesim.report.comparison import usual_comparison
 from acesim.report.figures import CASES_IN_DETAIL
 from acesim.report.sensitivity import sensitivity_section
-from acesim.report.tables import (
-    failure_table,
-    first_columns,
-    learned_table,
-    summary_table,
-    trader_table,
-    transposed,
-    with_keys_joined,
-)
+from acesim.report.summary import summary_table
+from acesim.report.tables import failure_table, learned_table, trader_table
+from acesim.report.text import first_columns, transposed, with_keys_joined
 from acesim.report.tournament import tournament_tables
 from acesim.scenario.scenario import Scenario
 from acesim.studies.reports import write_report
@@ -64,7 +58,9 @@ def run_scenario(
 def _show_summary(results: Results) -> None:
     """The fullest form of the table that the terminal has room for."""
     whole, keys = summary_table(results, most=MOST_CASES_DOWN), len(results.cases.columns) - 1
-    forms = [transposed(whole), whole] if keys and len(whole.rows) < MOST_CASES_ACROSS else [whole]
+    forms = (
+        [transposed(whole), whole] if keys and len(results.cases) < MOST_CASES_ACROSS else [whole]
+    )
     complete = len(forms)
     if keys:
         brief = summary_table(results, headlines_only=True, most=MOST_CASES_DOWN)

@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
-    from acesim.report.tables import Section, TextTable
+    from acesim.report.text import Section, TextTable
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 WIDTH_OF_A_PIPE = 120

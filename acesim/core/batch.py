@@ -180,7 +180,9 @@ class Batch:
         return outcome
 
     def _foregone(self, actions: Integers) -> Floats:
-        foregone = np.asarray(self.market.foregone_payoffs_of(self._wanted, actions), float)
+        self.market.foregone_wanted = self._wanted
+        foregone = np.asarray(self.market.foregone_payoffs(actions), float)
+        self.market.foregone_wanted = True
         check_foregone(self.market, foregone, (len(actions), self._most_actions, actions.shape[1]))
         return foregone
 

@@ -88,10 +88,14 @@ class Market(Component, ABC):
     state_count: int = 1  # of its own, with Need.DISCRETE_STATE
     discount: float | None = None  # if its benchmarks have one
     period: int = 1  # the rounds after which its series start over
-    all_measures_from: int = 1  # before this round, `clear` may skip those not in the series
     bands: int = 1  # of rounds in which rules learn apart
     horizon: int | None = None  # the most rounds of an episode
     feature_count: int  # with Need.FEATURES
+
+    # Hints from the engine, which a market may use to save work. They are no arguments, so that
+    # a market that has no use for them need not know of them.
+    foregone_wanted: Bools | bool = True  # by trader; `foregone_payoffs` may skip the others
+    all_measures_from: int = 1  # before this round, `clear` may skip those not in the series
 
     class Parameters(Component.Parameters):
         revision_probability: float = Field(
@@ -299,7 +303,3 @@ class Market(Component, ABC):
                 payoffs[trader, action] = self.clear(changed).payoffs[trader]
                 self.restore_state(before)
         return payoffs
-
-    def foregone_payoffs_of(self, wanted: Bools, actions: Integers) -> Floats:
-        """The same, but only the rows of the `wanted` traders need be right."""
-        return self.foregone_payoffs(actions)

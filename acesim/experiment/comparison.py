@@ -38,7 +38,10 @@ def pairing(results: "Results", by: str, baseline: Any = None) -> Pairing:
         raise InputError(f"{named[0]} is sampled, so no two cases differ in it alone")
     by, labels = named[0], [case["labels"] for case in results.manifest["cases"]]
     values = [own[by] for own in labels]
-    chosen = [v for v in values if baseline is None or baseline == v or str(baseline) == str(v)]
+    if baseline is None:
+        chosen = [case["labels"][by] for case in results.manifest["cases"] if case["runs"]]
+    else:
+        chosen = [value for value in values if baseline == value or str(baseline) == str(value)]
     if not chosen:
         hint = suggestion(str(baseline), dict.fromkeys(map(str, values)))
         raise InputError(f'{by} is never "{baseline}"; {hint}')
@@ -74,13 +77,16 @@ def differences(results: "Results", paired: Pairing, measures: Sequence[str]) ->
 
 def is_of_learning(results: "Results", axis: str) -> bool:
     """Whether the axis changes the traders' rules, and nothing else."""
+    documents = [case["scenario"] for case in results.manifest["cases"]]
 
     def market_of(case: int) -> dict[str, Any]:
-        document = results.manifest["cases"][case]["scenario"]
+        document = documents[case]
         sides = {s: [own | {"rule": ""} for own in document[s]] for s in SIDES if s in document}
         return document | sides | {"rules": {}}
 
-    return all(market_of(a) == market_of(b) for a, b in pairing(results, axis).pairs[:100])
+    pairs = pairing(results, axis).pairs[:100]
+    differs = any(documents[a] != documents[b] for a, b in pairs)
+    return differs and all(market_of(a) == market_of(b) for a, b in pairs)
 
 
 def verdicts(results: "Results", paired: Pairing, table: pd.DataFrame) -> Iterator[str]:
@@ -94,17 +100,24 @@ def verdicts(results: "Results", paired: Pairing, table: pd.DataFrame) -> Iterat
         value = labels[case][paired.by]
         return value if isinstance(value, str) else f"{paired.by} = {figure(value)}"
 
+    def where(case: int) -> str:
+        """A rule's name says what it is; any other value needs its key."""
+        values = ((axis.rpartition(".")[2], figure(labels[case][axis])) for axis in paired.others)
+        return " with ".join(own if key == "rule" else f"{key} = {own}" for key, own in values)
+
+    # The cases that failed are told of elsewhere.
+    has_runs = np.array([case["runs"] > 0 for case in results.manifest["cases"]])
+    table = table[has_runs[table["case"]] & has_runs[table["baseline_case"]]]
     table = table.assign(_value=table["case"].map(named))
     for (measure, value), rows in table.groupby(["measure", "_value"], sort=False):
         by_sign: dict[str, list[str]] = {}
         for case, sign in zip(rows["case"], rows["sign"], strict=True):
-            where = " with ".join(figure(labels[case][axis]) for axis in paired.others)
-            by_sign.setdefault(sign, []).append(where)
+            by_sign.setdefault(sign, []).append(where(case))
         words, base = results.run_measures[measure].words, named(rows["baseline_case"].iloc[0])
-        tried = (
-            f"under all {len(rows)} rules tried" if of_rules else f"in all {len(rows)} cases tried"
-        )
-        yield _sentence(words, value, base, by_sign, f", {tried}" if len(rows) > 1 else "")
+        words = f'"{words}"' if words == measure else words  # such as "row plays C"
+        every = "both" if len(rows) == 2 else f"all {len(rows)}"
+        tried = f", under {every} rules tried" if of_rules else f", in {every} cases tried"
+        yield _sentence(words, value, base, by_sign, tried if len(rows) > 1 else "")
 
 
 def _sentence(words: str, value: str, base: str, by_sign: dict[str, list[str]], tried: str) -> str:
@@ -114,7 +127,7 @@ def _sentence(words: str, value: str, base: str, by_sign: dict[str, list[str]], 
             LOWER: f"{words} is lower under {value} than under {base}{tried}.",
             SAME: f"{words} is the same under {value} as under {base}{tried}.",
             UNCLEAR: f"{words}: the runs cannot tell {value} from {base}{tried}.",
-            MISSING: f"{words} does not exist under both {value} and {base}.",
+            MISSING: f"{words} cannot be compared: {value} or {base} has none.",
         }[next(iter(by_sign))]
     phrases = {HIGHER: HIGHER, LOWER: LOWER, SAME: SAME}
     phrases |= {UNCLEAR: "the runs cannot tell", MISSING: "it does not exist"}

@@ -3,35 +3,51 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from acesim.core.arrays import Floats
 from acesim.core.errors import InputError, listing, suggestion
-from acesim.core.greedy_play import ROUNDS_AFTER, choices
-from acesim.core.market import Market
-from acesim.core.measures import UnitNames
+from acesim.experiment.first_run import price_duration
 from acesim.experiment.sensitivity import slices
 from acesim.experiment.wording import figure, with_margin
 from acesim.plots import maps
 from acesim.plots.cases import MOST_ROWS_NAMED, plot_dots, plot_grid, plot_line
-from acesim.plots.pictures import find_picture
+from acesim.plots.pictures import RunPicture, find_picture
 from acesim.plots.power import plot_durations
-from acesim.plots.run import Rounds, RunView, of_measure
-from acesim.plots.series import MOST_POINTS, across_runs, plot_series
-from acesim.plots.style import COLOURS, new_axes
+from acesim.plots.run import of_measure
+from acesim.plots.series import across_runs, plot_series
+from acesim.plots.style import COLOURS, LONGEST_NAME, new_axes
 
 if TYPE_CHECKING:
     from acesim.experiment.results import Results
 
-MOST_ROUNDS_DRAWN = 2000
 OF_ANY_AUCTION = {"supply-demand", "merit-order"}  # though its report has only one
 # A plot over time reads no more of a case, so that its memory does not grow with the runs.
 MOST_ROWS, LEAST_RUNS = 1_000_000, 100
 
 
 def plot(results: "Results", what: str, case: int | list[int] | None, ax: Axes | None) -> Axes:
+    chosen, over_time = _cases(results, case), what in results.measures
+    picture = None if over_time else _picture(results, what, chosen[0])
+    most = len(COLOURS) if over_time or what == "price-duration" else 1
+    if len(chosen) > most:
+        raise InputError(
+            f'"{what}" shows at most {most} of the {len(chosen)} cases at once; choose with '
+            "case=, by the numbers in results.cases"
+        )
+    ax = ax or new_axes()
+    if picture is None:
+        _plot_over_time(ax, results, what, chosen)
+    elif len(chosen) > 1:
+        curves = {results.case_name(number): price_duration(results, number) for number in chosen}
+        shared = len({results.references("price", n).get("Competitive") for n in chosen}) == 1
+        plot_durations(ax, results.first_run(chosen[0]), curves, _axes_in_words(results), shared)
+    else:
+        picture.draw(ax, results.first_run(chosen[0]))
+    return ax
+
+
+def _cases(results: "Results", case: int | list[int] | None) -> list[int]:
     entries = results.manifest["cases"]
     played = [each["case"] for each in entries if each["runs"]]
     chosen = played if case is None else pd.Series(case).tolist()
@@ -39,53 +55,44 @@ def plot(results: "Results", what: str, case: int | list[int] | None, ax: Axes |
         raise InputError(f"there is no case {case}; they are numbered 0 to {len(entries) - 1}")
     for number in set(chosen).difference(played):
         raise InputError(f"case {number} failed, so there is nothing to draw; see results.failures")
-    entry, over_time = entries[chosen[0]], what in results.measures
-    picture = None if over_time else find_picture(what, entry["traders"]["trader"])
+    return chosen
+
+
+def _picture(results: "Results", what: str, case: int) -> RunPicture:
+    entry = results.manifest["cases"][case]
+    picture = find_picture(what, entry["traders"]["trader"])
     kinds = {name.partition(" of ")[0] for name in (*entry["pictures"], "probabilities")}
     if kinds & OF_ANY_AUCTION:
         kinds |= OF_ANY_AUCTION
-    if not over_time and (picture is None or what.partition(" of ")[0] not in kinds):
+    if picture is None or what.partition(" of ")[0] not in kinds:
         known = dict.fromkeys([*entry["pictures"], *results.measures])
         raise InputError(f'there is no plot "{what}"; {suggestion(what, known)}')
-    most = len(COLOURS) if over_time or what == "price-duration" else 1
-    if len(chosen) > most:
-        raise InputError(
-            f'"{what}" shows at most {most} of the {len(chosen)} cases at once; choose with '
-            "case=, by the numbers in results.cases"
-        )
-    if what == "price-duration" and len(chosen) > 1:
-        curves = {results.case_name(number): _price_duration(results, number) for number in chosen}
-        shared = len({results.references("price", n).get("Competitive") for n in chosen}) == 1
-        run, title = results.first_run(chosen[0]), ", ".join(results.axes)
-        plot_durations(ax := ax or new_axes(), run, curves, title, shared)
-        return ax
-    if picture is not None:
-        run = results.first_run(chosen[0])
-        picture.draw(ax := ax or new_axes(), run)
-        return ax
-    documents = [entries[number]["scenario"] for number in chosen]
-    runs = max(
-        LEAST_RUNS, MOST_ROWS // max(-(-d["rounds"] // d["record_every"]) for d in documents)
-    )
-    some = f" (the first {runs:,})" * (runs < results.manifest["runs"])
-    alone = f"Mean of runs{some}" if results.manifest["runs"] > 1 else "The run"
-    courses = [
-        across_runs(
-            results.case_name(number) if len(chosen) > 1 else alone,
-            results.of_case("series", number, runs),
-            what,
-            results.references(what, number),
-        )._replace(
-            steps=[
-                (s["round"], of_measure(s["references"], what))
-                for s in entries[number]["stretches"]
-            ]
-        )
-        for number in chosen
-    ]
-    title = ", ".join(results.axes) + some.replace(")", " runs)") if len(chosen) > 1 else ""
-    plot_series(ax := ax or new_axes(), results.measures[what], courses, title)
-    return ax
+    return picture
+
+
+def _axes_in_words(results: "Results") -> str:
+    """Where the whole keys would not fit a legend, their last parts."""
+    whole, ends = ", ".join(results.axes), [axis.rpartition(".")[2] for axis in results.axes]
+    return whole if len(whole) <= LONGEST_NAME or len(set(ends)) < len(ends) else ", ".join(ends)
+
+
+def _plot_over_time(ax: Axes, results: "Results", name: str, cases: list[int]) -> None:
+    entries, all_runs = results.manifest["cases"], results.manifest["runs"]
+    documents = [entries[number]["scenario"] for number in cases]
+    rows = max(-(-own["rounds"] // own["record_every"]) for own in documents)
+    runs = max(LEAST_RUNS, MOST_ROWS // rows)
+    some = f" (the first {runs:,} runs)" if runs < all_runs else ""
+    alone = f"Mean{some or ' of runs'}" if all_runs > 1 else "The run"
+    courses = []
+    for number in cases:
+        line = results.case_name(number) if len(cases) > 1 else alone
+        series = results.of_case("series", number, runs)
+        stretches = entries[number]["stretches"]
+        steps = [(own["round"], of_measure(own["references"], name)) for own in stretches]
+        course = across_runs(line, series, name, results.references(name, number))
+        courses.append(course._replace(steps=steps))
+    title = _axes_in_words(results) + some if len(cases) > 1 else ""
+    plot_series(ax, results.measures[name], courses, title)
 
 
 def plot_cases(results: "Results", name: str, ax: Axes | None) -> Axes:
@@ -142,66 +149,3 @@ def plot_map(
 
 def _briefly(mean: float, margin: float) -> str:
     return with_margin(mean if margin > 0 else float(f"{mean:.4g}"), margin)
-
-
-def first_run(results: "Results", case: int) -> RunView:
-    entry = results.manifest["cases"][case]
-    market, traders = results.market(case), len(entry["traders"]["trader"])
-    played, series, learned = (
-        results.of_case(n, case, 1) for n in ("trader_series", "series", "learned")
-    )
-
-    if market.bands > 1:
-        market.curves(int(played["round"].max()), None)  # type: ignore[attr-defined]
-        learned = learned[learned["band"] == market.band()]
-
-    def grid(column: str) -> Any:
-        return played[column].to_numpy().reshape(-1, traders)
-
-    recorded = Rounds(grid("round")[:, 0], grid("action"), {d: grid(d) for d in market.details})
-    return RunView(
-        market,
-        UnitNames(entry["scenario"]["currency"], entry["scenario"]["quantity_unit"]),
-        learners=entry["learners"],
-        path=recorded,
-        whole=_in_stretches(recorded),
-        rounds=series["round"].to_numpy(),
-        measures={name: series[name].to_numpy() for name in results.measures},
-        probabilities=[own if np.ndim(own) else None for own in learned["probabilities"]],
-        action_values=[
-            np.reshape(own, (-1, count)) if np.ndim(own) else None
-            for own, count in zip(learned["action_values"], market.action_counts, strict=True)
-        ],
-        price_duration=lambda: _price_duration(results, case),
-        profits=lambda: results.profits(case),
-        deviation=lambda: _deviation(results.of_case("greedy_play", case), market),
-    )
-
-
-def _price_duration(results: "Results", case: int) -> tuple[Floats, Floats]:
-    table = results.of_case("price_duration", case, 10 * LEAST_RUNS)
-    runs = max(1, table["run"].nunique())
-    shares, prices = (table[n].to_numpy().reshape(runs, -1) for n in ("share", "price"))
-    return shares[0], prices.T
-
-
-def _in_stretches(rounds: Rounds) -> Rounds:
-    """Means over stretches of a long run, whose single rounds would only blot a plot."""
-    count = len(rounds.numbers)
-    if count <= MOST_ROUNDS_DRAWN:
-        return rounds
-    starts = np.arange(0, count, -(-count // MOST_POINTS))
-    lengths = np.diff(starts, append=count)
-    means = {
-        n: np.add.reduceat(own, starts) / lengths[:, None] for n, own in rounds.details.items()
-    }
-    last = starts + lengths - 1
-    return Rounds(rounds.numbers[last], rounds.actions[last], means, averaged=True)
-
-
-def _deviation(played: pd.DataFrame, market: Market) -> tuple[int, Floats] | None:
-    played, traders = played[played["after_deviation"]], len(market.traders)
-    if played.empty:
-        return None
-    actions = played["action"].to_numpy().reshape(-1, ROUNDS_AFTER + 1, traders)
-    return played["forced"].argmax() % traders, choices(market, actions.transpose(1, 2, 0))

@@ -59,8 +59,8 @@ class Results:
     def missing(self) -> str:
         """In words, what failed; empty if nothing did."""
         failed = [str(case["case"]) for case in self.manifest["cases"] if "error" in case]
-        count = f"{len(failed):,} of {len(self.manifest['cases']):,} cases"
-        return f"{count} failed, and their runs are missing: {listing(failed)}." if failed else ""
+        count = f"{len(failed):,} of {len(self.manifest['cases']):,} cases failed"
+        return f"{count}, so runs are missing from case {listing(failed)}." if failed else ""
 
     @property
     def notes(self) -> list[str]:
@@ -120,7 +120,7 @@ class Results:
 
         It has the mean difference, run by run, from the case that has the `baseline` and is
         otherwise the same; its 95% interval; and its `sign`. The baseline is the first value of
-        `by` unless given.
+        `by` that has runs, unless given.
         """
         names = self.chosen_measures(measures)
         return comparison.differences(self, comparison.pairing(self, by, baseline), names)
@@ -134,7 +134,7 @@ class Results:
         """A row for each measure, key swept over a range, and value of the other swept keys.
 
         `first_order` is the share of the variance between cases that the key explains alone, and
-        `noise` the share that is due to the runs being few.
+        `sampling_error` the most that can be due to the runs being few.
         """
         return sensitivity(self, self.chosen_measures(measures))
 
@@ -224,10 +224,9 @@ class Results:
         """Draw a measure over time, or a picture of run 0, and return the Axes.
 
         The pictures are "probabilities" and, where they fit the market, "supply-demand",
-        "merit-order", "price-duration", "profit-curve",
-        "offers", "frequencies", "values", "deviation", "ranking", "matches" and
-        "shares". Some may name a trader, as in "frequencies of row". `case` is one
-        number or a list; by default, all.
+        "merit-order", "price-duration", "profit-curve", "offers", "frequencies", "values",
+        "deviation", "ranking", "matches" and "shares". Some may name a trader, as in
+        "frequencies of row". `case` is one number or a list; by default, all.
         """
         from acesim.experiment import plotting  # Matplotlib is slow to import
 
@@ -260,10 +259,10 @@ class Results:
 
     def first_run(self, case: int) -> RunView:
         """Run 0 of a case, as the pictures take it."""
-        from acesim.experiment import plotting
+        from acesim.experiment.first_run import first_run
 
         if self._first_run is None or self._first_run[0] != case:
-            self._first_run = (case, plotting.first_run(self, case))
+            self._first_run = (case, first_run(self, case))
         return self._first_run[1]
 
     def __repr__(self) -> str:

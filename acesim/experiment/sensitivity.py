@@ -63,9 +63,11 @@ def sensitivity(results: "Results", measures: Sequence[str]) -> pd.DataFrame:
                 with np.errstate(invalid="ignore"):  # a resample may not vary
                     indices = rbd_fast.analyze(problem, points, means, M=harmonics, seed=1)
                 found = np.array([indices["S1"], indices["S1_conf"]])
-            noise = (own["sd"] ** 2 / own["n"]).mean() / means.var() if varies else np.nan
+            # An upper bound: cases share their draws, so much of their error is the same in all.
+            error = (own["sd"] ** 2 / own["n"]).mean() / means.var() if varies else np.nan
+            of_all = {"sampling_error": np.minimum(error, 1.0)}
             for key, (share, margin) in zip(keys, found.T, strict=True):
                 ends = np.clip([share, share - margin, share + margin], 0, 1)
                 row = dict(zip(("first_order", "ci_low", "ci_high"), ends, strict=True))
-                rows.append({**labels, "measure": measure, "key": key, **row, "noise": noise})
+                rows.append({**labels, "measure": measure, "key": key, **row, **of_all})
     return pd.DataFrame(rows)

@@ -20,10 +20,7 @@ RESAMPLES = 200
 def _ranking(market: RoundRobin, table: np.ndarray) -> pd.DataFrame:
     scores = zip(market.names, np.nanmean(table, axis=1), strict=True)
     rows = pd.DataFrame([{"entry": name, **Estimate.of(own)._asdict()} for name, own in scores])
-    # Rounded, so that equal scores that were added up in another order share a rank.
-    scale = np.abs(market.payoffs).max() or 1.0
-    ranks = (rows["mean"] / scale).round(12).rank(method="min", ascending=False).astype(int)
-    rows.insert(0, "rank", ranks)
+    rows.insert(0, "rank", market.ranks(table))
     return rows.sort_values("rank", kind="stable")
 
 

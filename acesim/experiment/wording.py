@@ -8,8 +8,8 @@ MISSING = "–"
 ITEMS_SHOWN, NOTES_SHOWN = 12, 10
 
 
-def figure(value: object) -> str:
-    """A number to seven digits, a dash for one that does not exist, and anything else as it is."""
+def figure(value: object, digits: int = 7) -> str:
+    """A number to so many digits, a dash for one that does not exist, and all else as it is."""
     if isinstance(value, dict | list):
         return _nested(value)
     if value is None or value != value:
@@ -18,7 +18,7 @@ def figure(value: object) -> str:
         return "yes" if value else "no"
     if not isinstance(value, float):
         return str(value)
-    return f"{value + 0.0:,.7g}" if abs(value) < 1e6 else f"{value:,.0f}"
+    return f"{value + 0.0:,.{digits}g}" if abs(value) < 10 ** (digits - 1) else f"{value:,.0f}"
 
 
 def _nested(value: dict[str, object] | list[object]) -> str:
@@ -28,7 +28,8 @@ def _nested(value: dict[str, object] | list[object]) -> str:
         bracketed = (key for key, inner in value.items() if isinstance(inner, dict | list))
         parts |= {key: f"({parts[key]})" for key in bracketed}
         return ", ".join(f"{key} {part}" for key, part in parts.items())
-    shown = [*map(figure, value[:ITEMS_SHOWN])] + ["..."] * (len(value) > ITEMS_SHOWN)
+    shown = [f"[{figure(v)}]" if isinstance(v, list) else figure(v) for v in value[:ITEMS_SHOWN]]
+    shown += ["..."] * (len(value) > ITEMS_SHOWN)
     return ("\n" if any(isinstance(item, dict) for item in value) else ", ").join(shown) or "none"
 
 

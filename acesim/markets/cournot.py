@@ -86,8 +86,11 @@ class Cournot(GoodsMarket):
         demand, supply = self.demand, self.supply(self.demand)
         volume = best_quantity(lambda q: q * demand.price_at(q) - supply.area(q), demand, supply)
         collusive = self.at_least_cost(demand, supply, volume, float(demand.price_at(volume)))
-        nash, status = (collusive, "unique") if self.taking_part.sum() < 2 else self._nash()
-        return Benchmarks(self.competitive(demand, supply), nash, collusive, status)
+        if self.taking_part.sum() < 2:
+            nash = replace(collusive, quantities=np.where(self.taking_part, volume, 0.0))
+            return Benchmarks(self.competitive(demand, supply), nash, collusive, "unique")
+        found, status = self._nash()
+        return Benchmarks(self.competitive(demand, supply), found, collusive, status)
 
     def _nash(self) -> tuple[Benchmark | None, PureNash]:
         demand = self.demand

@@ -13,10 +13,12 @@ from acesim.core.arrays import Floats
 from acesim.core.measures import Measure
 from acesim.plots.style import (
     COLOURS,
+    OVER_LINES,
     Entries,
     Style,
     colour_bar,
     finish,
+    fit_axis,
     name_ticks,
     reference_style,
 )
@@ -25,8 +27,6 @@ References = Sequence[Mapping[str, float]]
 
 MOST_ROWS_NAMED = 20
 MOST_WRITTEN = (10, 6)  # rows and columns of cells that hold their figures
-# Values above 0 that span this factor, and crowd at the low end, get a logarithmic axis.
-WIDE = 50
 
 
 def _by_theory(references: References) -> dict[str, Floats]:
@@ -49,7 +49,9 @@ def plot_dots(
             (ax.plot(values.repeat(3), ends, **reference_style(theory, place))[0], theory)
         )
     for row in rows[np.isnan(means)]:
-        ax.text(0.02, row, "does not exist", va="center", transform=ax.get_yaxis_transform())
+        ax.text(
+            0.02, row, "no value", va="center", bbox=OVER_LINES, transform=ax.get_yaxis_transform()
+        )
     finish(ax, measure.label, "", entries)
     name_ticks(ax.yaxis, names, MOST_ROWS_NAMED)
     ax.set_ylim(len(names) - 0.5, -0.5)
@@ -75,8 +77,7 @@ def plot_line(
         entries.append((Patch(**band), "95% interval"))
     for place, (theory, own) in enumerate(_by_theory(references).items()):
         entries.append((ax.plot(values, own[order], **reference_style(theory, place))[0], theory))
-    if 0 < values[0] * WIDE <= values[-1] and np.median(values) < values[-1] / 4:
-        ax.set_xscale("log")
+    fit_axis(ax, "x", values)
     finish(ax, key, measure.label, entries)
 
 

@@ -26,7 +26,10 @@ def plot_values(ax: Axes, run: RunView) -> None:
         # Over what it remembers of earlier rounds, if it observes those too.
         table = np.fmax.reduce(learned.reshape(len(ends), -1, learned.shape[1]), axis=1)
     values, policy = np.nanmax(table, axis=1), np.nanargmax(table, axis=1)
-    words = "Exact value" if learned is None else "Learned value"
+    whose = "Optimal" if learned is None else "Learned"
+    words = f"{whose} value"
+    if learned is None:
+        say_within(ax, "This rule keeps no values.\nThese are the optimum's, not its own.")
     if not hasattr(market, "grid"):
         states = np.flatnonzero(~ends)
         (dots,) = ax.plot(values[states], np.arange(len(states)), "o", color=COLOURS[0])
@@ -57,7 +60,7 @@ def plot_values(ax: Axes, run: RunView) -> None:
     ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     colour_bar(ax, shades, norm, words)
     arrow = Line2D([], [], color="black", marker=r"$\rightarrow$", markersize=10, linestyle="")
-    finish(ax, "Column (S start, G goal)", "Row", [(arrow, "Best action")], grid=False)
+    finish(ax, "Column (S start, G goal)", "Row", [(arrow, f"{whose} action")], grid=False)
 
 
 def plot_deviation(ax: Axes, run: RunView) -> None:

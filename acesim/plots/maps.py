@@ -9,7 +9,7 @@ from matplotlib.tri import Triangulation
 
 from acesim.core.arrays import Floats
 from acesim.core.measures import Measure
-from acesim.plots.style import Entries, colour_bar, finish
+from acesim.plots.style import Entries, Style, colour_bar, finish, fit_axis, is_logarithmic
 
 LEVEL = "#D55E00"
 
@@ -30,7 +30,8 @@ def plot_map(
     norm = Normalize(low, high)
     entries = Entries()
     known = ~np.isnan(means)
-    scaled = (points - points.min(axis=0)) / np.ptp(points, axis=0)
+    even = np.column_stack([np.log(own) if is_logarithmic(own) else own for own in points.T])
+    scaled = (even - even.min(axis=0)) / np.ptp(even, axis=0)
     filled = filled and np.linalg.matrix_rank(np.column_stack([scaled, known])[known]) == 3
     if filled:
         # Triangles are found on equal scales, or they would all be slivers.
@@ -43,20 +44,11 @@ def plot_map(
         if level is not None and means[known].min() < level < means[known].max():
             ax.tricontour(mesh, values, [level], colors=LEVEL, linewidths=1.6)
             entries.append((Line2D([], [], color=LEVEL), f"{level:g}"))
-        entries.append(
-            (
-                ax.plot(
-                    *points.T,
-                    ".",
-                    color="white",
-                    markersize=2,
-                    markeredgecolor="#555555",
-                    markeredgewidth=0.3,
-                )[0],
-                "A case",
-            )
-        )
+        style: Style = {"color": "white", "markersize": 3, "mec": "#333333", "mew": 0.4}
+        entries.append((ax.plot(*points.T, "o", **style)[0], "A case"))
     else:
         ax.scatter(points[:, 0], points[:, 1], 14, colours(norm(np.ma.masked_invalid(means))))
+    fit_axis(ax, "x", points[:, 0])
+    fit_axis(ax, "y", points[:, 1])
     colour_bar(ax, colours, norm, measure.label)
     finish(ax, keys[0], keys[1], entries, grid=False)

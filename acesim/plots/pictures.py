@@ -36,7 +36,7 @@ OF_THE_MARKET = {
     ),
     "price-duration": RunPicture(
         "Price duration",
-        "The last pass's prices, from the highest down. A band holds the middle 80% of runs.",
+        "The last pass's prices, from the highest down. Of many runs, a band holds 80%.",
         plot_price_duration,
     ),
     "probabilities": RunPicture(

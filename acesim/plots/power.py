@@ -35,19 +35,16 @@ def plot_merit_order(ax: Axes, run: RunView) -> None:
         style: Style = {"color": colours[trader], "alpha": 0.6, "linewidth": 0}
         own = ~np.isnan(heights)
         ax.bar(edges[:-1][own], heights[own], widths[own], align="edge", **style)
+        free = own & (heights == 0)  # such as wind, whose bar has no height
+        ax.hlines(heights[free], edges[:-1][free], edges[1:][free], colours[trader], linewidth=5)
         entries.append((Patch(**style), run.names[trader] if named else "Cost"))
     ax.containers.clear()  # the app draws on the same Axes again
     if round:
         asking = buyers + curves.offers[buyers:].argsort(kind="stable")
         asking = asking[curves.offered[asking] > 0]
         at, asks = np.append(0.0, curves.offered[asking].cumsum()), curves.offers[asking]
-        line = ax.step(
-            at[: len(asks) + bool(len(asks))],
-            np.append(asks, asks[-1:]),
-            "k",
-            where="post",
-            linewidth=1.2,
-        )[0]
+        asks = np.append(asks, asks[-1:])
+        (line,) = ax.step(at[: len(asks)], asks, "k", where="post", linewidth=1.2)
         entries.append((line, "As offered"))
     demand = market.equilibria.by_period()["demand"]
     if np.ptp(demand) > 0:

@@ -103,6 +103,8 @@ def plot_probabilities(ax: Axes, run: RunView) -> None:
         rows, labels = _by_label(actions, chances)
         extent, x_label = (-0.5, len(labels) - 0.5), "Action"
         name_ticks(ax.xaxis, labels, most=5, longest=32 // min(len(labels), 5))
+    if run.market.bands > 1:
+        x_label += f", in band {run.market.band()} of 0 to {run.market.bands - 1}"
     marks = ["*" if run.probabilities[trader] is None else "" for trader in traders]
     _paint(ax, rows, extent, "Chance (* recent share)" if any(marks) else "Chance of choosing")
     names = [run.market.traders[t].name + mark for t, mark in zip(traders, marks, strict=True)]

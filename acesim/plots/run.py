@@ -8,6 +8,9 @@ from acesim.core.arrays import Floats, Integers
 from acesim.core.market import Market
 from acesim.core.measures import UnitNames
 
+References = Mapping[str, Mapping[str, float | None]]
+"""What each theory predicts for each measure."""
+
 
 @dataclass(frozen=True)
 class Rounds:
@@ -42,6 +45,10 @@ class RunView:
         return [trader.name for trader in self.market.traders]
 
     @property
+    def has_played(self) -> bool:
+        return len(self.rounds) > 0
+
+    @property
     def last_round(self) -> int:
         return int(self.path.numbers[-1]) if len(self.path.numbers) else 0
 
@@ -61,9 +68,7 @@ class RunView:
         return self.unit_names.label(axis)
 
 
-def of_measure(
-    references: Mapping[str, Mapping[str, float | None]], measure: str
-) -> dict[str, float]:
+def of_measure(references: References, measure: str) -> dict[str, float]:
     """What each theory predicts for one measure."""
     values = {theory: own.get(measure) for theory, own in references.items()}
     return {theory: value for theory, value in values.items() if value is not None}

@@ -12,6 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from acesim.core.arrays import Floats, Integers
 from acesim.core.measures import Measure
+from acesim.plots.stretches import band_of, mean_of
 from acesim.plots.style import COLOURS, Entries, Style, finish, reference_style, say_within
 
 MOST_POINTS = 500
@@ -19,7 +20,7 @@ MOST_BANDS = 4
 
 
 class Course(NamedTuple):
-    """One line: a measure by round, with the band that holds the middle 80% of several runs."""
+    """One line: a measure by round, with a band that holds the middle 80% of what it averages."""
 
     name: str
     rounds: Integers
@@ -27,26 +28,29 @@ class Course(NamedTuple):
     references: Mapping[str, float]  # by the name of the theory
     band: Floats | None = None  # [low or high, rounds]
     steps: Sequence[tuple[int, Mapping[str, float]]] = ()  # with events: references from a round on
+    banded: str = "runs"  # what the band is of
 
 
 def across_runs(
     name: str, series: pd.DataFrame, measure: str, references: Mapping[str, float]
 ) -> Course:
     """The mean of the runs that have a value. A long series is first averaged over stretches."""
-    rounds = series["round"].to_numpy()
-    last = rounds.max()
-    recorded = series["round"].iloc[0]
-    step = recorded * -(-last // (recorded * MOST_POINTS))
-    ends = np.minimum(-(-rounds // step) * step, last)
-    by_run = series[measure].groupby([ends, series["run"].to_numpy()]).mean().unstack()
+    rounds, (runs, numbers) = series["round"].to_numpy(), pd.factorize(series["run"])
+    recorded = rounds[np.diff(runs, prepend=-1) > 0].max()  # the rounds in a row of the series
+    rows, last = (rounds - 1) // recorded, rounds.max()
+    width = int(rows.max()) // MOST_POINTS + 1
+    stretch, within = np.divmod(rows, width)
+    values = np.full((stretch.max() + 1, width, len(numbers)), np.nan)
+    values[stretch, within, runs] = series[measure]
+    by_run = mean_of(values)
     # A run that has stopped keeps its last value, or the mean would be of the slow runs alone.
-    stopped = (
-        by_run.index.to_numpy()[:, None]
-        > pd.Series(ends).groupby(series["run"].to_numpy()).max().to_numpy()
-    )
-    by_run = by_run.mask(stopped, by_run.ffill())
-    band = by_run.quantile([0.1, 0.9], axis=1).to_numpy() if by_run.shape[1] > 1 else None
-    return Course(name, by_run.index.to_numpy(), by_run.mean(axis=1).to_numpy(), references, band)
+    stopped = np.arange(len(values))[:, None] > pd.Series(stretch).groupby(runs).max().to_numpy()
+    by_run = np.where(stopped, pd.DataFrame(by_run).ffill(), by_run)
+    np.copyto(values, by_run[:, None], where=stopped[:, None])
+    banded = " and ".join(["runs"] * (len(numbers) > 1) + ["rounds"] * (width > 1))
+    band = band_of(values.reshape(len(values), -1)) if banded else None
+    ends = np.minimum(np.arange(1, len(values) + 1) * width * recorded, last)
+    return Course(name, ends, mean_of(by_run), references, band, banded=banded)
 
 
 def plot_series(ax: Axes, measure: Measure, courses: Sequence[Course], title: str = "") -> None:
@@ -62,7 +66,7 @@ def plot_series(ax: Axes, measure: Measure, courses: Sequence[Course], title: st
             ax.fill_between(course.rounds, *course.band, color=colour, alpha=0.18, linewidth=0)
     if banded:
         shade = Patch(color="#777777" if len(courses) > 1 else COLOURS[0], alpha=0.25, linewidth=0)
-        entries.append((shade, "Middle 80% of runs"))
+        entries.append((shade, f"Middle 80% of {courses[0].banded}"))
     if any(course.steps for course in courses):
         entries += _draw_steps(ax, courses)
     else:
@@ -89,12 +93,10 @@ def _draw_steps(ax: Axes, courses: Sequence[Course]) -> Entries:
     """As `draw_references`, where events move them."""
     by_case = [list(course.steps) or [(1, course.references)] for course in courses]
     shared = all(steps == by_case[0] for steps in by_case)
-    entries: Entries = []
+    drawn, entries = courses[:1] if shared else courses, Entries()
     for place, theory in enumerate(dict.fromkeys(n for own in by_case for _, s in own for n in s)):
         style = reference_style(theory, place)
-        for course, steps, colour in zip(
-            courses[:1] if shared else courses, by_case, COLOURS, strict=False
-        ):
+        for course, steps, colour in zip(drawn, by_case, COLOURS, strict=False):
             rounds = [*(first for first, _ in steps), course.rounds.max(initial=1)]
             values = [own.get(theory, np.nan) for _, own in (*steps, steps[-1])]
             line = ax.step(rounds, values, where="post", **style)[0]

@@ -1,19 +1,25 @@
 """The look that all plots share. Users' text is never read as mathematics."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, Normalize
 from matplotlib.ticker import ScalarFormatter
 
+from acesim.core.arrays import Floats
+
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 DASHES = (":", "--", "-.", (0, (5, 1.5, 1, 1.5, 1, 1.5)))
 USUAL_THEORIES = {"Competitive": 0, "Nash": 1, "Mixed Nash": 1, "Collusive": 2, "Monopoly": 2}
 LONGEST_NAME = 32
+# Values above 0 that span this factor, and crowd at the low end, get a logarithmic axis.
+WIDE = 20
+OVER_LINES = {"facecolor": "white", "edgecolor": "none", "pad": 2}
 
 Style = dict[str, Any]
 Entries = list[tuple[Artist, str]]
@@ -46,6 +52,18 @@ def name_ticks(axis: Any, names: Sequence[str], most: int, longest: int = LONGES
         axis.get_major_formatter().names = labels
 
 
+def is_logarithmic(values: Floats) -> bool:
+    return bool(0 < values.min() * WIDE <= values.max() and np.median(values) < values.max() / 3)
+
+
+def fit_axis(ax: Axes, which: Literal["x", "y"], values: Floats) -> None:
+    """To the values of a swept key."""
+    if is_logarithmic(values):
+        ax.set(**{f"{which}scale": "log"})
+    elif (values % 1 == 0).all():
+        ax.locator_params(which, integer=True)
+
+
 def colour_bar(ax: Axes, colours: Colormap, norm: Normalize, label: str) -> None:
     """Beside the Axes, unless they have one from an earlier frame."""
     if not ax.child_axes:
@@ -56,7 +74,7 @@ def colour_bar(ax: Axes, colours: Colormap, norm: Normalize, label: str) -> None
 
 
 def say_within(ax: Axes, words: str) -> None:
-    ax.text(0.5, 0.62, words, ha="center", color="#555555", transform=ax.transAxes)
+    ax.text(0.5, 0.62, words, ha="center", color="#555555", bbox=OVER_LINES, transform=ax.transAxes)
 
 
 def finish(

@@ -23,20 +23,28 @@ def _table(run: RunView) -> tuple[list[str], Floats]:
     return market.names, market.match_table(run.profits())
 
 
+def _ranked(run: RunView) -> tuple[list[str], Floats]:
+    """The best entry first, as in the tables."""
+    market: Any = run.market
+    names, table = _table(run)
+    order = np.argsort(market.ranks(table), kind="stable")
+    return [names[entry] for entry in order], table[np.ix_(order, order)]
+
+
 def plot_ranking(ax: Axes, run: RunView) -> None:
-    if not len(run.rounds):
+    if not run.has_played:
         say_within(ax, NOT_YET)
         return
-    names, table = _table(run)
+    names, table = _ranked(run)
     estimates = [Estimate.of(own) for own in np.nanmean(table, axis=1)]
-    order = np.argsort([-each.mean for each in estimates], kind="stable")
-    summary = pd.DataFrame([(each.mean, each.margin) for each in estimates]).iloc[order]
-    summary.columns = ["mean", "margin"]
-    plot_dots(ax, SCORE, [names[entry] for entry in order], summary, [])
+    summary = pd.DataFrame(
+        [(own.mean, own.margin) for own in estimates], columns=["mean", "margin"]
+    )
+    plot_dots(ax, SCORE, names, summary, [])
 
 
 def plot_matches(ax: Axes, run: RunView) -> None:
-    names, table = _table(run)
+    names, table = _ranked(run)
     numbered = [f"{name}  {number}" for number, name in enumerate(names, start=1)]
     columns = ("Opponent", [str(number + 1) for number in range(len(names))])
     summary = pd.DataFrame({"mean": table.mean(axis=2).ravel(), "margin": np.nan})
@@ -54,8 +62,7 @@ def plot_shares(ax: Axes, run: RunView) -> None:
     names, table = _table(run)
     path, entries = market.shares(table.mean(axis=2)), Entries()
     if not path.size:
-        played = len(run.rounds) > 0
-        say_within(ax, "Shares need twins = true" if played else NOT_YET)
+        say_within(ax, "Shares need twins = true" if run.has_played else NOT_YET)
     named = set(np.argsort(-path[-1:].ravel(), kind="stable")[:MOST_NAMED])
     # A colour follows the entry, not its rank, so that it stays put while the app plays.
     for entry in range(path.shape[1]):

@@ -6,7 +6,7 @@ from typing import Any
 from acesim.experiment import comparison
 from acesim.experiment.results import Results
 from acesim.experiment.wording import figure, with_margin
-from acesim.report.tables import Section, TextTable
+from acesim.report.text import Section, TextTable
 
 MOST_CASES = 60
 

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from acesim.experiment.results import Results
 from acesim.scenario.catalog import MARKETS
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MOST_COMPARED, MOST_CURVES = 6, 8
@@ -18,6 +21,8 @@ CASES_IN_ONE_PLOT, CASES_OVER_TIME, CASES_IN_DETAIL = 4, 12, 4
 # Of the Axes, in inches. The figure is as much larger as its labels need.
 SIZE = (3.0, 2.3)
 DOTS_PER_INCH = 200
+
+Scale = tuple[float, float] | None
 
 
 @dataclass(frozen=True)
@@ -72,21 +77,38 @@ def comparisons(results: Results) -> Iterator[Drawing]:
         yield Drawing(f"{measure.words} by case", f"{measure.help}.", draw, size)
 
 
+def _common_scale(results: Results, name: str, parts: list[list[int]]) -> Scale:
+    """Plots that stand side by side would mislead, each on a scale of its own."""
+    from matplotlib.figure import Figure
+
+    if len(parts) < 2:
+        return None
+    ends = [results.plot(name, shown, Figure().add_subplot()).get_ylim() for shown in parts]
+    return np.min(ends), np.max(ends)
+
+
+def _on_one_scale(
+    plot: Callable[..., "Axes"], scale: Callable[[], Scale], figure: "Figure"
+) -> None:
+    plot(ax=figure.add_axes((0, 0, 1, 1))).set_ylim(scale())
+
+
 def over_time(results: Results, cases: Sequence[int], most: int | None = None) -> Iterator[Drawing]:
     """A few cases to a plot. With many cases, only the market's first two measures."""
     pictures = results.manifest["cases"][cases[0]]["pictures"]
     measured = set(results.summary.query("n > 0")["measure"])
     names = [name for name in pictures if name in results.measures and name in measured]
     plots = -(-len(cases) // CASES_IN_ONE_PLOT)
+    parts = [own.tolist() for own in np.array_split(cases, plots)]
     if "price-duration" in pictures:
         draw = partial(filling, partial(results.plot, "price-duration", list(cases[:MOST_CURVES])))
         yield Drawing("Price duration", "The last pass's prices, from the highest down.", draw)
     for name in names[: most or (None if plots == 1 else 2)]:
         measure = results.measures[name]
-        for part in range(plots):
-            shown = list(cases[len(cases) * part // plots : len(cases) * (part + 1) // plots])
-            which = f", cases {shown[0]} to {shown[-1]}" if plots > 1 else ""
-            draw = partial(filling, partial(results.plot, name, shown))
+        scale = cache(partial(_common_scale, results, name, parts))
+        for shown in parts:
+            which = f", cases {', '.join(map(str, shown))}" if plots > 1 else ""
+            draw = partial(_on_one_scale, partial(results.plot, name, shown), scale)
             yield Drawing(f"{measure.words} over time{which}", f"{measure.help}.", draw)
 
 

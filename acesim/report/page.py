@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import pandas as pd
@@ -17,15 +18,9 @@ from acesim.report import figures
 from acesim.report.comparison import usual_comparison
 from acesim.report.figures import CASES_IN_DETAIL, CASES_OVER_TIME, Drawing
 from acesim.report.sensitivity import sensitivity_section
-from acesim.report.tables import (
-    Section,
-    benchmark_table,
-    failure_table,
-    learned_table,
-    summary_table,
-    trader_table,
-    transposed,
-)
+from acesim.report.summary import summary_table
+from acesim.report.tables import benchmark_table, failure_table, learned_table, trader_table
+from acesim.report.text import Section, transposed
 from acesim.report.tournament import tournament_tables
 from acesim.scenario.scenario import describe_labels
 
@@ -104,29 +99,33 @@ def _page(
         summary=headlines if entries[0]["labels"] else whole,
         whole=whole,
         comparisons=[] if has_own or results.is_a_tournament else figures.comparisons(results),
-        over_time=figures.over_time(results, cases[:CASES_OVER_TIME], 2 if sections else None),
+        over_time=figures.over_time(results, _spread(cases), 2 if sections else None),
         cases_over_time=min(len(cases), CASES_OVER_TIME),
-        cases=[
-            {
-                "number": number,
-                "labels": describe_labels(entries[number]["labels"]),
-                "notes": entries[number]["notes"],
-                "drawings": figures.of_first_run(results, number, most)
-                if number in in_detail
-                else [],
-                "tables": [
-                    *(
-                        tournament_tables(results, number)
-                        if results.is_a_tournament
-                        else [trader_table(results, number)]
-                    ),
-                    learned_table(results, number),
-                    benchmark_table(entries[number]["benchmarks"]),
-                ],
-            }
-            for number in cases[:CASES_DESCRIBED]
-        ],
+        cases=[_case(results, n, most, n in in_detail) for n in cases[:CASES_DESCRIBED]],
         cases_in_detail=len(in_detail),
         measures=results.run_measures.values(),
         scenario=json.dumps(manifest["scenario"], indent=2, ensure_ascii=False, default=str),
     )
+
+
+def _spread(cases: list[int]) -> list[int]:
+    """The first cases of a large sweep would all share the value of its first axis."""
+    count = min(len(cases), CASES_OVER_TIME)
+    return [cases[len(cases) * place // count] for place in range(count)]
+
+
+def _case(results: Results, number: int, most: int | None, drawn: bool) -> dict[str, Any]:
+    entry, is_a_tournament = results.manifest["cases"][number], results.is_a_tournament
+    own = tournament_tables(results, number) if is_a_tournament else [trader_table(results, number)]
+    title = "Benchmarks before any event" if entry["stretches"] else "Benchmarks"
+    return {
+        "number": number,
+        "labels": describe_labels(entry["labels"]),
+        "notes": entry["notes"],
+        "drawings": figures.of_first_run(results, number, most) if drawn else [],
+        "tables": [
+            *own,
+            learned_table(results, number),
+            benchmark_table(entry["benchmarks"], title),
+        ],
+    }

@@ -6,7 +6,7 @@ from acesim.experiment.results import Results
 from acesim.experiment.sensitivity import has_enough_points, slices
 from acesim.experiment.wording import MISSING, figure
 from acesim.report.figures import Drawing, filling
-from acesim.report.tables import Section, TextTable
+from acesim.report.text import Section, TextTable
 from acesim.scenario.scenario import describe_labels
 
 MOST_SLICES = 8
@@ -14,7 +14,8 @@ MOST_SLICES = 8
 LEVELS = {"efficiency": 90.0}
 NOTE = (
     "The share of the variance between cases that each key explains alone, with a 95% interval. "
-    "The rest comes from keys acting together, and from the runs' own noise."
+    "The rest comes from keys acting together, and from sampling error. Where that is large it "
+    "also inflates the keys' shares, and more runs are needed."
 )
 
 
@@ -31,7 +32,7 @@ def sensitivity_section(results: Results) -> Section | None:
             own = [next(records) for _ in keys]
             cells = ["{first_order:.0%} ({ci_low:.0%} to {ci_high:.0%})".format(**r) for r in own]
             cells = [cell.removesuffix(" (nan% to nan%)") for cell in cells]
-            cells.append(f"{own[0]['noise']:.0%}")
+            cells.append(f"{own[0]['sampling_error']:.0%}")
             cells = [MISSING if "nan" in cell else cell for cell in cells]
             rows.append([*map(figure, labels.values()), results.run_measures[name].words, *cells])
     lead = results.run_measures[names[0]]
@@ -42,7 +43,7 @@ def sensitivity_section(results: Results) -> Section | None:
         title = ", ".join(filter(None, (lead.words, describe_labels(labels))))
         draw = partial(filling, partial(results.plot_map, lead.name, over, labels, level))
         drawings.append(Drawing(title, "The mean of each case's runs.", draw))
-    header = [*parts[0][0], "Measure", *keys, "Noise"]
+    header = [*parts[0][0], "Measure", *keys, "Sampling error, at most"]
     return Section(
         "Sensitivity", [], [TextTable("", header, rows, NOTE, 1 + len(parts[0][0]))], drawings
     )

@@ -2,7 +2,8 @@
 
 from acesim.experiment.results import Results
 from acesim.experiment.wording import MISSING, with_margin
-from acesim.report.tables import TextTable, method_note
+from acesim.report.summary import method_note
+from acesim.report.text import TextTable
 from acesim.scenario.scenario import describe_labels
 
 

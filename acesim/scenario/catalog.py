@@ -23,6 +23,6 @@ def type_of(parameters: object) -> str | None:
     return next((each.name for each in components if each.Parameters is type(parameters)), None)
 
 
-def summary_of(component: type[Component]) -> str:
+def summary_of(documented: object) -> str:
     """The first line of its docstring."""
-    return inspect.cleandoc(component.__doc__ or "").partition("\n")[0]
+    return inspect.cleandoc(documented.__doc__ or "").partition("\n")[0]

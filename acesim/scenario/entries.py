@@ -26,7 +26,7 @@ class TableSource(InFile):
         "The keys beside it are defaults"
     )
     columns: dict[str, str] = Field(
-        {}, description="The header of each key, where it is not the key itself"
+        {}, description='The header of each key, where it is not the key itself; "" for none'
     )
 
 
@@ -90,7 +90,8 @@ def draft_side(
             rows[0].keys[key] = value
         elif not any(draft.entry_name == target for draft in drafts):
             names = [draft.keys.get("name") for draft in drafts] + [e.get("name") for e in entries]
-            hint = suggestion(target, dict.fromkeys(n for n in names if isinstance(n, str)))
+            named = dict.fromkeys(name for name in names if isinstance(name, str))
+            hint = suggestion(target, named) if named else 'give the entry one, with name = "..."'
             faults.append(Fault(f"{section}.{target}.{key}", f"matches no entry's name; {hint}"))
     for draft in drafts:
         _load_series(draft, model, tables, faults)
@@ -142,10 +143,12 @@ def _table_drafts(
     for key, declared in model.model_fields.items():
         needed = declared.is_required() and key not in keys
         header, numeric = source.columns.get(key, key), _holds_numbers(declared.annotation)
-        if key not in changed:
+        if key not in changed and header:
             # An empty owner may be a merged cell, and must not make its plant a firm of its own.
             filled = needed or (key == "owner" and key not in keys)
-            columns[key] = Column(header, numeric, needed or key in source.columns, filled)
+            # A column such as "Country" is too like "count" to be taken for a slip.
+            watched = (numeric or key == "owner") and key not in ("count", "offers", "span")
+            columns[key] = Column(header, numeric, needed or key in source.columns, filled, watched)
     try:
         rows = tables.rows(source.file, source, columns)
     except InputError as error:

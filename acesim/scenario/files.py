@@ -1,6 +1,8 @@
 """Scenario files."""
 
+import difflib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,6 +17,14 @@ from acesim.scenario.validation import shown
 
 ScenarioLike = Scenario | str | os.PathLike[str]
 """A Scenario, the path of a scenario file, or the name of a shipped one."""
+
+# What people type that TOML does not take, by how the line looks.
+SLIPS = {
+    "[“”‘’„]": 'Use straight quotes, as in "this"',
+    r'"[^"]*\\': "Write a path with / in place of \\",
+    r"=\s*-?\d[\d.]*[, ]\d": "Write a number with a decimal point and no grouping, as in 2000.5",
+    r"=\s*(?!(true|false|inf|nan)\b)[^\W\d]": "Put text in quotes",
+}
 
 
 def load(scenario: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Scenario:
@@ -42,7 +52,9 @@ def locate(scenario: str | os.PathLike[str]) -> Path:
             return path
     if name in shipped:
         return shipped[name]
-    hint = suggestion(Path(name).stem, shipped)
+    beside = {file.stem: file.name for file in Path(name).parent.glob("*.toml")}
+    near = difflib.get_close_matches(Path(name).stem, beside, n=1, cutoff=0.7)
+    hint = f'did you mean "{beside[near[0]]}"?' if near else suggestion(Path(name).stem, shipped)
     raise InputError(f"is neither a file nor a shipped scenario; {hint}", name)
 
 
@@ -51,8 +63,15 @@ def read_document(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except RecursionError:
-        raise InputError(
-            f"is nested past the limit of {limits.NESTING} levels", str(path)
-        ) from None
+        problem = f"is nested past the limit of {limits.NESTING} levels"
+        raise InputError(problem, str(path)) from None
     except ValueError as error:
-        raise InputError(f"is not valid TOML: {error}", str(path)) from None
+        raise InputError(f"is not valid TOML: {error}{_advice(text, error)}", str(path)) from None
+
+
+def _advice(text: str, error: ValueError) -> str:
+    """The line at fault, and what would be right if the slip is a usual one."""
+    number = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(number[1]) - 1].strip()[:200] if number else ""
+    advice = [words for look, words in SLIPS.items() if re.search(look, line)][:1]
+    return "".join(f"\n  {each}" for each in (line, *advice) if each)

@@ -51,7 +51,9 @@ def with_value(document: Mapping[str, Any], key: str, value: Any) -> dict[str, A
     first, _, rest = key.partition(".")
     known = [*Settings.model_fields, *SECTIONS, "events"]
     if first not in known or (rest and first not in SECTIONS):
-        raise InputError(f"matches nothing; {suggestion(first, known)}")
+        paths = f"market.{key}, rules.NAME.{key} or sellers.{key}"
+        hint = f". A key of a table needs its whole path, as in {paths}" * (not rest)
+        raise InputError(f"matches nothing; {suggestion(first, known)}{hint}".replace("?.", "?"))
     if key in LENGTHS:  # one replaces the other
         document = {name: own for name, own in document.items() if name not in LENGTHS}
     path = key.split(".")

@@ -63,11 +63,8 @@ class Sampling(Parameters):
         kind = qmc.Sobol if self.method == "sobol" else qmc.LatinHypercube
         with warnings.catch_warnings(action="ignore"):  # that other numbers of points are less even
             shares = kind(len(ranges), seed=self.seed).random(self.points)
-        return list(
-            zip(
-                *(own.at(column) for own, column in zip(ranges, shares.T, strict=True)), strict=True
-            )
-        )
+        by_key = [own.at(column) for own, column in zip(ranges, shares.T, strict=True)]
+        return list(zip(*by_key, strict=True))
 
 
 def is_range(given: Any) -> bool:

@@ -15,7 +15,7 @@ from acesim.scenario.catalog import type_of
 from acesim.scenario.folder import TableFolder
 from acesim.scenario.plugins import load_installed_plugins
 from acesim.scenario.resolve import resolve_case
-from acesim.scenario.sweep import SAMPLE, Point, combinations, read_axes
+from acesim.scenario.sweep import SAMPLE, Axis, Point, combinations, read_axes, without_effect
 
 
 class Scenario:
@@ -83,16 +83,28 @@ class Scenario:
 
     def _cases(self) -> tuple[Case, ...]:
         faults: list[Fault] = []
-        body = dict(self.document)
-        overrides, own_sweep = dict(self.overrides), body.pop("sweep", {})
+        body, overrides = dict(self.document), dict(self.overrides)
+        sweep = overrides.pop("sweep", body.pop("sweep", {}))
         sampling = overrides.pop("sampling", body.pop("sampling", None))
         for key in [key for key in overrides if key.startswith("sampling.")]:
             given = sampling if isinstance(sampling, dict) else {}
             sampling = given | {key.removeprefix("sampling."): overrides.pop(key)}
-        axes = read_axes(overrides.pop("sweep", own_sweep), sampling, overrides, faults)
+        axes = read_axes(sweep, sampling, overrides, faults)
         self.sampled = [key for axis in axes if axis.name == SAMPLE for key in axis.ranges]
         self.axes = [axis.name for axis in axes if axis.name != SAMPLE] + self.sampled
         self.ranges = [key for axis in axes for key in axis.ranges]
+        cases = self._resolved(body, overrides, axes, faults)
+        if not faults:
+            used = {name for case in cases for name in case.rules}
+            faults += without_effect(axes, overrides, body.get("rules", {}).keys() - used)
+        if faults:
+            raise InputError(faults)
+        return _recording_alike(cases)
+
+    def _resolved(
+        self, body: dict[str, Any], overrides: dict[str, Any], axes: list[Axis], faults: list[Fault]
+    ) -> list[Case]:
+        """A fault that strikes many cases is given once."""
         count = math.prod(len(axis.points) for axis in axes)
         cases: list[Case] = []
         struck: dict[Fault, list[Point]] = {}
@@ -120,19 +132,22 @@ class Scenario:
         for fault, points in struck.items():
             where = "" if len(points) == count else f" (where {describe_labels(points[0].labels)})"
             faults.append(Fault(fault.place, fault.problem + where))
-        if faults:
-            raise InputError(faults)
-        # All cases or none, since they share one table of results.
-        looks_back = any(case.stop_when_stable or case.observes for case in cases)
-        measured = looks_back and all(case.market_type.repeats for case in cases)
-        measured = measured and all(case.period == 1 for case in cases)
-        series = tuple(dict.fromkeys(name for case in cases for name in case.series))
-        details = tuple(dict.fromkeys(name for case in cases for name in case.details))
-        shared: dict[str, Any] = {"greedy_play": measured, "series": series, "details": details}
-        return tuple(replace(case, **shared) for case in cases)
+        return cases
 
     def __repr__(self) -> str:
         return f"<Scenario {self.name!r}: {len(self.cases)} case(s) of {self.runs} run(s)>"
+
+
+def _recording_alike(cases: list[Case]) -> tuple[Case, ...]:
+    """The cases share their tables of results, so each records what any does."""
+    looks_back = any(case.stop_when_stable or case.observes for case in cases)
+    cycles = all(case.market_type.repeats and case.period == 1 for case in cases)
+    shared: dict[str, Any] = {
+        "greedy_play": looks_back and cycles,
+        "series": tuple(dict.fromkeys(name for case in cases for name in case.series)),
+        "details": tuple(dict.fromkeys(name for case in cases for name in case.details)),
+    }
+    return tuple(replace(case, **shared) for case in cases)
 
 
 def describe_labels(labels: Mapping[str, Any]) -> str:

@@ -3,8 +3,8 @@
 import itertools
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -52,45 +52,78 @@ def read_axes(
         return []
     axes, sampled = [], {}
     for name, given in _by_axis(sweep):
-        ranged = is_range(given) and name not in overrides
-        if is_range(given):
-            span = validated(SweptRange, given, f"sweep.{name}", faults)
-            if span is not None and span.count is None and ranged:
-                sampled[name] = span
-            if span is None or name in sampled:
-                continue
-            given = list(dict.fromkeys(span.at(np.linspace(0, 1, span.count or 2))))
-        if isinstance(given, list) and given:
-            pinned = [value for key, value in overrides.items() if key == name]
-            axes.append(
-                Axis(name, [Point({name: v}, {name: v}) for v in pinned or given], [name] * ranged)
-            )
-        elif isinstance(given, dict) and given and all(isinstance(b, dict) for b in given.values()):
-            points = [_bundle(name, *bundle, overrides, faults) for bundle in given.items()]
-            axes.append(Axis(name, points))
+        if not is_range(given):
+            axes += _listed_axes(name, given, overrides, faults)
+        elif (span := validated(SweptRange, given, f"sweep.{name}", faults)) is None:
+            continue
+        elif name in overrides:
+            axes.append(_axis(name, [overrides[name]]))
+        elif span.count is None:
+            sampled[name] = span
         else:
-            problem = (
-                f"must be a list of values, a range, or named bundles such as [sweep.{name}.first]"
-            )
-            faults.append(Fault(f"sweep.{name}", problem))
-    if sampled and sampling is None:
-        problem = "needs a count; or add [sampling], with the number of points"
-        faults += [Fault(f"sweep.{name}", problem) for name in sampled]
-    elif sampled and (how := validated(Sampling, sampling, "sampling", faults)):
-        drawn = [
-            dict(zip(sampled, values, strict=True)) for values in how.draw([*sampled.values()])
-        ]
-        axes.append(Axis(SAMPLE, [Point(own, own) for own in drawn], list(sampled)))
+            values = dict.fromkeys(span.at(np.linspace(0, 1, span.count)))
+            axes.append(replace(_axis(name, values), ranges=[name]))
+    if sampled:
+        axes += _sampled_axes(sampled, sampling, faults)
     elif sampling is not None and sweep and not any(is_range(own) for _, own in _by_axis(sweep)):
-        faults.append(
-            Fault("sampling", "has no range to draw from; give a key { min, max } in [sweep]")
-        )
+        problem = "has no range to draw from; give a key { min, max } in [sweep]"
+        faults.append(Fault("sampling", problem))
     found = list(_clashes(axes, overrides))
     cases = math.prod(len(axis.points) for axis in axes)
     if cases > limits.CASES:
         found.append(Fault("sweep", f"makes {cases:,} cases; the limit is {limits.CASES:,}"))
     faults += found
     return [] if found else axes
+
+
+def _axis(key: str, values: Iterable[Any]) -> Axis:
+    return Axis(key, [Point({key: value}, {key: value}) for value in values])
+
+
+def _listed_axes(
+    name: str, given: Any, overrides: Mapping[str, Any], faults: list[Fault]
+) -> list[Axis]:
+    """None if it is at fault, or if overrides leave its bundles nothing to differ in."""
+    if isinstance(given, list) and given:
+        return [_axis(name, [overrides[name]] if name in overrides else given)]
+    if not (isinstance(given, dict) and given and all(isinstance(b, dict) for b in given.values())):
+        problem = (
+            f"must be a list of values, a range, or named bundles such as [sweep.{name}.first]"
+        )
+        faults.append(Fault(f"sweep.{name}", problem))
+        return []
+    points = [_bundle(name, *bundle, overrides, faults) for bundle in given.items()]
+    emptied = any(given.values()) and not any(point.changes for point in points)
+    has_labels = any("labels" in bundle for bundle in given.values())
+    return [] if emptied and not has_labels else [Axis(name, points)]
+
+
+def _sampled_axes(ranges: dict[str, SweptRange], sampling: Any, faults: list[Fault]) -> list[Axis]:
+    if sampling is None:
+        problem = "needs a count; or add [sampling], with the number of points"
+        faults += [Fault(f"sweep.{name}", problem) for name in ranges]
+    elif how := validated(Sampling, sampling, "sampling", faults):
+        drawn = (dict(zip(ranges, values, strict=True)) for values in how.draw([*ranges.values()]))
+        return [Axis(SAMPLE, [Point(own, own) for own in drawn], list(ranges))]
+    return []
+
+
+def without_effect(
+    axes: Sequence[Axis], overrides: Iterable[str], unused: Collection[str]
+) -> Iterator[Fault]:
+    """Changes to `unused` rule tables, which would pass for a finding that they do not matter."""
+
+    def table_of(key: str) -> str | None:
+        return next((name for name in unused if key.startswith(f"rules.{name}.")), None)
+
+    changes = {key: [key] for key in overrides}
+    for axis in axes:
+        each = {key: [key] for key in axis.ranges} or {axis.name: list(axis.keys)}
+        changes |= {f"sweep.{name}": keys for name, keys in each.items() if name not in changes}
+    for place, keys in changes.items():
+        if keys and all(tables := list(map(table_of, keys))):
+            problem = f'has no effect, since no trader has rule = "{tables[0]}"'
+            yield Fault(place, problem + "; to drop the sweep, set sweep={}" * (place != keys[0]))
 
 
 def _by_axis(sweep: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

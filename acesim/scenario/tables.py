@@ -1,5 +1,6 @@
 """The one reader of users' tables: CSV, xlsx and Parquet, as people and programs save them."""
 
+import difflib
 import itertools
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ROWS_SEARCHED_FOR_HEADER, HEADERS_SUGGESTED = 50, 3
-TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum):?", re.IGNORECASE)
+NEARLY = 0.85
+UNIT = re.compile(r" ?[(\[].*[)\]]$")
+TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|average|mean):?", re.IGNORECASE)
 
 
 class Column(NamedTuple):
@@ -24,6 +27,7 @@ class Column(NamedTuple):
     numeric: bool
     required: bool = False  # the table must have the column
     filled: bool = False  # and every row must have a value in it
+    watched: bool = False  # if it is absent, a header that is nearly the same is refused
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,8 @@ def read_table(
     figures = {c[place] for _, c in body for place in numeric if not isinstance(c[place], Stored)}
     mark = decimal or _decimal_mark(figures, reading.separator)
 
+    if_empty = "is empty; fill it in" + ", or delete the row" * (not in_order)
+    if_empty += ". A formula has no value until a spreadsheet saves it" * bool(reading.sheet)
     found = []
     for row, cells in body:
         values: dict[str, str | float] = {}
@@ -69,9 +75,7 @@ def read_table(
                 if cell:
                     values[key] = _figure(cell, mark) if columns[key].numeric else str(cell)
                 elif columns[key].filled:
-                    raise ValueError(
-                        "is empty; fill it in" + ", or delete the row" * (not in_order)
-                    )
+                    raise ValueError(if_empty)
             except ValueError as error:
                 faults.append(Fault(f'row {row}, column "{header[position]}"', str(error)))
         found.append(Row(row, values))
@@ -148,6 +152,16 @@ def _positions(header: list[str], columns: Mapping[str, Column], source: str) ->
             raise InputError(f'has two columns "{column.header}"; rename one', source)
         if _plain(column.header) in plain:
             positions[key] = plain.index(_plain(column.header))
+    spare = {
+        UNIT.sub("", own): header[p] for p, own in enumerate(plain) if p not in positions.values()
+    }
+    for key in (key for key, own in columns.items() if own.watched and key not in positions):
+        for like in difflib.get_close_matches(_plain(columns[key].header), spare, 1, NEARLY):
+            raise InputError(
+                f'has the column "{spare[like]}", but none named "{columns[key].header}". To read '
+                f'it, add columns = {{ {key} = "{spare[like]}" }}; to ignore it, {key} = "" there',
+                source,
+            )
     return positions
 
 
@@ -166,7 +180,9 @@ def _body(
         if may_repeat and cells == header:
             continue
         if TOTAL.fullmatch(first):
-            problem = f'"{first}" looks like a sum of the other rows; delete the row, or rename it'
+            problem = (
+                f'"{first}" looks like a summary of the other rows; delete the row, or rename it'
+            )
             faults.append(Fault(f"row {row}", problem))
         elif any(cells[width:]) and not in_a_workbook:
             problem = (

@@ -6,8 +6,10 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from acesim.core import limits
 from acesim.core.errors import Fault, suggestion
 from acesim.core.parameters import tables_in
+from acesim.scenario.settings import Settings
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -73,6 +75,8 @@ def _locate(location: tuple[int | str, ...], model: type[BaseModel]) -> tuple[st
 
 
 def _problem(error: Any, model: type[BaseModel], also_known: Iterable[str]) -> str:
+    if error["type"] == "extra_forbidden" and error["loc"][-1] in Settings.model_fields:
+        return "unknown key here; move it to the top of the file, above the first [table]"
     if error["type"] == "extra_forbidden":
         return f"unknown key; {suggestion(error['loc'][-1], [*model.model_fields, *also_known])}"
     if error["type"] == "missing" and isinstance(error["loc"][-1], str):
@@ -92,6 +96,7 @@ def _problem(error: Any, model: type[BaseModel], also_known: Iterable[str]) -> s
             figure = f"{limit:,}" if isinstance(limit, int) else f"{limit:g}"
             is_a_limit = bound == "le" and limit > 1
             message = f"must be {words} {'the limit of ' if is_a_limit else ''}{figure}"
+    message = message.replace(f"at least {1 / limits.MAGNITUDE:g}", "more than 0")
     message = next((new for old, new in WORDINGS.items() if message.startswith(old)), message)
     message = message.replace("Input should", "must").replace("'", '"')
     return f"{message}, not {shown(error['input'])}"

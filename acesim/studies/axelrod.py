@@ -3,7 +3,8 @@
 import pandas as pd
 
 from acesim.experiment.results import Results
-from acesim.report.tables import Section
+from acesim.experiment.wording import with_margin
+from acesim.report.text import Section
 from acesim.report.tournament import tournament_tables
 from acesim.scenario.shipped import DATA
 from acesim.studies.study import Claim, Reproduction, Study
@@ -23,6 +24,10 @@ FIELD = (
     "The original programs are lost, so the entries here are the classic strategies and a random "
     "player, and no winner is claimed. The claims are of the tournament without noise."
 )
+
+
+def _score(entry: pd.Series) -> str:
+    return with_margin(entry["mean"], entry["ci_high"] - entry["mean"], decimals=3)
 
 
 class Axelrod(Study):
@@ -63,8 +68,8 @@ class Axelrod(Study):
                 "The entries that never defect first take the top places",
                 "published: Axelrod, 1980, of his own entries",
                 f"the top {len(NICE)}, with 95% intervals clear of the others'",
-                f"the last of them is number {last['rank']}, with {last['mean']:.3f}; "
-                f"the best other has {best['mean']:.3f}",
+                f"the last of them is number {last['rank']}, with {_score(last)}; "
+                f"the best other has {_score(best)}",
                 bool(last["ci_low"] > best["ci_high"]),
             ),
         ]

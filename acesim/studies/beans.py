@@ -7,7 +7,7 @@ import pandas as pd
 from acesim.core.estimate import Estimate
 from acesim.experiment.results import Results
 from acesim.experiment.wording import figure, with_margin
-from acesim.report.tables import Section, TextTable
+from acesim.report.text import Section, TextTable
 from acesim.studies.study import Claim, Reproduction, Study
 
 WORKED = "worked: arithmetic on the demand curve"

@@ -6,7 +6,7 @@ import numpy as np
 
 from acesim.core.arrays import Floats
 from acesim.experiment.results import Results
-from acesim.report.tables import Section, TextTable
+from acesim.report.text import Section, TextTable
 from acesim.studies.study import Claim, Reproduction, Study
 
 WORKED = "worked: −(1 − 0.9ⁿ) / 0.1, with n steps before the one into the goal"

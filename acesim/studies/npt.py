@@ -5,7 +5,7 @@ from pathlib import Path
 
 from acesim.core.estimate import Estimate
 from acesim.experiment.results import Results
-from acesim.report.tables import Section
+from acesim.report.text import Section
 from acesim.scenario.shipped import DATA
 from acesim.studies.npt_cells import Cell, Cells, layout
 from acesim.studies.npt_figures import gaps, read_figures, side_by_side

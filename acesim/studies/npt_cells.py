@@ -11,7 +11,7 @@ import pandas as pd
 from acesim.core.estimate import Estimate
 from acesim.experiment.results import Results
 from acesim.experiment.wording import with_margin
-from acesim.report.tables import Section, TextTable
+from acesim.report.text import Section, TextTable
 
 SHOWN = {
     "efficiency": ("efficiency, %", 1),

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from acesim.core.errors import Fault, InputError, listing
 from acesim.core.estimate import Estimate
 from acesim.experiment.wording import MISSING, with_margin
-from acesim.report.tables import Section, TextTable
+from acesim.report.text import Section, TextTable
 from acesim.scenario.tables import Column, read_table
 from acesim.studies.npt_cells import SHOWN, Cell, Cells
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from acesim.core.estimate import Estimate
 from acesim.experiment.results import Results
 from acesim.experiment.wording import with_margin
-from acesim.report.tables import Section, TextTable
+from acesim.report.text import Section, TextTable
 from acesim.studies.study import Claim, Reproduction, Study
 
 SOURCE = "published: Greenwald and Kephart, 1999"

@@ -12,7 +12,7 @@ from acesim.core.errors import ContractError, InputError
 from acesim.experiment.folder import CLAIMS
 from acesim.experiment.results import Results
 from acesim.experiment.spreadsheet import write_csv
-from acesim.report.tables import Section, TextTable
+from acesim.report.text import Section, TextTable
 from acesim.scenario.files import load
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.shipped import shipped_scenarios

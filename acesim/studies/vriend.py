@@ -3,7 +3,7 @@
 from acesim.core.estimate import Estimate
 from acesim.experiment.results import Results
 from acesim.experiment.wording import with_margin
-from acesim.report.tables import Section
+from acesim.report.text import Section
 from acesim.studies.study import Claim, Reproduction, Study
 
 PAPER = "published: Vriend, 2000; direction only"

@@ -63,7 +63,7 @@ def tab(context, url):
 def numbers_of(rounds, **overrides):
     """What `acesim run` gives for the last round of run 0."""
     last = acesim.run(electricity(rounds=rounds, runs=3, **overrides)).series.iloc[rounds - 1]
-    return [figure(float(last[name])) for name in HEADLINES]
+    return [figure(float(last[name]), 5) for name in HEADLINES]
 
 
 def test_it_opens_on_both_roth_erev_rules_with_the_numbers_of_acesim_run(tab):

@@ -11,7 +11,7 @@ from toys import toy
 
 import acesim
 from acesim.app.controls import as_text, controls_of, from_text
-from acesim.app.panels import Board
+from acesim.app.panels import Board, Version
 from acesim.app.setup import Setup, scenario_file
 from acesim.app.stage import Stage
 from acesim.app.trace import Trace
@@ -91,7 +91,10 @@ def test_a_frame_over_kept_axes_equals_one_drawn_afresh():
     stage = played(Setup.of(electricity()), 3)
     stage.step()
     stage.draw()
-    model, views = stage.models[0], [stage.traces[0].view()]
+    model, views = (
+        stage.models[0],
+        [Version(stage.traces[0].view(), stage.traces[0].courses(stage.names[0]))],
+    )
     fresh = Board(model.market, model.batch.case, stage.names).frames(views)
 
     def pixels(frame):
@@ -106,3 +109,15 @@ def test_a_run_that_ends_stops_the_stage():
     stage = played(Setup.of(toy("race", ["random"], rounds=99)), 99)
     assert not stage.running
     assert stage.models[0].measures["distance"] in (10, 11)
+
+
+def test_the_page_shows_a_cycle_as_a_band_and_benchmarks_as_events_left_them():
+    """From any start, three best replies at once come to alternate about the Nash price of 40."""
+    keys = {"sellers.rule": "best-response", "events": [{"round": 600, "sellers.cost": 60}]}
+    trace = Trace(acesim.MarketModel(acesim.load("cournot", keys)))
+    for _ in range(601):
+        trace.step()
+    price = trace.courses("")["price"]
+    assert (price.values[-3], price.band[:, -3].mean()) == pytest.approx((40, 40), abs=3)
+    assert np.ptp(price.band[:, -3]) > 10
+    assert [(round, own["Nash"]) for round, own in price.steps] == [(1, 40), (600, 70)]

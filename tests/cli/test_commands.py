@@ -126,7 +126,7 @@ def test_bad_input_exits_with_2_and_no_traceback(command, arguments, words):
 
 
 def test_a_failed_claim_exits_with_1(command, monkeypatch):
-    monkeypatch.setattr(Npt, "overrides", {"rules.learner.type": "roth-erev", "rounds": 20})
+    monkeypatch.setattr(Npt, "overrides", {"rounds": 20})
     printed = command("reproduce", "npt", "--runs", "5", "--out", "out", status=1)
     assert "claims failed" in printed
     assert not pd.read_csv("out/claims.csv")["holds"].all()
@@ -200,7 +200,7 @@ def test_compare_and_check_agree_with_python(command):
     printed = command(
         "compare", "out", "--by", "pricing", "--measure", "volume", "--csv", "gaps.csv"
     )
-    assert "Volume is the same under pay-as-bid as under uniform, under all 2 rules" in printed
+    assert "Volume is the same under pay-as-bid as under uniform, under both rules" in printed
     assert pd.read_csv("gaps.csv")["difference"].tolist() == [0, 0]
     assert acesim.equilibrium("electricity")["price"].tolist() == [14]
     small, large = (acesim.check(acesim.load("electricity", {"runs": n})) for n in (1, 100_000))

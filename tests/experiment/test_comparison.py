@@ -26,7 +26,7 @@ def test_the_verdict_says_whether_the_sign_holds():
     results = swept(["truthful", "greedy"])
     assert results.compare("pricing", measures="consumer_cost")["difference"].tolist() == [-20, -20]
     assert results.verdict("pricing", "consumer_cost") == (
-        "Consumer cost is lower under pay-as-bid than under uniform, under all 2 rules tried."
+        "Consumer cost is lower under pay-as-bid than under uniform, under both rules tried."
     )
     assert "is the same under" in results.verdict("pricing", "volume")
     assert "the runs cannot tell" in swept(["random"], runs=1).verdict("pricing", "consumer_cost")
@@ -38,7 +38,7 @@ def test_a_sign_that_differs_is_named():
     top = {"sweep": sweep, "rules": {"greedy": {"type": "fixed", "position": -1}}}
     results = acesim.run(auction([(9, 10)], [(8, 99)], runs=2, span=9, top=top))
     assert results.verdict("rule", "price").endswith(
-        "not hold throughout; higher for 50; the same for 10."
+        "not hold throughout; higher for price_cap = 50; the same for price_cap = 10."
     )
 
 
@@ -47,3 +47,21 @@ def test_refusals():
     assert "is not a swept key" in refusal(results.compare, "k")
     assert 'is never "flat"' in refusal(results.compare, "pricing", "flat")
     assert 'did you mean "price"' in refusal(results.compare, "pricing", measures="prise")
+
+
+class Broken(acesim.SimpleRule):
+    name = "always-broken"
+
+    def choose(self, observation):
+        raise ZeroDivisionError
+
+    def learn(self, feedback):
+        pass
+
+
+def test_a_case_that_failed_is_no_baseline():
+    top = {"sweep": {"sellers.rule": [Broken.name, "truthful", "greedy"]}}
+    top["rules"] = {"greedy": {"type": "fixed", "position": -1}}
+    with pytest.warns(UserWarning, match="1 of 3 cases failed"):
+        results = acesim.run(auction([(9, 10)], [(8, 99)], runs=2, span=9, top=top))
+    assert results.verdict("rule", "price") == "Price is higher under greedy than under truthful."

@@ -184,7 +184,7 @@ def test_a_failing_case_is_recorded_while_the_others_finish(plugin):
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1
     for text in (done.stdout, Path("out/report.html").read_text(encoding="utf-8")):
-        assert "1 of 3 cases failed, and their runs are missing: 0." in text
+        assert "1 of 3 cases failed, so runs are missing from case 0." in text
         assert "ZeroDivisionError" in text
     with pytest.warns(UserWarning, match="1 of 3 cases failed"):
         results = acesim.open_results("out")

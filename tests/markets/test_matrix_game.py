@@ -125,12 +125,12 @@ def test_numbered_actions_suit_a_derivative_follower():
     [
         (
             {"market.payoffs": [[3, 0], [5, 1]]},
-            "payoffs[0][0] must be a list of 2: one for each player",
+            "payoffs[1][1] must be a list of 2: one for each player",
         ),
-        ({"market.payoffs": [[[3, 3], [0, 5]], [[5, 0]]]}, "payoffs[1] must be a list of 2"),
+        ({"market.payoffs": [[[3, 3], [0, 5]], [[5, 0]]]}, "payoffs[2] must be a list of 2"),
         (
             {"market.payoffs": [[[3, 3], [0, "5"]], [[5, 0], [1, 1]]]},
-            "payoffs[0][1][1] must be a number",
+            "payoffs[1][2][2] must be a number",
         ),
         ({"market.payoffs": [[[3, 3], [0, np.nan]], [[5, 0], [1, 1]]]}, "must be a number"),
         ({"market.actions": ["C", "D", "E"]}, "one for each action of player 1"),

@@ -1,16 +1,21 @@
 """What each picture shows, and the files that a report saves."""
 
+import warnings
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, strategies as st
+from hypothesis.extra.numpy import arrays
 from matplotlib import pyplot
 from PIL import Image
 from support import auction, beans, electricity, write
 
 import acesim
+from acesim.plots.stretches import band_of
+from acesim.report.summary import summary_table
 
 
 @pytest.fixture(autouse=True)
@@ -109,3 +114,25 @@ def test_more_runs_remove_the_outdated_figures_but_no_file_of_the_users():
     mine = write("out/figures/01-mine.png", "mine")
     acesim.run(scenario.updated({"runs": 3}), out="out", report=False)
     assert list(mine.parent.iterdir()) == [mine]
+
+
+def test_a_cycle_is_not_averaged_away():
+    """A follower on the grid 4, 6 must turn round in every round."""
+    acesim.run(beans(rule="derivative-follower", rounds=1000, runs=2, prices=[4, 6]), out="out")
+    ax = acesim.open_results("out").plot("price")
+    assert set(ax.lines[0].get_ydata()) == {5}
+    assert set(ax.collections[0].get_paths()[0].vertices[:, 1]) == {4, 6}
+    assert "the price moves between 4 and 6" in Path("out/report.html").read_text(encoding="utf-8")
+
+
+@given(arrays(float, (3, 7, 2), elements=st.floats(-9, 9) | st.just(np.nan)))
+def test_the_band_is_numpys_quantiles_of_the_values_that_exist(values):
+    with warnings.catch_warnings(action="ignore"):  # of stretches with no value
+        expected = np.nanquantile(values, [0.1, 0.9], axis=1)
+    np.testing.assert_allclose(band_of(values), expected, atol=1e-12)
+
+
+def test_a_sweep_whose_cases_share_their_benchmarks_shows_them():
+    sweep = {"sweep": {"market.k": [0, 1]}}
+    table = summary_table(acesim.run(auction([(1, 10)], [(1, 20)], top=sweep)))
+    assert [row[1:3] for row in table.rows] == [["0", "10"], ["1", "20"], ["Competitive", "15"]]

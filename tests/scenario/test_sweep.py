@@ -92,3 +92,22 @@ def test_an_override_may_replace_the_sweep_and_give_a_table_that_it_varies():
     keys = {"rules.mine": {"type": "ewa"}, "sellers.rule": "mine"}
     scenario = acesim.load("cournot", keys | {"sweep": {"rules.mine.imagination": [0, 1]}})
     assert [case.rules["mine"].parameters.imagination for case in scenario.cases] == [0, 1]
+
+
+def test_a_change_to_a_rule_that_nobody_uses_is_refused():
+    others = {"buyers.rule": "truthful", "sellers.rule": "ewa"}
+    swept = others | {"sweep": {"rules.learner.recency": [0.1, 0.9]}}
+    assert "sweep.rules.learner.recency: has no effect" in refusal(
+        acesim.load, "electricity", swept
+    )
+    assert "has no effect" in refusal(
+        acesim.load, "electricity", others | {"rules.learner.recency": 1}
+    )
+    swept["sweep"]["sellers.rule"] = [swept.pop("sellers.rule"), "learner"]
+    assert len(acesim.load("electricity", swept).cases) == 4
+
+
+def test_an_override_of_all_that_bundles_set_ends_their_axis():
+    sweep = {"supply": {"tight": {"sellers.capacity": 5}, "ample": {"sellers.capacity": 20}}}
+    (case,) = acesim.load("electricity", {"sweep": sweep, "sellers.capacity": 9}).cases
+    assert case.labels == {}

@@ -74,7 +74,7 @@ def test_columns_map_headers_and_the_keys_beside_the_file_are_defaults():
         ("name;cost;capacity\na;1;1.200", '"1.200" could be 1.2 or 1200'),
         ("name,cost,capacity\na,1,5,200", "has more cells than the header's 3"),
         ("name,cost,capacity\na,1,2\na,1,2", '"a" also names plants.csv, row 2'),
-        ("name,cost,capacity\na,1,2\nTotal,1,2", "looks like a sum of the other rows"),
+        ("name,cost,capacity\na,1,2\nTotal,1,2", "looks like a summary of the other rows"),
         ("name,cost,Cost,capacity\na,1,2,3", 'has two columns "cost"'),
         ("name,cost,capacity\n", "has no rows"),
         ("", "is empty"),
@@ -156,3 +156,15 @@ def test_a_header_that_is_a_number_is_never_found_among_the_data():
     assert series("a.csv", ["1", "2"]) == [3, 15, 18]
     assert 'has no column "3"; its columns are: Period, 1, 2' in refusal(series, "a.csv", "3")
     assert series(write("b.csv", "1,2\n1,2\n5,5\n"), [1, 2]) == [3, 10]
+
+
+@pytest.mark.parametrize("header", ["Capcity", "Capacity (MW)"])
+def test_a_header_that_is_nearly_a_key_does_not_lose_to_its_default(header):
+    file = write("plants.csv", f"Cost,{header},Country,Power\n18,100,NL,1\n").absolute()
+
+    def capacity(**keys):
+        seller = {"file": file, "capacity": 10, "rule": "truthful", **keys}
+        return acesim.load("electricity", {"sellers": [seller]}).cases[0].units[-1].keys.capacity
+
+    assert f'has the column "{header}", but none named "capacity"' in refusal(capacity)
+    assert [capacity(columns={"capacity": own}) for own in (header, "")] == [100, 10]

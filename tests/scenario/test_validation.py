@@ -133,3 +133,25 @@ def test_a_scenario_built_from_the_typed_classes_equals_its_file():
         built.cases[0].document()
         == acesim.load("electricity", {"currency": "", "quantity_unit": ""}).cases[0].document()
     )
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("rounds = 2,000", "no grouping"),
+        ("description = “Beans”", "straight quotes"),
+        ("description = beans", "Put text in quotes"),
+        (r'file = "C:\Users\me\plants.csv"', "with / in place"),
+    ],
+)
+def test_a_usual_slip_in_toml_gets_its_line_and_advice(line, advice):
+    message = refusal(acesim.load, write("mine.toml", f"runs = 1\n{line}\n"))
+    assert line in message
+    assert advice in message
+
+
+def test_hints_lead_to_the_right_file_and_place():
+    write("grocers.toml", "")
+    assert 'did you mean "grocers.toml"' in refusal(acesim.load, "grocer.toml")
+    assert "rules.NAME.recency" in refusal(acesim.load, "electricity", {"recency": 0.2})
+    assert "move it to the top" in refusal(acesim.load, "electricity", {"sellers.runs": 5})

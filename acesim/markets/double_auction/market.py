@@ -217,10 +217,7 @@ class DoubleAuction(Market):
         return Curves(true, sizes, asked, offered, totals[VOLUME], totals[PRICE])
 
     def foregone_payoffs(self, actions: Integers) -> Floats:
-        return self.book.foregone(actions, self._tie_breakers(), True)
-
-    def foregone_payoffs_of(self, wanted: Bools, actions: Integers) -> Floats:
-        return self.book.foregone(actions, self._tie_breakers(), wanted)
+        return self.book.foregone(actions, self._tie_breakers(), self.foregone_wanted)
 
     def mean_payoffs(self) -> Floats:
         """With a series, the mean over a fixed sample of its rounds."""

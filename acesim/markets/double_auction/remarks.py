@@ -52,7 +52,7 @@ def notes(market: "DoubleAuction", learners: Bools) -> Iterator[str]:
     if shut_out := int((~market.admitted).sum()):
         yield f"The floor or cap keeps {shut_out} of the traders out."
     if market.bands > 1:
-        starts = ", ".join(f"{start:,.6g}" for start in market.band_starts)
+        starts = " and ".join(f"{start:,.6g}" for start in market.band_starts)
         yield f"Traders learn apart in {market.bands} bands of demand, divided at {starts}."
     if _competitive_price(market) is None:
         yield "No trade is worth making, so efficiency does not exist."

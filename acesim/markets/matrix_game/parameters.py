@@ -52,7 +52,7 @@ def _checked(table: Any, shape: list[int], place: str, depth: int = 0) -> Any:
     if not isinstance(table, list | tuple) or len(table) != shape[depth]:
         each = "player" if depth == len(shape) - 1 else f"action of player {depth + 1}"
         raise ValueError(f"{place} must be a list of {shape[depth]}: one for each {each}")
-    return tuple(_checked(t, shape, f"{place}[{i}]", depth + 1) for i, t in enumerate(table))
+    return tuple(_checked(t, shape, f"{place}[{i}]", depth + 1) for i, t in enumerate(table, 1))
 
 
 class GameParameters(Market.Parameters):

@@ -136,10 +136,14 @@ class RoundRobin(Market):
         """Seats' profits[seats, runs] as [entry, opponent, runs]; NaN where there is no match."""
         table = np.full((len(self.units), len(self.units), profits.shape[1]), np.nan)
         twins = (self.entry == self.opponent)[:, None]
-        table[self.entry, self.opponent] = np.where(
-            twins, (profits + profits[self.rival]) / 2, profits
-        )
+        both = (profits + profits[self.rival]) / 2
+        table[self.entry, self.opponent] = np.where(twins, both, profits)
         return table
+
+    def ranks(self, table: Floats) -> Integers:
+        """From a `match_table`, and from 1. Equal scores share a rank, however they were summed."""
+        scores = (np.nansum(table, axis=1) / (np.abs(self.payoffs).max() or 1.0)).mean(axis=1)
+        return 1 + (scores > scores[:, None] + 1e-12 * len(scores)).sum(axis=1)
 
     def shares(self, tables: Floats) -> Floats:
         """[generations + 1, ..., entries]. It is empty unless every match has been played."""

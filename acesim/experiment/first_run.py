@@ -1,0 +1,79 @@
+"""Run 0 of a stored case, as the pictures take it."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from acesim.core.arrays import Floats
+from acesim.core.greedy_play import ROUNDS_AFTER, choices
+from acesim.core.market import Market
+from acesim.core.measures import UnitNames
+from acesim.plots.run import Rounds, RunView
+from acesim.plots.series import MOST_POINTS
+
+if TYPE_CHECKING:
+    from acesim.experiment.results import Results
+
+MOST_ROUNDS_DRAWN, MOST_RUNS = 2000, 1000
+
+
+def first_run(results: "Results", case: int) -> RunView:
+    entry = results.manifest["cases"][case]
+    market, traders = results.market(case), len(entry["traders"]["trader"])
+    tables = ("trader_series", "series", "learned")
+    played, series, learned = (results.of_case(name, case, 1) for name in tables)
+    if market.bands > 1:
+        market.curves(int(played["round"].max()), None)  # type: ignore[attr-defined]
+        learned = learned[learned["band"] == market.band()]
+
+    def grid(column: str) -> Any:
+        return played[column].to_numpy().reshape(-1, traders)
+
+    recorded = Rounds(grid("round")[:, 0], grid("action"), {d: grid(d) for d in market.details})
+    return RunView(
+        market,
+        UnitNames(entry["scenario"]["currency"], entry["scenario"]["quantity_unit"]),
+        learners=entry["learners"],
+        path=recorded,
+        whole=_in_stretches(recorded),
+        rounds=series["round"].to_numpy(),
+        measures={name: series[name].to_numpy() for name in results.measures},
+        probabilities=[own if np.ndim(own) else None for own in learned["probabilities"]],
+        action_values=[
+            np.reshape(own, (-1, count)) if np.ndim(own) else None
+            for own, count in zip(learned["action_values"], market.action_counts, strict=True)
+        ],
+        price_duration=lambda: price_duration(results, case),
+        profits=lambda: results.profits(case),
+        deviation=lambda: _deviation(results.of_case("greedy_play", case), market),
+    )
+
+
+def price_duration(results: "Results", case: int) -> tuple[Floats, Floats]:
+    table = results.of_case("price_duration", case, MOST_RUNS)
+    runs = max(1, table["run"].nunique())
+    shares, prices = (table[n].to_numpy().reshape(runs, -1) for n in ("share", "price"))
+    return shares[0], prices.T
+
+
+def _in_stretches(rounds: Rounds) -> Rounds:
+    """Means over stretches of a long run, whose single rounds would only blot a plot."""
+    count = len(rounds.numbers)
+    if count <= MOST_ROUNDS_DRAWN:
+        return rounds
+    starts = np.arange(0, count, -(-count // MOST_POINTS))
+    lengths = np.diff(starts, append=count)
+    means = {
+        n: np.add.reduceat(own, starts) / lengths[:, None] for n, own in rounds.details.items()
+    }
+    last = starts + lengths - 1
+    return Rounds(rounds.numbers[last], rounds.actions[last], means, averaged=True)
+
+
+def _deviation(played: pd.DataFrame, market: Market) -> tuple[int, Floats] | None:
+    played, traders = played[played["after_deviation"]], len(market.traders)
+    if played.empty:
+        return None
+    actions = played["action"].to_numpy().reshape(-1, ROUNDS_AFTER + 1, traders)
+    return played["forced"].argmax() % traders, choices(market, actions.transpose(1, 2, 0))

@@ -1,0 +1,97 @@
+"""The summary as a table of text, with what a reader must know to trust it."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from acesim.experiment.results import Results
+from acesim.experiment.wording import MISSING, figure, with_margin
+from acesim.report.text import TextTable
+
+CASES_SHOWN = 200
+# A swing is looked for in the first runs of a few cases, and told if it is this share of the mean.
+CASES_WATCHED, RUNS_WATCHED, WIDE_SWING = 12, 10, 0.25
+
+
+def method_note(results: Results) -> str:
+    runs, cases = results.manifest["runs"], results.manifest["cases"]
+    windows = {case["scenario"]["average_last"] for case in cases}
+    window = "rounds" if len(windows) > 1 else f"{max(windows):,} rounds"
+    note = f"Mean of {runs:,} runs ± its 95% margin of error" if runs > 1 else "One run"
+    return f"{note}, over the last {'round' if windows == {1} else window}."
+
+
+def summary_table(
+    results: Results, headlines_only: bool = False, most: int = CASES_SHOWN
+) -> TextTable:
+    """Measures down the side for one case; for a sweep, a row for each case."""
+    cases, known = results.manifest["cases"][:most], results.run_measures
+    cells = _cells(results, len(cases))
+    headlines = [name for name, measure in known.items() if measure.headline]
+    names = headlines if headlines_only else list(dict.fromkeys([*headlines, *cells[0]]))
+    labels = [known[name].label if name in known else "Last round" for name in names]
+    simulated = [[own[name] for name in names] for own in cells]
+    predicted = {
+        theory: [figure(values.get(name.removeprefix("cycle_"), "")) for name in names]
+        for theory, values in cases[0]["references"].items()
+    }
+    note = " ".join(_notes(results, cells))
+    if not cases[0]["labels"]:
+        rows = list(map(list, zip(labels, simulated[0], *predicted.values(), strict=True)))
+        return TextTable("Results", ["Measure", "Simulated", *predicted], rows, note)
+    keys = list(cases[0]["labels"])
+    rows = [
+        [str(case["case"]), *map(figure, case["labels"].values()), *own]
+        for case, own in zip(cases, simulated, strict=True)
+    ]
+    if all(case["references"] == cases[0]["references"] for case in cases):
+        blank = [""] * (len(keys) - 1)
+        rows += [
+            ["", theory, *blank, *values] for theory, values in predicted.items() if any(values)
+        ]
+    return TextTable("Results", ["Case", *keys, *labels], rows, note, text_columns=1 + len(keys))
+
+
+def _cells(results: Results, count: int) -> list[dict[str, str]]:
+    """For each of the first cases, by measure."""
+    cases, cells = results.manifest["cases"], [dict[str, str]() for _ in range(count)]
+    summary = results.summary.loc[results.summary["case"] < count]
+    columns = ["case", "measure", "mean", "ci_high", "n"]
+    for case, measure, mean, high, n in summary[columns].itertuples(index=False):
+        shortfall = f" ({n} runs)" if 0 < n < results.manifest["runs"] else ""
+        words = with_margin(mean, high - mean) + shortfall
+        cells[case][measure] = words if cases[case]["runs"] else "failed"
+    return cells
+
+
+def _notes(results: Results, cells: list[dict[str, str]]) -> Iterator[str]:
+    summary = results.summary
+    yield method_note(results)
+    if (summary.loc[summary["case"] < len(cells), "sd"] == 0).any():
+        yield "± 0 means that these runs all agreed; a rarer outcome may still exist."
+    if hidden := len(results.cases) - len(cells):
+        yield f"summary.csv has {hidden:,} more cases."
+    stable = summary[summary["measure"] == "stable"]
+    if capped := round(((1 - stable["mean"]) * stable["n"]).sum()):
+        yield f"{capped:,} run(s) hit the cap on rounds before they were stable."
+    if any(MISSING in row.values() for row in cells):
+        yield "A dash marks a value that does not exist."
+    if len(results.cases) <= CASES_WATCHED and (swings := list(_swings(results))):
+        yield f"A mean can hide a cycle: within a run, {'; '.join(swings)}."
+
+
+def _swings(results: Results) -> Iterator[str]:
+    """The price, or else the volume, in the measured rounds. A series is meant to move them."""
+    names = [name for name in ("price", "volume") if name in results.measures]
+    for entry in results.manifest["cases"] if names and not results.manifest["series"] else ():
+        if not entry["runs"] or entry["stretches"]:
+            continue
+        series = results.of_case("series", entry["case"], RUNS_WATCHED)
+        ago = series.groupby("run")["round"].transform("max") - series["round"]
+        by_run = series[ago < entry["scenario"]["average_last"]].groupby("run")[names]
+        ends = pd.DataFrame({share: by_run.quantile(share).median() for share in (0.1, 0.9)})
+        for name, low, high in ends.itertuples():
+            if high - low > WIDE_SWING * abs(high + low) / 2:
+                where = f" in case {entry['case']}" if len(results.cases) > 1 else ""
+                yield f"the {name} moves between {figure(low, 3)} and {figure(high, 3)}{where}"
+                break
