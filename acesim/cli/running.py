@@ -34,7 +34,7 @@ def run_scenario(
     elif not scenario.sampled:
         _show_summary(results)
     else:
-        say(f"summary.csv has the {len(scenario.cases):,} cases.", "dim")
+        say(f"summary.csv has the {len(scenario.cases):,} cases.\n", "dim")
     shows_regret = len(scenario.cases) == 1 and scenario.cases[0].regret
     if shows_regret and (table := trader_table(results, 0)):
         show_table(table)
@@ -70,7 +70,7 @@ def _show_summary(results: Results) -> None:
     chosen = next((place for place, form in enumerate(forms) if fits(form)), len(forms) - 1)
     show_table(forms[chosen])
     if chosen >= complete:
-        say("summary.csv has every measure.", "dim")
+        say("summary.csv has every measure.\n", "dim")
 
 
 def _show_tournament(results: Results) -> None:

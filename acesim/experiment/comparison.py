@@ -1,21 +1,20 @@
-"""Each case's paired difference from a baseline, and what those differences say."""
+"""Each case's paired difference from a baseline."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from acesim.core.errors import InputError, listing, suggestion
+from acesim.core.errors import InputError, suggestion
 from acesim.core.estimate import Estimate
 from acesim.experiment.frames import with_labels
-from acesim.experiment.wording import figure
 from acesim.scenario.settings import SIDES
 
 if TYPE_CHECKING:
     from acesim.experiment.results import Results
 
-HIGHER, LOWER, SAME, UNCLEAR, MISSING = "higher", "lower", "the same", "unclear", "missing"
+HIGHER, LOWER, SAME, UNCLEAR, ABSENT = "higher", "lower", "the same", "unclear", "missing"
 # A smaller difference, as a share of the values, is a rounding error.
 ROUNDING = 1e-11
 
@@ -54,7 +53,7 @@ def pairing(results: "Results", by: str, baseline: Any = None) -> Pairing:
 
 def _sign(gaps: Estimate) -> str:
     if not gaps.n:
-        return MISSING
+        return ABSENT
     if gaps.n > 1 and gaps.mean == gaps.sd == 0:
         return SAME
     return HIGHER if gaps.ci_low > 0 else LOWER if gaps.ci_high < 0 else UNCLEAR
@@ -87,54 +86,6 @@ def is_of_learning(results: "Results", axis: str) -> bool:
     pairs = pairing(results, axis).pairs[:100]
     differs = any(documents[a] != documents[b] for a, b in pairs)
     return differs and all(market_of(a) == market_of(b) for a, b in pairs)
-
-
-def verdicts(results: "Results", paired: Pairing, table: pd.DataFrame) -> Iterator[str]:
-    """A sentence for each measure and each value of `by`, from a table of `differences`."""
-    labels = [case["labels"] for case in results.manifest["cases"]]
-    of_rules = not results.manifest["sampled"] and all(
-        is_of_learning(results, axis) for axis in paired.others
-    )
-
-    def named(case: int) -> str:
-        value = labels[case][paired.by]
-        return value if isinstance(value, str) else f"{paired.by} = {figure(value)}"
-
-    def where(case: int) -> str:
-        """A rule's name says what it is; any other value needs its key."""
-        values = ((axis.rpartition(".")[2], figure(labels[case][axis])) for axis in paired.others)
-        return " with ".join(own if key == "rule" else f"{key} = {own}" for key, own in values)
-
-    # The cases that failed are told of elsewhere.
-    has_runs = np.array([case["runs"] > 0 for case in results.manifest["cases"]])
-    table = table[has_runs[table["case"]] & has_runs[table["baseline_case"]]]
-    table = table.assign(_value=table["case"].map(named))
-    for (measure, value), rows in table.groupby(["measure", "_value"], sort=False):
-        by_sign: dict[str, list[str]] = {}
-        for case, sign in zip(rows["case"], rows["sign"], strict=True):
-            by_sign.setdefault(sign, []).append(where(case))
-        words, base = results.run_measures[measure].words, named(rows["baseline_case"].iloc[0])
-        words = f'"{words}"' if words == measure else words  # such as "row plays C"
-        every = "both" if len(rows) == 2 else f"all {len(rows)}"
-        tried = f", under {every} rules tried" if of_rules else f", in {every} cases tried"
-        yield _sentence(words, value, base, by_sign, tried if len(rows) > 1 else "")
-
-
-def _sentence(words: str, value: str, base: str, by_sign: dict[str, list[str]], tried: str) -> str:
-    if len(by_sign) == 1:
-        return {
-            HIGHER: f"{words} is higher under {value} than under {base}{tried}.",
-            LOWER: f"{words} is lower under {value} than under {base}{tried}.",
-            SAME: f"{words} is the same under {value} as under {base}{tried}.",
-            UNCLEAR: f"{words}: the runs cannot tell {value} from {base}{tried}.",
-            MISSING: f"{words} cannot be compared: {value} or {base} has none.",
-        }[next(iter(by_sign))]
-    phrases = {HIGHER: HIGHER, LOWER: LOWER, SAME: SAME}
-    phrases |= {UNCLEAR: "the runs cannot tell", MISSING: "it does not exist"}
-    parts = [f"{said} for {listing(by_sign[s])}" for s, said in phrases.items() if s in by_sign]
-    settled = len(by_sign.keys() & {HIGHER, LOWER, SAME}) > 1
-    lead = "the sign does not hold throughout" if settled else "it is not settled throughout"
-    return f"{words} under {value} against {base}: {lead}; {'; '.join(parts)}."
 
 
 def usual_axis(results: "Results", most_values: int = 4) -> str | None:

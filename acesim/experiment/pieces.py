@@ -38,76 +38,94 @@ class Piece:
 
 def play_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> Tables:
     batch = Batch(piece.case, piece.runs)
-    runs, market = batch.runs, batch.market
-    traders, measures = len(market.traders), [measure.name for measure in market.measures]
-    averages = partial(Averages.of_measures, market.measures, market.tallies)
-    last = LastRoundsRecorder(batch, attrgetter("tallies"), len(market.tallies), averages)
-    own = LastRoundsRecorder(batch, attrgetter("details"), len(market.details) * traders)
-    series, trader_series = SeriesRecorder(batch), TraderSeriesRecorder(batch)
-    learned = LearnedRecorder(batch)
-    recorders: list[Recorder] = [series, last, own, trader_series]
-    durations = DurationRecorder(batch)
-    if durations.prices.size:
-        recorders.append(durations)
-    if piece.case.regret:
-        gains = LastRoundsRecorder(batch, regret.gains, traders * market.action_counts.max())
-        batch.foregone_from = min(batch.foregone_from, gains.first_round)
-        recorders.append(gains)
-    if len(piece.case.series) < len(measures):
-        market.all_measures_from = last.first_round
-    stable, greedy = StabilityRecorder(batch), GreedyRecorder(batch)
-    closers: list[Closer] = [learned, stable, *[greedy] * piece.case.greedy_play]
-    play(batch, piece.case.rounds, recorders, progress=progress, closers=closers)
+    kept = _Recording(batch)
+    play(batch, piece.case.rounds, kept.recorders, progress=progress, closers=kept.closers)
+    return kept.tables()
 
-    ends, by_run = series.last_round, dict(zip(measures, last.values, strict=True))
-    details = _of_all_cases(piece.case, market, own.values.reshape(-1, traders, len(runs)))
-    if piece.case.regret:
-        regrets = regret.regret(gains.values.reshape(traders, -1, len(runs)), market)
-        details["regret"] = regrets
-        by_run |= regret.of_all_traders(regrets)
-    if piece.case.stop_when_stable:
-        by_run |= zip([each.name for each in stability.MEASURES], stable.values, strict=True)
-    if piece.case.greedy_play:
-        by_run |= zip(greedy.names, greedy.values, strict=True)
-    by_trader = {"action": trader_series.actions}
-    by_trader |= _of_all_cases(piece.case, market, trader_series.details)
-    shares, prices = duration_curve(durations.prices.T)
-    return {
-        "runs": {
-            "run": runs,
-            **({"last_round": ends} if batch.may_stop else {}),
-            **by_run,
-        },
-        "traders": _by_trader(runs, traders, {name: each.T for name, each in details.items()}),
-        "series": _by_round(
-            runs, ends, series.every, dict(zip(series.names, series.values, strict=True))
-        ),
-        "trader_series": _by_round(
-            runs[: trader_series.recorded],
-            ends[: trader_series.recorded],
-            trader_series.every,
-            by_trader,
-            traders,
-        ),
-        "learned": _by_trader(
-            runs[: learned.recorded],
-            traders,
-            {
-                "band": np.indices(learned.greedy.shape)[2],
-                "probabilities": learned.probabilities,
-                "greedy": learned.greedy,
-                "description": learned.descriptions,
-                "action_values": learned.action_values,
-            },
-            market.bands,
-        ),
-        "price_duration": {
-            "run": runs.repeat(len(shares)),
-            "share": np.tile(shares, len(runs)),
+
+class _Recording:
+    """The recorders that a case needs, and the tables that they make."""
+
+    def __init__(self, batch: Batch) -> None:
+        case, market = batch.case, batch.market
+        self._case, self._market = case, market
+        self._runs, self._may_stop, self._traders = batch.runs, batch.may_stop, len(market.traders)
+        averages = partial(Averages.of_measures, market.measures, market.tallies)
+        details = len(market.details) * self._traders
+        self._last = LastRoundsRecorder(batch, attrgetter("tallies"), len(market.tallies), averages)
+        self._details = LastRoundsRecorder(batch, attrgetter("details"), details)
+        self._series, self._by_trader = SeriesRecorder(batch), TraderSeriesRecorder(batch)
+        self._durations, self._learned = DurationRecorder(batch), LearnedRecorder(batch)
+        self._stable, self._greedy = StabilityRecorder(batch), GreedyRecorder(batch)
+        self.recorders: list[Recorder] = [self._series, self._last, self._details, self._by_trader]
+        self.closers: list[Closer] = [self._learned, self._stable]
+        if self._durations.prices.size:
+            self.recorders.append(self._durations)
+        if case.greedy_play:
+            self.closers.append(self._greedy)
+        if case.regret:
+            cells = self._traders * market.action_counts.max()
+            self._gains = LastRoundsRecorder(batch, regret.gains, cells)
+            batch.foregone_from = min(batch.foregone_from, self._gains.first_round)
+            self.recorders.append(self._gains)
+        if len(case.series) < len(market.measures):
+            market.all_measures_from = self._last.first_round
+
+    def tables(self) -> Tables:
+        series, (runs, traders) = self._series, self._over_the_last_rounds()
+        measures = dict(zip(series.names, series.values, strict=True))
+        return {
+            "runs": runs,
+            "traders": traders,
+            "series": _by_round(self._runs, series.last_round, series.every, measures),
+            "trader_series": self._trader_series(),
+            "learned": self._what_was_learned(),
+            "price_duration": self._price_duration(),
+            "greedy_play": self._greedy.table(),
+        }
+
+    def _over_the_last_rounds(self) -> tuple[Columns, Columns]:
+        """The tables `runs` and `traders`."""
+        case, market, traders, runs = self._case, self._market, self._traders, self._runs
+        by_run: Columns = {"run": runs}
+        if self._may_stop:
+            by_run["last_round"] = self._series.last_round
+        by_run |= zip([each.name for each in market.measures], self._last.values, strict=True)
+        details = _of_all_cases(case, market, self._details.values.reshape(-1, traders, len(runs)))
+        if case.regret:
+            gains = self._gains.values.reshape(traders, -1, len(runs))
+            details["regret"] = regret.regret(gains, market)
+            by_run |= regret.of_all_traders(details["regret"])
+        if case.stop_when_stable:
+            by_run |= zip([m.name for m in stability.MEASURES], self._stable.values, strict=True)
+        if case.greedy_play:
+            by_run |= zip(self._greedy.names, self._greedy.values, strict=True)
+        return by_run, _by_trader(runs, traders, {name: own.T for name, own in details.items()})
+
+    def _trader_series(self) -> Columns:
+        kept = self._by_trader
+        values = {"action": kept.actions} | _of_all_cases(self._case, self._market, kept.details)
+        runs, ends = self._runs[: kept.recorded], self._series.last_round[: kept.recorded]
+        return _by_round(runs, ends, kept.every, values, self._traders)
+
+    def _what_was_learned(self) -> Columns:
+        learned = self._learned
+        values = {
+            "band": np.indices(learned.greedy.shape)[2],
+            "probabilities": learned.probabilities,
+            "greedy": learned.greedy,
+            "description": learned.descriptions,
+            "action_values": learned.action_values,
+        }
+        return _by_trader(self._runs[: learned.recorded], self._traders, values, self._market.bands)
+
+    def _price_duration(self) -> Columns:
+        shares, prices = duration_curve(self._durations.prices.T)
+        return {
+            "run": self._runs.repeat(len(shares)),
+            "share": np.tile(shares, len(self._runs)),
             "price": prices.T.ravel(),
-        },
-        "greedy_play": greedy.table(),
-    }
+        }
 
 
 def _of_all_cases(case: Case, market: Market, details: Array) -> Columns:

@@ -17,6 +17,7 @@ from acesim.experiment.frames import case_table, with_labels
 from acesim.experiment.manifest import Manifest
 from acesim.experiment.sensitivity import sensitivity
 from acesim.experiment.standings import standings
+from acesim.experiment.verdicts import verdicts
 from acesim.experiment.wording import figure, summed_up
 from acesim.plots.run import RunView, of_measure
 from acesim.scenario.scenario import Scenario
@@ -128,7 +129,7 @@ class Results:
     def verdict(self, by: str, measure: str, baseline: Any = None) -> str:
         """In words, whether that difference has one sign for all values of the other swept keys."""
         paired = comparison.pairing(self, by, baseline)
-        return " ".join(comparison.verdicts(self, paired, self.compare(by, baseline, measure)))
+        return " ".join(verdicts(self, paired, self.compare(by, baseline, measure)))
 
     def sensitivity(self, measures: str | Sequence[str] | None = None) -> pd.DataFrame:
         """A row for each measure, key swept over a range, and value of the other swept keys.

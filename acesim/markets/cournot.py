@@ -32,6 +32,12 @@ class Cournot(GoodsMarket):
     name = "cournot"
     Seller = Producer
     sides: ClassVar[Mapping[str, type[Entry]]] = {"seller": Seller}
+    measures = tuple(
+        replace(each, help="All that is made, even at a price of 0")
+        if each.name == "volume"
+        else each
+        for each in GoodsMarket.measures
+    )
     details = ("quantity", "profit")
     pictures = ("profit-curve", "volume", "price", "probabilities", "seller_profit", "efficiency")
 

@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, Normalize
-from matplotlib.ticker import ScalarFormatter
+from matplotlib.ticker import NullFormatter, ScalarFormatter
 
 from acesim.core.arrays import Floats
 
@@ -60,6 +60,9 @@ def fit_axis(ax: Axes, which: Literal["x", "y"], values: Floats) -> None:
     """To the values of a swept key."""
     if is_logarithmic(values):
         ax.set(**{f"{which}scale": "log"})
+        axis = getattr(ax, f"{which}axis")
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter(NullFormatter())
     elif (values % 1 == 0).all():
         ax.locator_params(which, integer=True)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from acesim.experiment import comparison
 from acesim.experiment.results import Results
+from acesim.experiment.verdicts import verdicts
 from acesim.experiment.wording import figure, with_margin
 from acesim.report.text import Section, TextTable
 
@@ -38,7 +39,7 @@ def comparison_section(
     header = ["Measure", *keys, f"Under {base}", "Difference"]
     return Section(
         f"{paired.by}, against {base}",
-        list(comparison.verdicts(results, paired, table)),
+        list(verdicts(results, paired, table)),
         [TextTable("", header, rows, note, text_columns=1 + len(keys))],
     )
 

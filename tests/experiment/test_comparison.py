@@ -65,3 +65,12 @@ def test_a_case_that_failed_is_no_baseline():
     with pytest.warns(UserWarning, match="1 of 3 cases failed"):
         results = acesim.run(auction([(9, 10)], [(8, 99)], runs=2, span=9, top=top))
     assert results.verdict("rule", "price") == "Price is higher under greedy than under truthful."
+
+
+def test_with_one_swept_key_a_measure_gets_one_sentence():
+    results = acesim.run(
+        auction([(1, 10)], [(1, 20)], runs=2, top={"sweep": {"market.k": [0.5, 0, 1]}})
+    )
+    assert results.verdict("k", "price") == (
+        "Price, against market.k = 0.5: higher for market.k = 1; lower for market.k = 0."
+    )

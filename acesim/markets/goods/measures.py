@@ -6,11 +6,9 @@ from acesim.core.arrays import Floats
 from acesim.core.kernel import kernel
 from acesim.core.measures import FLOW, INCOME, MEAN_PRICE, Measure
 
-MEASURES = (
+MEASURES: tuple[Measure, ...] = (
     MEAN_PRICE,
-    Measure(
-        "volume", "Quantity sold; in Cournot all that is made, if only at a price of 0", unit=FLOW
-    ),
+    Measure("volume", "Quantity sold", unit=FLOW),
     Measure(
         "efficiency",
         "100 × total surplus / the most that there could be",
