@@ -120,16 +120,20 @@ def _seats_by_role(
     known = {code_of(name): seat for name, seat in names.items()}
     known |= {code_of(cell): names[name] for cell, name in roles.items()}
     header, faults, seats = table.headers["trader"][0], dict[str, Fault](), []
+    seat_of = {
+        cell: names[cell] if cell in names and cell not in roles else known.get(code_of(cell))
+        for cell in {str(row.values[header]) for row in table.rows}
+    }
     for _, rows in subjects:
         cell = str(rows[0].values[header])
-        seat = names[cell] if cell in names and cell not in roles else known.get(code_of(cell))
+        seat = seat_of[cell]
         if seat is None:
             problem = (
                 f'"{cell}" is none of the traders: {listing(names)}; map it with --role '
                 f'{cell}=TRADER (in Python, roles={{"{cell}": TRADER}})'
             )
             faults.setdefault(cell, Fault(place_of(rows[0].number, header), problem))
-        elif other := next((row for row in rows if row.values[header] != cell), None):
+        elif other := next((r for r in rows if seat_of[str(r.values[header])] != seat), None):
             problem = f'was "{cell}" in row {rows[0].number}; a subject must keep its role'
             faults[f"row {other.number}"] = Fault(place_of(other.number, header), problem)
         seats.append(seat or 0)

@@ -1,7 +1,7 @@
 """Sorts the rows of a table into subjects' histories, and finds whom each met."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from acesim.core.errors import Fault
@@ -21,14 +21,18 @@ def round_of(table: Table, row: Row) -> float:
 
 
 def subjects_in(table: Table) -> list[Subject]:
-    """Numbers that start afresh in each session stand for different subjects."""
+    """Sessions and letter case part subjects only where they would otherwise repeat a round."""
     _check_filled(table)
     keys = ["run", "trader"] if table.is_by_run else ["subject"]
-    subjects = _grouped(table, keys)
-    if table.headers["session"] and any(_repeats(table, subject) for subject in subjects):
-        subjects = _grouped(table, ["session", *keys])
+    subjects: list[Subject] = []
+    for by, any_case in product([keys, ["session", *keys]], [True, False]):
+        found = _grouped(table, by, any_case)
+        if not subjects or _repeats(table, found) < _repeats(table, subjects):
+            subjects = found
+        if not _repeats(table, subjects):
+            break
     faults = [fault for subject in subjects for fault in _breaks(table, subject)]
-    if sum(_repeats(table, subject) for subject in subjects) > len(table.rows) / 10:
+    if _repeats(table, subjects) > len(table.rows) / 10:
         how = how_to_name("subject", "Session", *table.headers["subject"][-1:] or ["Subject"])
         faults.insert(0, Fault("", f"if several subjects share each name, part them with {how}"))
     if faults:
@@ -46,18 +50,19 @@ def _check_filled(table: Table) -> None:
         raise table.refusal([Fault(place, "is empty; fill it in") for place in empty])
 
 
-def _grouped(table: Table, keys: Sequence[str]) -> list[Subject]:
+def _grouped(table: Table, keys: Sequence[str], any_case: bool) -> list[Subject]:
     headers = [header for key in keys for header in table.headers[key]]
     found: dict[Cells, list[Row]] = {}
     for row in table.rows:
-        found.setdefault(tuple(row.values[header] for header in headers), []).append(row)
+        name = (str(row.values[header]) for header in headers)
+        found.setdefault(tuple(map(str.casefold, name) if any_case else name), []).append(row)
     for rows in found.values():
         rows.sort(key=lambda row: round_of(table, row))
-    return [Subject(*each) for each in found.items()]
+    return [Subject(tuple(rows[0].values[h] for h in headers), rows) for rows in found.values()]
 
 
-def _repeats(table: Table, subject: Subject) -> int:
-    return len(subject.rows) - len({round_of(table, row) for row in subject.rows})
+def _repeats(table: Table, subjects: list[Subject]) -> int:
+    return sum(len(rows) - len({round_of(table, row) for row in rows}) for _, rows in subjects)
 
 
 def _breaks(table: Table, subject: Subject) -> Iterator[Fault]:

@@ -70,6 +70,23 @@ def test_roles_and_their_own_codes_are_mapped():
     assert '"1", taken for "in", is not one of the actions of "incumbent"' in message
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["ann,1,ROW,C,D", "Bo,1,column,D,C", "Ann,2,row,D,D", "Bo,2,Column,D,D"],
+        ["a,1,row,C,D", "A,1,column,D,C", "a,2,row,D,D", "A,2,column,D,D"],
+    ],
+)
+def test_letter_case_parts_only_subjects_who_play_the_same_round(rows):
+    choices = table(*rows, header="subject,round,role,action,rival")
+    assert score(choices, game()) == pytest.approx(PAIR)
+
+
+def test_a_subject_that_changes_its_role_is_named_by_row():
+    choices = table("a,1,row,C,D", "a,2,column,D,D", header="subject,round,role,action,rival")
+    assert 'row 3, column "role": was "row" in row 2' in refusal(score, choices, game())
+
+
 def monopoly(**top):
     """Its quantities 1, 2 and 3 earn 3, 4 and 3 at a cost of 0, and 1, 0 and −3 at a cost of 2."""
     demand = {"type": "inverse-linear", "intercept": 4, "slope": 1}
