@@ -12,6 +12,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.ticker import AutoLocator
 from PIL import Image
 
 from acesim.core.case import Case
@@ -83,6 +84,9 @@ class Panel:
         if played:  # before the first round, the limits are only Matplotlib's guess
             self._x, self._y = x, y
         ax.set(xlim=x, ylim=y)
+        if isinstance(ax.yaxis.get_major_locator(), AutoLocator):
+            # Or the ticks would follow the layout, and could outgrow the room that it left them.
+            ax.locator_params("y", nbins=6)
 
         data = sorted(self._data(), key=Artist.get_zorder)
         ticks = [tick for tick in ax.get_yticks() if min(y) <= tick <= max(y)]

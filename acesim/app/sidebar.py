@@ -67,11 +67,11 @@ def _fields(model: type[Parameters], setup: Setup, path: tuple[str, ...], edit: 
         field(control, edit).key(repr(control.path))
 
 
-def _panel(title: str) -> Any:
+def _panel(what: str, kind: str) -> Any:
     """Use it in `with`, for what the title folds away."""
     content = solara.v.ExpansionPanelContent()
-    header = solara.v.ExpansionPanelHeader(children=[title])
-    solara.v.ExpansionPanel(children=[header, content]).key(title.rpartition(": ")[0])
+    header = solara.v.ExpansionPanelHeader(children=[what if what == kind else f"{what}: {kind}"])
+    solara.v.ExpansionPanel(children=[header, content]).key(what)
     return content
 
 
@@ -127,15 +127,15 @@ def settings(setup: Setup, own: Scenario, edit: Edit) -> None:
         )
         with solara.v.ExpansionPanels(accordion=True):
             market = MARKETS[setup.keys["market"]["type"]]
-            with _panel(f"Market: {market.name}"):
+            with _panel("Market", market.name):
                 _fields(market.Parameters, setup, ("market",), edit)
             if "tournament" in setup.keys:
-                with _panel("Tournament: round robin"):
+                with _panel("Tournament", "round robin"):
                     _fields(Tournament, setup, ("tournament",), edit)
             for version, section in zip(VERSIONS, ("rules", RIVALS), strict=True):
                 for name, table in setup.keys.get(section, {}).items():
                     who = f"{version} · " * setup.side_by_side + _who(setup, name)
-                    with _panel(f"{who}: {table['type']}"):
+                    with _panel(who, table["type"]):
                         _rule_fields(setup, section, name, edit)
         solara.Text(
             "A change starts the run again. An empty field takes its default.", classes=["help"]

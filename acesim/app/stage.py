@@ -106,7 +106,7 @@ class Stage(mesa.Model):  # type: ignore[misc]
             predicted = [figure(own[m.name], DIGITS) if m.name in own else "" for m in shown]
             rows.append([theory, *predicted, *[""] * case.regret])
         more = len(headlines) - len(shown)
-        note = f"The series that you can download has {more:,} more." if more else ""
+        note = f"The series that you can download has {more:,} more measures." if more else ""
         return TextTable("", header + ["Recent regret"] * case.regret, rows, note)
 
     def _learned(self) -> list[str]:

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from acesim.core.arrays import Floats, Integers
+from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.measures import Measure
 from acesim.plots.stretches import band_of, mean_of
 from acesim.plots.style import COLOURS, Entries, Style, finish, reference_style, say_within
@@ -58,8 +58,9 @@ def plot_series(ax: Axes, measure: Measure, courses: Sequence[Course], title: st
     entries: Entries = []
     banded = len(courses) <= MOST_BANDS and courses[0].band is not None
     for course, colour in zip(courses, COLOURS, strict=False):
-        marker = "o" if np.isfinite(course.values).sum() < 20 else None
-        style: Style = {"color": colour, "linewidth": 1.3, "marker": marker, "markersize": 3}
+        style: Style = {"color": colour, "linewidth": 1.3}
+        if (marked := _to_mark(course.values)).any():
+            style |= {"marker": "o", "markersize": 3, "markevery": marked}
         style["alpha"] = 0.85 if len(courses) > 1 else 1.0
         entries.append((ax.plot(course.rounds, course.values, **style)[0], course.name))
         if banded and course.band is not None:
@@ -74,6 +75,12 @@ def plot_series(ax: Axes, measure: Measure, courses: Sequence[Course], title: st
     if len(courses[0].rounds) and all(np.isnan(course.values).all() for course in courses):
         say_within(ax, "Has no value in any round")
     finish_over_time(ax, [course.rounds for course in courses], measure.label, entries, title)
+
+
+def _to_mark(values: Floats) -> Bools:
+    """All points if they are few, or else those between two gaps, which no line would show."""
+    known = np.pad(np.isfinite(values), 1)
+    return known[1:-1] & (~(known[:-2] | known[2:]) | (known.sum() < 20))
 
 
 def draw_references(ax: Axes, references: Sequence[Mapping[str, float]]) -> Entries:

@@ -19,6 +19,10 @@ from acesim.scenario.catalog import MARKETS, RULES
 from acesim.scenario.shipped import shipped_scenarios
 
 
+def pixels(frame):
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(frame.image.split(",")[1]))), int)
+
+
 def played(setup, rounds):
     stage = Stage({"spec": setup.scenario()})
     for _ in range(rounds):
@@ -97,9 +101,6 @@ def test_a_frame_over_kept_axes_equals_one_drawn_afresh():
     )
     fresh = Board(model.market, model.batch.case, stage.names).frames(views)
 
-    def pixels(frame):
-        return np.asarray(Image.open(io.BytesIO(base64.b64decode(frame.image.split(",")[1]))), int)
-
     for place in (0, 3):  # the two whose axes do not depend on what came before
         assert np.abs(pixels(stage.shown[1][place]) - pixels(fresh[place])).mean() < 1
     assert stage.shown[1][0].image != played(Setup.of(electricity()), 3).shown[1][0].image
@@ -121,3 +122,9 @@ def test_the_page_shows_a_cycle_as_a_band_and_benchmarks_as_events_left_them():
     assert (price.values[-3], price.band[:, -3].mean()) == pytest.approx((40, 40), abs=3)
     assert np.ptp(price.band[:, -3]) > 10
     assert [(round, own["Nash"]) for round, own in price.steps] == [(1, 40), (600, 70)]
+
+
+@pytest.mark.parametrize("name", ["electricity", "cournot", "bean-seller"])
+def test_no_label_is_cut_off_at_the_left_edge_of_a_frame(name):
+    for frame in played(Setup.of(acesim.load(name)), 1000).shown[1]:
+        assert pixels(frame)[:, 0].min() > 200, frame.title

@@ -14,6 +14,8 @@ from PIL import Image
 from support import auction, beans, electricity, write
 
 import acesim
+from acesim.core.measures import MEAN_PRICE
+from acesim.plots.series import Course, plot_series
 from acesim.plots.stretches import band_of
 from acesim.report.summary import summary_table
 
@@ -114,6 +116,13 @@ def test_more_runs_remove_the_outdated_figures_but_no_file_of_the_users():
     mine = write("out/figures/01-mine.png", "mine")
     acesim.run(scenario.updated({"runs": 3}), out="out", report=False)
     assert list(mine.parent.iterdir()) == [mine]
+
+
+def test_a_value_between_two_gaps_is_marked():
+    values = np.r_[1, np.nan, np.ones(30), np.nan, 2, np.nan, 3, 3]
+    ax = pyplot.subplots()[1]
+    plot_series(ax, MEAN_PRICE, [Course("run", np.arange(1, 38), values, {})])
+    assert np.flatnonzero(ax.lines[0].get_markevery()).tolist() == [0, 33]
 
 
 def test_a_cycle_is_not_averaged_away():
