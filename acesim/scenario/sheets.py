@@ -29,6 +29,10 @@ class Stored(str):
     """A cell that a workbook holds as a number, so that its decimal mark is not in doubt."""
 
 
+class Uncalculated(str):
+    """A formula that a program wrote and no spreadsheet has worked out. It is no empty cell."""
+
+
 class Reading(NamedTuple):
     rows: Callable[[], Rows]
     separator: str = ""
@@ -80,10 +84,18 @@ def _cell(value: Any) -> str:
     return "" if value is None else " ".join(str(value).split())
 
 
-def _sheet_rows(sheet: Any, path: Path) -> Rows:
-    sheet.reset_dimensions()  # some programs record a wrong size
+def _sheet_cell(saved: Any, typed: Any) -> str:
+    # A formula whose saved value is "" has the type of a string.
+    is_uncalculated = typed.data_type == "f" and saved.value is None and saved.data_type == "n"
+    return Uncalculated("=") if is_uncalculated else _cell(saved.value)
+
+
+def _sheet_rows(values: Any, formulas: Any, path: Path) -> Rows:
+    values.reset_dimensions()  # some programs record a wrong size
+    formulas.reset_dimensions()
     try:
-        yield from _filled([*map(_cell, row[:MOST_COLUMNS])] for row in sheet.values)
+        rows = zip(values.rows, formulas.rows, strict=True)
+        yield from _filled([*map(_sheet_cell, row[:MOST_COLUMNS], typed)] for row, typed in rows)
     except Exception as error:
         raise _damaged(path, error) from None
 
@@ -115,6 +127,7 @@ def _sheets(path: Path, wanted: str | None) -> list[Reading]:
             raise ValueError(f"it unpacks to past the limit of {limits.UNPACKED_BYTES:,} bytes")
         with warnings.catch_warnings(action="ignore"):  # about styles and other things not read
             book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+            formulas = openpyxl.load_workbook(content, read_only=True)
     except Exception as error:  # a damaged file may fail in the zip, the XML or the workbook
         raise _damaged(path, error) from None
     sheets = [
@@ -123,4 +136,7 @@ def _sheets(path: Path, wanted: str | None) -> list[Reading]:
     if not sheets:
         hint = suggestion(wanted or "", book.sheetnames)
         raise InputError(f'has no sheet "{wanted}"; {hint}', str(path))
-    return [Reading(partial(_sheet_rows, own, path), sheet=own.title) for own in sheets]
+    return [
+        Reading(partial(_sheet_rows, own, formulas[own.title], path), sheet=own.title)
+        for own in sheets
+    ]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from acesim.core import limits
 from acesim.core.errors import Fault, InputError, listing
 from acesim.scenario.numbers import decimal_marks, is_ambiguous, number
-from acesim.scenario.sheets import Reading, Stored, frame_reading, readings
+from acesim.scenario.sheets import Reading, Stored, Uncalculated, frame_reading, readings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,12 +66,13 @@ def read_table(
     mark = decimal or _decimal_mark(figures, reading.separator)
 
     if_empty = "is empty; fill it in" + ", or delete the row" * (not in_order)
-    if_empty += ". A formula has no value until a spreadsheet saves it" * bool(reading.sheet)
     found = []
     for row, cells in body:
         values: dict[str, str | float] = {}
         for (key, position), cell in zip(positions.items(), cells, strict=True):
             try:
+                if isinstance(cell, Uncalculated):
+                    raise ValueError("is a formula with no value; save the file in a spreadsheet")
                 if cell:
                     values[key] = _figure(cell, mark) if columns[key].numeric else str(cell)
                 elif columns[key].filled:

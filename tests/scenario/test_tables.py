@@ -1,3 +1,6 @@
+import re
+import zipfile
+
 import openpyxl
 import pytest
 from hypothesis import given, strategies as st
@@ -149,6 +152,22 @@ def test_a_cell_of_a_series_that_is_no_number_is_named():
         series, write("b.csv", "load\n1\n\n3\n4\n"), "load"
     )
     assert "not a readable workbook" in refusal(series, write("c.xlsx", "load\n1\n"), "load")
+
+
+def capacity_by_formula(saved):
+    """Of a plant whose default is 5. `saved` is the cell as a program or spreadsheet stores it."""
+    workbook("written.xlsx", plants=[["cost", "capacity"], [1, "=F()"]])
+    with zipfile.ZipFile("written.xlsx") as old, zipfile.ZipFile("plants.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb'<c r="B2">.*?</c>', saved, old.read(name)))
+    return plants("", file="plants.xlsx", capacity=5)[0][2]
+
+
+def test_a_formula_gives_its_saved_value_and_never_a_default_in_place_of_one():
+    assert capacity_by_formula(b'<c r="B2"><f>2*3</f><v>6</v></c>') == 6
+    assert capacity_by_formula(b'<c r="B2" t="str"><f>""</f><v></v></c>') == 5
+    message = refusal(capacity_by_formula, b'<c r="B2"><f>2*3</f><v/></c>')
+    assert 'row 2, column "capacity": is a formula with no value' in message
 
 
 def test_a_header_that_is_a_number_is_never_found_among_the_data():
