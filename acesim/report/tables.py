@@ -1,6 +1,7 @@
 """What there is to tell of single cases: their traders, benchmarks, learning and failures."""
 
 from collections.abc import Mapping
+from itertools import islice
 
 from acesim.core.estimate import Estimate
 from acesim.core.measures import Measure
@@ -9,7 +10,7 @@ from acesim.experiment.wording import figure, with_margin
 from acesim.report.text import TextTable
 from acesim.scenario.scenario import describe_labels
 
-TRADERS_SHOWN, FAILURES_SHOWN = 20, 20
+TRADERS_SHOWN, FAILURES_SHOWN, PARTS_SHOWN = 20, 20, 40
 MOST_TRADER_ROWS = 200_000
 
 
@@ -59,6 +60,13 @@ def learned_table(results: Results, case: int, rows: int = TRADERS_SHOWN) -> Tex
 
 
 def benchmark_table(benchmarks: Mapping[str, object], title: str = "Benchmarks") -> TextTable:
-    rows = [[name, figure(value)] for name, value in benchmarks.items()]
+    """A benchmark of each trader or state gets a row for each."""
+    rows, note = [], ""
+    for name, value in benchmarks.items():
+        parts = value if isinstance(value, dict) else {"": value}
+        for key, own in islice(parts.items(), PARTS_SHOWN):
+            rows.append([f"{name}, {key}" if key else name, figure(own)])
+        if len(parts) > PARTS_SHOWN:
+            note = f"Only the first {PARTS_SHOWN} of each. acesim equilibrium --json gives all."
     in_words = any(isinstance(value, list) for value in benchmarks.values())
-    return TextTable(title, ["", ""], rows, text_columns=1 + in_words)
+    return TextTable(title, ["", ""], rows, note, text_columns=1 + in_words)

@@ -58,6 +58,10 @@ def test_every_shipped_scenario_can_be_copied_checked_and_run(command, name):
     assert "exists already" in command("new", "work/mine", status=2)
 
 
+def test_equilibrium_gives_each_state_a_line(command):
+    assert re.search(r"policy, good +run\npolicy, worn +service", command("equilibrium", "machine"))
+
+
 def test_equilibrium_as_json(command):
     assert json.loads(command("equilibrium", "electricity", "--json")) == {
         "weighted_price": 14,
