@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from acesim.cli.overrides import pairs
-from acesim.cli.terminal import say, show_table
+from acesim.cli.terminal import say, show_notes, show_table
 from acesim.core.errors import listing
 from acesim.estimation.fits import Fit, unused
 from acesim.estimation.fitting import fit
@@ -58,6 +58,7 @@ def fit_rules(choices: Path, out: Path | None, **options: Any) -> None:
     say(f"{found.choices:,} choices of {found.subjects:,} subject(s), who play as {roles}.\n")
     show_table(_score_table(found))
     show_table(_estimate_table(found))
+    show_notes(found.notes)
     say(found.toml())
     found.save(folder)
     say(f"Results: {folder}")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 import tomli_w
 
-from acesim.core.errors import InputError, suggestion
+from acesim.core.errors import InputError, listing, suggestion
 from acesim.core.parameters import Parameters
 from acesim.estimation import predictions
 from acesim.estimation.estimates import Found, Problem
@@ -17,6 +17,12 @@ from acesim.experiment.spreadsheet import write_csv
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+BY_CHANCE = (
+    "Chance decides what some other actions would have paid. Under {}, subjects are taken to learn "
+    "from the mean of that, given their own payoff. If they saw more of the draw, the estimates "
+    "understate their response to it."
+)
+
 
 class Fit:
     """The rules that were fitted to one table of choices.
@@ -24,6 +30,7 @@ class Fit:
     Attributes:
         subjects, choices: how many there are.
         traders: the names of those that the subjects played.
+        notes: what a reader of the estimates should know.
     """
 
     def __init__(self, problems: list[Problem], found: list[Found]) -> None:
@@ -36,6 +43,8 @@ class Fit:
             int(replay.counted.sum()),
         )
         self.traders = [market.traders[seat].name for seat in replay.seats]
+        averaged = listing(name for name, own in self._problems.items() if own.replay.averaged)
+        self.notes = [BY_CHANCE.format(averaged)] if averaged else []
 
     @cached_property
     def scores(self) -> pd.DataFrame:

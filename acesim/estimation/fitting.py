@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -81,6 +82,10 @@ def fit(
     kinds = _kinds(rules, [*fix, *free])
     table = read_columns(_table(choices), columns or {}, sheet)
     played, table = case_of(table, scenario, case)
+    if isinstance(choices, Results) and table.headers["case"]:
+        # So that chance falls as it did there.
+        entry = choices.manifest["cases"][int(table.cells(table.rows[0], "case")[0])]
+        played = replace(played, seed=entry["scenario"]["seed"])
     terms = Terms(played)
     market = terms.first
     if market.parameters.revision_probability < 1 or market.state_count > 1:

@@ -1,52 +1,38 @@
 """The chance that a rule gives to each observed choice, knowing all that came before it."""
 
-import copy
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from acesim.core.arrays import Floats, Integers
 from acesim.core.batch import Batch
-from acesim.core.case import Case, RuleChoice
+from acesim.core.case import RuleChoice
 from acesim.core.draws import Clock, Draws
 from acesim.core.errors import ContractError, InputError
-from acesim.core.needs import Feedback, Need
+from acesim.core.needs import Need
 from acesim.core.parameters import Parameters
 from acesim.core.rule import Rule
 from acesim.estimation.choices import Choices
+from acesim.estimation.hindsight import FITTED, average_out_chance, overheard, with_subjects
 from acesim.estimation.terms import Terms
-from acesim.rules.fixed import Fixed
 
 # A choice that a rule rules out would otherwise make every parameter equally, infinitely bad.
 LEAST_CHANCE = 1e-12
-FITTED, GIVEN = "fitted", "given"
 
 
 def without_probabilities(kind: type[Rule]) -> InputError:
     return InputError(f'"{kind.name}" gives no probabilities, so it cannot be fitted')
 
 
-def with_subjects(
-    case: Case, units: frozenset[int] = frozenset(), rule: RuleChoice | None = None
-) -> Case:
-    """These units have the rule. All other actions are given, so their rule does not matter."""
-    seated = tuple(
-        replace(unit, keys=unit.keys.model_copy(update={"rule": FITTED if own in units else GIVEN}))
-        for own, unit in enumerate(case.units)
-    )
-    rules = {GIVEN: RuleChoice(Fixed, Fixed.Parameters())} | ({FITTED: rule} if rule else {})
-    return replace(case, units=seated, rules=rules, stop_when_stable=None, regret=False)
-
-
 class Replay:
-    """The market plays the observed actions once, and what it tells the rule is kept.
+    """The market plays the observed actions, and what it tells the rule is kept.
 
     That is then told again for each set of parameters, with the subjects as the batch.
 
     Attributes:
         seats: the traders that have the rule.
         played, counted: their actions, and which of those count, as [rounds, traders, runs].
+        averaged: whether chance decides foregone payoffs, so that the rule is told their means.
     """
 
     def __init__(self, terms: Terms, choices: Choices, rule: RuleChoice) -> None:
@@ -58,10 +44,12 @@ class Replay:
         if not choices.has_rivals and (group.needs_foregone or sees_rivals):
             raise InputError(f'"{rule.type.name}" needs the rivals\' actions, not only the payoff')
         self._kind, self._terms, self._runs = rule.type, terms, batch.runs
-        self._told = _overheard(batch, choices)
+        self._told = overheard(batch, choices)
+        sees_more = bool(group.needs_foregone or group.observes)
+        self.averaged = sees_more and average_out_chance(self._told, batch.case, choices)
         self.seats = list(group.traders)
         self.played: Integers = choices.actions[:, group.rows]
-        self.counted = np.array([feedback.active for _, feedback in self._told])
+        self.counted = np.array([own.feedback.active for own in self._told])
         self._subjects = self.counted.any(axis=0)
 
     def probabilities(self, parameters: Parameters) -> Iterator[Floats]:
@@ -71,7 +59,7 @@ class Replay:
         for rule in rules:
             rule.read_market(market, self.seats)
             rule.start(clock, Draws(seed, "rule", np.array(self.seats), clock))
-        for band, feedback in self._told:
+        for band, feedback, _ in self._told:
             if market is not (market := self._terms.in_round(clock.round + 1)):
                 for rule in rules:
                     rule.read_market(market, self.seats)
@@ -107,21 +95,3 @@ class Replay:
         """Each subject's log-likelihood."""
         logs = np.log(np.fmax(chances, LEAST_CHANCE)) * self.counted
         return logs.sum(axis=0)[self._subjects]
-
-
-def _overheard(batch: Batch, choices: Choices) -> list[tuple[int, Feedback]]:
-    """Each round's band, and the feedback that the fitted rule would have learned from."""
-    told = []
-
-    def listen(feedback: Feedback) -> None:
-        told.append((batch.band, copy.deepcopy(feedback)))
-
-    for group in batch.all_groups:
-        if group.name == FITTED:
-            vars(group.rule)["learn"] = listen
-    for round, actions in enumerate(choices.actions):
-        batch.choose()
-        outcome = batch.clear(actions.copy(), exactly=True)
-        payoffs = None if choices.payoffs is None else choices.payoffs[round]
-        batch.learn(outcome, choices.counted[round], payoffs)
-    return told

@@ -4,7 +4,10 @@ A rule that learned from payoffs in cents, beside foregone payoffs in dollars, w
 without complaint, and wrongly.
 """
 
+import math
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -14,23 +17,24 @@ from acesim.core.case import Case
 from acesim.core.errors import Fault
 from acesim.estimation.choices import Choices
 from acesim.estimation.columns import Table, how_to_name, place_of
-from acesim.estimation.likelihood import with_subjects
+from acesim.estimation.hindsight import REPLAYS_TO_FIND_CHANCE, with_subjects
 from acesim.estimation.terms import Terms
 
 # A share of the largest payoff, which allows for rounding.
 TOLERANCE = 0.01
 # Where chance decides a tie, a payoff is impossible only if none of so many replays gives it. They
 # miss a possible one in at most 2.2% of ties: the largest value of p (1 − p)¹⁶.
-REPLAYS, SHARE_UNEXPLAINED = 16, 0.05
+REPLAYS, SHARE_UNEXPLAINED, STANDARD_ERRORS = 16, 0.05, 4
 
 
 def check_payoffs(table: Table, terms: Terms, choices: Choices) -> None:
     """Against what the actions pay; or without the rivals' actions, against the bounds."""
-    given = choices.payoffs
+    given, case = choices.payoffs, with_subjects(terms.case)
     if given is None:
+        _check_left_to_no_chance(table, case, choices)
         return
     if choices.has_rivals:
-        wrong, paid = _unexplained(terms.case, choices, given)
+        wrong, paid = _unexplained(case, choices, given)
         what = "pays {:g} for these actions"
         otherwise = f"leave the column out with {how_to_name('payoff')}"
     else:
@@ -70,13 +74,37 @@ def _paid(case: Case, choices: Choices) -> Floats:
     return np.array(paid)
 
 
-def _unexplained(case: Case, choices: Choices, given: Floats) -> tuple[Bools, Floats]:
-    """Payoffs that the actions cannot have earned, and what they do earn."""
-    case = with_subjects(case)
+def _replays(case: Case, choices: Choices) -> Iterator[Floats]:
+    """What the actions pay under other seeds."""
+    return (_paid(replace(case, seed=case.seed + 1 + n), choices) for n in range(REPLAYS))
+
+
+def _check_left_to_no_chance(table: Table, case: Case, choices: Choices) -> None:
     paid = _paid(case, choices)
-    wrong, by_chance = _differ(given, paid, choices.counted), np.zeros(paid.shape, bool)
-    for seed in range(1, REPLAYS) if wrong.any() else ():
-        by_chance |= _paid(replace(case, seed=case.seed + seed), choices) != paid
-    wrong &= ~by_chance
-    allowed = SHARE_UNEXPLAINED * choices.counted.sum() * by_chance.any()
+    for other in islice(_replays(case, choices), REPLAYS_TO_FIND_CHANCE):
+        if (by_chance := choices.counted & (other != paid)).any():
+            problem = (
+                "has a payoff that chance decided, as in a tie, so the table must give the "
+                f"payoffs; name their column with {how_to_name('payoff', 'X')}"
+            )
+            raise table.refusal([Fault(f"row {choices.rows[by_chance].min()}", problem)])
+
+
+def _unexplained(case: Case, choices: Choices, given: Floats) -> tuple[Bools, Floats]:
+    """Payoffs that the actions cannot have earned, and what they do earn.
+
+    Where chance decides, some true payoffs match no replay. The first replay's own show how many.
+    """
+    paid, counted = _paid(case, choices), choices.counted
+    wrong, unmatched = _differ(given, paid, counted), counted.copy()
+    by_chance = np.zeros(paid.shape, bool)
+    for other in _replays(case, choices) if wrong.any() else ():
+        by_chance |= counted & (other != paid)
+        wrong &= _differ(given, other, counted)
+        unmatched &= _differ(paid, other, counted)
+    allowed = SHARE_UNEXPLAINED * counted.sum() * by_chance.any()
+    if (wrong & ~by_chance).sum() > allowed:
+        return wrong & ~by_chance, paid
+    # The standard error of a difference between two counts of n is at most √(n / 2).
+    allowed += unmatched.sum() + STANDARD_ERRORS * math.sqrt(by_chance.sum() / 2)
     return wrong & (wrong.sum() > allowed), paid

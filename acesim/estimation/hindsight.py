@@ -1,0 +1,106 @@
+"""What the market told the subjects after each round, as far as their table can say."""
+
+import copy
+from dataclasses import astuple, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from acesim.core.arrays import Floats
+from acesim.core.batch import Batch
+from acesim.core.case import Case, RuleChoice
+from acesim.core.errors import InputError
+from acesim.core.needs import Feedback
+from acesim.estimation.choices import Choices
+from acesim.rules.fixed import Fixed
+
+FITTED, GIVEN = "fitted", "given"
+# Replays under other seeds. If the first few agree with the scenario's own, chance plays no part.
+REPLAYS, REPLAYS_TO_FIND_CHANCE = 64, 3
+# How near a replay's payoff must be to the table's to count, in standard deviations of the table's.
+NEARNESS = 0.1
+NO_COINCIDENCE = 10  # payoffs that one seed gets right and another wrong
+LEAST_WEIGHT = 1e-12  # so that where no replay is near, all count alike
+
+
+class Told(NamedTuple):
+    """One round, for the traders whose rule is fitted."""
+
+    band: int
+    feedback: Feedback  # with the table's payoffs, if it has them
+    paid: Floats  # by the market in this replay
+
+
+def with_subjects(
+    case: Case, units: frozenset[int] = frozenset(), rule: RuleChoice | None = None
+) -> Case:
+    """These units have the rule. All other actions are given, so their rule does not matter."""
+    seated = tuple(
+        replace(unit, keys=unit.keys.model_copy(update={"rule": FITTED if own in units else GIVEN}))
+        for own, unit in enumerate(case.units)
+    )
+    rules = {GIVEN: RuleChoice(Fixed, Fixed.Parameters())} | ({FITTED: rule} if rule else {})
+    return replace(case, units=seated, rules=rules, stop_when_stable=None, regret=False)
+
+
+def overheard(batch: Batch, choices: Choices) -> list[Told]:
+    """The market plays the table's actions, and the fitted rule's feedback is kept."""
+    heard: list[Feedback] = []
+    for group in batch.all_groups:
+        if group.name == FITTED:
+            rows, vars(group.rule)["learn"] = group.rows, heard.append
+    told = []
+    for round, actions in enumerate(choices.actions):
+        batch.choose()
+        outcome = batch.clear(actions.copy(), exactly=True)
+        paid = outcome.payoffs[rows].copy()
+        payoffs = None if choices.payoffs is None else choices.payoffs[round]
+        batch.learn(outcome, choices.counted[round], payoffs)
+        told.append(Told(batch.band, copy.deepcopy(heard.pop()), paid))
+    return told
+
+
+def average_out_chance(told: list[Told], case: Case, choices: Choices) -> bool:
+    """Give each foregone payoff its mean, given the subject's own payoff; false if none needs it.
+
+    A table does not say how a tie that never happened would have fallen. Fresh draws in its place
+    would be noise that the subject never saw, and would pull `imagination` towards 0.
+    """
+    given = np.array([own.feedback.payoff for own in told])
+    active = np.array([own.feedback.active for own in told])
+    width = NEARNESS * given[active].std() or 1e-9
+    reproduced = np.allclose(np.array([own.paid for own in told])[active], given[active])
+    first, sums, weights = _foregone(told), np.zeros(()), np.zeros(())
+    by_chance, runs = False, range(choices.actions.shape[2])
+    for replay in range(1, REPLAYS + 1):
+        again = overheard(Batch(replace(case, seed=case.seed + replay), runs), choices)
+        _check_seen_alike(told, again, case)
+        foregone, paid = _foregone(again), np.array([own.paid for own in again])
+        if reproduced and (~np.isclose(paid, given))[active].sum() >= NO_COINCIDENCE:
+            return False  # the table was simulated under this very seed, so its draws are known
+        by_chance |= not np.array_equal(first, foregone)
+        if replay == REPLAYS_TO_FIND_CHANCE and not by_chance:
+            return False
+        weight = np.exp(-0.5 * ((paid - given) / width) ** 2)[:, :, None] + LEAST_WEIGHT
+        sums, weights = sums + weight * foregone, weights + weight
+    for own, mean in zip(told, sums / weights, strict=True):
+        own.feedback.foregone_payoffs = own.feedback.latest_foregone_payoffs = mean
+    return True
+
+
+def _foregone(told: list[Told]) -> Floats:
+    """[rounds, traders, actions, runs]; one number for a rule that needs none."""
+    if told[0].feedback.foregone_payoffs is None:
+        return np.zeros(())
+    return np.array([own.feedback.foregone_payoffs for own in told])
+
+
+def _check_seen_alike(told: list[Told], again: list[Told], case: Case) -> None:
+    # What is remembered from before the first round is drawn at random.
+    for pair in list(zip(told, again, strict=True))[dict(case.market_parameters)["memory"] :]:
+        seen = (astuple(own.feedback.observation) for own in pair)
+        if not all(map(np.array_equal, *seen)):
+            raise InputError(
+                f'"{case.rules[FITTED].type.name}" cannot be fitted here: what it observes depends '
+                "on chance, and the table does not say what chance did"
+            )
