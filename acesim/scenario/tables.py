@@ -2,6 +2,7 @@
 
 import difflib
 import itertools
+import math
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 ROWS_SEARCHED_FOR_HEADER, HEADERS_SUGGESTED = 50, 3
 NEARLY = 0.85
+LEAST_ROWS_SUMMED, SUM_ROUNDING = 8, 1e-3
 UNIT = re.compile(r" ?[(\[].*[)\]]$")
 TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|average|mean):?", re.IGNORECASE)
 
@@ -80,6 +82,7 @@ def read_table(
             except ValueError as error:
                 faults.append(Fault(f'row {row}, column "{header[position]}"', str(error)))
         found.append(Row(row, values))
+    faults += _sums(found, {key: header[p] for key, p in positions.items() if columns[key].numeric})
     if not found and not faults:
         raise InputError("has no rows below its header", source)
     if faults:
@@ -203,6 +206,23 @@ def _gaps(rows: list[int], column: str) -> list[Fault]:
     problem = "is empty, and might be a round; fill it in, or delete the row"
     gaps = (row + 1 for row, step in zip(rows, steps, strict=False) if step > 1)
     return [Fault(f'row {row}, column "{column}"', problem) for row in gaps]
+
+
+def _sums(rows: list[Row], headers: Mapping[str, str]) -> list[Fault]:
+    """A last row of sums that has no label, or one in another language.
+
+    Among few rows it could be chance, unless it also lacks a cell that all the others have.
+    """
+    *others, last = rows or [Row(0, {})]
+    lacks_a_cell = len(others) > 1 and all(row.values.keys() - last.values.keys() for row in others)
+    for key in (key for key in headers if key in last.values):
+        above = [float(row.values.get(key, 0)) for row in others]
+        enough = sum(value > 0 for value in above) >= (2 if lacks_a_cell else LEAST_ROWS_SUMMED)
+        total = float(last.values[key])
+        if enough and min(above) >= 0 and math.isclose(total, sum(above), rel_tol=SUM_ROUNDING):
+            problem = "is the sum of the rows above; delete the row, or move it if it is no total"
+            return [Fault(f'row {last.number}, column "{headers[key]}"', problem)]
+    return []
 
 
 def _decimal_mark(figures: set[str], separator: str) -> str | None:

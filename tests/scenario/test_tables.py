@@ -78,6 +78,7 @@ def test_columns_map_headers_and_the_keys_beside_the_file_are_defaults():
         ("name,cost,capacity\na,1,5,200", "has more cells than the header's 3"),
         ("name,cost,capacity\na,1,2\na,1,2", '"a" also names plants.csv, row 2'),
         ("name,cost,capacity\na,1,2\nTotal,1,2", "looks like a summary of the other rows"),
+        ("name,cost,capacity\na,1,2\nb,4,3\n,0,5", 'row 4, column "capacity": is the sum of'),
         ("name,cost,Cost,capacity\na,1,2,3", 'has two columns "cost"'),
         ("name,cost,capacity\n", "has no rows"),
         ("", "is empty"),
@@ -168,6 +169,14 @@ def test_a_formula_gives_its_saved_value_and_never_a_default_in_place_of_one():
     assert capacity_by_formula(b'<c r="B2" t="str"><f>""</f><v></v></c>') == 5
     message = refusal(capacity_by_formula, b'<c r="B2"><f>2*3</f><v/></c>')
     assert 'row 2, column "capacity": is a formula with no value' in message
+
+
+def test_a_row_of_sums_under_a_series_is_no_round():
+    day = "Hour,Load\n" + "".join(f"{hour},{100 + hour}\n" for hour in range(24))
+    for label in ("", "Summe"):
+        message = refusal(series, write("a.csv", f"{day}{label},2676\n"), "load")
+        assert 'row 26, column "Load": is the sum of the rows above' in message
+    assert series(write("b.csv", "load\n10\n20\n30\n"), "load") == [10, 20, 30]
 
 
 def test_a_header_that_is_a_number_is_never_found_among_the_data():
