@@ -11,8 +11,9 @@ import pandas as pd
 from acesim.core.arrays import Floats, Integers
 from acesim.core.duration import duration_curve
 from acesim.core.greedy_play import choices, greedy_play
+from acesim.core.terms import References, Terms
 from acesim.model import MarketModel
-from acesim.plots.run import References, Rounds, RunView, of_measure
+from acesim.plots.run import Rounds, RunView, of_measure
 from acesim.plots.series import Course
 from acesim.plots.stretches import band_of, mean_of
 
@@ -37,6 +38,7 @@ class Trace:
         self._step, self._kept = 1, np.empty((3, 0, len(self._names)))
         self._references = [(1, model.market.references())]  # from each event on
         self._events = {event.round for event in model.batch.case.events}
+        self._terms = Terms(model.batch.case) if model.market.period > 1 else None
         rows = max(2, NUMBERS_IN_A_PATH // len(model.traders))
         self._path: deque[Row] = deque(maxlen=min(PATH_ROUNDS, rows))
         self._whole: list[Row] = []  # with the details summed over stretches of rounds
@@ -123,6 +125,8 @@ class Trace:
                 steps if len(steps) > 1 else (),
                 banded="rounds",
             )
+            if self._terms and len(rounds):
+                courses[measure] = courses[measure].beside(self._terms, measure)
         return courses
 
     @property

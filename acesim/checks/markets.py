@@ -9,6 +9,7 @@ from acesim.checks.replay import ROUNDS, RUNS, check_declaration, check_replay, 
 from acesim.core.arrays import Floats, Integers
 from acesim.core.batch import Batch
 from acesim.core.errors import InputError, listing
+from acesim.core.guards import ROUNDING, check_bounds
 from acesim.core.market import Market, Outcome
 from acesim.core.needs import OBSERVED, Need
 from acesim.plots.pictures import find_picture
@@ -16,7 +17,6 @@ from acesim.scenario.files import ScenarioLike, as_scenario
 from acesim.scenario.scenario import Scenario
 
 # A share of the largest payoff.
-ROUNDING = 1e-9
 DEVIATIONS_TRIED = 12
 
 
@@ -94,14 +94,7 @@ def _check_provided(market: Market, needs: tuple[Need, ...]) -> None:
 
 def _check_outcome(market: Market, outcome: Outcome) -> None:
     kind, traders, runs = type(market), len(market.traders), market.runs
-    if not np.isfinite(outcome.payoffs).all():
-        fail(kind, "pays NaN or infinity; a trader that does not trade must get a number too")
-    lowest, highest = (np.reshape(bound, (-1, 1)) for bound in market.payoff_bounds())
-    slack = _slack(market)
-    outside = (outcome.payoffs < lowest - slack) | (outcome.payoffs > highest + slack)
-    if outside.any():
-        paid = outcome.payoffs[outside][0]
-        fail(kind, f"pays {paid:g}, outside its payoff_bounds; widen them, since rules trust them")
+    check_bounds(market, outcome.payoffs)
     expected = {"tallies": (market.tallies, (runs,)), "details": (market.details, (traders, runs))}
     for field, (names, shape) in expected.items():
         if [np.shape(row) for row in getattr(outcome, field)] != [shape] * len(names):

@@ -1,4 +1,4 @@
-"""What the engine checks in every round, since kernels do not check bounds."""
+"""What the engine checks as it plays, since kernels and rules trust what they are given."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from acesim.core.kernel import kernel
 from acesim.core.market import Market, Outcome
 
 Shape = tuple[int, ...]
+ROUNDING = 1e-9  # as a share of the largest payoff
 
 
 @kernel
@@ -41,6 +42,24 @@ def check_outcome(market: Market, outcome: Outcome, shape: Shape) -> None:
         raise ContractError(
             f"{type(market).__name__}.clear must give an Outcome with payoffs shaped "
             f"[traders, runs] = {shape}, not {found}"
+        )
+    # In rounds 1, 2, 4 and so on. The bounds of acesim's own markets are tested, and slow to find.
+    if market.round.bit_count() == 1 and not type(market).__module__.startswith("acesim."):
+        check_bounds(market, outcome.payoffs)
+
+
+def check_bounds(market: Market, payoffs: Floats) -> None:
+    name = type(market).__name__
+    if not np.isfinite(payoffs).all():
+        raise ContractError(
+            f"{name} pays NaN or infinity; a trader that does not trade must get a number too"
+        )
+    lowest, highest = (np.reshape(bound, (-1, 1)) for bound in market.payoff_bounds())
+    slack = ROUNDING * max(np.abs(lowest).max(), np.abs(highest).max())
+    if (outside := (payoffs < lowest - slack) | (payoffs > highest + slack)).any():
+        raise ContractError(
+            f"{name} pays {payoffs[outside][0]:g}, outside its payoff_bounds; widen them, since "
+            "rules trust them"
         )
 
 

@@ -67,7 +67,7 @@ class Market(Component, ABC):
         measures: what is reported, in terms of `tallies`.
         tallies: the names of the rows of `Outcome.tallies`; by default, those that the
             measures name, in order.
-        details: the names of the rows of `Outcome.details`; by default, the payoff alone.
+        details: the names of the rows of `Outcome.details`. One is "profit", the payoff.
         pictures: what the report and the app draw: names of measures, and of the pictures that
             `Results.plot` lists. By default the headline measures and "probabilities".
         theory: what its benchmarks are called in plots and tables.
@@ -130,6 +130,8 @@ class Market(Component, ABC):
                 f"{type(self).__name__}.prepare must return a list with one Actions for each of "
                 f"its {len(self.traders)} traders"
             )
+        if "profit" not in self.details:
+            raise ContractError(f'{type(self).__name__}.details must include "profit", the payoff')
         self.action_counts: Integers = np.array([len(actions) for actions in self.actions])
         named = (name for measure in self.measures for name in (measure.tally, measure.per) if name)
         self.tallies = self.tallies or tuple(dict.fromkeys(named))

@@ -31,7 +31,10 @@ class Registry(Generic[Member]):
 
     def __getitem__(self, name: str) -> type[Member]:
         if name not in self:
-            raise InputError(f'unknown {self.kind} "{name}"; {suggestion(name, self.names())}')
+            hint = suggestion(name, self.names())
+            if not hint.endswith("?"):
+                hint += ". If it is your own, give its file to --plugin, or in Python import it"
+            raise InputError(f'unknown {self.kind} "{name}"; {hint}')
         by_module = self._by_name[name.lower()]
         if len(by_module) > 1:
             modules = " and ".join(by_module)

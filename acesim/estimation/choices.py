@@ -12,10 +12,10 @@ from acesim.core.actions import Actions
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.errors import Fault, InputError, listing, suggestion
 from acesim.core.naming import positions_of
+from acesim.core.terms import Terms
 from acesim.estimation.columns import Table, how_to_name, place_of
 from acesim.estimation.decoding import Decoder, code_of, columns_for, rounding_of
 from acesim.estimation.subjects import Subject, groups_in, round_of, subjects_in
-from acesim.estimation.terms import Terms
 from acesim.scenario.tables import Row
 
 Decode = Callable[[str, Actions, Sequence[str]], int]

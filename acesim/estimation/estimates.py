@@ -13,12 +13,12 @@ import numpy as np
 
 from acesim.core.arrays import Floats
 from acesim.core.case import RuleChoice
+from acesim.core.terms import Terms
 from acesim.estimation.choices import Choices
 from acesim.estimation.intervals import intervals
 from acesim.estimation.likelihood import LEAST_CHANCE, Replay
 from acesim.estimation.search import Surface
 from acesim.estimation.space import Space
-from acesim.estimation.terms import Terms
 from acesim.experiment.own_code import sent_by_value
 from acesim.experiment.processes import cores, processes, within_the_limit
 

@@ -12,6 +12,7 @@ import pandas as pd
 from acesim.core.errors import InputError, suggestion
 from acesim.core.rule import Rule
 from acesim.core.simple_rule import SimpleRule
+from acesim.core.terms import Terms
 from acesim.estimation.cases import case_of
 from acesim.estimation.choices import read_choices
 from acesim.estimation.columns import Columns, read_columns
@@ -20,7 +21,6 @@ from acesim.estimation.fits import Fit
 from acesim.estimation.likelihood import without_probabilities
 from acesim.estimation.payoffs import check_payoffs
 from acesim.estimation.space import Space
-from acesim.estimation.terms import Terms
 from acesim.experiment.results import Results
 from acesim.scenario.catalog import RULES
 from acesim.scenario.files import ScenarioLike, as_scenario

@@ -12,9 +12,9 @@ from acesim.core.errors import ContractError, InputError
 from acesim.core.needs import Need
 from acesim.core.parameters import Parameters
 from acesim.core.rule import Rule
+from acesim.core.terms import Terms
 from acesim.estimation.choices import Choices
 from acesim.estimation.hindsight import FITTED, average_out_chance, overheard, with_subjects
-from acesim.estimation.terms import Terms
 
 # A choice that a rule rules out would otherwise make every parameter equally, infinitely bad.
 LEAST_CHANCE = 1e-12

@@ -15,10 +15,10 @@ from acesim.core.arrays import Bools, Floats
 from acesim.core.batch import Batch
 from acesim.core.case import Case
 from acesim.core.errors import Fault
+from acesim.core.terms import Terms
 from acesim.estimation.choices import Choices
 from acesim.estimation.columns import Table, how_to_name, place_of
 from acesim.estimation.hindsight import REPLAYS_TO_FIND_CHANCE, with_subjects
-from acesim.estimation.terms import Terms
 
 # A share of the largest payoff, which allows for rounding.
 TOLERANCE = 0.01

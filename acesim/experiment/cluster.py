@@ -1,5 +1,6 @@
 """Dask, as an executor."""
 
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -21,4 +22,6 @@ def dask_executor(address: str) -> Iterator[tuple[Executor, int]]:
     except (OSError, ValueError) as error:
         raise InputError(f'no Dask scheduler answers at "{address}": {error}') from None
     with client:
-        yield client.get_executor(pure=False), max(1, sum(client.nthreads().values()))
+        if not (threads := sum(client.nthreads().values())):
+            warnings.warn(f'"{address}" has no workers yet; the job waits for one', stacklevel=1)
+        yield client.get_executor(pure=False), max(1, threads)

@@ -12,6 +12,7 @@ from acesim.core import greedy_play, regret, stability
 from acesim.core.batch import Batch
 from acesim.core.errors import InputError
 from acesim.core.measures import Measure
+from acesim.core.terms import mean_references
 from acesim.core.version import __version__
 from acesim.experiment.documents import without_series
 from acesim.experiment.own_code import own_source
@@ -109,12 +110,7 @@ def _references(batch: Batch) -> dict[str, Any]:
             stretches.append({"round": rounds.start, "references": market.references_over(rounds)})
         if own := range(max(rounds.start, first_measured), rounds.stop):
             measured.append((len(own) / case.average_last, market.references_over(own)))
-    references = measured[0][1]
-    for theory, values in references.items():
-        for name in values if len(measured) > 1 else ():
-            parts = [(share, own.get(theory, {}).get(name)) for share, own in measured]
-            exists = all(value is not None for _, value in parts)
-            values[name] = sum(share * (value or 0.0) for share, value in parts) if exists else None
+    references = mean_references(measured)
     return {"references": references, "stretches": stretches if len(stretches) > 1 else []}
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from acesim.core.errors import InputError, listing, suggestion
+from acesim.core.terms import Terms
 from acesim.experiment.first_run import price_duration
 from acesim.experiment.sensitivity import slices
 from acesim.experiment.wording import figure, with_margin
@@ -91,6 +92,8 @@ def _plot_over_time(ax: Axes, results: "Results", name: str, cases: list[int]) -
         steps = [(own["round"], of_measure(own["references"], name)) for own in stretches]
         course = across_runs(line, series, name, results.references(name, number))
         courses.append(course._replace(steps=steps))
+        if results.manifest["series"] and course.references and results.can_build(number):
+            courses[-1] = course.beside(Terms(results.without_rules(number)), name)
     title = _axes_in_words(results) + some if len(cases) > 1 else ""
     plot_series(ax, results.measures[name], courses, title)
 

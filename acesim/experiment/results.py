@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from acesim.core.arrays import Floats
+from acesim.core.case import Case
 from acesim.core.errors import InputError, listing, suggestion
 from acesim.core.market import Market
 from acesim.core.measures import Measure
@@ -20,6 +21,7 @@ from acesim.experiment.standings import standings
 from acesim.experiment.verdicts import verdicts
 from acesim.experiment.wording import figure, summed_up
 from acesim.plots.run import RunView, of_measure
+from acesim.scenario.catalog import MARKETS
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.settings import SIDES
 
@@ -206,14 +208,22 @@ class Results:
         """A case as a scenario of its own, with its defaults, tables and series written out."""
         return with_series(self.manifest["cases"][case]["scenario"], self.manifest["series"])
 
-    def market(self, case: int) -> Market:
-        """A case's market, on the terms that it ended with. It needs no plug-in rule."""
+    def can_build(self, case: int) -> bool:
+        """False if the case's market is a plug-in that has not been loaded."""
+        return self.manifest["cases"][case]["scenario"]["market"]["type"] in MARKETS
+
+    def without_rules(self, case: int) -> Case:
+        """A case with random traders, so that it needs no plug-in rule."""
         document = self.document(case)
         kept = ("rounds", "market", "tournament", "events")
         tables = {key: document[key] for key in kept if key in document}
         for side in document.keys() & SIDES:
             tables[side] = [entry | {"rule": "random"} for entry in document[side]]
-        (resolved,) = Scenario(**tables).cases
+        return Scenario(**tables).cases[0]
+
+    def market(self, case: int) -> Market:
+        """A case's market, on the terms that it ended with."""
+        resolved = self.without_rules(case)
         market = resolved.build_market()
         for _ in resolved.stretches(market):
             pass

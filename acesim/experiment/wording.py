@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 MISSING = "–"
-ITEMS_SHOWN, NOTES_SHOWN = 12, 10
+ITEMS_SHOWN, NOTES_SHOWN, MOST_DECIMALS = 12, 10, 10
 
 
 def figure(value: object, digits: int = 7) -> str:
@@ -41,6 +41,8 @@ def with_margin(mean: float, margin: float, decimals: int | None = None) -> str:
         if margin <= 1e-9 * abs(mean) or margin == 0:
             return f"{figure(mean)} ± 0"
         decimals = max(0, 1 - math.floor(math.log10(margin)))
+        if decimals > MOST_DECIMALS:
+            return f"{figure(mean, 3)} ± {margin:.2g}"
     return f"{mean:z,.{decimals}f} ± {margin:,.{decimals}f}"
 
 

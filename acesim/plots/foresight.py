@@ -84,6 +84,6 @@ def plot_deviation(ax: Axes, run: RunView) -> None:
             entries.append((Patch(color="#777777", alpha=0.25, linewidth=0), "Middle 80% of runs"))
     if axis:
         values = run.market.actions[0].axes[axis]
-        entries += draw_references(ax, [run.references_within(axis, values.min(), values.max())])
+        entries += draw_references(ax, [run.references_along(axis, values.min(), values.max())])
     y_label = run.label(axis) if axis else "Position of the action"
     finish(ax, "Round (the deviation is in round 1)", y_label, entries)

@@ -1,5 +1,7 @@
 """What each trader is likely to do next, as a heat map."""
 
+from statistics import mode
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -48,6 +50,9 @@ def _traders_shown(run: RunView) -> list[int]:
     shown = np.flatnonzero(np.isin(sides, sides[learners]))
     if len({_first_axis(market.actions[trader]) for trader in shown.tolist()}) > 1:
         shown = np.flatnonzero(learners)
+        axes = np.array([_first_axis(market.actions[trader]) for trader in shown.tolist()])
+        if "" not in axes:  # prices and markups cannot share an axis
+            shown = shown[axes == mode(axes)]
     return shown[np.unique(np.linspace(0, len(shown) - 1, MOST_ROWS).round().astype(int))].tolist()
 
 
@@ -95,7 +100,7 @@ def plot_probabilities(ax: Axes, run: RunView) -> None:
     if len(axes) == 1 and (axis := axes.pop()):
         rows, extent = _by_value([own.axes[axis] for own in actions], chances)
         x_label = run.label(axis)
-        for place, (theory, value) in enumerate(run.references_within(axis, *extent).items()):
+        for place, (theory, value) in enumerate(run.references_along(axis, *extent).items()):
             line = ax.axvline(value, **reference_style(theory, place))
             line.set_color(COLOURS[1])
             entries.append((line, theory))
@@ -104,7 +109,7 @@ def plot_probabilities(ax: Axes, run: RunView) -> None:
         extent, x_label = (-0.5, len(labels) - 0.5), "Action"
         name_ticks(ax.xaxis, labels, most=5, longest=32 // min(len(labels), 5))
     if run.market.bands > 1:
-        x_label += f", in band {run.market.band()} of 0 to {run.market.bands - 1}"
+        x_label += f", in band {run.market.band()} (0 is the lowest)"
     marks = ["*" if run.probabilities[trader] is None else "" for trader in traders]
     _paint(ax, rows, extent, "Chance (* recent share)" if any(marks) else "Chance of choosing")
     names = [run.market.traders[t].name + mark for t, mark in zip(traders, marks, strict=True)]

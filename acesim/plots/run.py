@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from acesim.core.arrays import Floats, Integers
 from acesim.core.market import Market
 from acesim.core.measures import UnitNames
-
-References = Mapping[str, Mapping[str, float | None]]
-"""What each theory predicts for each measure."""
+from acesim.core.terms import References
+from acesim.markets.goods.market import GoodsMarket
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,15 @@ class RunView:
     def references(self, measure: str) -> dict[str, float]:
         return of_measure(self.market.references(), measure)
 
-    def references_within(self, measure: str, low: float, high: float) -> dict[str, float]:
-        return {name: x for name, x in self.references(measure).items() if low <= x <= high}
+    def references_along(self, axis: str, low: float, high: float) -> dict[str, float]:
+        """For single traders' choices. Only a price compares: another measure may be a total."""
+        found = {}
+        benchmarks = self.market.benchmarks() if isinstance(self.market, GoodsMarket) else {}
+        for name, value in self.references("price").items() if axis == "price" else ():
+            differ = np.ptp(benchmarks.get(f"{name.lower()}_prices") or 0) > 1e-6 * abs(value)
+            if low <= value <= high:
+                found[f"{name}, mean" if differ else name] = value
+        return found
 
     def label(self, axis: str) -> str:
         """The words for an axis of actions, or a detail, with its unit."""

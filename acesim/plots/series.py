@@ -12,6 +12,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.measures import Measure
+from acesim.core.terms import Terms
+from acesim.plots.run import of_measure
 from acesim.plots.stretches import band_of, mean_of
 from acesim.plots.style import COLOURS, Entries, Style, finish, reference_style, say_within
 
@@ -29,6 +31,13 @@ class Course(NamedTuple):
     band: Floats | None = None  # [low or high, rounds]
     steps: Sequence[tuple[int, Mapping[str, float]]] = ()  # with events: references from a round on
     banded: str = "runs"  # what the band is of
+    pointwise: bool = False  # with a series: `steps` has the references of each of `rounds`
+
+    def beside(self, terms: Terms, measure: str) -> "Course":
+        """With references that follow a series. A flat one would make scarcity look like power."""
+        found = terms.references_until(self.rounds.tolist())
+        steps = [(round, of_measure(own, measure)) for round, own in found]
+        return self._replace(steps=steps, pointwise=True)
 
 
 def across_runs(
@@ -97,7 +106,7 @@ def draw_references(ax: Axes, references: Sequence[Mapping[str, float]]) -> Entr
 
 
 def _draw_steps(ax: Axes, courses: Sequence[Course]) -> Entries:
-    """As `draw_references`, where events move them."""
+    """As `draw_references`, where events or a series move them."""
     by_case = [list(course.steps) or [(1, course.references)] for course in courses]
     shared = all(steps == by_case[0] for steps in by_case)
     drawn, entries = courses[:1] if shared else courses, Entries()
@@ -108,6 +117,8 @@ def _draw_steps(ax: Axes, courses: Sequence[Course]) -> Entries:
             values = [own.get(theory, np.nan) for _, own in (*steps, steps[-1])]
             line = ax.step(rounds, values, where="post", **style)[0]
             line.set_color(style["color"] if shared else colour)
+            if course.pointwise:
+                line.set_drawstyle("default")
         entries.append((Line2D([], [], **style), theory))
     return entries
 

@@ -27,7 +27,7 @@ Entries = list[tuple[Artist, str]]
 
 def reference_style(theory: str, place: int = 0) -> Style:
     """For the line of a theory: the usual ones keep their dashes from plot to plot."""
-    dashes = DASHES[USUAL_THEORIES.get(theory, place) % len(DASHES)]
+    dashes = DASHES[USUAL_THEORIES.get(theory.partition(",")[0], place) % len(DASHES)]
     return {"color": "#333333", "linestyle": dashes, "linewidth": 1.2}
 
 

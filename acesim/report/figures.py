@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from acesim.experiment.results import Results
-from acesim.scenario.catalog import MARKETS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -117,7 +116,7 @@ def of_first_run(results: Results, case: int, most: int | None = None) -> Iterat
     from acesim.plots.pictures import find_picture
 
     entry = results.manifest["cases"][case]
-    if entry["scenario"]["market"]["type"] not in MARKETS:
+    if not results.can_build(case):
         return
     names = [
         name for name in entry["pictures"] if name not in (*results.measures, "price-duration")

@@ -26,6 +26,7 @@ from acesim.scenario.scenario import describe_labels
 
 CASES_SIDE_BY_SIDE = 4
 CASES_DESCRIBED = 20
+NOT_LOADED = "The pictures of run 0 are left out: give acesim report the market's --plugin."
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("acesim.report", "."),
@@ -121,7 +122,7 @@ def _case(results: Results, number: int, most: int | None, drawn: bool) -> dict[
     return {
         "number": number,
         "labels": describe_labels(entry["labels"]),
-        "notes": entry["notes"],
+        "notes": entry["notes"] + [NOT_LOADED] * (drawn and not results.can_build(number)),
         "drawings": figures.of_first_run(results, number, most) if drawn else [],
         "tables": [
             *own,

@@ -124,6 +124,16 @@ def test_the_page_shows_a_cycle_as_a_band_and_benchmarks_as_events_left_them():
     assert [(round, own["Nash"]) for round, own in price.steps] == [(1, 40), (600, 70)]
 
 
+def test_with_truthful_offers_the_price_stays_on_a_competitive_line_that_follows_the_load():
+    keys = {"sellers.plants.rule": "truthful", "market.pricing": "uniform"}
+    trace = Trace(acesim.MarketModel(acesim.load("power-week", keys)))
+    for _ in range(203):
+        trace.step()
+    price = trace.courses("")["price"]
+    assert [own["Competitive"] for _, own in price.steps] == pytest.approx(price.values)
+    assert np.ptp(price.values) > 5
+
+
 @pytest.mark.parametrize("name", ["electricity", "cournot", "bean-seller"])
 def test_no_label_is_cut_off_at_the_left_edge_of_a_frame(name):
     for frame in played(Setup.of(acesim.load(name)), 1000).shown[1]:

@@ -169,6 +169,7 @@ BROKEN_MARKETS = {
     "pays NaN": changed(payoffs=lambda self: np.full((2, self.runs), np.nan)),
     "Outcome.tallies one array shaped": changed(tallies=lambda self: [self.fish.mean()]),
     "Outcome.details one array shaped": {"details": ("catch", "profit")},
+    'must include "profit"': {"details": ("catch",)},
     "may_finish = True": changed(finished=lambda self: self.fish < 0),
     "Outcome.terminated as booleans": changed(
         terminated=lambda self: np.zeros((1, self.runs), bool)
@@ -194,6 +195,12 @@ BROKEN_MARKETS = {
 def test_sound_markets_pass(market):
     acesim.check_market(variant(Pond))
     assert acesim.check_market(market, toy(market.name, ["random"])) is None
+
+
+def test_a_run_notices_wrong_bounds_too():
+    market = variant(Pond, payoff_bounds=lambda self: (-9, -8))
+    with pytest.raises(acesim.ContractError, match="outside its payoff_bounds"):
+        acesim.MarketModel(toy(market.name, ["random", "random"])).step()
 
 
 @pytest.mark.parametrize("advice", BROKEN_MARKETS)

@@ -107,6 +107,16 @@ def test_events_change_any_market_and_its_benchmarks():
     assert acesim.run(acesim.Scenario(runs=1, **results.document(0))).series.equals(results.series)
 
 
+@pytest.mark.parametrize(("every", "prices"), [(1, [10, 10, 30, 12, 12, 30]), (2, [10, 21, 21])])
+def test_the_competitive_line_follows_a_series_and_events(every, prices):
+    top = {"record_every": every, "events": [{"round": 4, "sellers.cheap.cost": 12}]}
+    scenario = auction(ASKS, [(values(50, 60, 150), 100)], rounds=6)
+    cheap, *others = scenario.document["sellers"]
+    scenario = scenario.updated({"sellers": [cheap | {"name": "cheap"}, *others], **top})
+    line, competitive = acesim.run(scenario).plot("price").lines
+    assert list(line.get_ydata()) == list(competitive.get_ydata())[:-1] == prices
+
+
 def test_an_outage_ends_and_a_later_change_to_all_wins():
     events = [{"round": 2, "sellers.seller-1.capacity": 0}, {"round": 3, "sellers.capacity": 100}]
     scenario = auction(ASKS, [(50, 100)], rounds=3)

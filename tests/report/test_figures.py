@@ -125,6 +125,14 @@ def test_a_value_between_two_gaps_is_marked():
     assert np.flatnonzero(ax.lines[0].get_markevery()).tolist() == [0, 33]
 
 
+@pytest.mark.parametrize(("cost", "words"), [(1, "Nash"), (1.2, "Nash, mean")])
+def test_a_line_among_single_sellers_prices_says_if_it_is_their_mean(cost, words):
+    sellers = [{"cost": own, "rule": "random"} for own in (1, cost)]
+    keys = {"sellers": sellers, "rounds": 5, "runs": 1, "average_last": 1}
+    legend = acesim.run(acesim.load("calvano", keys)).plot("offers").get_legend()
+    assert words in [text.get_text() for text in legend.get_texts()]
+
+
 def test_a_cycle_is_not_averaged_away():
     """A follower on the grid 4, 6 must turn round in every round."""
     acesim.run(beans(rule="derivative-follower", rounds=1000, runs=2, prices=[4, 6]), out="out")

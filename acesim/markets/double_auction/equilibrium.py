@@ -71,17 +71,21 @@ class Equilibria:
         block, row = divmod(period, self._width)
         return self._block(block)[row, -6:]
 
+    def _table(self, periods: Integers) -> Floats:
+        """[COLUMNS, periods], for which no more blocks are solved than they lie in."""
+        blocks, places = np.unique(periods // self._width, return_inverse=True)
+        solved = np.vstack([self._block(block) for block in blocks.tolist()])
+        return solved[places * self._width + periods % self._width].T.copy()
+
     def by_period(self) -> dict[str, Floats]:
-        table = np.vstack([self._block(block) for block, _ in enumerate(self.blocks())])
-        return dict(zip(COLUMNS, table.T, strict=True))
+        return dict(zip(COLUMNS, self._table(np.arange(self.period)), strict=True))
 
     def means(self, rounds: range) -> dict[str, Any]:
         """Over these rounds, as the measures are. None stands for what does not exist."""
         whole, rest = divmod(len(rounds), self.period)
-        times = np.full(self.period, float(whole))
-        times[(rounds.start - 1 + np.arange(rest)) % self.period] += 1
-
-        table = np.array(list(self.by_period().values()))
+        later = np.arange(min(len(rounds), self.period))
+        times = whole + (later < rest)
+        table = self._table((rounds.start - 1 + later) % self.period)
         weights = times * ~np.isnan(table)
         totals = weights.sum(axis=1, keepdims=True)
         sums = np.nansum(table * (weights / np.maximum(totals, 1)), axis=1)
