@@ -53,6 +53,7 @@ def plot_dots(
             0.02, row, "no value", va="center", bbox=OVER_LINES, transform=ax.get_yaxis_transform()
         )
     finish(ax, measure.label, "", entries)
+    ax.locator_params("x", nbins=4)  # or sums of money would run into each other
     name_ticks(ax.yaxis, names, MOST_ROWS_NAMED)
     ax.set_ylim(len(names) - 0.5, -0.5)
 
