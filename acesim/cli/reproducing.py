@@ -25,14 +25,15 @@ def reproduce_study(
 
 def reproduce_every_study(runs: int | None, out: Path | None, workers: int | None) -> bool:
     """Each goes into a folder of its own. Returns whether every claim holds."""
-    claims, folders = [], []
+    claims, misses, folders = [], list[str](), []
     for name, kind in STUDIES.items():
         say(kind.title, "bold", stderr=True)
         study = kind()
         results, folder = play(study.scenario(runs), out and out / name, workers)
-        checks = study.conclude(results).checks
-        claims += [claim._replace(claim=f"{name}: {claim.claim}") for claim in checks]
+        found = study.conclude(results)
+        misses += found.misses
+        claims += [claim._replace(claim=f"{name}: {claim.claim}") for claim in found.checks]
         folders.append(folder)
-    show_section(verdict_on(claims))
+    show_section(verdict_on(claims, misses))
     say("\n".join(["Results and reports:", *map(str, folders)]))
     return all(claim.holds for claim in claims)

@@ -46,9 +46,12 @@ class Pricebots(Study):
             are_in_order(ours),
         ]
         sections = [Section("Profit per seller", tables=[_table(ours)])]
-        return Reproduction(
-            results, claims, [*sections, Section("Assumptions", ASSUMPTIONS)], [0, 1]
+        sections.append(Section("Assumptions", ASSUMPTIONS))
+        miss = (
+            "Not reproduced, and so not claimed: Greenwald and Kephart's followers earn "
+            f"{PUBLISHED['Followers']:g}, and ours {_shown(ours['Followers'])}."
         )
+        return Reproduction(results, claims, sections, [0, 1], [miss])
 
 
 def _shown(estimate: Estimate) -> str:

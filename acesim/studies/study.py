@@ -1,7 +1,7 @@
 """What every study is made of."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -26,7 +26,7 @@ class Claim(NamedTuple):
     holds: bool
 
 
-def verdict_on(claims: list[Claim]) -> Section:
+def verdict_on(claims: list[Claim], misses: Sequence[str]) -> Section:
     failed = sum(not claim.holds for claim in claims)
     count = len(claims)
     sentence = f"{failed} of {count} claims failed." if failed else "Every claim holds."
@@ -35,7 +35,7 @@ def verdict_on(claims: list[Claim]) -> Section:
         for c in claims
     ]
     table = TextTable("", ["Claim", "Expected", "Measured", "Holds"], rows, text_columns=4)
-    return Section("Claims", [sentence], [table])
+    return Section("Claims", [sentence, *misses], [table])
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Reproduction:
     checks: list[Claim]
     sections: list[Section]
     cases_drawn: list[int]
+    misses: Sequence[str] = ()  # published figures that are not reproduced, and so not claimed
 
     @property
     def claims(self) -> pd.DataFrame:
@@ -57,7 +58,7 @@ class Reproduction:
 
     @property
     def verdict(self) -> Section:
-        return verdict_on(self.checks)
+        return verdict_on(self.checks, self.misses)
 
     def save(self) -> None:
         """Add claims.csv and report.html to the results' folder, if they have one."""

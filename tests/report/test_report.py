@@ -81,4 +81,5 @@ def test_figures_have_as_many_digits_as_their_margin_supports():
     assert with_margin(15.7312, 0.2449) == "15.73 ± 0.24"
     assert with_margin(19153.2, 344.1) == "19,153 ± 344"
     assert with_margin(-0.00001, 0.02) == "0.000 ± 0.020"
+    assert with_margin(5.3e-28, 1.24e-27) == "5.3e-28 ± 1.2e-27"
     assert [with_margin(24.6217, 0), with_margin(np.nan, np.nan)] == ["24.6217 ± 0", "–"]

@@ -71,6 +71,7 @@ def test_list_shows_its_keys(plugin):
     printed = acesim("list", "highest", "--plugin", plugin).stdout
     assert "Offers near the top" in printed
     assert "The round of its failure" in printed
+    assert "give its file to --plugin" in acesim(*RUN, status=2).stderr
 
 
 def test_a_file_that_is_missing_or_defines_nothing_is_bad_input():

@@ -30,6 +30,7 @@ def test_the_pricebot_figures_hold():
     assert reproduction.claims["holds"].tolist() == [True] * 4
     followers = reproduction.results.runs.query("case == 1")["seller_profit"].mean() / 5
     assert followers == pytest.approx(0.093, rel=0.02)  # the independent implementation's
+    assert "followers earn 0.0841, and ours 0.09" in reproduction.verdict.paragraphs[1]
 
 
 def test_the_pricebot_claims_fail_in_another_market():
