@@ -9,14 +9,13 @@ from acesim.checks.replay import ROUNDS, RUNS, check_declaration, check_replay, 
 from acesim.core.arrays import Floats, Integers
 from acesim.core.batch import Batch
 from acesim.core.errors import InputError, listing
-from acesim.core.guards import ROUNDING, check_bounds
+from acesim.core.guards import check_bounds, slack_within
 from acesim.core.market import Market, Outcome
 from acesim.core.needs import OBSERVED, Need
 from acesim.plots.pictures import find_picture
 from acesim.scenario.files import ScenarioLike, as_scenario
 from acesim.scenario.scenario import Scenario
 
-# A share of the largest payoff.
 DEVIATIONS_TRIED = 12
 
 
@@ -108,10 +107,6 @@ def _check_outcome(market: Market, outcome: Outcome) -> None:
         fail(kind, "gives Outcome.finished, so it must set may_finish = True")
 
 
-def _slack(market: Market) -> float:
-    return ROUNDING * max(float(np.abs(bound).max()) for bound in market.payoff_bounds())
-
-
 def _check_foregone(batch: Batch, draws: np.random.Generator) -> None:
     """Against playing the round again, with one trader's actions changed."""
     market, snapshot = batch.market, batch.snapshot()
@@ -133,7 +128,7 @@ def _check_foregone(batch: Batch, draws: np.random.Generator) -> None:
         changed[trader] = draws.integers(market.action_counts[trader], size=len(RUNS))
         claimed = foregone[trader, changed[trader], np.arange(len(RUNS))]
         paid = played(changed, False).payoffs[trader]
-        if not (gaps := np.abs(claimed - paid)).max() <= _slack(market):
+        if not (gaps := np.abs(claimed - paid)).max() <= slack_within(*market.payoff_bounds()):
             run = gaps.argmax()
             fail(
                 type(market),

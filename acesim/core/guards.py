@@ -1,6 +1,7 @@
 """What the engine checks as it plays, since kernels and rules trust what they are given."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from acesim.core.arrays import Floats, Integers
 from acesim.core.errors import ContractError
@@ -44,8 +45,13 @@ def check_outcome(market: Market, outcome: Outcome, shape: Shape) -> None:
             f"[traders, runs] = {shape}, not {found}"
         )
     # In rounds 1, 2, 4 and so on. The bounds of acesim's own markets are tested, and slow to find.
-    if market.round.bit_count() == 1 and not type(market).__module__.startswith("acesim."):
+    if market.round.bit_count() == 1 and not market.is_built_in():
         check_bounds(market, outcome.payoffs)
+
+
+def slack_within(lowest: ArrayLike, highest: ArrayLike) -> float:
+    """How far rounding may move a payoff with these bounds."""
+    return ROUNDING * float(max(np.abs(lowest).max(), np.abs(highest).max()))
 
 
 def check_bounds(market: Market, payoffs: Floats) -> None:
@@ -55,7 +61,7 @@ def check_bounds(market: Market, payoffs: Floats) -> None:
             f"{name} pays NaN or infinity; a trader that does not trade must get a number too"
         )
     lowest, highest = (np.reshape(bound, (-1, 1)) for bound in market.payoff_bounds())
-    slack = ROUNDING * max(np.abs(lowest).max(), np.abs(highest).max())
+    slack = slack_within(lowest, highest)
     if (outside := (payoffs < lowest - slack) | (payoffs > highest + slack)).any():
         raise ContractError(
             f"{name} pays {payoffs[outside][0]:g}, outside its payoff_bounds; widen them, since "

@@ -32,6 +32,10 @@ class Choices:
     has_rivals: bool
 
     @property
+    def runs(self) -> range:
+        return range(self.actions.shape[2])
+
+    @property
     def seats(self) -> list[int]:
         return np.flatnonzero(self.counted.any(axis=(0, 2))).tolist()
 

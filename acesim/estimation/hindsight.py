@@ -1,6 +1,7 @@
 """What the market told the subjects after each round, as far as their table can say."""
 
 import copy
+from collections.abc import Iterator
 from dataclasses import astuple, replace
 from typing import NamedTuple
 
@@ -43,21 +44,31 @@ def with_subjects(
     return replace(case, units=seated, rules=rules, stop_when_stable=None, regret=False)
 
 
+def under_other_seeds(case: Case, count: int) -> Iterator[Case]:
+    return (replace(case, seed=case.seed + later) for later in range(1, count + 1))
+
+
+def replayed(batch: Batch, choices: Choices) -> Iterator[Floats]:
+    """Play the table's actions, and after each round give what the market paid."""
+    for round, actions in enumerate(choices.actions):
+        batch.choose()
+        outcome = batch.clear(actions.copy(), exactly=True)
+        paid = outcome.payoffs.copy()
+        given = None if choices.payoffs is None else choices.payoffs[round]
+        batch.learn(outcome, choices.counted[round], given)
+        yield paid
+
+
 def overheard(batch: Batch, choices: Choices) -> list[Told]:
     """The market plays the table's actions, and the fitted rule's feedback is kept."""
     heard: list[Feedback] = []
     for group in batch.all_groups:
         if group.name == FITTED:
             rows, vars(group.rule)["learn"] = group.rows, heard.append
-    told = []
-    for round, actions in enumerate(choices.actions):
-        batch.choose()
-        outcome = batch.clear(actions.copy(), exactly=True)
-        paid = outcome.payoffs[rows].copy()
-        payoffs = None if choices.payoffs is None else choices.payoffs[round]
-        batch.learn(outcome, choices.counted[round], payoffs)
-        told.append(Told(batch.band, copy.deepcopy(heard.pop()), paid))
-    return told
+    return [
+        Told(batch.band, copy.deepcopy(heard.pop()), paid[rows].copy())
+        for paid in replayed(batch, choices)
+    ]
 
 
 def average_out_chance(told: list[Told], case: Case, choices: Choices) -> bool:
@@ -71,9 +82,9 @@ def average_out_chance(told: list[Told], case: Case, choices: Choices) -> bool:
     width = NEARNESS * given[active].std() or 1e-9
     reproduced = np.allclose(np.array([own.paid for own in told])[active], given[active])
     first, sums, weights = _foregone(told), np.zeros(()), np.zeros(())
-    by_chance, runs = False, range(choices.actions.shape[2])
-    for replay in range(1, REPLAYS + 1):
-        again = overheard(Batch(replace(case, seed=case.seed + replay), runs), choices)
+    by_chance = False
+    for replay, other in enumerate(under_other_seeds(case, REPLAYS), 1):
+        again = overheard(Batch(other, choices.runs), choices)
         _check_seen_alike(told, again, case)
         foregone, paid = _foregone(again), np.array([own.paid for own in again])
         if reproduced and (~np.isclose(paid, given))[active].sum() >= NO_COINCIDENCE:

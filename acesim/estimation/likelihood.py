@@ -38,7 +38,7 @@ class Replay:
     def __init__(self, terms: Terms, choices: Choices, rule: RuleChoice) -> None:
         case, traders = terms.case, terms.first.traders
         units = frozenset(unit for seat in choices.seats for unit in traders[seat].units)
-        batch = Batch(with_subjects(case, units, rule), range(choices.actions.shape[2]))
+        batch = Batch(with_subjects(case, units, rule), choices.runs)
         group = next(group for group in batch.groups if group.name == FITTED)
         sees_rivals = Need.RIVAL_ACTION in group.observes or (group.observes and case.observes)
         if not choices.has_rivals and (group.needs_foregone or sees_rivals):

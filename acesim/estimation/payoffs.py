@@ -6,8 +6,6 @@ without complaint, and wrongly.
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
@@ -18,7 +16,12 @@ from acesim.core.errors import Fault
 from acesim.core.terms import Terms
 from acesim.estimation.choices import Choices
 from acesim.estimation.columns import Table, how_to_name, place_of
-from acesim.estimation.hindsight import REPLAYS_TO_FIND_CHANCE, with_subjects
+from acesim.estimation.hindsight import (
+    REPLAYS_TO_FIND_CHANCE,
+    replayed,
+    under_other_seeds,
+    with_subjects,
+)
 
 # A share of the largest payoff, which allows for rounding.
 TOLERANCE = 0.01
@@ -65,23 +68,16 @@ def _differ(given: Floats, paid: Floats, counted: Bools) -> Bools:
 
 
 def _paid(case: Case, choices: Choices) -> Floats:
-    batch, paid = Batch(case, range(choices.actions.shape[2])), []
-    for actions in choices.actions:
-        batch.choose()
-        outcome = batch.clear(actions.copy(), exactly=True)
-        paid.append(outcome.payoffs.copy())
-        batch.learn(outcome)
-    return np.array(paid)
+    return np.array(list(replayed(Batch(case, choices.runs), choices)))
 
 
-def _replays(case: Case, choices: Choices) -> Iterator[Floats]:
-    """What the actions pay under other seeds."""
-    return (_paid(replace(case, seed=case.seed + 1 + n), choices) for n in range(REPLAYS))
+def _replays(case: Case, choices: Choices, count: int) -> Iterator[Floats]:
+    return (_paid(other, choices) for other in under_other_seeds(case, count))
 
 
 def _check_left_to_no_chance(table: Table, case: Case, choices: Choices) -> None:
     paid = _paid(case, choices)
-    for other in islice(_replays(case, choices), REPLAYS_TO_FIND_CHANCE):
+    for other in _replays(case, choices, REPLAYS_TO_FIND_CHANCE):
         if (by_chance := choices.counted & (other != paid)).any():
             problem = (
                 "has a payoff that chance decided, as in a tie, so the table must give the "
@@ -98,7 +94,7 @@ def _unexplained(case: Case, choices: Choices, given: Floats) -> tuple[Bools, Fl
     paid, counted = _paid(case, choices), choices.counted
     wrong, unmatched = _differ(given, paid, counted), counted.copy()
     by_chance = np.zeros(paid.shape, bool)
-    for other in _replays(case, choices) if wrong.any() else ():
+    for other in _replays(case, choices, REPLAYS) if wrong.any() else ():
         by_chance |= counted & (other != paid)
         wrong &= _differ(given, other, counted)
         unmatched &= _differ(paid, other, counted)

@@ -1,5 +1,6 @@
 """Sorts the rows of a table into subjects' histories, and finds whom each met."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 from typing import NamedTuple
@@ -24,15 +25,15 @@ def subjects_in(table: Table) -> list[Subject]:
     """Sessions and letter case part subjects only where they would otherwise repeat a round."""
     _check_filled(table)
     keys = ["run", "trader"] if table.is_by_run else ["subject"]
-    subjects: list[Subject] = []
+    subjects, repeats = list[Subject](), math.inf
     for by, any_case in product([keys, ["session", *keys]], [True, False]):
         found = _grouped(table, by, any_case)
-        if not subjects or _repeats(table, found) < _repeats(table, subjects):
-            subjects = found
-        if not _repeats(table, subjects):
+        if (fewer := _repeats(table, found)) < repeats:
+            subjects, repeats = found, fewer
+        if not repeats:
             break
     faults = [fault for subject in subjects for fault in _breaks(table, subject)]
-    if _repeats(table, subjects) > len(table.rows) / 10:
+    if repeats > len(table.rows) / 10:
         how = how_to_name("subject", "Session", *table.headers["subject"][-1:] or ["Subject"])
         faults.insert(0, Fault("", f"if several subjects share each name, part them with {how}"))
     if faults:

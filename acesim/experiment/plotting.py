@@ -88,12 +88,13 @@ def _plot_over_time(ax: Axes, results: "Results", name: str, cases: list[int]) -
     for number in cases:
         line = results.case_name(number) if len(cases) > 1 else alone
         series = results.of_case("series", number, runs)
-        stretches = entries[number]["stretches"]
-        steps = [(own["round"], of_measure(own["references"], name)) for own in stretches]
         course = across_runs(line, series, name, results.references(name, number))
-        courses.append(course._replace(steps=steps))
         if results.manifest["series"] and course.references and results.can_build(number):
-            courses[-1] = course.beside(Terms(results.without_rules(number)), name)
+            courses.append(course.beside(Terms(results.without_rules(number)), name))
+        else:
+            stretches = entries[number]["stretches"]
+            steps = [(own["round"], of_measure(own["references"], name)) for own in stretches]
+            courses.append(course._replace(steps=steps))
     title = _axes_in_words(results) + some if len(cases) > 1 else ""
     plot_series(ax, results.measures[name], courses, title)
 

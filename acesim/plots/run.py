@@ -63,9 +63,11 @@ class RunView:
 
     def references_along(self, axis: str, low: float, high: float) -> dict[str, float]:
         """For single traders' choices. Only a price compares: another measure may be a total."""
+        if axis != "price":
+            return {}
         found = {}
         benchmarks = self.market.benchmarks() if isinstance(self.market, GoodsMarket) else {}
-        for name, value in self.references("price").items() if axis == "price" else ():
+        for name, value in self.references("price").items():
             differ = np.ptp(benchmarks.get(f"{name.lower()}_prices") or 0) > 1e-6 * abs(value)
             if low <= value <= high:
                 found[f"{name}, mean" if differ else name] = value
