@@ -12,12 +12,13 @@ from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.market import Market
 from acesim.core.parameters import Entry
 from acesim.core.sums import in_order
-from acesim.markets.goods.benchmarks import Benchmark, Benchmarks, PureNash
+from acesim.markets.goods.benchmarks import Benchmark, Benchmarks
 from acesim.markets.goods.curves import best_quantity, crossing
 from acesim.markets.goods.demand import DemandCurve, Table
 from acesim.markets.goods.market import GoodsMarket, Producer, Trades
 from acesim.markets.goods.profits import profit
 from acesim.markets.grids import Grid
+from acesim.markets.pure_nash import PureNash
 
 
 class Cournot(GoodsMarket):

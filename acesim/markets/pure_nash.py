@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -13,6 +14,8 @@ MOST_PROFILES = 1_000_000
 # Foregone payoffs worked out in all, when not every profile is tried.
 BUDGET = 50_000_000
 
+PureNash = Literal["unique", "several", "found", "none", "none found"]
+
 
 def equilibria_of_table(payoffs: Floats) -> Integers:
     """[players, equilibria], from payoffs[player, first's action, second's action, ...]."""
@@ -22,24 +25,38 @@ def equilibria_of_table(payoffs: Floats) -> Integers:
     return np.argwhere(stable).T
 
 
+def status_of(found: Integers, complete: bool) -> PureNash:
+    """`complete` tells whether the equilibria found are all that exist."""
+    if not found.size:
+        return "none" if complete else "none found"
+    return "found" if not complete else "several" if found.shape[1] > 1 else "unique"
+
+
 @dataclass(frozen=True)
 class Game:
-    """A game that is given by functions of [players, profiles], as a market's payoffs are."""
+    """A game that is given by functions of [players, profiles], as a market's payoffs are.
+
+    Attributes:
+        budget: how many payoffs a search may work out.
+        foregone: each action's payoff to each player, if there is a quick way to them all.
+    """
 
     counts: Integers
     payoffs: Callable[[Integers], Floats]
-    foregone: Callable[[Integers], Floats]
+    budget: int = BUDGET
+    foregone: Callable[[Integers], Floats] | None = None
 
     @property
     def is_small(self) -> bool:
-        return len(self.counts) <= 20 and count_of(self.counts) <= MOST_PROFILES
-
-    def affords(self, profiles: int) -> bool:
-        return profiles * self._size <= BUDGET
+        return len(self.counts) <= 20 and count_of(self.counts) <= min(MOST_PROFILES, self.budget)
 
     @property
-    def _size(self) -> int:
+    def size(self) -> int:
+        """The payoffs that it takes to test one profile."""
         return len(self.counts) * int(self.counts.max())
+
+    def affords(self, profiles: int) -> bool:
+        return profiles * self.size <= self.budget
 
     def all_equilibria(self) -> Integers:
         """By trying every profile of a small game."""
@@ -48,31 +65,54 @@ class Game:
         return equilibria_of_table(table.reshape(-1, *self.counts))
 
     def equilibria_among(self, profiles: Integers) -> Integers:
-        stable = [~self._replies(part)[1].any(axis=0) for part in in_parts(profiles, self._size)]
-        return profiles[:, np.concatenate(stable)]
+        return profiles[:, self._moves(profiles, 0)[0] < 0]
 
     def equilibria_reached(self, starts: Integers) -> Integers:
         """Those that best replies, one player at a time, reach within the budget."""
-        affordable = max(1, BUDGET // self._size)
-        kept = np.linspace(0, starts.shape[1] - 1, min(starts.shape[1], max(1, affordable // 2)))
-        profiles, found = starts[:, kept.astype(int)], []
+        left = max(self.budget, self.size)
+        count = min(starts.shape[1], max(1, left // self.size // 2))
+        profiles, found = starts[:, np.linspace(0, starts.shape[1] - 1, count).astype(int)], []
         for turn in range(50 * len(self.counts)):
-            affordable -= profiles.shape[1]
-            if not profiles.size or affordable < 0:
+            if not 0 < profiles.shape[1] * self.size <= left:
                 break
-            answers = [self._replies(part) for part in in_parts(profiles, self._size)]
-            replies, gains = (np.hstack(each) for each in zip(*answers, strict=True))
-            moving = gains.any(axis=0)
-            found.append(profiles[:, ~moving])
-            movers = (np.roll(gains, -turn, axis=0).argmax(axis=0) + turn) % len(self.counts)
-            columns = np.arange(profiles.shape[1])
-            profiles[movers, columns] = replies[movers, columns]
-            profiles = np.unique(profiles[:, moving], axis=1)
-        return np.unique(np.hstack(found), axis=1)
+            movers, replies, work = self._moves(profiles, turn)
+            left, moving = left - work, np.flatnonzero(movers >= 0)
+            found.append(profiles[:, movers < 0])
+            profiles[movers[moving], moving] = replies[moving]
+            profiles = _distinct(profiles[:, moving])
+        return _distinct(np.hstack(found))
 
-    def _replies(self, profiles: Integers) -> tuple[Integers, Bools]:
-        """Each player's best reply, and whether it would gain by it."""
-        foregone = self.foregone(profiles)
-        played = np.take_along_axis(foregone, profiles[:, None], axis=1)[:, 0]
-        tolerance = TIE * np.abs(foregone).max(axis=1)
-        return foregone.argmax(axis=1), foregone.max(axis=1) > played + tolerance
+    def _moves(self, profiles: Integers, turn: int) -> tuple[Integers, Integers, int]:
+        """The first player from `turn` on that would gain, or −1; its reply; and the work done."""
+        players, columns = len(self.counts), np.arange(profiles.shape[1])
+        if self.foregone:
+            answers = [_replies(self.foregone(own), own) for own in in_parts(profiles, self.size)]
+            best, gains = (np.hstack(each) for each in zip(*answers, strict=True))
+            movers = (np.roll(gains, -turn, axis=0).argmax(axis=0) + turn) % players
+            work = len(columns) * self.size
+            return np.where(gains.any(axis=0), movers, -1), best[movers, columns], work
+        movers, replies, work = np.full(len(columns), -1), np.zeros(len(columns), np.int64), 0
+        for player in np.roll(np.arange(players), -turn):
+            count, asked = self.counts[player], profiles[:, columns]
+            tried = asked.repeat(count, axis=1)
+            tried[player] = np.tile(np.arange(count), len(columns))
+            payoffs = self.payoffs(tried)[player].reshape(-1, count).T
+            (best,), (gains,) = _replies(payoffs[None], asked[player, None])
+            movers[columns[gains]], replies[columns] = player, best
+            columns, work = columns[~gains], work + payoffs.size
+            if not columns.size:
+                break
+        return movers, replies, work
+
+
+def _replies(foregone: Floats, profiles: Integers) -> tuple[Integers, Bools]:
+    """Each player's best reply, and whether it would gain by it."""
+    played = np.take_along_axis(foregone, profiles[:, None], axis=1)[:, 0]
+    tolerance = TIE * np.abs(foregone).max(axis=1)
+    return foregone.argmax(axis=1), foregone.max(axis=1) > played + tolerance
+
+
+def _distinct(profiles: Integers) -> Integers:
+    """In order. As bytes, since `np.unique` along an axis is slow with many players."""
+    rows = np.ascontiguousarray(profiles.T, ">u4")
+    return profiles[:, np.unique(rows.view(f"V{4 * len(profiles)}"), return_index=True)[1]]

@@ -1,15 +1,15 @@
 """The competitive, Nash and collusive outcomes, as they are reported."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from acesim.core.arrays import Floats
 from acesim.markets.grids import tidy
+from acesim.markets.pure_nash import PureNash
 
 # Sums this close, as a share of revenue, are the same sum in another order.
 ROUNDING = 1e-10
 
-PureNash = Literal["unique", "several", "found", "none", "none found"]
 NOTES: dict[PureNash, str] = {
     "several": "There are several pure Nash equilibria on this grid. The benchmark is the least "
     "profitable, leaving out if possible those in which a seller prices below its cost.",

@@ -16,7 +16,7 @@ from acesim.core.errors import InputError
 from acesim.core.market import Market, Outcome, Unit
 from acesim.core.needs import Need
 from acesim.core.parameters import Amount, Entry
-from acesim.markets.goods.benchmarks import NOTES, ROUNDING, Benchmark, Benchmarks, PureNash
+from acesim.markets.goods.benchmarks import NOTES, ROUNDING, Benchmark, Benchmarks
 from acesim.markets.goods.curves import Curve, crossing
 from acesim.markets.goods.measures import MEASURES, TALLIES, tally
 from acesim.markets.goods.profits import profit
@@ -28,7 +28,7 @@ from acesim.markets.profiles import (
     all_profiles,
     count_of,
 )
-from acesim.markets.pure_nash import Game
+from acesim.markets.pure_nash import Game, PureNash, status_of
 
 
 class Producer(Entry):
@@ -151,7 +151,9 @@ class GoodsMarket(Market):
     def game(self) -> Game:
         """The market as a one-shot game. A seller that sits out has nothing to choose."""
         counts = np.where(self.taking_part, self.action_counts, 1)
-        return Game(counts, lambda each: self.profits(self.trade(each)), self.foregone_payoffs)
+        return Game(
+            counts, lambda each: self.profits(self.trade(each)), foregone=self.foregone_payoffs
+        )
 
     def nash_on_the_grid(
         self, starts: Integers, suspects: Integers | None = None
@@ -165,12 +167,12 @@ class GoodsMarket(Market):
         else:
             found, complete = game.equilibria_reached(starts), False
         if not found.size:
-            return None, "none" if complete else "none found"
+            return None, status_of(found, complete)
         trades = self.trade(np.ascontiguousarray(found))
         below_cost = (trades.prices < self.costs[:, None])[self.taking_part].any(axis=0)
         chosen = np.lexsort((self.profits(trades).sum(axis=0), below_cost))[0]
         nash = self.benchmark_of(self.trade(found[:, [chosen]].copy()))
-        return nash, "found" if not complete else "several" if found.shape[1] > 1 else "unique"
+        return nash, status_of(found, complete)
 
     def benchmarks(self) -> dict[str, Any]:
         return self.solved.document()
