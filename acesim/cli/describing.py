@@ -2,13 +2,14 @@
 
 import json
 from datetime import timedelta
+from itertools import groupby
 
 from rich.filesize import decimal
 
 from acesim.cli.terminal import fits, say, show_notes, show_table
 from acesim.experiment.cost import cost_of
 from acesim.experiment.job import Job
-from acesim.experiment.theory import benchmarks_by_stretch
+from acesim.experiment.theory import Predicted, benchmarks_by_stretch
 from acesim.experiment.wording import figure, summed_up
 from acesim.report.tables import benchmark_table
 from acesim.report.text import TextTable, transposed
@@ -33,10 +34,34 @@ def show_benchmarks(scenario: Scenario, as_json: bool) -> None:
     elif fits(table):
         show_table(table)
     else:
+        alike: dict[str, list[Predicted]] = {}
         for own in found:
-            title = f"Case {own.case}: {describe_labels(own.labels)}"
-            show_table(benchmark_table(own.benchmarks, title))
-    show_notes(summed_up(list({own.case: own.notes for own in found}.values())))
+            alike.setdefault(repr((own.labels.get("from_round"), own.benchmarks)), []).append(own)
+        for group in alike.values():
+            show_table(benchmark_table(group[0].benchmarks, _title(group)))
+    by_case = groupby(found, lambda own: own.case)
+    show_notes(summed_up([_notes(list(stretches)) for _, stretches in by_case]))
+
+
+def _title(group: list[Predicted]) -> str:
+    """For cases with the same benchmarks: their numbers, and the labels that they share."""
+    labels = group[0].labels.items()
+    shared = {k: v for k, v in labels if all(own.labels.get(k) == v for own in group)}
+    numbers = figure([own.case for own in group])
+    cases = f"Case {numbers}" if len(group) == 1 else f"{len(group):,} cases ({numbers})"
+    return f"{cases}: {describe_labels(shared)}" if shared else cases
+
+
+def _notes(stretches: list[Predicted]) -> list[str]:
+    """Of one case. A note that does not hold throughout names its stretch."""
+    notes = (
+        note
+        if all(note in each.notes for each in stretches)
+        else f"In the stretch from round {own.labels['from_round']:,}: {note}"
+        for own in stretches
+        for note in own.notes
+    )
+    return list(dict.fromkeys(notes))
 
 
 def show_size(scenario: Scenario) -> None:

@@ -192,6 +192,16 @@ class Market(Component, ABC):
         """What theory predicts, as JSON values."""
         return {}
 
+    def search_equilibria(
+        self, strategies: Mapping[int, Floats]
+    ) -> tuple[dict[str, Any], list[str]]:
+        """Further benchmarks, and notes on them, that take too long to work out for every run.
+
+        Only `equilibrium` asks for them. The players are all traders but those in `strategies`,
+        which gives each of those its chance of each action.
+        """
+        return {}, []
+
     def references(self) -> dict[str, dict[str, float | None]]:
         """The values to show beside the measures, as {name of a theory: {measure: value}}.
 

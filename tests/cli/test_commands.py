@@ -63,7 +63,9 @@ def test_equilibrium_gives_each_state_a_line(command):
 
 
 def test_equilibrium_as_json(command):
-    assert json.loads(command("equilibrium", "electricity", "--json")) == {
+    found = json.loads(command("equilibrium", "electricity", "--json"))
+    assert found["pure_nash"] == "found"
+    assert {key: value for key, value in found.items() if "nash" not in key} == {
         "weighted_price": 14,
         "consumer_cost": 280,
         "production_cost": 220,

@@ -35,6 +35,7 @@ from acesim.markets.double_auction.measures import (
     compare,
     compare_costs,
 )
+from acesim.markets.double_auction.nash import nash_benchmarks
 from acesim.markets.double_auction.offers import Offers, default_span, true_price
 from acesim.markets.double_auction.order_book import OrderBook
 from acesim.markets.double_auction.portfolio_book import CHOICES, PortfolioBook
@@ -119,7 +120,7 @@ class DoubleAuction(Market):
         self.capacities = np.empty(len(self.units))  # as far as the floor and cap admit them
 
         uniform, pro_rata = parameters.pricing == "uniform", parameters.ties == "pro-rata"
-        k = 0.0 if parameters.pricing == "pay-as-bid" else parameters.k or 0.0
+        self.k = k = 0.0 if parameters.pricing == "pay-as-bid" else float(parameters.k or 0)
         terms, true = (self.capacities, self.prices.now, buyers), self.prices.now
         if offers.by_markup.any() or offers.withheld.any() or self.details != DETAILS:
             self.book = PortfolioBook(
@@ -249,6 +250,11 @@ class DoubleAuction(Market):
         names = [trader.name for trader in self.traders]
         means = self.equilibria.means(range(1, self.period + 1))
         return means | concentration(capacities, self.owners, self.buyers, names)
+
+    def search_equilibria(
+        self, strategies: Mapping[int, Floats]
+    ) -> tuple[dict[str, Any], list[str]]:
+        return nash_benchmarks(self, strategies)
 
     def references(self) -> dict[str, dict[str, float | None]]:
         return self.references_over(range(1, self.period + 1))

@@ -1,0 +1,155 @@
+"""The rounds of one band as a one-shot game, in which each player holds one action throughout."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from acesim.core.arrays import Floats, Integers
+from acesim.core.choice import TIE
+from acesim.markets.double_auction.expectation import APPROXIMATED, STEPS, expected_sums
+from acesim.markets.double_auction.order_book import residue_of
+from acesim.markets.profiles import all_profiles, count_of, in_parts
+from acesim.markets.pure_nash import Game
+
+if TYPE_CHECKING:
+    from acesim.markets.double_auction.market import DoubleAuction
+
+MOST_DRAWS, MOST_STARTS, STARTS_TIMED = 200, 200, 8
+# For one band: the numbers held in memory, and the profiles whose payoffs are worked out.
+MOST_NUMBERS, MOST_CLEARINGS = 30_000_000, 1_000_000
+
+
+class TooLargeError(Exception):
+    """Not even one profile could be tested against every deviation."""
+
+
+class Others:
+    """The traders that keep to their rules, from each one's chance of each action.
+
+    Attributes:
+        actions: [draws, traders]: every combination that they may play, or a fixed sample.
+        chances: of each draw.
+    """
+
+    def __init__(self, strategies: Mapping[int, Floats], traders: int) -> None:
+        self.players = np.setdiff1d(np.arange(traders), list(strategies))
+        played = {trader: np.flatnonzero(own) for trader, own in strategies.items()}
+        mixing = [trader for trader, own in played.items() if len(own) > 1]
+        counts = np.array([1, *(len(played[trader]) for trader in mixing)])
+        self.sampled = count_of(counts) > MOST_DRAWS
+        draws = MOST_DRAWS if self.sampled else int(counts.prod())
+        self.actions = np.zeros((draws, traders), np.int64)
+        self.actions[:, list(played)] = [own[0] for own in played.values()]
+        self.chances = np.full(draws, 1 / draws if self.sampled else 1.0)
+        if self.sampled:  # a Latin hypercube, in which each trader's own frequencies are right
+            order, middles = np.random.default_rng(0), (np.arange(draws) + 0.5) / draws
+            for trader in mixing:
+                actions = strategies[trader].cumsum().searchsorted(middles)
+                self.actions[:, trader] = order.permutation(actions)
+        else:
+            for trader, places in zip(mixing, all_profiles(counts)[1:], strict=True):
+                self.actions[:, trader] = played[trader][places]
+                self.chances *= strategies[trader][self.actions[:, trader]]
+
+
+class BandGame:
+    """A profile is one action for each player, as a column."""
+
+    def __init__(self, market: "DoubleAuction", periods: Integers, others: Others) -> None:
+        offers, buyers, units = market.offers, market.buyers, len(market.units)
+        per_unit = max(len(others.chances), offers.levels.shape[1] if market.prices.varies else 1)
+        if len(periods) * units * per_unit > MOST_NUMBERS:
+            raise TooLargeError
+        self._market, self._others, self.approximated = market, others, False
+        true, tables = _distinct(market.prices.over(periods))
+        capacities = market.supplies.over(periods) * offers.admitted(true)[tables]
+        present = np.bincount(market.owners, capacities.max(axis=0)) > 0
+        self.counts = np.where(present, market.action_counts, 1)[others.players]
+
+        signs = np.where(np.arange(units) < buyers, -1.0, 1.0)
+        order = np.array([np.lexsort((signs * own, market.owners)) for own in true])
+        asked = np.array([offers.prices(own)[rows] for own, rows in zip(true, order, strict=True)])
+        costs = np.take_along_axis(signs * true, order, axis=1)
+        self._book = (np.sort(market.owners), buyers, signs[:, None] * asked, costs)
+        # Sorted by the sellers' side first, whose queue is the longer as a rule.
+        capacities = np.take_along_axis(capacities, order[tables], axis=1)
+        rows, places = _distinct(np.column_stack([tables, capacities[:, ::-1]]))
+        tables, capacities = rows[:, 0].astype(np.int64), rows[:, :0:-1].copy()
+        moved = np.diff(capacities, axis=0, prepend=np.nan) != 0
+        changed = np.logical_or.reduceat(moved, [0, buyers], axis=1)
+        changed |= np.diff(tables, prepend=-1)[:, None] != 0
+        self._periods = (tables, capacities, np.bincount(places).astype(float), changed)
+        sizes = np.bincount(self._book[0], self._periods[2] @ capacities)
+        self._noise = (TIE / 100 * np.abs(costs).max() * sizes)[others.players, None]
+
+    def sums(self, profiles: Integers) -> Floats:
+        """[traders and then the kernel's totals, profiles]: expected sums over the rounds."""
+        market, others, found = self._market, self._others, []
+        shares = (market.offers.withheld, market.offers.share_counts)
+        pro_rata, residue = market.parameters.ties == "pro-rata", residue_of(len(market.units))
+        rules = (market.k, pro_rata, market.parameters.pricing == "uniform", residue)
+        draws, traders = others.actions.shape
+        for part in in_parts(profiles, draws * traders):
+            actions = others.actions[:, None].repeat(part.shape[1], axis=1)
+            actions[:, :, others.players] = part.T
+            terms = (self._book, self._periods, shares, rules)
+            sums = expected_sums(actions.reshape(-1, traders), *terms)
+            found.append(
+                np.einsum("d,dpr->rp", others.chances, sums.reshape(draws, -1, sums.shape[1]))
+            )
+        self.approximated |= any(own[APPROXIMATED].any() for own in found)
+        return np.hstack(found)
+
+    def payoffs(self, profiles: Integers) -> Floats:
+        """A profit that is only a rounding error is 0, or it would count as a gain."""
+        parts = in_parts(profiles, len(self._market.traders))
+        profits = np.hstack([self.sums(part)[self._others.players] for part in parts])
+        return np.where(np.abs(profits) > self._noise, profits, 0.0)
+
+    def equilibria(self, steps: float) -> tuple[Integers, bool]:
+        """Those that about so many steps of work find, and whether they are all that exist."""
+        starts = self._starts()
+        timed = self.sums(starts[:, :STARTS_TIMED])[STEPS].mean() * len(self._others.chances)
+        game = Game(self.counts, self.payoffs, min(int(steps / timed), MOST_CLEARINGS))
+        if game.is_small:
+            return game.all_equilibria(), True
+        if not game.affords(1):
+            raise TooLargeError
+        # Few enough that each can be followed through some rounds of replies.
+        return game.equilibria_reached(starts[:, : max(1, game.budget // game.size // 8)]), False
+
+    def _starts(self) -> Integers:
+        """Four kinds in turn, so that a search that can afford few still has some of each.
+
+        All offer near one price, or all shade their offers alike, or one shades its own in full
+        while the others do not, or all choose at random.
+        """
+        market, players, count = self._market, self._others.players, MOST_STARTS // 4
+        owners, buyers, asked, _ = self._book
+        shares, top = (
+            market.offers.share_counts[players, None],
+            market.offers.counts[players, None] - 1,
+        )
+        # A buyer's keenest price is its last, and anyone's keenest markup its first.
+        falling = ((players <= owners[buyers - 1]) & ~market.offers.by_markup[players])[:, None]
+        spread = np.append([0.0, 1.0], np.arange(1, count - 1) * (5**0.5 - 1) / 2 % 1)
+        alone = np.arange(len(players))[:, None] == np.arange(count) % len(players)
+        shaded = [np.rint(top * each).astype(np.int64) for each in (spread, alone)]
+        levels = [np.where(falling, top - each, each) for each in shaded]
+
+        own = asked[0, owners.searchsorted(players)]
+        own = np.where((players <= owners[buyers - 1])[:, None], -own, own)
+        prices = np.quantile(own, np.roll(spread, -2))
+        near = np.array([np.abs(own - price).argmin(axis=1) for price in prices]).T
+        anyhow = np.random.default_rng(0).integers(self.counts[:, None], size=near.shape)
+        kinds = [levels[0] * shares, near * shares, levels[1] * shares, anyhow]
+        return np.stack(kinds, axis=2).reshape(len(players), -1) % self.counts[:, None]
+
+
+def _distinct(rows: Floats) -> tuple[Floats, Integers]:
+    """The distinct rows in order, and each row's place among them."""
+    varying = np.ptp(rows, axis=0) > 0
+    varying[0] = True
+    _, firsts, places = np.unique(rows[:, varying], axis=0, return_index=True, return_inverse=True)
+    return rows[firsts], places.ravel()
