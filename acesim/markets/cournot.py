@@ -96,21 +96,22 @@ class Cournot(GoodsMarket):
         if self.taking_part.sum() < 2:
             nash = replace(collusive, quantities=np.where(self.taking_part, volume, 0.0))
             return Benchmarks(self.competitive(demand, supply), nash, collusive, "unique")
-        found, status = self._nash()
-        return Benchmarks(self.competitive(demand, supply), found, collusive, status)
+        found, status, extremes = self._nash()
+        return Benchmarks(self.competitive(demand, supply), found, collusive, status, extremes)
 
-    def _nash(self) -> tuple[Benchmark | None, PureNash]:
+    def _nash(self) -> tuple[Benchmark | None, PureNash, list[Benchmark]]:
         demand = self.demand
         if isinstance(self.parameters.demand, Table):
             alike = np.tile(np.arange(self.quantities.shape[1]), (len(self.units), 1))
-            nash, status = self.nash_on_the_grid(alike)
-            return nash and replace(nash, prices=None), status
+            nash, status, extremes = self.nash_on_the_grid(alike)
+            return nash and replace(nash, prices=None), status, extremes
         # Selling one more unit lowers the price of all the seller's others, as a cost would.
         fall = demand.prices[0] / demand.most
         price = demand.price_at(crossing(demand, self.supply(demand, fall))[0])
         made = np.clip((price - self.costs) / (self.slopes + fall), 0, self.capacities)[:, None]
         trades = Trades(np.full_like(made, price), made, made, demand.area(made.sum(axis=0)))
-        return replace(self.benchmark_of(trades), prices=None), "unique"
+        extremes = self.extremes_near(made[:, 0], self.quantities)
+        return replace(self.benchmark_of(trades), prices=None), "unique", extremes
 
     def notes(self, learners: Bools) -> list[str]:
         notes, nash = super().notes(learners), self.solved.nash

@@ -162,7 +162,7 @@ def test_a_large_tie_of_unlike_traders_is_owned_up_to():
 
 
 def plain_round(offers, order, pricing, k, pro_rata):
-    """Each trader's profit, the volume and the turnover. An offer is (trader, ±1, true, price, size)."""
+    """Profits, volume and turnover. An offer is (trader, ±1, true, price, size)."""
     queues = []
     for sign in (-1, 1):
         own = [each for each in offers if each[1] == sign and each[4]]

@@ -1,6 +1,8 @@
 """The competitive, Nash and collusive outcomes, as they are reported."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isclose
 from typing import Any
 
 from acesim.core.arrays import Floats
@@ -51,10 +53,19 @@ class Benchmark:
 
 @dataclass(frozen=True)
 class Benchmarks:
+    """What theory predicts.
+
+    Attributes:
+        extremes: the equilibria on the grid at which some measure is lowest or highest.
+        gain_from_nash_alone: whether profit gain is measured from `nash` and ignores those.
+    """
+
     competitive: Benchmark
     nash: Benchmark | None
     collusive: Benchmark
     pure_nash: PureNash
+    extremes: Sequence[Benchmark] = ()
+    gain_from_nash_alone: bool = False
 
     @property
     def by_name(self) -> dict[str, Benchmark | None]:
@@ -66,9 +77,16 @@ class Benchmarks:
         return max(self.competitive.surplus, 0.0)
 
     @property
+    def no_gain(self) -> tuple[float, float]:
+        """The least and the most profit at which profit gain is 0."""
+        equilibria = [self.nash, *(() if self.gain_from_nash_alone else self.extremes)]
+        profits = [each.profit if each else 0.0 for each in equilibria]
+        return min(profits), max(profits)
+
+    @property
     def gain_from_collusion(self) -> float:
         """0 where there is none, or no Nash profit to measure it from."""
-        gain = self.collusive.profit - self.nash.profit if self.nash else 0.0
+        gain = self.collusive.profit - self.no_gain[1] if self.nash else 0.0
         return gain if gain > ROUNDING * self.collusive.revenue else 0.0
 
     def measures_at(self, outcome: Benchmark | None) -> dict[str, float | None]:
@@ -82,6 +100,44 @@ class Benchmarks:
             "seller_profit": tidy(outcome.profit),
         }
 
+    @property
+    def nash_range(self) -> dict[str, dict[str, float | None]]:
+        """Each measure's "low" and "high" over the equilibria. A rounding error is no range."""
+        low, high = self.measures_at(self.nash), self.measures_at(self.nash)
+        for outcome in self.extremes:
+            for name, value in self.measures_at(outcome).items():
+                for end, pick in ((low, min), (high, max)):
+                    known = end[name]
+                    if value is not None and (known is None or not isclose(value, known)):
+                        end[name] = value if known is None else pick(value, known)
+        return {"low": low, "high": high}
+
+    @property
+    def has_range(self) -> bool:
+        low, high = self.nash_range.values()
+        return low != high
+
+    @property
+    def range_note(self) -> str:
+        """Without figures, so that the cases of a sweep share it."""
+        note = "Nash, low and high are each measure's range over the equilibria"
+        if self.pure_nash == "unique":
+            note += ": the exact one, and those found on the grid"
+        if self.gain_from_nash_alone:
+            return (
+                f"{note}. Profit gain is measured from the exact one, so a gain within that range "
+                "is no sign of collusion."
+            )
+        return f"{note}. Profit gain is 0 throughout that range."
+
+    def gain_at(self, profit: float | None) -> float | None:
+        if profit is None or not self.gain_from_collusion:
+            return None
+        nearest = min(max(profit, self.no_gain[0]), self.no_gain[1])
+        return (
+            0.0 if isclose(profit, nearest) else tidy((profit - nearest) / self.gain_from_collusion)
+        )
+
     def document(self) -> dict[str, Any]:
         values: dict[str, Any] = {"pure_nash": self.pure_nash}
         for name, outcome in self.by_name.items():
@@ -90,4 +146,7 @@ class Benchmarks:
                 by_seller = getattr(outcome, key, None)
                 if by_seller is not None and len(by_seller) > 1:
                     values[f"{name}_{key}"] = [tidy(value) for value in by_seller]
+        ends = self.nash_range
+        for key in ("price", "volume", "seller_profit"):
+            values |= {f"nash_{key}_{end}": own[key] for end, own in ends.items()}
         return values

@@ -30,6 +30,9 @@ from acesim.markets.profiles import (
 )
 from acesim.markets.pure_nash import Game, PureNash, status_of
 
+# Every run waits for the search of the grid around an exact equilibrium, so it is kept short.
+NEARBY_BUDGET = 1_000_000
+
 
 class Producer(Entry):
     cost: Amount = Field(description="The marginal cost of its first unit")
@@ -122,7 +125,7 @@ class GoodsMarket(Market):
         profits = self.profits(trades)
         tallies = tally(
             *(trades.prices, trades.sold, profits, trades.worth),
-            *(solved.best_surplus, solved.nash.profit if solved.nash else 0.0),
+            *(solved.best_surplus, solved.no_gain),
             *(solved.gain_from_collusion, solved.competitive.profit, ROUNDING),
         )
         return Outcome(profits, tallies, self.details_of(trades, profits))
@@ -157,8 +160,11 @@ class GoodsMarket(Market):
 
     def nash_on_the_grid(
         self, starts: Integers, suspects: Integers | None = None
-    ) -> tuple[Benchmark | None, PureNash]:
-        """`suspects` are known to include every equilibrium. `starts` serve a large game."""
+    ) -> tuple[Benchmark | None, PureNash, list[Benchmark]]:
+        """The benchmark, what the search found, and the extreme equilibria.
+
+        `suspects` are known to include every equilibrium. `starts` serve a large game.
+        """
         game, complete = self.game, True
         if game.is_small:
             found = game.all_equilibria()
@@ -167,12 +173,46 @@ class GoodsMarket(Market):
         else:
             found, complete = game.equilibria_reached(starts), False
         if not found.size:
-            return None, status_of(found, complete)
+            return None, status_of(found, complete), []
         trades = self.trade(np.ascontiguousarray(found))
         below_cost = (trades.prices < self.costs[:, None])[self.taking_part].any(axis=0)
         chosen = np.lexsort((self.profits(trades).sum(axis=0), below_cost))[0]
         nash = self.benchmark_of(self.trade(found[:, [chosen]].copy()))
-        return nash, status_of(found, complete)
+        return nash, status_of(found, complete), self._extremes(found)
+
+    def extremes_near(
+        self, exact: Floats, grids: Floats, second: Integers | int = 0
+    ) -> list[Benchmark]:
+        """The grid's extreme equilibria, where theory gives each seller an `exact` value.
+
+        `grids` are the first axis of each seller's actions, and `second` its place on any other.
+        Best replies start from around those values, with some sellers above and the rest below.
+        """
+        game, sellers = replace(self.game, budget=NEARBY_BUDGET), len(self.units)
+        if count_of(game.counts) <= MOST_TABULATED:
+            return self._extremes(game.all_equilibria())
+        above = np.arange(sellers)[:, None] < np.linspace(0, sellers, min(sellers, 8) + 1)
+        steps = np.column_stack([np.full(sellers, -2), above, np.full(sellers, 3)])
+        places = ((grids <= exact[:, None]).sum(axis=1)[:, None] - 1 + steps).clip(
+            0, grids.shape[1] - 1
+        )
+        starts = places * (self.action_counts[0] // grids.shape[1]) + np.reshape(second, (-1, 1))
+        return self._extremes(game.equilibria_reached(starts * self.taking_part[:, None]))
+
+    def _extremes(self, found: Integers) -> list[Benchmark]:
+        if not found.size or self.taking_part.sum() < 2:
+            return []
+        trades = self.trade(np.ascontiguousarray(found))
+        profits = self.profits(trades)
+        tallies = tally(
+            trades.prices, trades.sold, profits, trades.worth, 0.0, (0.0, 0.0), 0.0, 0.0, 0.0
+        )
+        rows = tallies[
+            [TALLIES.index(name) for name in ("price", "volume", "surplus", "seller_profit")]
+        ]
+        # A price is NaN where nothing is sold, and NaN sorts last.
+        places = np.unique(np.vstack([rows, -rows]).argsort(axis=1)[:, 0])
+        return [self.benchmark_of(self.trade(found[:, [place]].copy())) for place in places]
 
     def benchmarks(self) -> dict[str, Any]:
         return self.solved.document()
@@ -182,14 +222,23 @@ class GoodsMarket(Market):
         outcomes = {name.capitalize(): each for name, each in solved.by_name.items() if each}
         if len(self.units) == 1:
             outcomes = {"Competitive": solved.competitive, "Monopoly": solved.collusive}
-        references = {name: solved.measures_at(each) for name, each in outcomes.items()}
-        if solved.gain_from_collusion and len(self.units) > 1:
-            references["Nash"]["profit_gain"], references["Collusive"]["profit_gain"] = 0.0, 1.0
+        references = {}
+        for name, outcome in outcomes.items():
+            references[name] = solved.measures_at(outcome)
+            if name == "Nash" and solved.has_range:
+                references |= {f"Nash, {end}": own for end, own in solved.nash_range.items()}
+        for name, own in references.items():
+            if solved.gain_from_collusion and name not in ("Competitive", "Monopoly"):
+                own["profit_gain"] = (
+                    1.0 if name == "Collusive" else solved.gain_at(own["seller_profit"])
+                )
         return references
 
     def notes(self, learners: Bools) -> list[str]:
         status = self.solved.pure_nash
         notes = [NOTES[status]] if status in NOTES and len(self.units) > 1 else []
+        if self.solved.has_range:
+            notes.append(self.solved.range_note)
         if not self.solved.best_surplus:
             notes.append("There is no surplus to be had, so efficiency does not exist.")
         return notes

@@ -20,7 +20,8 @@ MEASURES: tuple[Measure, ...] = (
     Measure("seller_profit", "Of all sellers together", unit=INCOME),
     Measure(
         "profit_gain",
-        "(profit − Nash profit) / (collusive profit − Nash profit), where those two differ",
+        "(profit − the nearest Nash profit) / (collusive profit − the highest Nash profit), where "
+        "those two differ; so 0 within the range of equilibria. Logit demand has one Nash profit",
         unit="ratio",
         tally="over_nash",
         per="gain_from_collusion",
@@ -48,7 +49,7 @@ def tally(
     profits: Floats,
     worth: Floats,
     best_surplus: float,
-    nash_profit: float,
+    nash_profits: tuple[float, float],
     gain_from_collusion: float,
     competitive_profit: float,
     rounding: float,
@@ -64,9 +65,12 @@ def tally(
         surplus = worth[run] - revenue + earned
         if abs(surplus - best_surplus) <= rounding * best_surplus:
             surplus = best_surplus
+        over_nash = earned - min(max(earned, nash_profits[0]), nash_profits[1])
+        if abs(over_nash) <= rounding * revenue:
+            over_nash = 0.0
         values = (
             revenue / volume, volume, surplus, earned, worth[run] - revenue,
-            earned - nash_profit, earned - competitive_profit, best_surplus, gain_from_collusion,
+            over_nash, earned - competitive_profit, best_surplus, gain_from_collusion,
             max(competitive_profit, 0.0),
         )  # fmt: skip
         for row, value in enumerate(values):

@@ -168,17 +168,25 @@ class PostedPrice(GoodsMarket):
             replace(each, cost=each.cost + sunk)
             for each in (self.competitive(demand, supply), cartel)
         )
-        nash, status = self.nash_on_the_grid(self._alike(), self._suspects())
+        nash, status, extremes = self.nash_on_the_grid(self._alike(), self._suspects())
         alone = self.taking_part.sum() == 1
-        return Benchmarks(competitive, nash, nash if alone and nash else collusive, status)
+        return Benchmarks(
+            competitive, nash, nash if alone and nash else collusive, status, extremes
+        )
 
     def _solve_logit(self, buyers: LogitBuyers) -> Benchmarks:
-        outcomes = []
-        for prices, sold in self._equilibria(buyers):
+        """Profit gain keeps the definition of Calvano and others (2020), from the exact profit."""
+        outcomes, exact = [], self._equilibria(buyers)
+        for prices, sold in exact:
             column, made = sold[:, None], self.stocks if self._sunk else sold[:, None]
             trades = Trades(prices[:, None], column, made, buyers.worth(column))
             outcomes.append(self.benchmark_of(trades))
-        return Benchmarks(outcomes[0], outcomes[1], outcomes[2], "unique")
+        (competitive, nash, collusive), (prices, sold) = outcomes, exact[1]
+        enough = np.abs(self.stocks - sold[:, None]).argmin(axis=1)
+        extremes = self.extremes_near(prices, self.prices[None], enough)
+        return Benchmarks(
+            competitive, nash, collusive, "unique", extremes, gain_from_nash_alone=True
+        )
 
     def _alike(self) -> Integers:
         """Profiles in which all post one price, or their own cost if that is higher."""
