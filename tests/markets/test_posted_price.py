@@ -227,6 +227,31 @@ def test_a_seller_can_leave_the_mesa_model_and_a_cost_can_change():
     assert model.benchmarks["collusive_price"] == model.traders["seller-1"].offer == 7
 
 
+def around_the_benchmarks(**event):
+    top = {"events": [{"round": 2, **event}]} if event else {}
+    market = {"demand": CALVANO, "prices": {"count": 15, "margin": 0.1}}
+    return beans([{"cost": 1, "count": 2}], {"type": "fixed", "position": 10}, 2, top=top, **market)
+
+
+def test_a_grid_around_the_benchmarks_stays_when_costs_change():
+    price = pytest.approx(1.47293 + (1.92498 - 1.47293) * (1.2 * 10 / 14 - 0.1), abs=1e-5)
+    results = acesim.run(around_the_benchmarks(**{"sellers.cost": 1.3}))
+    assert results.series["price"].tolist() == [price, price]
+    assert results.market(0).prices[10] == price
+    model = acesim.MarketModel(around_the_benchmarks())
+    model.step()
+    model.traders["seller-1"].cost = 1.3
+    model.step()
+    assert model.traders["seller-1"].offer == price
+
+
+def test_an_event_that_sets_the_prices_lays_the_grid_anew():
+    event = {"sellers.cost": 1.3, "market.prices": {"count": 15, "margin": 0}}
+    market = acesim.run(around_the_benchmarks(**event)).market(0)
+    ends = [market.benchmarks()[f"{name}_price"] for name in ("nash", "collusive")]
+    assert market.prices[[0, -1]] == pytest.approx(ends)
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [

@@ -40,6 +40,8 @@ class PostedPrice(GoodsMarket):
 
     parameters: keys.PostedPriceParameters
     buyers: CheapestFirst | LogitBuyers
+    prices: Floats
+    _prices_as_given: object = None
 
     def prepare_actions(self) -> list[Actions]:
         parameters, demand = self.parameters, self.parameters.demand
@@ -61,6 +63,7 @@ class PostedPrice(GoodsMarket):
             self.prices = points_of(parameters.prices)
             self.check_size(len(self.prices))
             self.buyers = CheapestFirst(demand, self.prices, self.taking_part)
+        self._prices_as_given = parameters.prices
         if parameters.quantities is None:
             self.stocks = self.capacities[:, None].copy()
             return [Actions({"price": self.prices})] * len(self.units)
@@ -71,6 +74,8 @@ class PostedPrice(GoodsMarket):
         grid = self.parameters.prices
         if not isinstance(grid, keys.AroundBenchmarks):
             return points_of(grid)
+        if grid == self._prices_as_given:
+            return self.prices  # or a change in one cost would move the price of every action
         buyers = LogitBuyers(demand, qualities, np.zeros(1), self.taking_part)
         _, nash, collusive = (prices[self.taking_part] for prices, _ in self._equilibria(buyers))
         low, high = nash.min(initial=np.inf), collusive.max(initial=0.0)
