@@ -5,13 +5,14 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
-from support import ROOT, RTS_GMLC, needs
+from support import ROOT, RTS_GMLC, electricity, needs
 
 import acesim
 from acesim.cli.describing import show_benchmarks
 from acesim.experiment.theory import benchmarks_by_stretch
 from acesim.markets.double_auction import DoubleAuction, band_game
-from acesim.markets.double_auction.band_game import BandGame, Others
+from acesim.markets.double_auction.band_game import BandGame
+from acesim.markets.double_auction.others import Others
 
 LEARNS = "modified-roth-erev"
 
@@ -296,6 +297,15 @@ def test_the_search_equals_brute_force(buyers, sellers, rules, two_sided, banded
         markups = np.reshape(list(found["nash_markups"].values()), (-1, len(bands)))
         for shown, own in zip(markups.T, by_band, strict=True):
             assert (*[0] * (not two_sided), *shown) in own
+
+
+@pytest.mark.parametrize("pricing", ["uniform", "discriminatory", "pay-as-bid"])
+def test_offers_held_within_a_floor_and_cap_pay_what_the_market_pays(pricing):
+    keys = {"market__price_floor": 13, "market__price_cap": 30, "market__ties": "pro-rata"}
+    market = electricity(market__pricing=pricing, **keys).cases[0].build_market()
+    profiles = np.random.default_rng(0).integers(30, size=(9, 500))
+    payoffs = BandGame(market, np.arange(1), Others({}, 9)).payoffs(profiles)
+    assert payoffs == pytest.approx(market.book.clear(profiles)[0][2])
 
 
 @needs(RTS_GMLC / "thermal_fleet.csv")

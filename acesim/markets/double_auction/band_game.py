@@ -1,6 +1,5 @@
 """The rounds of one band as a one-shot game, in which each player holds one action throughout."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,48 +8,20 @@ from acesim.core.arrays import Floats, Integers
 from acesim.core.choice import TIE
 from acesim.markets.double_auction.expectation import APPROXIMATED, STEPS, expected_sums
 from acesim.markets.double_auction.order_book import residue_of
-from acesim.markets.profiles import all_profiles, count_of, in_parts
+from acesim.markets.double_auction.others import Others
+from acesim.markets.profiles import in_parts
 from acesim.markets.pure_nash import Game
 
 if TYPE_CHECKING:
     from acesim.markets.double_auction.market import DoubleAuction
 
-MOST_DRAWS, MOST_STARTS, STARTS_TIMED = 200, 200, 8
+MOST_STARTS, STARTS_TIMED = 200, 8
 # For one band: the numbers held in memory, and the profiles whose payoffs are worked out.
 MOST_NUMBERS, MOST_CLEARINGS = 30_000_000, 1_000_000
 
 
 class TooLargeError(Exception):
     """Not even one profile could be tested against every deviation."""
-
-
-class Others:
-    """The traders that keep to their rules, from each one's chance of each action.
-
-    Attributes:
-        actions: [draws, traders]: every combination that they may play, or a fixed sample.
-        chances: of each draw.
-    """
-
-    def __init__(self, strategies: Mapping[int, Floats], traders: int) -> None:
-        self.players = np.setdiff1d(np.arange(traders), list(strategies))
-        played = {trader: np.flatnonzero(own) for trader, own in strategies.items()}
-        mixing = [trader for trader, own in played.items() if len(own) > 1]
-        counts = np.array([1, *(len(played[trader]) for trader in mixing)])
-        self.sampled = count_of(counts) > MOST_DRAWS
-        draws = MOST_DRAWS if self.sampled else int(counts.prod())
-        self.actions = np.zeros((draws, traders), np.int64)
-        self.actions[:, list(played)] = [own[0] for own in played.values()]
-        self.chances = np.full(draws, 1 / draws if self.sampled else 1.0)
-        if self.sampled:  # a Latin hypercube, in which each trader's own frequencies are right
-            order, middles = np.random.default_rng(0), (np.arange(draws) + 0.5) / draws
-            for trader in mixing:
-                actions = strategies[trader].cumsum().searchsorted(middles)
-                self.actions[:, trader] = order.permutation(actions)
-        else:
-            for trader, places in zip(mixing, all_profiles(counts)[1:], strict=True):
-                self.actions[:, trader] = played[trader][places]
-                self.chances *= strategies[trader][self.actions[:, trader]]
 
 
 class BandGame:
@@ -120,31 +91,26 @@ class BandGame:
         return game.equilibria_reached(starts[:, : max(1, game.budget // game.size // 8)]), False
 
     def _starts(self) -> Integers:
-        """Four kinds in turn, so that a search that can afford few still has some of each.
-
-        All offer near one price, or all shade their offers alike, or one shades its own in full
-        while the others do not, or all choose at random.
-        """
-        market, players, count = self._market, self._others.players, MOST_STARTS // 4
+        """Four kinds in turn, so that a search that can afford few still has some of each."""
+        offers, players, count = self._market.offers, self._others.players, MOST_STARTS // 4
         owners, buyers, asked, _ = self._book
-        shares, top = (
-            market.offers.share_counts[players, None],
-            market.offers.counts[players, None] - 1,
-        )
-        # A buyer's keenest price is its last, and anyone's keenest markup its first.
-        falling = ((players <= owners[buyers - 1]) & ~market.offers.by_markup[players])[:, None]
-        spread = np.append([0.0, 1.0], np.arange(1, count - 1) * (5**0.5 - 1) / 2 % 1)
-        alone = np.arange(len(players))[:, None] == np.arange(count) % len(players)
-        shaded = [np.rint(top * each).astype(np.int64) for each in (spread, alone)]
-        levels = [np.where(falling, top - each, each) for each in shaded]
+        buying, top = (players <= owners[buyers - 1])[:, None], offers.counts[players, None] - 1
 
-        own = asked[0, owners.searchsorted(players)]
-        own = np.where((players <= owners[buyers - 1])[:, None], -own, own)
-        prices = np.quantile(own, np.roll(spread, -2))
-        near = np.array([np.abs(own - price).argmin(axis=1) for price in prices]).T
-        anyhow = np.random.default_rng(0).integers(self.counts[:, None], size=near.shape)
-        kinds = [levels[0] * shares, near * shares, levels[1] * shares, anyhow]
-        return np.stack(kinds, axis=2).reshape(len(players), -1) % self.counts[:, None]
+        def shading(shares: Floats) -> Integers:
+            """A buyer's keenest price is its last, and anyone's keenest markup its first."""
+            steps = np.rint(top * shares).astype(np.int64)
+            return np.where(buying & ~offers.by_markup[players, None], top - steps, steps)
+
+        # Steps of the golden ratio, so that the first few are already spread out.
+        spread = np.append([0.0, 1.0], np.arange(1, count - 1) * (5**0.5 - 1) / 2 % 1)
+        prices = np.where(buying, -1, 1) * asked[0, owners.searchsorted(players)]
+        targets = np.quantile(prices, np.roll(spread, -2))
+        near_one_price = np.array([np.abs(prices - each).argmin(axis=1) for each in targets]).T
+        one_alone = shading(np.eye(len(players), count))
+        levels = np.stack([shading(spread), near_one_price, one_alone], axis=2)
+        at_random = np.random.default_rng(0).integers(self.counts[:, None], size=one_alone.shape)
+        starts = np.dstack([levels * offers.share_counts[players, None, None], at_random])
+        return starts.reshape(len(players), -1) % self.counts[:, None]
 
 
 def _distinct(rows: Floats) -> tuple[Floats, Integers]:

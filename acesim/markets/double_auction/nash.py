@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from acesim.core.arrays import Floats, Integers
-from acesim.markets.double_auction.band_game import MOST_DRAWS, BandGame, Others, TooLargeError
+from acesim.markets.double_auction.band_game import BandGame, TooLargeError
 from acesim.markets.double_auction.expectation import (
     MOST_TIED,
     PRICE_SUM,
@@ -20,6 +20,7 @@ from acesim.markets.double_auction.expectation import (
     TURNOVER,
     VOLUME,
 )
+from acesim.markets.double_auction.others import MOST_DRAWS, Others
 from acesim.markets.grids import tidy
 from acesim.markets.profiles import in_parts
 from acesim.markets.pure_nash import PureNash, status_of
