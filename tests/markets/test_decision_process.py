@@ -1,4 +1,5 @@
 import itertools
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -28,6 +29,55 @@ def test_the_worked_chain():
     assert acesim.stationary_distribution([[0, 1], [1, 0]]) == pytest.approx([0.5, 0.5])
 
 
+def birth_and_death(up, down):
+    moves = np.diag(up, 1) + np.diag(down, -1)
+    return moves + np.diag(1 - moves.sum(axis=1))
+
+
+def by_detailed_balance(up, down):
+    weights = [Fraction(1)]
+    for rise, fall in zip(up, down, strict=True):
+        weights.append(weights[-1] * Fraction(rise) / Fraction(fall))
+    total = sum(weights)
+    return np.array([float(weight / total) for weight in weights])
+
+
+def test_a_chain_that_seldom_crosses_between_its_ends():
+    chain = birth_and_death([0.001] * 5 + [0.5] * 5, [0.5] * 5 + [0.001] * 4 + [0.0005])
+    ends = acesim.stationary_distribution(chain)[[0, -1]]
+    assert ends == pytest.approx([0.33288859, 0.66577718], abs=1e-8)
+    up, down = [1e-100] * 5 + [0.5] * 5, [0.5] * 5 + [1e-100] * 4 + [0.5e-100]
+    ends = acesim.stationary_distribution(birth_and_death(up, down))[[0, -1]]
+    assert ends == pytest.approx([1 / 3, 2 / 3])
+
+
+@given(st.integers(0, 10**6), st.integers(1, 12))
+@settings(max_examples=40)
+def test_rare_moves_keep_their_digits_in_any_order_of_the_states(seed, steps):
+    draws = np.random.default_rng(seed)
+    up, down = 0.5 * 10 ** draws.uniform(-20, 0, (2, steps))
+    order = draws.permutation(steps + 1)
+    found = acesim.stationary_distribution(birth_and_death(up, down)[np.ix_(order, order)])
+    assert found == pytest.approx(by_detailed_balance(up, down)[order], rel=1e-11, abs=0)
+
+
+@given(st.integers(0, 10**6))
+@settings(max_examples=25)
+def test_a_stationary_distribution_stays_and_has_nothing_where_the_chain_leaves(seed):
+    chain = np.random.default_rng(seed).dirichlet(np.ones(6), size=6)
+    chain[2:, :2] = 0
+    chain /= chain.sum(axis=1, keepdims=True)
+    found = acesim.stationary_distribution(chain)
+    assert (found @ chain, found.sum()) == (pytest.approx(found), pytest.approx(1))
+    assert found[:2].tolist() == [0, 0]
+
+
+def test_however_rare_a_move_it_joins_two_sets():
+    assert acesim.stationary_distribution([[1, 1e-300], [0, 1]]).tolist() == [0, 1]
+    forked = [[1, 1e-30, 1e-30], [0, 1, 0], [0, 0, 1]]
+    assert "several stationary" in refusal(acesim.stationary_distribution, forked)
+
+
 def test_a_chain_that_cannot_be_used_says_why():
     assert "it is transposed" in refusal(acesim.stationary_distribution, np.transpose(CHAIN))
     message = refusal(acesim.stationary_distribution, [[0.5, 0.4], [0.2, 0.8]])
@@ -36,7 +86,7 @@ def test_a_chain_that_cannot_be_used_says_why():
     assert "2 probabilities" in refusal(acesim.n_step_distribution, CHAIN, [1, 1])
 
 
-@given(st.integers(0, 10**6), st.sampled_from([0, 0.5, 0.95]))
+@given(st.integers(0, 10**6), st.sampled_from([0, 0.5, 0.95, 0.9999, 0.999999]))
 @settings(max_examples=25)
 def test_both_iterations_find_the_best_of_all_policies(seed, discount):
     transitions, rewards = random_process(seed)
@@ -50,6 +100,41 @@ def test_both_iterations_find_the_best_of_all_policies(seed, discount):
     for solve in (acesim.value_iteration, acesim.policy_iteration):
         values, policy, _ = solve(transitions, rewards, discount)
         assert (tuple(policy), values) == (best, pytest.approx(worth[best], rel=1e-9))
+
+
+@pytest.mark.parametrize("solve", [acesim.value_iteration, acesim.policy_iteration])
+class TestALongWayAhead:
+    @pytest.mark.parametrize("discount", [0.999, 0.9999, 1 - 1e-8, 1 - 1e-14])
+    def test_a_perpetuity(self, solve, discount):
+        assert solve([[[1]]], [[1]], discount).values == pytest.approx([1 / (1 - discount)], 1e-12)
+
+    def test_a_small_gain_in_every_step_is_not_taken_for_a_tie(self, solve):
+        """The first action pays more now, and leads to a state that pays nothing."""
+        transitions = [[[0, 1], [1, 0]], [[1, 0], [1, 0]]]
+        discount = 1 - 1e-9
+        values = solve(transitions, [[2, 0], [1.0001, 0]], discount).values
+        assert values[0] == pytest.approx(1.0001 / (1 - discount))
+
+    @pytest.mark.parametrize("terminal", [[1], []])
+    @pytest.mark.parametrize("chance", [1e-4, 1e-9, 1e-18])
+    def test_the_wait_for_a_rare_end(self, solve, chance, terminal):
+        values = solve([[[1 - chance, chance], [0, 1]]], [[1, 0]], 1, terminal).values
+        assert values == pytest.approx([1 / chance, 0], rel=1e-12)
+
+    def test_a_small_cost_for_ever_is_worse_than_a_large_one_once(self, solve):
+        found = solve([np.eye(2), [[0, 1], [0, 1]]], [[-1e-7, 0], [-1, 0]], 1, [1])
+        assert (found.values[0], found.policy[0]) == (-1, 1)
+
+    def test_doing_nothing_for_ever_is_better_than_a_slow_loss(self, solve):
+        slow = [[1 - 1e-6, 0, 1e-6], [0, 1 - 1e-6, 1e-6], [0, 0, 1]]
+        found = solve([slow, np.eye(3)], [[-1, 1, 0], [0, 0, 0]], 1, [2])
+        assert found.values == pytest.approx([0, 1e6, 0])
+
+    def test_the_steps_of_a_climb_against_the_odds(self, solve):
+        """The step up from state k takes (1 + down × the last one's time) / up."""
+        times = itertools.accumulate(range(7), lambda last, _: (1 + last / 2) * 1000, initial=1000)
+        chain = birth_and_death([0.001] * 8, [0.5] * 8)
+        assert solve([chain], [[1] * 9], 1, [8]).values[0] == pytest.approx(sum(times), rel=1e-12)
 
 
 @given(st.integers(0, 10**6))

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from acesim.core.arrays import Floats
+from acesim.core.arrays import Bools, Floats
 from acesim.core.errors import InputError
 
 # Enough for thirds typed to six digits.
@@ -57,12 +57,49 @@ def n_step_distribution(matrix: ArrayLike, start: ArrayLike, steps: int = 1) -> 
 def stationary_distribution(matrix: ArrayLike) -> Floats:
     """The π with π × matrix = π. A chain that has several is refused."""
     chain = as_chain(matrix)
-    states = len(chain)
-    equations = np.vstack([chain.T - np.eye(states), np.ones(states)])
-    solution, _, rank, _ = np.linalg.lstsq(equations, np.append(np.zeros(states), 1.0))
-    if rank < states:
+    kept = _closed_set(chain)
+    moves, leaving = folded(chain[np.ix_(kept, kept)])
+    if not leaving.all():
+        raise InputError("the chain passes between its parts too rarely for a number to hold")
+    # In logarithms, since the states between two likely ones may be too unlikely for a number.
+    logs = np.zeros(len(moves))
+    with np.errstate(divide="ignore"):
+        for state in range(1, len(moves)):
+            arriving = np.logaddexp.reduce(logs[:state] + np.log(moves[:state, state]))
+            logs[state] = arriving - np.log(leaving[state])
+    weights = np.zeros(len(chain))
+    weights[kept] = np.exp(logs - logs.max())
+    return weights / weights.sum()
+
+
+def _closed_set(chain: Floats) -> Bools:
+    """The states that are never left for good. Only which moves are possible decides that."""
+    from scipy.sparse import csgraph, csr_array  # slow to import
+
+    possible = chain > 0
+    _, part = csgraph.connected_components(csr_array(possible), connection="strong")
+    has_exit = (possible & (part[:, None] != part)).any(axis=1)
+    closed = np.setdiff1d(part, part[has_exit])
+    if len(closed) > 1:
         raise InputError(
             "the chain has several closed sets of states, and so several stationary "
             "distributions; use n_step_distribution from a given start"
         )
-    return np.maximum(solution, 0.0)
+    return part == closed[0]
+
+
+def folded(chain: Floats) -> tuple[Floats, Floats]:
+    """Takes out each state, from the last, and passes its moves on to the states that lead to it.
+
+    This is the elimination of Grassmann, Taksar and Heyman (1985). It never subtracts, so the
+    rarest move keeps its digits. With the states after k taken out, `leaving[k]` is the chance of
+    moving from k to an earlier state, `moves[k, :k]` says to which, and `moves[:k, k]` are the
+    chances of moving to k. A 0 in `leaving` means that state 0 cannot be reached from there.
+    """
+    moves, leaving = chain.copy(), np.ones(len(chain))
+    for state in range(len(moves) - 1, 0, -1):
+        leaving[state] = moves[state, :state].sum()
+        moves[state, :state] /= leaving[state] or 1.0
+        sources = np.flatnonzero(moves[:state, state])
+        moves[sources, :state] += moves[sources, state, None] * moves[state, :state]
+    return moves, leaving

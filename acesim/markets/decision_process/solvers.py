@@ -15,9 +15,11 @@ from acesim.core import limits
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.choice import TIE
 from acesim.core.errors import InputError
-from acesim.markets.decision_process.chains import as_chain, as_numbers
+from acesim.markets.decision_process.chains import as_chain, as_numbers, folded
 
-MOST_SWEEPS = 100_000
+USUAL_SWEEPS, MOST_SWEEPS = 500, 100_000
+# As shares of a value: a change that is only rounding, and a gain that is surely more than that.
+ROUNDING, LEAST_GAIN = 1e-15, 1e-14
 
 
 class Solution(NamedTuple):
@@ -56,6 +58,7 @@ class Process:
         self.is_open[:, self.ends] = True
         self.expected: Floats = (self.transitions * self.rewards).sum(axis=2) * ~self.ends
         self.onward: Floats = self.transitions * ~self.ends * ~self.ends[:, None]
+        self._ending: Floats = np.where(self.ends, 1.0, self.transitions @ self.ends)
 
     def improve(self, values: Floats, discount: float) -> Solution:
         """One step of Bellman's equation."""
@@ -65,36 +68,80 @@ class Process:
         best = np.nanmax(ahead, axis=1)
         return Solution(best, (ahead >= (best - TIE * np.abs(best))[:, None]).argmax(axis=1), ahead)
 
-    def total(self, policy: Integers, gains: Floats, discount: float) -> Floats | None:
-        """The discounted sum of gains[action, state] under a policy, or None if it has no end."""
-        rows = (policy, np.arange(len(policy)))
-        equations = np.eye(len(policy)) - discount * self.onward[rows]
-        if discount == 1 and np.linalg.matrix_rank(equations) < len(policy):
-            return None
-        return np.asarray(np.linalg.solve(equations, gains[rows]), float)
+    def total(
+        self, policy: Integers, gains: Floats, discount: float, resting: Bools | bool = False
+    ) -> Floats | None:
+        """The discounted sum of gains[action, state] under a policy, or None if it has no end.
 
-    def by_value_iteration(self, discount: float, tolerance: float = 1e-12) -> Solution:
-        values, slack = np.zeros(len(self.ends)), (1 - discount) or 1.0
-        for _ in range(min(MOST_SWEEPS, max(10 * len(values), 10**10 // self.onward.size))):
+        States that are `resting` gain nothing more.
+        """
+        rows = (policy, np.arange(len(policy)))
+        # State 0 of this chain is the end, to which discounting also leads.
+        chain = np.pad(discount * self.onward[rows], (1, 0))
+        chain[1:, 0] = 1 - discount + discount * self._ending[rows]
+        sums = np.append(0.0, gains[rows])
+        stopped = 1 + np.flatnonzero(resting)
+        chain[stopped], chain[stopped, 0], sums[stopped] = 0.0, 1.0, 0.0
+        moves, leaving = folded(chain)
+        if not leaving.all():
+            return None
+        for state in range(len(sums) - 1, 0, -1):
+            sums[state] /= leaving[state]
+            sums[:state] += moves[:state, state] * sums[state]
+        for state in range(1, len(sums)):
+            sums[state] += moves[state, :state] @ sums[:state]
+        return sums[1:]
+
+    def by_value_iteration(self, discount: float) -> Solution:
+        values = np.zeros(len(self.ends))
+        affordable = max(10 * len(values), 10**10 // self.onward.size)
+        for sweep in range(min(MOST_SWEEPS, USUAL_SWEEPS + affordable)):
             solution = self.improve(values, discount)
             change, values = np.abs(solution.values - values).max(), solution.values
-            if change <= max(tolerance * slack, 1e-15) * np.abs(values).max():
+            if change <= ROUNDING * np.abs(values).max():
                 return solution
+            # A sweep looks one step further ahead, and what matters may be millions of steps away.
+            if sweep == USUAL_SWEEPS and (limit := self._solved(solution.policy, discount)):
+                return limit
         raise InputError("the values do not settle; lower the discount, or give a horizon")
 
     def by_policy_iteration(self, discount: float) -> Solution:
-        # With no discount it must start from a policy that ends, as the best one does.
-        solution = (
-            self.improve(np.zeros(len(self.ends)), 0)
-            if discount < 1
-            else self.by_value_iteration(discount)
-        )
+        greedy = self.improve(np.zeros(len(self.ends)), discount).policy
+        # With no discount, the best policy may be one that has no end, and so cannot be solved for.
+        solution = self._solved(greedy, discount) if discount < 1 else None
+        return solution or self.by_value_iteration(discount)
+
+    def _solved(self, policy: Integers, discount: float) -> Solution | None:
+        """Improves a policy until it stays. None if that leads to one with no end."""
+        resting = self._can_rest() if discount == 1 else self.ends
+        policy = self._leading_to(resting) if discount == 1 else policy
         tried = set()
-        while (policy := solution.policy).tobytes() not in tried:
-            tried.add(policy.tobytes())
-            if (values := self.total(policy, self.expected, discount)) is not None:
-                solution = self.improve(values, discount)
-        return solution
+        while (values := self.total(policy, self.expected, discount, resting)) is not None:
+            tried.add((policy.tobytes(), resting.tobytes()))
+            solution = self.improve(values, discount)
+            better = solution.values - values > LEAST_GAIN * np.abs(values)
+            policy = np.where(better, np.nanargmax(solution.action_values, axis=1), policy)
+            resting = resting & ~better
+            if (policy.tobytes(), resting.tobytes()) in tried:
+                return solution
+        return None
+
+    def _can_rest(self) -> Bools:
+        """The states from which one can go on for ever with no reward, the terminal ones too."""
+        free, able = self.is_open & (self.expected == 0), np.ones(len(self.ends), bool)
+        while (lost := able & ~free.any(axis=0)).any():
+            able &= ~lost
+            free &= ~self.onward[:, :, lost].any(axis=2)
+        return able
+
+    def _leading_to(self, goals: Bools) -> Integers:
+        """A policy that reaches these states from every state that can reach them."""
+        policy, reached, latest = self.is_open.argmax(axis=0), goals, goals
+        while latest.any():
+            nearer = self.transitions[:, :, latest].any(axis=2)
+            latest = nearer.any(axis=0) & ~reached
+            policy, reached = np.where(latest, nearer.argmax(axis=0), policy), reached | latest
+        return policy
 
     def by_backward_induction(self, horizon: int, discount: float) -> Solution:
         most = limits.ACTIONS_OF_ALL_TRADERS // self.expected.size
@@ -109,7 +156,7 @@ class Process:
 def value_iteration(
     transitions: ArrayLike, rewards: ArrayLike, discount: float, terminal: Sequence[int] = ()
 ) -> Solution:
-    """Repeats V ← max_a (r + γ P V) until V is within about 10⁻¹² of its limit, relatively.
+    """Repeats V ← max_a (r + γ P V) until V settles; where that is slow, solves for its limit.
 
     `transitions` is [action, state, next state], where a row of zeros closes the action.
     `rewards` is [action, state] or [action, state, next state].
