@@ -2,11 +2,13 @@
 
 import math
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import repeat
 from operator import attrgetter, index, setitem
+from types import EllipsisType
 from typing import Any
 
 import mesa
@@ -17,6 +19,7 @@ from acesim.core.actions import Actions
 from acesim.core.arrays import Floats
 from acesim.core.batch import Batch
 from acesim.core.errors import ContractError, Fault, InputError, suggestion
+from acesim.core.group import Group
 from acesim.core.market import Outcome, Unit
 from acesim.core.measures import Measure
 from acesim.core.naming import finder
@@ -27,9 +30,12 @@ from acesim.scenario.validation import validated
 # Every trader has these, so that one reporter serves both sides.
 USUAL_KEYS = ("cost", "value", "capacity")
 
+Payoff = float | Callable[[float], float]
+Seed = int | Sequence[int] | np.random.SeedSequence | np.random.BitGenerator | np.random.Generator
+
 
 class Trader(mesa.Agent):  # type: ignore[misc]
-    """A trader whose `choose` and `learn` go to its rule. Override either in a subclass.
+    """A trader whose `choose` and `learn` go to its rule. Override either, or `step`.
 
     Attributes:
         name, side, rule: as in the scenario.
@@ -77,12 +83,31 @@ class Trader(mesa.Agent):  # type: ignore[misc]
         """This round's action, as a position in `actions`: by default, what the rule proposes."""
         return self.model._proposals[self.position]
 
-    def learn(self, payoff: float | None = None) -> None:
+    def learn(self, payoff: Payoff | None = None) -> None:
         """Let the rule learn from this round: from `payoff`, if given, in place of the market's.
+
+        `payoff` is a number, or a function of the market's payoff. A rule that also weighs what
+        the other actions would have paid needs the function, which is applied to those too.
 
         A rule learns for all its traders at once, after every trader has been asked.
         """
-        self.model._lessons[self.position] = payoff
+        model = self.model
+        is_number = payoff is not None and not callable(payoff)
+        if (
+            is_number
+            and self._group.needs_foregone
+            and payoff != model.outcome.payoffs[self.position, 0]
+        ):
+            raise InputError(
+                f'the rule "{self.rule}" of "{self.name}" weighs what every action would have '
+                "paid, and one number says nothing of the actions that were not played. Give "
+                "a function of the payoff, as in learn(payoff=lambda profit: 0.8 * profit)"
+            )
+        model._lessons[self.position] = payoff
+
+    @property
+    def _group(self) -> Group:
+        return next(own for own in self.model.batch.groups if self.position in own.traders)
 
     @property
     def action(self) -> int | None:
@@ -106,7 +131,7 @@ class Trader(mesa.Agent):  # type: ignore[misc]
     @property
     def description(self) -> str | None:
         """What it has learned, in readable form, if its rule can say."""
-        group = next(own for own in self.model.batch.groups if self.position in own.traders)
+        group = self._group
         return group.rule.describe(group.traders.index(self.position), 0)
 
     def change(self, unit: str | None = None, **keys: Any) -> None:
@@ -147,16 +172,42 @@ def _report(measure: Measure, model: "MarketModel") -> float:
     return measure.in_round(model._tallies)
 
 
+def _attribute(name: str, agent: mesa.Agent) -> Any:
+    """None for an agent that has no such thing, as in Mesa's own reporters."""
+    return getattr(agent, name, None)
+
+
+def _seed(rng: Seed | None) -> Any:
+    """A number is the seed itself. From anything else that Mesa takes, one is drawn."""
+    if np.isscalar(rng):
+        return rng
+    try:
+        return int(np.random.default_rng(rng).integers(2**63))
+    except (TypeError, ValueError):
+        raise InputError(f"rng must be a seed, a NumPy Generator or None, not {rng!r}") from None
+
+
+class _RecordsByRow(dict[int, Any]):
+    """Agents' records by step, whose `get` takes the position of a row of the model's records.
+
+    That is what older versions of `batch_run` ask it for, as if the first row were step 0's.
+    """
+
+    def get(self, row: int, default: Any = None) -> Any:
+        return super().get(row + next(iter(self), 0), default)
+
+
 class MarketModel(mesa.Model):  # type: ignore[misc]
     """Plays one run of one case, and makes the choices that `acesim.run` makes in that run.
 
     Args:
         spec: a Scenario, the path of a scenario file, or the name of a shipped one. Mesa has taken
-            the word "scenario".
+            the word "scenario". It has a default only since SolaraViz asks for one.
         run, case: which run of which case, each from 0.
         trader_class: a subclass of Trader for all, or a dict of them by trader, entry or side.
         model_reporters, agent_reporters: more reporters for the DataCollector, in Mesa's forms.
-        rng: Mesa's word for a seed. It replaces the scenario's.
+        rng: Mesa's word for a seed. It replaces the scenario's. One is drawn from a Generator, and
+            a fresh one for None; `spec` then holds it.
 
     Attributes:
         traders: the Trader agents by name.
@@ -166,17 +217,22 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
 
     def __init__(
         self,
-        spec: ScenarioLike,
+        spec: ScenarioLike | None = None,
         run: int = 0,
         *,
         case: int = 0,
         trader_class: type[Trader] | Mapping[str, type[Trader]] = Trader,
         model_reporters: Mapping[str, Any] | None = None,
         agent_reporters: Mapping[str, Any] | None = None,
-        rng: int | None = None,
+        rng: Seed | EllipsisType | None = ...,
     ) -> None:
+        if spec is None:
+            raise InputError(
+                'give MarketModel a scenario, as in MarketModel("electricity"). For the Reset '
+                'button of SolaraViz, give it there too, as in model_params={"spec": "electricity"}'
+            )
         spec = as_scenario(spec)
-        spec = spec if rng is None else spec.updated({"seed": rng})
+        spec = spec if rng is ... else spec.updated({"seed": _seed(rng)})
         played = spec.case(case)
         if run not in range(limits.RUNS):
             raise InputError(f"run must be from 0 to {limits.RUNS - 1:,}, not {run}")
@@ -196,10 +252,10 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
 
         # Neither strings nor lambdas: Mesa turns those into functions that cannot be pickled.
         own = {each.name: partial(_report, each) for each in market.measures if each.headline}
-        agents = {name: attrgetter(name) for name in market.details}
+        agents = {name: partial(_attribute, name) for name in market.details}
         if self.batch.case.regret:
             self.batch.foregone_from = 1
-            agents["regret"] = attrgetter("regret")
+            agents["regret"] = partial(_attribute, "regret")
         self.datacollector = mesa.DataCollector(
             model_reporters={
                 "round": partial(attrgetter("round")),
@@ -208,6 +264,8 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
             },
             agent_reporters=agents | dict(agent_reporters or {}),
         )
+        if not hasattr(self.datacollector, "_collection_steps"):  # by which later ones pair rows
+            self.datacollector._agent_records = _RecordsByRow()
 
     def _create_traders(self, classes: type[Trader] | Mapping[str, type[Trader]]) -> None:
         if not isinstance(classes, Mapping):
@@ -245,7 +303,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         return self.market.benchmarks()
 
     def step(self) -> None:
-        """The traders choose, the market clears, the traders learn, and the data are collected."""
+        """Traders choose, the market clears, traders learn, agents step, and data are collected."""
         if self._over:
             return
         actions = self.batch.choose()
@@ -259,11 +317,12 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         outcome = self.batch.clear(actions)
         self._publish(outcome)
 
-        self._lessons: dict[int, float | None] = {}
+        self._lessons: dict[int, Payoff | None] = {}
         for trader in list(self.traders.values()):
             trader.learn()
         self._teach(outcome)
 
+        self.agents.do("step")
         self.datacollector.collect(self)
         self._over = self.batch.finished(outcome) is not None
         if self._over or self.round >= self.batch.case.rounds:
@@ -304,15 +363,27 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
 
     def _teach(self, outcome: Outcome) -> None:
         lessons, seats = self._lessons, len(self.market.traders)
-        only = payoffs = None
+        only = None
         if len(lessons) < seats:
             only = np.zeros((seats, 1), bool)
             only[list(lessons)] = True
-        for position, payoff in lessons.items():
-            if payoff is not None:
-                payoffs = outcome.payoffs.copy() if payoffs is None else payoffs
-                payoffs[position] = payoff
-        self.batch.learn(outcome, only, payoffs)
+        if changes := {seat: payoff for seat, payoff in lessons.items() if payoff is not None}:
+            outcome = self._as_felt(outcome, changes)
+        self.batch.learn(outcome, only)
+
+    def _as_felt(self, outcome: Outcome, changes: Mapping[int, Payoff]) -> Outcome:
+        """A copy with the payoffs that traders gave to `learn`. Measures keep the market's."""
+        payoffs, foregone = outcome.payoffs.astype(float), copy(outcome.foregone_payoffs)
+        for seat, payoff in changes.items():
+            payoffs[seat] = payoff(payoffs.item(seat)) if callable(payoff) else payoff
+            if (
+                callable(payoff)
+                and foregone is not None
+                and self._seated[seat]._group.needs_foregone
+            ):
+                own = foregone[seat, : self.market.action_counts[seat], 0]
+                own[:] = [payoff(each) for each in own.tolist()]
+        return replace(outcome, payoffs=payoffs, foregone_payoffs=foregone)
 
     def _replace_units(self, changed: Mapping[int, Unit]) -> None:
         units = [changed.get(place, unit) for place, unit in enumerate(self.market.units)]

@@ -1,10 +1,14 @@
 import copy
+import inspect
 import pickle
 
+import ipyvuetify
 import mesa
 import numpy as np
 import pandas as pd
 import pytest
+import solara
+from mesa.visualization import SolaraViz, make_plot_component
 from support import auction, cournot, electricity, refusal
 from toys import toy
 
@@ -76,6 +80,78 @@ def test_a_subclass_may_skip_learning_or_change_the_payoff():
     (heard,) = model.batch.groups[0].rule.heard
     assert heard.active.ravel().tolist() == [False, True, True]
     assert heard.payoff.ravel().tolist()[1:] == [1, 2]
+
+
+def dilemma(rule):
+    return acesim.load("prisoners-dilemma", {"rules.own": rule, "players.rule": "own"})
+
+
+EWA = {"type": "ewa", "attraction_decay": 0.9, "experience_decay": 0.9, "sensitivity": 20}
+EWA |= {"initial_experience": 1, "initial_attraction": 0}
+WEIGHING = [{"type": "best-response"}, {"type": "fictitious-play"}, EWA | {"imagination": 0.9}]
+
+
+@pytest.mark.parametrize("rule", WEIGHING, ids=lambda rule: rule["type"])
+def test_a_function_of_the_payoff_counts_for_every_action(rule):
+    """Defecting always pays more, so one who likes to lose cooperates."""
+
+    class Ascetic(Trader):
+        def learn(self):
+            super().learn(payoff=lambda profit: min(5 - profit, 5))
+
+    scenario = dilemma(rule)
+    first, _ = MarketModel(scenario).traders
+    model = stepped(MarketModel(scenario, trader_class={first: Ascetic}), 20)
+    played = [trader.actions.label(trader.action) for trader in model.traders.values()]
+    assert played == ["C", "D"]
+    assert model.outcome.payoffs.ravel().tolist() == [0, 5]
+    assert model.outcome.foregone_payoffs[0].ravel().tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("rule", WEIGHING, ids=lambda rule: rule["type"])
+def test_one_number_is_refused_where_the_other_actions_payoffs_matter(rule):
+    def learning(change):
+        own = type("Own", (Trader,), {"learn": lambda self: Trader.learn(self, change(self))})
+        return MarketModel(dilemma(rule), trader_class=own)
+
+    assert "Give a function" in refusal(learning(lambda self: self.profit - 1).step)
+    unchanged = stepped(learning(lambda self: self.profit), 5)
+    assert unchanged.measures == stepped(MarketModel(dilemma(rule)), 5).measures
+
+
+def test_a_number_and_a_function_teach_the_same_where_only_the_own_payoff_matters():
+    def chances(change):
+        own = type("Own", (Trader,), {"learn": lambda self: Trader.learn(self, change(self))})
+        scenario = dilemma(EWA | {"imagination": 0, "sensitivity": 1})
+        return np.array(stepped(MarketModel(scenario, trader_class=own), 9).probabilities).tolist()
+
+    by_number = chances(lambda self: self.profit / 2)
+    assert by_number == chances(lambda self: lambda profit: profit / 2)
+    assert by_number != chances(lambda self: None)
+
+
+def test_every_agent_steps_once_a_round_and_need_not_be_a_trader():
+    class Saver(Trader):
+        wealth = 0
+
+        def step(self):
+            self.wealth += self.profit
+
+    class Regulator(mesa.Agent):
+        wealth = None
+
+        def step(self):
+            self.model.traders["seller-1"].cost += 1
+
+    scenario = auction([(1, 10)], [(1, 20)], rounds=3, k=0.5, top={"regret": True})
+    model = MarketModel(scenario, trader_class=Saver, agent_reporters={"wealth": "wealth"})
+    regulator = Regulator(model)
+    model.run_model()
+    assert model.datacollector.get_model_vars_dataframe()["price"].tolist() == [15, 15.5, 16]
+    agents = model.datacollector.get_agent_vars_dataframe()
+    seller = agents.xs(model.traders["seller-1"].unique_id, level="AgentID")
+    assert seller["wealth"].to_dict() == {1: 5, 2: 9.5, 3: 13.5}
+    assert agents.xs(regulator.unique_id, level="AgentID").isna().all(axis=None)
 
 
 @pytest.mark.parametrize(
@@ -161,6 +237,66 @@ def test_the_model_stops_when_its_run_does():
 def test_rng_replaces_the_seed():
     reseeded = stepped(MarketModel(electricity(), rng=np.int64(3)), 200)
     assert reseeded.measures == stepped(MarketModel(electricity(seed=3)), 200).measures
+
+
+@pytest.mark.parametrize(
+    "make", [np.random.default_rng, np.random.PCG64, np.random.SeedSequence, lambda seed: [seed, 1]]
+)
+def test_rng_may_be_anything_that_mesa_takes(make):
+    one, same, other = (MarketModel(electricity(), rng=make(seed)) for seed in (1, 1, 2))
+    assert offers(one) == offers(same) != offers(other)
+
+
+def offers(model):
+    return stepped(model, 3).datacollector.get_agent_vars_dataframe()["offer"].tolist()
+
+
+def test_none_and_a_shared_generator_give_new_runs_that_can_be_played_again():
+    for rng in (None, np.random.default_rng(0)):
+        one, other = (MarketModel(electricity(), rng=rng) for _ in range(2))
+        assert offers(MarketModel(one.spec)) == offers(one) != offers(other)
+    assert offers(MarketModel(electricity())) == offers(MarketModel(electricity(), rng=0))
+    assert "rng must be" in refusal(MarketModel, electricity(), rng=object())
+
+
+def batch_run(seeds, **options):
+    """Later versions of Mesa take the seeds apart from the other parameters."""
+    keys = {"spec": electricity(rounds=5, seed=9)}
+    (options if "rng" in inspect.signature(mesa.batch_run).parameters else keys)["rng"] = seeds
+    return pd.DataFrame(mesa.batch_run(MarketModel, keys, display_progress=False, **options))
+
+
+@pytest.mark.parametrize(("period", "rounds"), [(1, [1, 2, 3, 4, 5]), (2, [1, 3, 5]), (-1, [5])])
+def test_a_row_of_batch_run_is_of_one_round(period, rounds):
+    rows = batch_run([3], data_collection_period=period).groupby("round")
+    assert rows.size().to_dict() == dict.fromkeys(rounds, 9)
+    played = acesim.run(electricity(rounds=5, seed=3, runs=1, record=["traders"]))
+    expected = played.trader_series.groupby("round")["offer"].agg(list)
+    assert rows["offer"].agg(list).tolist() == expected[rounds].tolist()
+    assert rows["volume"].first().tolist() == (rows["quantity"].sum() / 2).tolist()
+
+
+def test_batch_run_with_no_seeds_plays_different_runs():
+    rows = batch_run([None] * 3, data_collection_period=1)
+    assert rows.groupby("RunId")["offer"].agg(tuple).nunique() == 3
+
+
+@pytest.mark.parametrize("given", [False, True])
+def test_solara_viz_shows_steps_and_resets_it(given):
+    scenario = electricity()
+    model = solara.reactive(MarketModel(scenario))
+    keys = {"model_params": {"spec": scenario}} if given else {}
+    page = SolaraViz(model, components=[make_plot_component("price")], **keys)
+    _, context = solara.render(solara.AppLayout(children=[page]), handle_error=False)
+    step, reset = (context.find(ipyvuetify.Btn, children=[n]).widget for n in ("Step", "Reset"))
+    step.click()
+    assert model.value.round == 1
+    if given:
+        reset.click()
+        assert model.value.round == 0
+    else:
+        assert "model_params" in refusal(MarketModel)
+    context.close()
 
 
 def test_any_key_of_a_trader_can_be_set():
