@@ -20,6 +20,7 @@ RESAMPLES = 1000
 # All as shares of the range that is searched.
 STEP, AT_A_BOUND, WIDE, RIDGE_STEP = 2e-3, 1e-3, 0.5, 0.1
 LEAST_CURVATURE = 1e-6
+TRIED_VALUES, HALVINGS = 11, 10
 # A smaller fall in the log-likelihood does not tell a point from the peak.
 NO_WORSE = stats.chi2.ppf(CONFIDENCE, 1) / 2
 
@@ -49,10 +50,19 @@ def intervals(surface: Surface, peak: Floats, seed: int) -> Intervals:
         inside += _scanned_ends(surface, peak, key, resamples)
     low = np.where(flat, 0.0, np.min(inside, axis=0) if resamples else np.nan)
     high = np.where(flat, 1.0, np.max(inside, axis=0) if resamples else np.nan)
-    # Resampling understates the doubt in a key that trades off against a loose or bounded one.
-    for key in np.flatnonzero(smooth & (bounded | (high - low > WIDE))).tolist():
-        for point in _along_the_ridge(surface, peak, key):
-            low, high = np.minimum(low, point), np.maximum(high, point)
+    # Resampling understates the doubt in a key that trades off against a loose or bounded one. And
+    # slopes and curvature are taken just inside the bounds, where a key that is idle may not be.
+    found, walked = list(_as_good(surface, peak, peak, TRIED_VALUES)), ~smooth
+    while True:
+        for point in found:
+            low = np.where(point == 0, 0.0, np.minimum(low, point))
+            high = np.where(point == 1, 1.0, np.maximum(high, point))
+        loose = np.flatnonzero(~walked & (bounded | (high - low > WIDE))).tolist()
+        if not loose:
+            break
+        walked[loose] = True
+        ridges = [point for key in loose for point in _along_the_ridge(surface, peak, key)]
+        found = ridges + [end for point in ridges for end in _as_good(surface, peak, point, 2)]
     wide = high - low > WIDE
     marks = {"at a bound": bounded, "not pinned down": wide, "stepwise": surface.stepwise & ~wide}
     flags = [", ".join(word for word, on in marks.items() if on[key]) for key in range(len(peak))]
@@ -127,12 +137,33 @@ def _scanned_ends(
     return [moved(peak, key, end) for end in (below.max(initial=0.0), above.min(initial=1.0))]
 
 
+def _is_no_worse(surface: Surface, peak: Floats, point: Floats) -> bool:
+    return surface.total(point) >= surface.total(peak) - NO_WORSE
+
+
+def _as_good(surface: Surface, peak: Floats, point: Floats, count: int) -> Iterator[Floats]:
+    """Of so many values across each key's range, those that the data cannot tell from the peak."""
+    for key, value in itertools.product(range(len(point)), np.linspace(0, 1, count)):
+        if _is_no_worse(surface, peak, tried := moved(point, key, value)):
+            yield tried
+
+
 def _along_the_ridge(surface: Surface, peak: Floats, key: int) -> Iterator[Floats]:
     """The best points at other values of one key, while the data cannot tell them from the peak."""
     for step in (-RIDGE_STEP, RIDGE_STEP):
         point = peak
         while (value := float(np.clip(point[key] + step, 0, 1))) != point[key]:
-            point = surface.climb(moved(point, key, value), held=key)
-            if surface.total(point) < surface.total(peak) - NO_WORSE:
+            further = surface.climb(moved(point, key, value), held=key)
+            if not _is_no_worse(surface, peak, further):
+                yield _edge(surface, peak, point, further)
                 break
-            yield point
+            yield (point := further)
+
+
+def _edge(surface: Surface, peak: Floats, inside: Floats, outside: Floats) -> Floats:
+    """The last point between these two that is no worse than the peak."""
+    for _ in range(HALVINGS):
+        middle = (inside + outside) / 2
+        is_inside = _is_no_worse(surface, peak, middle)
+        inside, outside = (middle, outside) if is_inside else (inside, middle)
+    return inside

@@ -100,6 +100,54 @@ def test_an_estimate_at_a_bound_is_flagged():
     assert found.estimates[["estimate", "flag"]].values.tolist() == [[0, "at a bound"]]
 
 
+class Leaning(Coin):
+    """With no bias it does not matter which way it leans. Any bias favours C."""
+
+    name = "leaning-coin"
+
+    def probabilities(self, observation):
+        lean = 0.1 + 20 * (self.parameters.idle - 0.7) ** 2
+        heads = 0.5 + 0.49 * math.tanh(10 * self.parameters.bias * lean)
+        return [heads, 1 - heads]
+
+
+@pytest.mark.parametrize("subjects", [1, 10])
+def test_a_key_that_another_at_its_bound_leaves_idle_is_not_pinned_down(subjects):
+    rows = [f"{n % subjects},{n // subjects},D,C" for n in range(100)]
+    bias, idle = acesim.fit(table(*rows), game(), Leaning, **QUICK).estimates.itertuples()
+    assert (bias.estimate, bias.flag) == (0, "at a bound")
+    assert (idle.ci_low, idle.ci_high) == (0, 1)
+    assert "not pinned down" in idle.flag
+
+
+def test_an_interval_at_a_bound_reaches_as_far_as_the_data_allow():
+    """No C in 60 choices rejects a chance p where −60 log(1 − p) is more than 3.84 / 2."""
+    rows = [f"{subject},{round},D,C" for subject in range(6) for round in range(10)]
+    found = acesim.fit(table(*rows), game(), Coin.name, fix={"idle": 0}, **QUICK).estimates
+    assert found["ci_high"][0] == pytest.approx(1 - math.exp(-1.92 / 60), abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_interval_holds_every_value_that_fits_as_well_with_the_others_unchanged(seed):
+    """Those who choose at random give Roth-Erev a vast initial propensity, and little else matters."""
+    keys = {"players.rule": "random", "runs": 10, "rounds": 30, "average_last": 1}
+    scenario = game(seed=seed, record=["traders"], **keys)
+    choices = acesim.run(scenario).trader_series
+    found = acesim.fit(choices, scenario, "roth-erev", starts=2, folds=0)
+    best = found.estimates.set_index("key")
+
+    def likelihood(**keys):
+        fix = best["estimate"].to_dict() | keys
+        scores = acesim.fit(choices, scenario, "roth-erev", fix=fix, **QUICK).scores
+        return scores.set_index("rule")["log_likelihood"]["roth-erev"]
+
+    least = likelihood() - 1.92
+    for key in ("recency", "experimentation"):
+        for value in (0, 0.5, 1):
+            inside = best["ci_low"][key] - 1e-5 <= value <= best["ci_high"][key] + 1e-5
+            assert inside or likelihood(**{key: value}) < least
+
+
 @pytest.mark.parametrize("rule", TRUTHS)
 def test_the_true_rule_is_picked_from_a_recorded_table_and_can_be_pasted(rule):
     scenario = simulated(rule, runs=40)
