@@ -8,11 +8,14 @@ import pandas as pd
 
 from acesim.core.arrays import Floats
 from acesim.core.errors import InputError
+from acesim.experiment.variance_shares import variance_shares
 
 if TYPE_CHECKING:
     from acesim.experiment.results import Results
 
-FEWEST_POINTS, MOST_HARMONICS = 30, 10
+FEWEST_POINTS, FEWEST_FOR_A_KEY, MOST_GROUPS_OF_RUNS = 30, 3, 20
+MOST_ROWS_AT_ONCE = 1_000_000
+COLUMNS = ("measure", "key", "first_order", "ci_low", "ci_high", "sampling_error")
 
 
 def slices(results: "Results") -> Iterator[tuple[dict[str, Any], list[int]]]:
@@ -26,48 +29,48 @@ def slices(results: "Results") -> Iterator[tuple[dict[str, Any], list[int]]]:
 
 
 def has_enough_points(results: "Results") -> bool:
-    return bool(results.manifest["ranges"]) and len(next(slices(results))[1]) >= FEWEST_POINTS
+    keys = len(results.manifest["ranges"])
+    return keys > 0 and len(next(slices(results))[1]) >= max(FEWEST_POINTS, FEWEST_FOR_A_KEY * keys)
 
 
-def _loosely_ranked(points: Floats) -> Floats:
-    """RBD-FAST sorts by one key and deals the points alternately to two halves of a wave.
+def _runs_of(results: "Results", cases: list[int]) -> Iterator[pd.DataFrame]:
+    """Reading each case on its own is slow, so it is kept for a table too large to hold."""
+    if len(results.cases) * results.manifest["runs"] > MOST_ROWS_AT_ONCE:
+        return (results.of_case("runs", case) for case in cases)
+    rows = results.runs.groupby("case").indices
+    return (results.runs.iloc[rows.get(case, [])] for case in cases)
 
-    On a grid, or in a Sobol sample, the other keys would follow that pattern and pass for an effect
-    of this one. So equal values are shuffled, and neighbours swap places at random.
-    """
-    draws = np.random.default_rng(0)
-    ranks = np.lexsort((draws.random(points.shape), points), axis=0).argsort(axis=0)
-    return ranks + draws.uniform(-3, 3, points.shape)
+
+def _left_out(runs: pd.DataFrame, measures: Sequence[str], groups: int) -> Floats:
+    """One case's means without each group of runs, as [measures, groups]."""
+    values = runs.reindex(columns=measures).to_numpy(float).T
+    kept = runs["run"].to_numpy()[:, None] % max(groups, 1) != np.arange(groups)
+    counts = np.isfinite(values).astype(float) @ kept
+    return np.nan_to_num(values) @ kept / np.where(counts > 0, counts, np.nan)
 
 
 def sensitivity(results: "Results", measures: Sequence[str]) -> pd.DataFrame:
-    """By RBD-FAST (Tarantola, Gatelli and Mara, 2006), which takes any sample or grid."""
-    from SALib.analyze import rbd_fast  # slow to import
-
     if not has_enough_points(results):
         raise InputError(
-            f"sensitivity needs a sweep over ranges, with {FEWEST_POINTS} points or more"
+            f"sensitivity needs a sweep over ranges, with {FEWEST_POINTS} points or more, and "
+            f"{FEWEST_FOR_A_KEY} for each key"
         )
     keys, summary = results.manifest["ranges"], results.summary.set_index(["measure", "case"])
-    rows = []
+    runs = results.manifest["runs"]
+    groups, rows = min(runs, MOST_GROUPS_OF_RUNS) if runs > 1 else 0, []
     for labels, cases in slices(results):
-        points = _loosely_ranked(results.cases.loc[cases, keys].to_numpy(float))
-        for measure in measures:
+        swept = {f"sweep.{axis}" if axis in COLUMNS else axis: own for axis, own in labels.items()}
+        points = results.cases.loc[cases, keys].to_numpy(float)
+        by_case = [_left_out(own, measures, groups) for own in _runs_of(results, cases)]
+        for measure, left_out in zip(measures, np.stack(by_case, axis=1), strict=True):
             own = summary.loc[measure].loc[cases]
-            means, found = own["mean"].to_numpy(), np.full((2, len(keys)), np.nan)
+            means, found = own["mean"].to_numpy(), np.full((len(keys), 4), np.nan)
             # Leaving out the cases with no value would bias the rest, so there is then no index.
-            varies = np.ptp(means) > 1e-9 * np.abs(means).max()
-            if varies:
-                problem = {"num_vars": len(keys), "names": keys}
-                harmonics = min(MOST_HARMONICS, len(cases) // 10)
-                with np.errstate(invalid="ignore"):  # a resample may not vary
-                    indices = rbd_fast.analyze(problem, points, means, M=harmonics, seed=1)
-                found = np.array([indices["S1"], indices["S1_conf"]])
-            # An upper bound: cases share their draws, so much of their error is the same in all.
-            error = (own["sd"] ** 2 / own["n"]).mean() / means.var() if varies else np.nan
-            of_all = {"sampling_error": np.minimum(error, 1.0)}
-            for key, (share, margin) in zip(keys, found.T, strict=True):
-                ends = np.clip([share, share - margin, share + margin], 0, 1)
-                row = dict(zip(("first_order", "ci_low", "ci_high"), ends, strict=True))
-                rows.append({**labels, "measure": measure, "key": key, **row, **of_all})
+            if np.ptp(means) > 1e-9 * np.abs(means).max():
+                left_out = np.where(np.isnan(left_out), means[:, None], left_out)
+                found[:, :3] = np.transpose(variance_shares(points, means, left_out))
+                # An upper bound: cases share their draws, so much of their error is common to all.
+                found[:, 3] = np.minimum((own["sd"] ** 2 / own["n"]).mean() / means.var(), 1.0)
+            for key, figures in zip(keys, found, strict=True):
+                rows.append(swept | dict(zip(COLUMNS, (measure, key, *figures), strict=True)))
     return pd.DataFrame(rows)

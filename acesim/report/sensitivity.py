@@ -14,8 +14,8 @@ MOST_SLICES = 8
 LEVELS = {"efficiency": 90.0}
 NOTE = (
     "The share of the variance between cases that each key explains alone, with a 95% interval. "
-    "The rest comes from keys acting together, and from sampling error. Where that is large it "
-    "also inflates the keys' shares, and more runs are needed."
+    "The rest comes from keys acting together, and from sampling error. Where that is large, more "
+    "runs are needed."
 )
 
 

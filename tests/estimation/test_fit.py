@@ -129,7 +129,7 @@ def test_an_interval_at_a_bound_reaches_as_far_as_the_data_allow():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_an_interval_holds_every_value_that_fits_as_well_with_the_others_unchanged(seed):
-    """Those who choose at random give Roth-Erev a vast initial propensity, and little else matters."""
+    """Random choices give Roth-Erev a vast initial propensity, and then little else matters."""
     keys = {"players.rule": "random", "runs": 10, "rounds": 30, "average_last": 1}
     scenario = game(seed=seed, record=["traders"], **keys)
     choices = acesim.run(scenario).trader_series
