@@ -43,7 +43,7 @@ class Trader(mesa.Agent):  # type: ignore[misc]
             trader's offers and the benchmarks, and keeps what it has learned. The first three are
             None where the trader has no such key. An owner of several units has a dict by unit.
         offer, quantity, profit: what came of the last round; in general, the market's `details`.
-        regret: over the latest `average_last` rounds, if the scenario has `regret = true`.
+        regret: over the latest `average_last` rounds, for a learner, under `regret = true`.
     """
 
     name: str
@@ -353,11 +353,11 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
             self._publish_regret(outcome)
 
     def _publish_regret(self, outcome: Outcome) -> None:
-        self._gains.append(regret.gains(outcome))
+        self._gains.append(regret.gains(self.batch, outcome))
         self._total_gains += self._gains[-1]
         if len(self._gains) > self.batch.case.average_last:
             self._total_gains -= self._gains.popleft()
-        regrets = regret.regret(self._total_gains / len(self._gains), self.market)
+        regrets = regret.regret(self.batch, self._total_gains / len(self._gains))
         for trader, own in zip(self._seated, regrets[:, 0].tolist(), strict=True):
             trader.regret = own
 

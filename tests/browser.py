@@ -124,8 +124,13 @@ class Tab:
         ).click()
         menu = self.page.locator(".menuable__content__active")
         # A long menu adds its items as it is scrolled.
-        menu.evaluate("menu => menu.scrollTop = menu.scrollHeight")
-        menu.get_by_role("option", name=choice, exact=True).click()
+        option = menu.get_by_role("option", name=choice, exact=True)
+        for _ in range(50):
+            menu.evaluate("menu => menu.scrollTop = menu.scrollHeight")
+            if option.count():
+                break
+            self.page.wait_for_timeout(100)
+        option.click()
 
     def shows(self, text):
         expect(self.page.locator(".acesim")).to_contain_text(text)

@@ -105,6 +105,7 @@ def scenario_file(scenario: Scenario, rounds_played: int) -> str:
         window = min(document["average_last"], rounds_played)
         window = rounds_played if "tournament" in document else window
         document |= {"rounds": rounds_played, "average_last": window}
+        document["planned_rounds"] = scenario.cases[0].planned_rounds
     return "# Saved from `acesim viz`, which showed run 0.\n" + tomli_w.dumps(document)
 
 

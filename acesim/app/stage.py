@@ -1,17 +1,18 @@
 """The Mesa model that SolaraViz steps: run 0 of each version on the page."""
 
 import itertools
-import math
 import threading
 import traceback
 
 import mesa
+import numpy as np
 import pandas as pd
 
 from acesim.app.panels import Board, Version
 from acesim.app.setup import VERSIONS
 from acesim.app.trace import Trace
 from acesim.core.errors import ContractError
+from acesim.core.regret import of_all_learners
 from acesim.experiment.spreadsheet import csv_text
 from acesim.experiment.wording import figure
 from acesim.model import MarketModel
@@ -100,7 +101,8 @@ class Stage(mesa.Model):  # type: ignore[misc]
         for name, model in zip(self.names, self.models, strict=True):
             values = [model.measures[measure.name] for measure in shown]
             if case.regret:
-                values.append(math.fsum(t.regret for t in model.agents) / len(model.agents))
+                regrets = np.array([[trader.regret] for trader in model.traders.values()])
+                values.append(of_all_learners(regrets)["regret"].item())
             rows.append([name, *(figure(value, DIGITS) for value in values)])
         for theory, own in references.items():
             predicted = [figure(own[m.name], DIGITS) if m.name in own else "" for m in shown]

@@ -60,7 +60,7 @@ class Batch:
         self.market = self.case.build_market()
         traders = len(self.market.traders)
         self.market.start(self.clock, self._draws("market", range(traders)))
-        self.by_band = [self._start_rules() for _ in range(self.market.bands)]
+        self.by_band = [self._start_rules(band) for band in range(self.market.bands)]
         self.band, self.groups = 0, self.by_band[0]
         self._events = {event.round: event for event in self.case.events}
         asked = set(self._also_observed).union(*(group.observes for group in self.groups))
@@ -86,21 +86,19 @@ class Batch:
         self.stability: Stability | None = None
         self._runs_changed()
         if self.case.stop_when_stable:
-            last_event = max(self._events, default=0)
-            self.stability = Stability(self.all_groups, self.case.stop_when_stable, last_event)
+            self.stability = Stability(self.all_groups, self.case)
             self.stability.start(self.clock, self._draws("stability", ()))
 
     def _draws(self, owner: str, traders: Iterable[int]) -> Draws:
         return Draws(self.case.seed, owner, np.fromiter(traders, np.int64), self.clock)
 
-    def _start_rules(self) -> list[Group]:
+    def _start_rules(self, band: int) -> list[Group]:
         members: dict[str, list[int]] = {}
         for index, trader in enumerate(self.market.traders):
             members.setdefault(trader.rule, []).append(index)
         groups, faults = [], []
         for name, traders in members.items():
-            rule_type, parameters = self.case.rules[name]
-            rule = rule_type(parameters)
+            rule = self.case.new_rule(self.case.rules[name], self.market, band)
             try:
                 rule.read_market(self.market, traders)
                 # All rules draw under one owner, so that cases that differ in rule stay paired.
@@ -139,6 +137,10 @@ class Batch:
         """How much of that a round reads."""
         return sum(component.bytes_touched() for component in self._components)
 
+    def bytes_forked(self) -> int:
+        """How much of it a fork copies."""
+        return sum(component.bytes_forked() for component in self._components)
+
     def choose(self) -> Integers:
         """Begin a round, and return the rules' proposals as [traders, runs]."""
         if event := self._events.get(self.rounds_played + 1):
@@ -165,10 +167,7 @@ class Batch:
         They are subject to the market's `noise`, unless they are to be played `exactly`.
         """
         check_actions(self.market, actions, self.actions.shape)
-        if (noise := self.market.parameters.noise) and not exactly:
-            draws = self._noise.uniform("noise")
-            actions = trembled(actions, self.market.action_counts, self.free, noise, draws)
-        self.actions = actions
+        self.actions = actions = actions if exactly else self.with_noise(actions)
         foregone = self._foregone(actions) if self.clock.round >= self.foregone_from else None
         outcome = self.market.clear(actions)
         check_outcome(self.market, outcome, actions.shape)
@@ -178,6 +177,13 @@ class Batch:
         if outcome.details is None:
             outcome.details = outcome.payoffs[None]
         return outcome
+
+    def with_noise(self, actions: Integers) -> Integers:
+        """What these choices come out as in the round that has begun."""
+        if not (noise := self.market.parameters.noise):
+            return actions
+        draws = self._noise.uniform("noise")
+        return trembled(actions, self.market.action_counts, self.free, noise, draws)
 
     def _foregone(self, actions: Integers) -> Floats:
         self.market.foregone_wanted = self._wanted
@@ -257,7 +263,7 @@ class Batch:
     def finished(self, outcome: Outcome) -> Bools | None:
         """The runs that are over after this outcome, or None if none is."""
         over, stability = outcome.finished, self.stability
-        if stability is not None and self.rounds_played >= stability.earliest_end:
+        if stability is not None and stability.allows_end_after(self.rounds_played):
             stable = stability.last_change() <= self.rounds_played - stability.window
             over = stable if over is None else over | stable
         return over if over is not None and over.any() else None
@@ -279,7 +285,7 @@ class Batch:
     def keep_runs(self, kept: Bools) -> None:
         """Drop all other runs, so that they cost nothing more."""
         for component in self._components:
-            component.keep_runs(kept)
+            component.keep_runs(np.flatnonzero(kept))
         self.actions = np.ascontiguousarray(self.actions[:, kept])
         self.clock.runs = self.runs[kept]
         self._runs_changed()
@@ -326,17 +332,25 @@ class Batch:
             self._set_terms(*snapshot.terms)
         self._runs_changed()
 
-    def fork(self, kept: Bools | None = None) -> "Batch":
-        """A quick copy of some runs, for greedy play. Its terms must not be changed."""
-        kept = np.ones(len(self.runs), bool) if kept is None else kept
+    def fork(self, runs: Bools | Integers | None = None) -> "Batch":
+        """A quick copy of some runs, by mask or by place, in which to try something out.
+
+        It has no events, and its terms must not be changed. It shares state that `stays`.
+        """
+        kept = np.arange(len(self.runs))[slice(None) if runs is None else runs]
         twin = copy.copy(self)
         twin.clock = clock = Clock(self.runs[kept], self.clock.round)
         twin.market, twin.actions = self.market.fork(clock, kept), self.actions[:, kept]
         twin._memory = self._memory and self._memory.fork(clock, kept)
         twin.observer = Observer(twin.market, twin._memory, self.observer.needs)
-        twin.groups = [Group(g.name, g.rule.fork(clock, kept), g.traders) for g in self.groups]
-        twin.by_band = [twin.groups]
-        twin._revisions, twin.stability, twin.foregone_from = None, None, math.inf
+        twin.by_band = [
+            [Group(own.name, own.rule.fork(clock, kept), own.traders) for own in groups]
+            for groups in self.by_band
+        ]
+        twin.groups, twin._noise = twin.by_band[self.band], self._noise.on(clock)
+        twin._revisions = self._revisions and self._revisions.fork(clock, kept)
+        twin._events, twin.stability = {}, None
+        twin.foregone_from = 1 if self._needs_foregone else math.inf
         twin._runs_changed()
         return twin
 

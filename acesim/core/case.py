@@ -12,8 +12,12 @@ from acesim.core.component import Component
 from acesim.core.events import Event
 from acesim.core.market import Market, Unit
 from acesim.core.measures import UnitNames
+from acesim.core.needs import Need
 from acesim.core.parameters import Parameters
 from acesim.core.rule import Rule
+
+# Under `stop_when_stable` the last round is only a cap, so learning is planned for so many windows.
+WINDOWS_PLANNED = 20
 
 
 class RuleChoice(NamedTuple):
@@ -30,6 +34,7 @@ class Case:
     units: tuple[Unit, ...]
     rules: Mapping[str, RuleChoice]
     rounds: int
+    planned: int | None = None  # `planned_rounds`, if given
     seed: int = 0
     average_last: int = 1
     record_every: int = 1
@@ -56,6 +61,23 @@ class Case:
         """The classes of its market and its rules."""
         return self.market_type, *(rule.type for rule in self.rules.values())
 
+    @property
+    def last_event(self) -> int:
+        """The round of the last event that a run can reach, or 0."""
+        return max((each.round for each in self.events if each.round <= self.rounds), default=0)
+
+    @property
+    def planned_rounds(self) -> int:
+        """The length of run that rules' defaults follow."""
+        longest = WINDOWS_PLANNED * (self.stop_when_stable or self.rounds)
+        return self.planned or min(self.rounds, longest)
+
+    def new_rule(self, choice: RuleChoice, market: Market, band: int = 0) -> Rule:
+        rule = choice.type(choice.parameters)
+        share = market.parameters.revision_probability * market.band_shares[band]
+        rule.planned_rounds = max(1.0, share * self.planned_rounds)
+        return rule
+
     def build_market(self) -> Market:
         return self.market_type(self.market_parameters, self.units)
 
@@ -72,6 +94,16 @@ class Case:
     def learners(self, market: Market) -> Bools:
         """Which of the market's traders use a rule that learns."""
         return np.array([self.rules[trader.rule].type.learns for trader in market.traders])
+
+    def players(self, market: Market) -> Bools:
+        """The learners; or else the traders that are not truthful; or else the sellers."""
+        kinds = [self.rules[trader.rule].type for trader in market.traders]
+        choices = (
+            [kind.learns for kind in kinds],
+            [Need.TRUTHFUL_ACTION not in kind.needs for kind in kinds],
+            [trader.side != "buyer" for trader in market.traders],
+        )
+        return np.array(next(filter(any, choices), choices[-1]))
 
     def pictures(self, market: Market) -> list[str]:
         headlines = [measure.name for measure in market.measures if measure.headline]
@@ -104,6 +136,7 @@ class Case:
         if "tournament" in document["market"]:
             document["tournament"] = document["market"].pop("tournament")
         optional = {"stop_when_stable": self.stop_when_stable, "deviator": self.deviator}
+        optional["planned_rounds"] = self.planned
         document |= {key: value for key, value in optional.items() if value is not None}
         for unit in self.units:
             keys = unit.keys.model_dump(mode="json", exclude_none=True, exclude={"name", "count"})

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from acesim.core import limits, parameters
-from acesim.core.arrays import Array, Bools
+from acesim.core.arrays import Array, Bools, Integers
 from acesim.core.draws import Clock, Draws
 from acesim.core.errors import ContractError, InputError
-from acesim.core.registry import Registry
+from acesim.core.registry import Registry, is_built_in
 
 CACHE_LINE = 64
 
@@ -59,7 +59,7 @@ class Component:
 
     @classmethod
     def is_built_in(cls) -> bool:
-        return cls.__module__.startswith("acesim.")
+        return is_built_in(cls.__module__)
 
     def start(self, clock: Clock, random: Draws) -> None:
         """Called by the engine, to join a batch."""
@@ -124,20 +124,28 @@ class Component:
         """How much of that a round reads. A batch is sized to keep this in cache."""
         return self.state_bytes()
 
-    def fork(self, clock: Clock, kept: Bools) -> Self:
-        """A copy with the state of these runs alone. What is not declared is shared."""
+    def bytes_forked(self) -> int:
+        """How much of it a fork copies."""
+        return sum(own.initial.nbytes for own in self._declared.values() if not own.stays)
+
+    def fork(self, clock: Clock, kept: Integers) -> Self:
+        """A copy with the state of the runs at these places, which may come more than once.
+
+        What is not declared is shared.
+        """
         twin = copy.copy(self)
         twin._clock, twin.random = clock, self.random.on(clock)
         twin.keep_runs(kept)
-        arrays = {name: getattr(twin, name) for name in self._declared}
-        twin.restore_state({name: own for name, own in arrays.items() if own.dtype == object})
+        for name, declared in self._declared.items():
+            if declared.initial.dtype == object:
+                setattr(twin, name, np.frompyfunc(copy.deepcopy, 1, 1)(getattr(twin, name)))
         return twin
 
-    def keep_runs(self, kept: Bools) -> None:
-        """Drop the state of all other runs."""
+    def keep_runs(self, kept: Integers) -> None:
+        """Drop the state of all runs but those at these places."""
         for name, declared in self._declared.items():
             if not declared.stays:
-                array = np.compress(kept, getattr(self, name), axis=declared.run_axis)
+                array = np.take(getattr(self, name), kept, axis=declared.run_axis)
                 setattr(self, name, np.ascontiguousarray(array))
 
     def reset_state(self, runs: Bools) -> None:

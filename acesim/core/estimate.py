@@ -33,7 +33,7 @@ class Estimate(NamedTuple):
 
     @classmethod
     def _with_interval(cls, mean: float, sd: float, n: int) -> "Estimate":
-        margin = float(stdtrit(n - 1, (1 + CONFIDENCE) / 2)) * sd / n**0.5
+        margin = sd * _reach(n, CONFIDENCE)
         return cls(mean, sd, mean - margin, mean + margin, n)
 
     def pooled(self, other: "Estimate") -> "Estimate":
@@ -48,3 +48,11 @@ class Estimate(NamedTuple):
     @property
     def margin(self) -> float:
         return self.ci_high - self.mean
+
+    def margin_at(self, confidence: float) -> float:
+        return self.sd * _reach(self.n, confidence)
+
+
+def _reach(n: int, confidence: float) -> float:
+    """Student's margin, in standard deviations of the sample."""
+    return float(stdtrit(n - 1, (1 + confidence) / 2)) / n**0.5 if n > 1 else np.nan

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -55,6 +55,14 @@ class Outcome:
     foregone_payoffs: Floats | None = None  # added by the engine, in rounds that need them
 
 
+class Assumption(NamedTuple):
+    """A key of a market that users must make up, with its present value. `judge` varies it."""
+
+    key: str
+    topic: Literal["grid", "span", "bands"]
+    value: Any  # a number, or a table with a `count`
+
+
 class Market(Component, ABC):
     """Anything that turns traders' actions into payoffs. It knows no particular rule.
 
@@ -89,8 +97,10 @@ class Market(Component, ABC):
     discount: float | None = None  # if its benchmarks have one
     period: int = 1  # the rounds after which its series start over
     bands: int = 1  # of rounds in which rules learn apart
+    band_shares: Sequence[float] = (1.0,)  # of all rounds
     horizon: int | None = None  # the most rounds of an episode
     feature_count: int  # with Need.FEATURES
+    foregone_by_clearing: bool = False  # whether each foregone payoff takes a whole clearing
 
     # Hints from the engine, which a market may use to save work. They are no arguments, so that
     # a market that has no use for them need not know of them.
@@ -215,6 +225,10 @@ class Market(Component, ABC):
         """The same for some rounds alone, in a market that changes with the round."""
         return self.references()
 
+    def assumptions(self) -> list[Assumption]:
+        """The keys that `acesim judge` should vary."""
+        return []
+
     def check(self, learners: Bools) -> Iterable[Fault]:
         """Faults that show only once the market is whole. `learners` marks traders that learn."""
         return ()
@@ -299,6 +313,10 @@ class Market(Component, ABC):
         """[traders, runs]: the rival's last action; −1 before the first."""
         raise NotImplementedError
 
+    def action_worth(self) -> Floats | None:
+        """[traders, actions, runs]: each action's discounted payoff now, where theory gives it."""
+        return None
+
     def foregone_payoffs(self, actions: Integers) -> Floats:
         """[traders, actions, runs]: what each action would pay, if the others played `actions`.
 
@@ -308,7 +326,7 @@ class Market(Component, ABC):
         """
         payoffs = np.zeros((len(actions), self.action_counts.max(), actions.shape[1]))
         before = self.copy_state()
-        for trader, count in enumerate(self.action_counts):
+        for trader, count in enumerate(self.action_counts * self.foregone_wanted):
             changed = actions.copy()
             for action in range(count):
                 changed[trader] = action

@@ -166,5 +166,8 @@ class Averages:
         means = np.divide(sums, weights, out=np.full_like(sums, np.nan), where=weights != 0)
         return self._scales[:, None] * means
 
+    def clear(self) -> None:
+        self._totals[:] = 0.0
+
     def keep_runs(self, kept: Bools) -> None:
         self._totals = np.ascontiguousarray(self._totals[:, :, kept])

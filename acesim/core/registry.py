@@ -1,5 +1,6 @@
 """Finds rules and markets by the names that scenarios use."""
 
+import warnings
 from typing import Generic, TypeVar
 
 from acesim.core.errors import InputError, suggestion
@@ -7,10 +8,15 @@ from acesim.core.errors import InputError, suggestion
 Member = TypeVar("Member")
 
 
+def is_built_in(module: str) -> bool:
+    return module.startswith("acesim.")
+
+
 class Registry(Generic[Member]):
     """Classes by name, in any letter case.
 
-    Defining a class again in one module, as in a notebook, replaces it.
+    Defining a class again in one module, as in a notebook, replaces it. A user's class takes the
+    place of a built-in one, so that a new built-in never breaks a user's program.
     """
 
     def __init__(self, kind: str) -> None:
@@ -18,7 +24,13 @@ class Registry(Generic[Member]):
         self._by_name: dict[str, dict[str, type[Member]]] = {}
 
     def add(self, name: str, member: type[Member]) -> None:
-        self._by_name.setdefault(name.lower(), {})[member.__module__] = member
+        by_module = self._by_name.setdefault(name.lower(), {})
+        by_module[member.__module__] = member
+        own = [module for module in by_module if not is_built_in(module)]
+        if own and len(own) < len(by_module):
+            self._by_name[name.lower()] = {module: by_module[module] for module in own}
+            problem = f'the {self.kind} "{name}" of {own[0]} takes the place of the built-in one'
+            warnings.warn(problem, stacklevel=3)
 
     def names(self) -> list[str]:
         return sorted(self._by_name)

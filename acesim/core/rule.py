@@ -32,6 +32,10 @@ class Rule(Component, ABC):
         lowest_payoff, highest_payoff: each trader's bounds, for defaults that suit any scale.
             `payoff_range` is their difference, and is never 0.
         active: [traders, runs], who may change action in this round.
+        planned_rounds: how often a trader can expect to learn in a run, for defaults that suit
+            any length. A rule whose exploration lasts that long sets `explores_to_the_end`.
+        discount_factor: γ, which a rule that looks ahead sets. What it could still gain is then
+            judged by its discounted payoff.
     """
 
     registry: ClassVar[Registry["Rule"]] = Registry("rule type")
@@ -46,6 +50,9 @@ class Rule(Component, ABC):
     fitted_with: ClassVar[Mapping[str, Any]] = {}
 
     active: Bools
+    planned_rounds: float
+    explores_to_the_end = False
+    discount_factor = 0.0
     # Optional state, [traders, runs]: the last round in which a best action changed.
     last_change: Integers | None = None
     given: frozenset[Need] = frozenset()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from acesim.core.arrays import Integers
+from acesim.core.case import Case
 from acesim.core.component import Component
 from acesim.core.errors import Fault, InputError
 from acesim.core.group import Group
@@ -22,9 +23,19 @@ class Stability(Component):
     greedy: Integers
     changed_in: Integers  # [runs]
 
-    def __init__(self, groups: Sequence[Group], window: int, last_event: int) -> None:
-        self.window, self._last_event = window, last_event
+    def __init__(self, groups: Sequence[Group], case: Case) -> None:
+        self.window, self._last_event, self._case = (
+            case.stop_when_stable or 0,
+            case.last_event,
+            case,
+        )
         learning = [group for group in groups if group.rule.learns]
+        # A strategy that holds still while its rule mostly explores has not settled.
+        explored = case.planned_rounds * any(group.rule.explores_to_the_end for group in learning)
+        # The benchmarks are those of the rounds before the cap, so a run's must be like them.
+        varies = self._last_event or case.period > 1
+        measured = max(self._last_event - 1, 0) + case.average_last if varies else 0
+        self._not_before = max(explored, measured)
         self._reporting = [group.rule for group in learning if group.rule.last_change is not None]
         self._watched = [group for group in learning if group.rule.last_change is None]
         self.earliest_end = 0
@@ -52,5 +63,10 @@ class Stability(Component):
         last = self.changed_in
         for rule in self._reporting:
             last = np.maximum(last, rule.last_change.max(axis=0))  # type: ignore[union-attr]
-        self.earliest_end = int(last.min()) + self.window
+        self.earliest_end = max(int(last.min()) + self.window, self._not_before)
         return last
+
+    def allows_end_after(self, round: int) -> bool:
+        """With a series, a run ends only where the cap would: at the same place in a pass."""
+        is_in_step = (self._case.rounds - round) % self._case.period == 0
+        return is_in_step and round >= max(self.earliest_end, self._not_before)

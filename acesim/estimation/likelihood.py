@@ -55,7 +55,8 @@ class Replay:
     def probabilities(self, parameters: Parameters) -> Iterator[Floats]:
         """[traders, actions, runs], round by round."""
         clock, market, seed = Clock(self._runs), self._terms.first, self._terms.case.seed
-        rules = [self._kind(parameters) for _ in range(market.bands)]
+        choice = RuleChoice(self._kind, parameters)
+        rules = [self._terms.case.new_rule(choice, market, band) for band in range(market.bands)]
         for rule in rules:
             rule.read_market(market, self.seats)
             rule.start(clock, Draws(seed, "rule", np.array(self.seats), clock))

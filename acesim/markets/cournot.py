@@ -9,7 +9,7 @@ from pydantic import Field
 
 from acesim.core.actions import Actions
 from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.market import Market
+from acesim.core.market import Assumption, Market
 from acesim.core.parameters import Entry
 from acesim.core.sums import in_order
 from acesim.markets.goods.benchmarks import Benchmark, Benchmarks
@@ -112,6 +112,9 @@ class Cournot(GoodsMarket):
         trades = Trades(np.full_like(made, price), made, made, demand.area(made.sum(axis=0)))
         extremes = self.extremes_near(made[:, 0], self.quantities)
         return replace(self.benchmark_of(trades), prices=None), "unique", extremes
+
+    def assumptions(self) -> list[Assumption]:
+        return [Assumption("quantities", "grid", self.parameters.quantities)]
 
     def notes(self, learners: Bools) -> list[str]:
         notes, nash = super().notes(learners), self.solved.nash

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from acesim.core.arrays import Floats, Integers
 from acesim.core.choice import TIE, among_the_best, boltzmann, sample
@@ -13,8 +13,10 @@ from acesim.core.parameters import Amount, Prices, Share
 from acesim.core.rule import Rule
 from acesim.rules.attractions import blend, by_action, spread
 
-# Much less leaves play noisy, and much more locks in early choices.
-SENSITIVITY_TIMES_STAKES = 50.0
+# The default λ × stakes, over √rounds.
+SHARPNESS = 5
+SHORTEST_MEMORY = 10
+DECAY = f"By default 1 − 1 / √rounds, and at least {1 - 1 / SHORTEST_MEMORY}"
 
 
 class Ewa(Rule):
@@ -38,19 +40,37 @@ class Ewa(Rule):
     }
 
     class Parameters(Rule.Parameters):
-        imagination: Share = Field(0.5, description="δ: the weight of payoffs that were foregone")
-        attraction_decay: Share = Field(0.9, description="φ: the share of an attraction kept")
-        experience_decay: Share = Field(0.9, description="ρ: the share of experience kept")
+        imagination: Share = Field(
+            1.0,
+            description="δ: the weight of payoffs that were foregone. Below 1, a trader can settle "
+            "on an action that pays less than another",
+        )
+        attraction_decay: Share | None = Field(
+            None, description=f"φ: the share of an attraction kept. {DECAY}"
+        )
+        experience_decay: Share | None = Field(
+            None, description="ρ: the share of experience kept. By default φ"
+        )
         initial_experience: Amount = Field(1.0, description="N at the start")
         initial_attraction: Prices = Field(
             0.0, description="A at the start: one number, or one for each action"
         )
         sensitivity: Amount | None = Field(
             None,
-            description=f"λ. By default {SENSITIVITY_TIMES_STAKES:g} over the stakes: the widest "
-            "gap that the trader has seen between its actions' payoffs in one round, or until "
-            "it sees one, its range of payoffs",
+            description="λ. By default `relative_sensitivity` over the stakes: the widest gap that "
+            "the trader has seen between its actions' payoffs in one round, or until it sees one, "
+            "its range of payoffs",
         )
+        relative_sensitivity: float | None = Field(
+            None, gt=0, description=f"λ × the stakes. By default {SHARPNESS} √rounds"
+        )
+
+        @field_validator("relative_sensitivity")
+        @classmethod
+        def _has_an_effect(cls, value: float | None, info: ValidationInfo) -> float | None:
+            if value is not None and info.data.get("sensitivity") is not None:
+                raise ValueError("has no effect where sensitivity is given")
+            return value
 
     parameters: Parameters
     attractions: Floats  # [traders, actions, runs]
@@ -62,6 +82,10 @@ class Ewa(Rule):
         return frozenset({Need.FOREGONE_PAYOFFS} if parameters.imagination else ())
 
     def setup(self) -> None:
+        keys, memory = self.parameters, max(self.planned_rounds**0.5, SHORTEST_MEMORY)
+        self._phi = 1 - 1 / memory if keys.attraction_decay is None else keys.attraction_decay
+        self._rho = self._phi if keys.experience_decay is None else keys.experience_decay
+        self._relative_sensitivity = keys.relative_sensitivity or SHARPNESS * memory
         initial = by_action(self, "initial_attraction")
         self.state("attractions", initial.shape, initial)
         self.state("experience", self.traders, self.parameters.initial_experience)
@@ -72,8 +96,8 @@ class Ewa(Rule):
 
     def learn(self, feedback: Feedback) -> None:
         keys, active, foregone = self.parameters, feedback.active, feedback.foregone_payoffs
-        experience = keys.experience_decay * self.experience + 1
-        keep = np.where(active, keys.attraction_decay * self.experience / experience, 1.0)
+        experience = self._rho * self.experience + 1
+        keep = np.where(active, self._phi * self.experience / experience, 1.0)
         weight = active / experience
         np.copyto(self.experience, experience, where=active)
 
@@ -93,7 +117,7 @@ class Ewa(Rule):
         sensitivity, ranges = self.parameters.sensitivity, self.payoff_range[:, None]
         if sensitivity is None:
             seen = self.stakes > TIE * ranges
-            temperature = np.where(seen, self.stakes, ranges) / SENSITIVITY_TIMES_STAKES
+            temperature = np.where(seen, self.stakes, ranges) / self._relative_sensitivity
         else:
             temperature = np.full(self.stakes.shape, 1 / sensitivity if sensitivity else np.inf)
         return boltzmann(self.attractions, temperature, self.action_counts)

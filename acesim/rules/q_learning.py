@@ -16,6 +16,7 @@ from acesim.core.parameters import Amount, Price, Share
 from acesim.core.rule import Rule
 from acesim.rules import q_table
 from acesim.rules.discounting import DISCOUNT, discount_of
+from acesim.rules.exploration import USUAL_DECAY, decay_of
 from acesim.rules.q_table import FIRST_VALUE, TIED
 
 # What a round reads of one trader's table.
@@ -62,7 +63,7 @@ class QLearning(Rule):
         )
         exploration_decay: Amount | None = Field(
             None,
-            description="β. By default 0 if ε or T is given, and otherwise 1 / (states × actions)",
+            description=f"β. By default 0 if ε or T is given, and otherwise {USUAL_DECAY}",
         )
         initial_value: Price | Literal["mean-payoff", "highest-payoff"] = Field(
             0.0,
@@ -95,7 +96,7 @@ class QLearning(Rule):
 
     def read_market(self, market: Market, traders: Sequence[int]) -> None:
         super().read_market(market, traders)
-        self.discount = discount_of(self.parameters.discount, market, self.state_count > 1)
+        self.discount_factor = discount_of(self.parameters.discount, market, self.state_count > 1)
         self._holds_actions = market.parameters.revision_probability < 1
 
     def setup(self) -> None:
@@ -121,9 +122,8 @@ class QLearning(Rule):
         given = keys.exploration if self._greedy_choice else keys.temperature
         usual = 1.0 if self._greedy_choice else self.payoff_range
         self.state("noise", self.traders, usual if given is None else given)
-        decay = keys.exploration_decay
-        decays = (given is None) / (self.state_count * self.action_counts)
-        self._noise_kept = np.exp(-decays if decay is None else np.full(self.traders, -decay))
+        decay = decay_of(self, keys.exploration_decay, given is not None)
+        self._noise_kept = np.exp(np.full(self.traders, -decay))
         self.state("rates", self.traders, keys.learning_rate)
         self.state("chosen_in", self.traders, dtype=np.int64)
         self.state("foreseen", (2, self.traders), -1, dtype=np.int64)
@@ -133,10 +133,10 @@ class QLearning(Rule):
         given = self.parameters.initial_value
         if not isinstance(given, str):
             return np.array(given)
-        if self.discount == 1:
+        if self.discount_factor == 1:
             raise InputError(f'initial_value = "{given}" needs a discount below 1; give a number')
         each_round = self.mean_payoffs if given == "mean-payoff" else self.highest_payoff[:, None]
-        return each_round / (1 - self.discount)
+        return each_round / (1 - self.discount_factor)
 
     def bytes_touched(self) -> int:
         return min(self.state_bytes(), BYTES_TOUCHED * self.traders)
@@ -173,7 +173,7 @@ class QLearning(Rule):
             rates = rates / np.maximum(self.visits[cell], 1.0) ** keys.learning_rate_decay
         q_table.update(
             self.table, self.slots, self.action_counts, states, feedback.action, feedback.payoff,
-            after.discrete_state, feedback.active, feedback.terminated, rates, self.discount,  # type: ignore[arg-type]
+            after.discrete_state, feedback.active, feedback.terminated, rates, self.discount_factor,  # type: ignore[arg-type]
             self.noise, self._noise_kept, self.foreseen, self.last_change, self.round,
         )  # fmt: skip
 

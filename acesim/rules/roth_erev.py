@@ -14,6 +14,9 @@ from acesim.core.rule import Rule
 from acesim.rules.attractions import by_action
 from acesim.rules.propensities import PropensityRule, Update
 
+# The defaults for runs that are very short, or grids that are very fine.
+MOST_RECENCY, MOST_EXPERIMENTATION = 0.1, 0.5
+
 
 class RothErev(PropensityRule):
     """Repeats what has paid (Roth and Erev, 1995; Erev and Roth, 1998).
@@ -35,8 +38,17 @@ class RothErev(PropensityRule):
     }
 
     class Parameters(Rule.Parameters):
-        recency: Share = Field(0.1, description="φ: the share of each propensity lost in a round")
-        experimentation: Share = Field(0.2, description="ε: the weight given to unchosen actions")
+        recency: Share | None = Field(
+            None,
+            description="φ: the share of each propensity lost in a round. By default "
+            f"√(ln N / rounds), and at most {MOST_RECENCY}; under the modified rule, at least "
+            "2 ε / (N − 1) where ε is given",
+        )
+        experimentation: Share | None = Field(
+            None,
+            description="ε: the weight given to unchosen actions. By default (1 − 1 / N) / "
+            f"√rounds; under the modified rule, (N − 1) φ / 4; and at most {MOST_EXPERIMENTATION}",
+        )
         initial_propensity: Amounts | None = Field(
             None,
             description="q at the start: one number, or one for each action. "
@@ -66,7 +78,15 @@ class RothErev(PropensityRule):
     parameters: Parameters
     temperature: Floats
 
-    def update(self, recency: float, experimentation: float, spread: Floats) -> Update:
+    def usual_recency(self) -> Floats:
+        """A longer memory locks in less often by chance, but takes longer to learn."""
+        return np.minimum((np.log(self.action_counts) / self.planned_rounds) ** 0.5, MOST_RECENCY)
+
+    def usual_experimentation(self, recency: Floats) -> Floats:
+        """The best action is played at most 1 − ε of the time, so ε must be small."""
+        return (1 - 1 / self.action_counts) / self.planned_rounds**0.5
+
+    def update(self, recency: Floats, experimentation: Floats, spread: Floats) -> Update:
         """The equation above, where `spread` is each trader's ε / (N − 1)."""
         return Update(
             chosen_keeps=1 - recency,
@@ -78,12 +98,18 @@ class RothErev(PropensityRule):
     def setup(self) -> None:
         parameters, scale = self.parameters, self.payoff_range
         others = self.action_counts - 1
-        spread = np.where(others > 0, parameters.experimentation / np.maximum(others, 1), 0.0)
-        update = self.update(parameters.recency, parameters.experimentation, spread)
+        recency = self._given_or(parameters.recency, self.usual_recency())
+        usual = np.minimum(self.usual_experimentation(recency), MOST_EXPERIMENTATION)
+        experimentation = self._given_or(parameters.experimentation, usual)
+        spread = np.where(others > 0, experimentation / np.maximum(others, 1), 0.0)
+        update = self.update(recency, experimentation, spread)
         self.declare_propensities(self._initial_propensities(scale), update)
         self.proportional = parameters.choice == "proportional"
         if not self.proportional:
             self.state("temperature", self.traders, parameters.temperature or scale / 10)
+
+    def _given_or(self, given: float | None, usual: Floats) -> Floats:
+        return usual if given is None else np.full(self.traders, given)
 
     def _initial_propensities(self, scale: Floats) -> Floats:
         if self.parameters.initial_propensity is None:
@@ -124,7 +150,15 @@ class ModifiedRothErev(RothErev):
 
     name = "modified-roth-erev"
 
-    def update(self, recency: float, experimentation: float, spread: Floats) -> Update:
+    # An unchosen propensity must shrink, so φ > ε / (N − 1): or else play is a coin flip.
+    def usual_recency(self) -> Floats:
+        spread = (self.parameters.experimentation or 0.0) / np.maximum(self.action_counts - 1, 1)
+        return np.maximum(super().usual_recency(), np.minimum(2 * spread, 1.0))
+
+    def usual_experimentation(self, recency: Floats) -> Floats:
+        return (self.action_counts - 1) * recency / 4
+
+    def update(self, recency: Floats, experimentation: Floats, spread: Floats) -> Update:
         return Update(
             chosen_keeps=1 - recency,
             chosen_earns=1 - experimentation,

@@ -125,7 +125,8 @@ def test_the_page_shows_a_cycle_as_a_band_and_benchmarks_as_events_left_them():
 
 
 def test_with_truthful_offers_the_price_stays_on_a_competitive_line_that_follows_the_load():
-    keys = {"sellers.plants.rule": "truthful", "market.pricing": "uniform"}
+    keys = {"sellers.plants.rule": "truthful", "sellers.wind.rule": "truthful"}
+    keys["market.pricing"] = "uniform"
     trace = Trace(acesim.MarketModel(acesim.load("power-week", keys)))
     for _ in range(203):
         trace.step()

@@ -104,6 +104,6 @@ def test_in_a_matrix_game(shape, seed):
 def test_a_market_with_state_that_has_none_of_its_own_gets_them_and_plays_on_unchanged():
     batch = batch_of(toy("race", ["best-response", "random"], rounds=9))
     first = batch.step()
-    assert first.foregone_payoffs[:, :, 0].tolist() == [[0, 1, 2], [0, 1, 2]]
+    assert first.foregone_payoffs[0, :, 0].tolist() == [0, 1, 2]
     start = batch.actions[0, 0]
     assert [batch.step().tallies[0][0] for _ in range(2)] == [start + 2, start + 4]

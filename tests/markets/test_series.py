@@ -185,3 +185,13 @@ def test_truthful_play_in_rts_gmlc_gives_the_independent_figures():
     assert run["production_cost"] == pytest.approx(78_172.14, abs=5e-3)
     assert short["price"].tolist() == [1000, 1000]
     assert short["unserved"].sum() == pytest.approx(149.61, abs=5e-3)
+
+
+def test_a_seller_that_would_give_its_output_away_is_named():
+    keys = {"sellers.plants.rule": "ewa", "passes": 3, "runs": 3}
+    shipped = acesim.run(acesim.load("power-week", keys))
+    wind = shipped.traders.query("trader == 'wind'").groupby("case")["profit"].mean()
+    assert wind[1] > wind[0] / 2 > 0
+    assert not any("gives its output away" in note for note in shipped.notes)
+    truthful = acesim.check(acesim.load("power-week", keys | {"sellers.wind.rule": "truthful"}))
+    assert any("In 1 of the cases: Some sellers do not learn: wind" in n for n in truthful.notes)

@@ -111,7 +111,7 @@ def test_a_formula_reads_with_its_constants_worked_out():
 
 
 def test_an_evolution_strategy_shrinks_its_steps_at_a_peak():
-    batch, rule = rule_of(beans(rule="evolution-strategy"), 20)
+    batch, rule = rule_of(beans(rule={"type": "evolution-strategy", "narrowing": False}), 20)
     for _ in range(600):
         batch.step()
     assert np.median(rule.genes[..., 1]) < 0.1 / 4

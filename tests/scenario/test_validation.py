@@ -125,7 +125,11 @@ def test_a_scenario_built_from_the_typed_classes_equals_its_file():
     built = acesim.Scenario(
         rounds=1000,
         market=DoubleAuction.Parameters(pricing="discriminatory", k=0.5, span=40, price_floor=0),
-        rules={"learner": ModifiedRothErev.Parameters(initial_propensity=4500)},
+        rules={
+            "learner": ModifiedRothErev.Parameters(
+                recency=0.1, experimentation=0.2, initial_propensity=4500
+            )
+        },
         buyers=[DoubleAuction.Buyer(name=n, value=v, **common) for n, v in values.items()],
         sellers=[DoubleAuction.Seller(name=n, cost=c, count=2, **common) for n, c in costs.items()],
     )

@@ -119,6 +119,11 @@ class ProcessMarket(Market):
         """Of this step alone."""
         return self._step(np.arange(len(self._taken))[:, None])[1][None]
 
+    def action_worth(self) -> Floats:
+        """With the best play from the next step on."""
+        here = self.place[0]
+        return self.solution.action_values[here, self._taken[:, here]][None]
+
     def discrete_state(self) -> Integers:
         return self.place
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from acesim.core.arrays import Integers
 from acesim.core.errors import Fault, InputError
 from acesim.markets.double_auction.equilibrium import Equilibria
 from acesim.markets.double_auction.parameters import AuctionParameters
@@ -9,6 +10,10 @@ from acesim.markets.double_auction.parameters import AuctionParameters
 
 def _refusal(problem: str) -> InputError:
     return InputError([Fault("market.demand_bands", problem)])
+
+
+def bands_by_period(starts: list[float], equilibria: Equilibria) -> Integers:
+    return np.searchsorted(starts, equilibria.by_period()["demand"], "right")
 
 
 def band_starts(parameters: AuctionParameters, equilibria: Equilibria) -> list[float]:

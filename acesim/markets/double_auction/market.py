@@ -11,12 +11,12 @@ import numpy as np
 from acesim.core.actions import Actions
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.errors import Fault, InputError
-from acesim.core.market import Market, Outcome, Unit
+from acesim.core.market import Assumption, Market, Outcome, Unit
 from acesim.core.needs import Need
 from acesim.core.parameters import Entry
 from acesim.core.series import lengths_in
 from acesim.markets.double_auction import parameters as keys, remarks
-from acesim.markets.double_auction.bands import band_starts
+from acesim.markets.double_auction.bands import band_starts, bands_by_period
 from acesim.markets.double_auction.clearing import (
     BUYER_PROFIT,
     DETAILS,
@@ -100,6 +100,12 @@ class DoubleAuction(Market):
         self._settle_what_is_reported()
         self.band_starts = band_starts(parameters, self.equilibria)
         self.bands = len(self.band_starts) + 1
+        if self.bands > 1:
+            rounds = np.bincount(
+                bands_by_period(self.band_starts, self.equilibria), None, self.bands
+            )
+            # A band that only an event will reach is taken to get as many rounds as any.
+            self.band_shares = np.where(rounds > 0, rounds / self.period, 1 / self.bands).tolist()
 
     def owner_of(self, unit: Unit) -> str:
         return unit.keys.owner or unit.name
@@ -107,7 +113,7 @@ class DoubleAuction(Market):
     def prepare(self) -> list[Actions]:
         parameters, buyers = self.parameters, self.buyers
         usual = Decimal(1) if parameters.markup == "relative" else self.default_span
-        span = usual if parameters.span is None else as_typed(parameters.span)
+        self.span = span = usual if parameters.span is None else as_typed(parameters.span)
         self.offers = offers = Offers(parameters, self.units, self.traders, self.owners, span)
         lengths = sorted(lengths_in(vars(unit.keys) for unit in self.units))
         if odd := [length for length in lengths if lengths[-1] % length]:
@@ -130,6 +136,7 @@ class DoubleAuction(Market):
             self.book = OrderBook(
                 offers.prices(true), *terms, uniform=uniform, k=k, pro_rata=pro_rata
             )
+        self.foregone_by_clearing = isinstance(self.book, PortfolioBook)
         self.equilibria = Equilibria(self.prices, self.supplies, offers, buyers, uniform, k)
         self.period = self.equilibria.period
         self._reprice()
@@ -262,6 +269,14 @@ class DoubleAuction(Market):
     def references_over(self, rounds: range) -> dict[str, dict[str, float | None]]:
         means = self.equilibria.means(rounds)
         return {self.theory: {m.name: means[m.name] for m in self.measures if m.name in means}}
+
+    def assumptions(self) -> list[Assumption]:
+        bands = self.parameters.demand_bands
+        return [
+            Assumption("span", "span", float(self.span)),
+            Assumption("offers", "grid", self.parameters.offers),
+            *[Assumption("demand_bands", "bands", bands)] * self.supplies.varies,
+        ]
 
     def check(self, learners: Bools) -> Iterable[Fault]:
         return *remarks.owners_spelt_twice(self), *remarks.too_coarse_a_grid(self, learners)

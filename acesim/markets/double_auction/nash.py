@@ -12,6 +12,7 @@ import numpy as np
 
 from acesim.core.arrays import Floats, Integers
 from acesim.markets.double_auction.band_game import BandGame, TooLargeError
+from acesim.markets.double_auction.bands import bands_by_period
 from acesim.markets.double_auction.expectation import (
     MOST_TIED,
     PRICE_SUM,
@@ -61,11 +62,8 @@ class Band:
 def nash_benchmarks(
     market: "DoubleAuction", strategies: Mapping[int, Floats]
 ) -> tuple[dict[str, Any], list[str]]:
-    others, demand = (
-        Others(strategies, len(market.traders)),
-        market.equilibria.by_period()["demand"],
-    )
-    band_of = np.searchsorted(market.band_starts, demand, "right")
+    others = Others(strategies, len(market.traders))
+    band_of = bands_by_period(market.band_starts, market.equilibria)
     periods = {band: np.flatnonzero(band_of == band) for band in np.unique(band_of).tolist()}
     figures = dict.fromkeys(FIGURES)
     try:

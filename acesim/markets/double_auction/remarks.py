@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from acesim.core.arrays import Bools
-from acesim.core.errors import Fault
+from acesim.core.errors import Fault, listing
 
 if TYPE_CHECKING:
     from acesim.markets.double_auction.market import DoubleAuction
@@ -49,6 +49,15 @@ def notes(market: "DoubleAuction", learners: Bools) -> Iterator[str]:
     if len(spacings):
         ends = dict.fromkeys(f"{spacing:.4g}" for spacing in (spacings.min(), spacings.max()))
         yield f"The spacing of learners' offers is {' to '.join(ends)}."
+    paid_its_ask = market.parameters.pricing != "uniform" and market.k == 0
+    others = np.flatnonzero(~learners & _ever_taking_part(market))
+    passive = [own.name for own in (market.traders[t] for t in others) if own.side == "seller"]
+    if paid_its_ask and passive and learners.any():
+        yield (
+            f"Some sellers do not learn: {listing(passive)}. Under pay-as-bid a seller gets only "
+            "its own ask, so one that asks its cost gives its output away, and buyers seem to pay "
+            "less. Give it a learning rule, with a span that reaches the price."
+        )
     if shut_out := int((~market.admitted).sum()):
         yield f"The floor or cap keeps {shut_out} of the traders out."
     if market.bands > 1:

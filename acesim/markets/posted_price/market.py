@@ -9,6 +9,7 @@ import numpy as np
 from acesim.core.actions import Actions
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.errors import Fault, InputError, listing
+from acesim.core.market import Assumption
 from acesim.core.parameters import Entry
 from acesim.markets.goods.benchmarks import Benchmarks
 from acesim.markets.goods.curves import Curve
@@ -241,6 +242,10 @@ class PostedPrice(GoodsMarket):
     def references(self) -> dict[str, dict[str, float | None]]:
         references, mixed = super().references(), self._mixed_nash_profit
         return references | ({} if mixed is None else {"Mixed Nash": {"seller_profit": mixed}})
+
+    def assumptions(self) -> list[Assumption]:
+        grids = {"prices": self.parameters.prices, "quantities": self.parameters.quantities}
+        return [Assumption(key, "grid", grid) for key, grid in grids.items() if grid]
 
     def notes(self, learners: Bools) -> list[str]:
         notes, solved = super().notes(learners), self.solved

@@ -16,6 +16,9 @@ from acesim.rules.evolution.positions import Positions
 
 POPULATION = 20
 TRIAL = 20
+CROSSOVER = 0.7
+# The share of a run after which a search that narrows has ended: the rest is what is measured.
+SEARCH_ENDS = 0.9
 
 Draw = Callable[..., Floats]
 """Given a purpose and a shape, uniform draws for each candidate: [candidates, *shape]."""
@@ -60,6 +63,13 @@ class Evolution(Rule):
             description="The mean payoff, or its ratio to that of each round's best action. By "
             "default the latter for social learning in an auction, and otherwise the former",
         )
+        narrowing: bool | None = Field(
+            None,
+            description="Whether the search narrows over the run. As x falls from 1 to 0 at "
+            f"{SEARCH_ENDS:.0%} of it, a child is a random newcomer with chance x², a copy of its "
+            "parent with chance 1 − x, and otherwise bred. By default true, unless a crossover or "
+            "mutation is given",
+        )
 
     genes: Floats  # [traders, runs, candidates, genes]
     scores: Floats  # [traders, runs, candidates]; NaN until a candidate has been tried
@@ -70,6 +80,7 @@ class Evolution(Rule):
     # Which of a candidate's own situations it is in: a step, a machine's state. 0 at its start.
     situation: Integers
     changed_in: Integers
+    rounds_learned: Integers
 
     @abstractmethod
     def plan(self, market: Market) -> set[Need]:
@@ -125,6 +136,8 @@ class Evolution(Rule):
         needs = self.plan(market) | ({Need.FOREGONE_PAYOFFS} if self._relative else set())
         self.ask_for(needs, market, traders)
         self._trial = keys.trial or market.horizon or self.usual_trial(market)
+        # A trial weighs its rounds alike; this discount looks as far ahead on average.
+        self.discount_factor = 1 - 1 / self._trial
 
     def usual_trial(self, market: Market) -> int:
         return TRIAL if self.reacts or Need.RIVAL_ACTION in market.provides else 1
@@ -139,12 +152,14 @@ class Evolution(Rule):
                 f'"{self.names[lone[0]]}" is the only one of its side with this rule, so it has '
                 'no one to learn from; use learning = "individual"'
             )
+        given = any(getattr(keys, key, None) is not None for key in ("crossover", "mutation"))
+        self.explores_to_the_end = not given if keys.narrowing is None else keys.narrowing
         size = 1 if self._social else keys.population or POPULATION
         self.state("genes", (self.traders, size, self.length), run_axis=1)
         self.state("scores", (self.traders, size), np.nan, run_axis=1)
         self.state("champion", (self.traders, self.length), run_axis=1)
         self.state("totals", (3, self.traders))
-        for name in ("on_trial", "generation", "situation", "changed_in"):
+        for name in ("on_trial", "generation", "situation", "changed_in", "rounds_learned"):
             self.state(name, self.traders, dtype=np.int64)
         everyone = np.indices(self.scores.shape).reshape(3, -1)
         self.genes[...] = self.create(self._draws_for(*everyone)).reshape(self.genes.shape)
@@ -180,6 +195,7 @@ class Evolution(Rule):
             after = self.next_situation(*self._being_tried(), feedback)
             np.copyto(self.situation, after, where=active)
         rounds += active
+        self.rounds_learned += active
         earned += feedback.payoff * active
         if self._relative:
             exists = self.has_action[:, :, None]
@@ -233,8 +249,19 @@ class Evolution(Rule):
         picks = (draw("parents", 2) * breeding[:, :, None]).astype(np.int64)
         parents = (order[rows, picks[:, :, parent]] for parent in range(2))
         pair = (self.genes[tuple(each[rows, p][replaced] for each in members)] for p in parents)
-        self.genes[children] = self.breed(Parents(*pair), self._draws_for(*children))
+        self.genes[children] = self._offspring(Parents(*pair), children)
         self.scores[children] = np.nan
+
+    def _offspring(self, parents: Parents, children: tuple[Integers, ...]) -> Floats:
+        draw = self._draws_for(*children)
+        if not self.explores_to_the_end:
+            return self.breed(parents, draw)
+        left = 1 - self.rounds_learned[children[:2]] / (SEARCH_ENDS * self.planned_rounds)
+        genes, chance, left = parents.first.copy(), draw("narrowing", 1), left.clip(min=0)[:, None]
+        if left.any():
+            np.copyto(genes, self.breed(parents, draw), where=chance < left)
+            np.copyto(genes, self.create(draw), where=chance < left**2)
+        return genes
 
     def _crown(self, members: tuple[Integers, ...], best: Integers, due: Bools) -> None:
         traders, runs, _ = members

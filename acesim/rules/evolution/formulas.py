@@ -10,11 +10,11 @@ from acesim.core.market import Market
 from acesim.core.needs import Need, Observation
 from acesim.core.parameters import Share
 from acesim.rules.evolution import trees
-from acesim.rules.evolution.cycle import Draw, Evolution, Parents
+from acesim.rules.evolution.cycle import CROSSOVER, Draw, Evolution, Parents
 from acesim.rules.evolution.trees import CONSTANT, FIRST_FEATURE, VALUE
 from acesim.rules.evolution.variation import normal
 
-NUDGE = 0.05
+MUTATION, NUDGE = 0.2, 0.05
 
 
 class GeneticProgramming(Evolution):
@@ -34,8 +34,8 @@ class GeneticProgramming(Evolution):
 
     class Parameters(Evolution.Parameters):
         depth: int = Field(3, ge=1, le=8, description="The most operators from root to leaf")
-        crossover: Share = Field(0.7, description="c")
-        mutation: Share = Field(0.2, description="m")
+        crossover: Share | None = Field(None, description=f"c. By default {CROSSOVER}")
+        mutation: Share | None = Field(None, description=f"m. By default {MUTATION}")
 
     parameters: Parameters
 
@@ -68,9 +68,10 @@ class GeneticProgramming(Evolution):
     def breed(self, parents: Parents, draw: Draw) -> Floats:
         keys, (axes, *tree) = self.parameters, self._shape
         children = parents.first.reshape(-1, *tree)
+        mutation = MUTATION if keys.mutation is None else keys.mutation
         grafts = (
-            ("crossover", keys.crossover, parents.second),
-            ("mutation", keys.mutation, self.create(draw)),
+            ("crossover", CROSSOVER if keys.crossover is None else keys.crossover, parents.second),
+            ("mutation", mutation, self.create(draw)),
         )
         for purpose, chance, donors in grafts:
             draws = draw(purpose, axes, 3).reshape(-1, 3)
@@ -78,7 +79,7 @@ class GeneticProgramming(Evolution):
             grafted = children[chosen]
             trees.graft(grafted, donors.reshape(-1, *tree)[chosen], draws[chosen])
             children[chosen] = grafted
-        nudged = draw("nudges", axes).reshape(-1, 1) < keys.mutation
+        nudged = draw("nudges", axes).reshape(-1, 1) < mutation
         steps = normal(draw("steps", axes, tree[0])).reshape(-1, tree[0])
         children[:, :, VALUE] += NUDGE * nudged * steps
         return children.reshape(-1, self.length)

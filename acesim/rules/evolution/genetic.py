@@ -9,7 +9,7 @@ from acesim.core.arrays import Floats
 from acesim.core.market import Market
 from acesim.core.needs import Need
 from acesim.core.parameters import Share
-from acesim.rules.evolution.cycle import Draw, Parents
+from acesim.rules.evolution.cycle import CROSSOVER, Draw, Parents
 from acesim.rules.evolution.tables import Table
 from acesim.rules.evolution.variation import normal, reflected
 
@@ -32,7 +32,7 @@ class Genetic(Table):
 
     class Parameters(Table.Parameters):
         encoding: Literal["bits", "real"] = Field("bits", description="What a gene is")
-        crossover: Share = Field(0.7, description="c")
+        crossover: Share | None = Field(None, description=f"c. By default {CROSSOVER}")
         mutation: Share | None = Field(
             None,
             description="m. By default 1 / genes, up to 0.04 for bits and 0.25 for reals",
@@ -83,7 +83,8 @@ class Genetic(Table):
 
     def breed(self, parents: Parents, draw: Draw) -> Floats:
         keys, (crosses, cut) = self.parameters, draw("crossover", 2).T
-        kept = np.where(crosses < keys.crossover, np.ceil(cut * (self.length - 1)), self.length)
+        crossover = CROSSOVER if keys.crossover is None else keys.crossover
+        kept = np.where(crosses < crossover, np.ceil(cut * (self.length - 1)), self.length)
         children = np.where(np.arange(self.length) < np.maximum(kept, 1)[:, None], *parents)
         usual = min(1 / self.length, 0.25 if self._real else 0.04)
         chance = usual if keys.mutation is None else keys.mutation

@@ -142,7 +142,7 @@ class DeepQ(NeuralNetwork):
 
     def read_market(self, market: Market, traders: Sequence[int]) -> None:
         super().read_market(market, traders)
-        self.discount = discount_of(self.parameters.discount, market, self.feature_count > 0)
+        self.discount_factor = discount_of(self.parameters.discount, market, self.feature_count > 0)
 
     def setup(self) -> None:
         super().setup()
@@ -151,7 +151,9 @@ class DeepQ(NeuralNetwork):
         self.state("seen", (*kept, 2, self.feature_count), dtype=np.float32, run_axis=1)
         self.state("played", kept, dtype=np.int32, run_axis=1)
         self.state("paid", kept, run_axis=1)
-        self.state("open_after", (*kept, self.max_actions * (self.discount > 0)), False, run_axis=1)
+        self.state(
+            "open_after", (*kept, self.max_actions * (self.discount_factor > 0)), False, run_axis=1
+        )
 
     def bytes_touched(self) -> int:
         return 4 * self.weights[:, 0].nbytes
@@ -168,7 +170,7 @@ class DeepQ(NeuralNetwork):
         places = (draws * np.minimum(steps + 1, keys.replay)[:, None]).astype(np.int64)
         drawn = (lanes[0][:, None], lanes[1][:, None], places)
         seen, targets = self.seen[drawn], self.paid[drawn] / self._unit(lanes)[:, None]
-        if self.discount:
+        if self.discount_factor:
             is_open = self.open_in(after) & ~feedback.terminated
             self.open_after[newest] = is_open.swapaxes(1, 2)[lanes]
             renewed = tuple(each[steps % keys.target_every == 0] for each in lanes)
@@ -176,5 +178,5 @@ class DeepQ(NeuralNetwork):
             values = self._outputs(self.target[lanes], seen[:, :, 1])
             is_open = self.open_after[drawn]
             best = values.max(axis=2, where=is_open, initial=-np.inf)
-            targets += self.discount * np.where(best > -np.inf, best, 0.0)
+            targets += self.discount_factor * np.where(best > -np.inf, best, 0.0)
         return seen[:, :, 0], self.played[drawn], targets

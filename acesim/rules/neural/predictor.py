@@ -13,8 +13,9 @@ from acesim.core.market import Market
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.parameters import Amount, Share
 from acesim.core.rule import Rule
+from acesim.rules.exploration import USUAL_DECAY, decay_of
 
-TRIES_OF_AN_ACTION, TRIES_IN_A_STATE, LEAST_EXPLORED = 4, 20, 200
+TRIES_IN_A_STATE = 20
 
 
 class Predictor(Rule):
@@ -31,8 +32,8 @@ class Predictor(Rule):
         exploration_decay: Amount | None = Field(
             None,
             description="β: after t rounds of its own, ε is exp(−β t) times that. By default 0 if "
-            f"ε is given, and otherwise 1 / max({LEAST_EXPLORED}, {TRIES_OF_AN_ACTION} × actions), "
-            f"or in a market with states of its own 1 / ({TRIES_IN_A_STATE} × actions × states)",
+            f"ε is given, and otherwise {USUAL_DECAY}; in a market with states of its own, at "
+            f"most 1 / ({TRIES_IN_A_STATE} × actions × states)",
         )
 
     chance: Floats  # ε
@@ -40,14 +41,12 @@ class Predictor(Rule):
 
     def read_market(self, market: Market, traders: Sequence[int]) -> None:
         super().read_market(market, traders)
-        states = market.state_count
-        tries = TRIES_IN_A_STATE * states if states > 1 else TRIES_OF_AN_ACTION
-        self._rounds_explored = np.maximum(LEAST_EXPLORED, tries * self.action_counts)
+        tries = TRIES_IN_A_STATE * market.state_count * self.max_actions
+        self._quickest_decay = 1 / tries if market.state_count > 1 else np.inf
 
     def setup(self) -> None:
         given, decay = self.parameters.exploration, self.parameters.exploration_decay
-        usual = (given is None) / self._rounds_explored
-        self._kept = np.exp(-np.reshape(usual if decay is None else decay, (-1, 1)))
+        self._kept = np.exp(-decay_of(self, decay, given is not None, self._quickest_decay))
         self.state("chance", self.traders, 1.0 if given is None else given)
         self.state("chosen_on", (self.traders, self.feature_count), run_axis=1)
 
