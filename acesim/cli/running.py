@@ -7,6 +7,7 @@ from acesim.cli.playing import play, say_where
 from acesim.cli.terminal import fits, say, show_notes, show_section, show_table
 from acesim.experiment.results import Results
 from acesim.report.comparison import usual_comparison
+from acesim.report.endings import ending_section
 from acesim.report.figures import CASES_IN_DETAIL
 from acesim.report.sensitivity import sensitivity_section
 from acesim.report.summary import summary_table
@@ -17,7 +18,8 @@ from acesim.scenario.scenario import Scenario
 from acesim.studies.reports import write_report
 
 MOST_CASES_ACROSS, MOST_CASES_DOWN = 8, 60
-FEWEST_MEASURES = 3
+FEWEST_MEASURES = 4  # the ending is one
+MOST_ENDINGS = 20
 LEARNERS_SHOWN = 4
 
 
@@ -43,6 +45,8 @@ def run_scenario(
             show_table(table)
     if sensitivity := sensitivity_section(results):
         show_section(sensitivity)
+    if endings := ending_section(results):
+        show_section(endings if len(results.cases) <= MOST_ENDINGS else replace(endings, tables=[]))
     if comparison := usual_comparison(results):
         show_section(replace(comparison, tables=[]))
     show_notes(results.notes)

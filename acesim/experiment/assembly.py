@@ -27,7 +27,7 @@ def in_memory(dispatch: Dispatch) -> Results:
     manifest, runs = dispatch.manifest, dispatch.plan.runs
     kept: list[dict[int, Tables]] = [{} for _ in manifest["cases"]]
     found: dict[str, list[pd.DataFrame]] = {}
-    summary = Summary(manifest["summarised"], len(kept))
+    summary = Summary(manifest)
 
     def keep(piece: Piece, tables: Tables) -> None:
         kept[piece.case.number][piece.runs.start] = tables
@@ -38,9 +38,9 @@ def in_memory(dispatch: Dispatch) -> Results:
         for start in sorted(kept[case]) if entry["runs"] else ():
             for name, frame in piece_frames(kept[case].pop(start), entry).items():
                 found.setdefault(name, []).append(frame)
-            summary.add(case, found["runs"][-1])
+                summary.add(case, name, frame)
     tables = {name: joined(frames) for name, frames in found.items()}
-    return Results(manifest, partial(_select, tables | {"summary": summary.table()}))
+    return Results(manifest, partial(_select, tables | summary.tables()))
 
 
 def _select(
@@ -57,10 +57,11 @@ def in_folder(dispatch: Dispatch, folder: Folder) -> Results:
         folder.tidy(folder.stored)
         return results_in(folder.path, manifest)
     pieces = folder.begin()
-    summary = Summary(manifest["summarised"], len(manifest["cases"]))
+    summary = Summary(manifest)
     with TableWriter(folder.new_tables, manifest) as writer:
         _write_cases(dispatch, folder, pieces, writer, summary)
-        writer.write("summary", summary.table())
+        for name, table in summary.tables().items():
+            writer.write(name, table)
     _write_derived_tables(folder, manifest)
     folder.finish()
     return results_in(folder.path, manifest)
@@ -98,8 +99,7 @@ def _write_cases(
         for case in cases:
             for name, frame in rows_of(case):
                 writer.write(name, frame)
-                if name == "runs":
-                    summary.add(case, frame)
+                summary.add(case, name, frame)
 
 
 def _write_derived_tables(folder: Folder, manifest: Manifest) -> None:

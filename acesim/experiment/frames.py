@@ -14,6 +14,7 @@ TRADER_COLUMNS = {
     "trader_series": ("trader",),
     "learned": ("trader", "rule"),
     "greedy_play": ("trader",),
+    "gains": ("trader",),
 }
 
 
@@ -32,10 +33,17 @@ def case_table(manifest: Manifest) -> pd.DataFrame:
 
 
 def with_labels(table: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
-    """The table with the swept keys after its `case` column."""
+    """The table with the swept keys after its `case` column.
+
+    A key that has the name of one of the table's own columns is headed `sweep.NAME`.
+    """
     if len(cases.columns) == 1:
         return table.copy()
     labels = cases.iloc[table["case"].to_numpy()].reset_index(drop=True)
+    labels.columns = [
+        "case",
+        *(f"sweep.{key}" if key in table else key for key in cases.columns[1:]),
+    ]
     return pd.concat([labels, table.drop(columns="case").reset_index(drop=True)], axis=1)
 
 

@@ -53,6 +53,8 @@ def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
         "hash": identity.hexdigest(),
         "name": scenario.name,
         "description": scenario.description,
+        "verdict_by": scenario.verdict_by,
+        "verdict_measure": scenario.verdict_measure,
         "runs": scenario.runs,
         "seed": scenario.cases[0].seed,
         "versions": dict(_versions()),
@@ -95,6 +97,7 @@ def _describe(batch: Batch) -> dict[str, Any]:
         "learners": case.learners(market).tolist(),
         "benchmarks": market.benchmarks(),
         "notes": notes,
+        "assumptions": [own.key for own in market.assumptions()],
         "pictures": case.pictures(market),
         **_references(batch),  # last, since it leaves the market with its last terms
     }

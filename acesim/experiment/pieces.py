@@ -15,6 +15,8 @@ from acesim.core.duration import duration_curve
 from acesim.core.loop import Closer, Recorder, play
 from acesim.core.market import Market
 from acesim.core.measures import Averages
+from acesim.experiment.endings.gains import GainRecorder, no_gains
+from acesim.experiment.endings.trends import TrendRecorder
 from acesim.experiment.greedy_recorder import GreedyRecorder
 from acesim.experiment.learned_recorder import LearnedRecorder
 from acesim.experiment.recorders import (
@@ -39,7 +41,8 @@ class Piece:
 def play_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> Tables:
     batch = Batch(piece.case, piece.runs)
     kept = _Recording(batch)
-    play(batch, piece.case.rounds, kept.recorders, progress=progress, closers=kept.closers)
+    watch = kept.gains.before_clearing if kept.gains else None
+    play(batch, piece.case.rounds, kept.recorders, watch, progress, kept.closers)
     return kept.tables()
 
 
@@ -48,7 +51,7 @@ class _Recording:
 
     def __init__(self, batch: Batch) -> None:
         case, market = batch.case, batch.market
-        self._case, self._market = case, market
+        self._batch, self._case, self._market = batch, case, market
         self._runs, self._may_stop, self._traders = batch.runs, batch.may_stop, len(market.traders)
         averages = partial(Averages.of_measures, market.measures, market.tallies)
         details = len(market.details) * self._traders
@@ -64,12 +67,15 @@ class _Recording:
         if case.greedy_play:
             self.closers.append(self._greedy)
         if case.regret:
-            cells = self._traders * market.action_counts.max()
-            self._gains = LastRoundsRecorder(batch, regret.gains, cells)
-            batch.foregone_from = min(batch.foregone_from, self._gains.first_round)
-            self.recorders.append(self._gains)
+            cells = market.bands * self._traders * market.action_counts.max()
+            self._regret = LastRoundsRecorder(batch, partial(regret.gains, batch), cells)
+            batch.foregone_from = min(batch.foregone_from, self._regret.first_round)
+            self.recorders.append(self._regret)
         if len(case.series) < len(market.measures):
             market.all_measures_from = self._last.first_round
+        self._trends = TrendRecorder(batch)
+        self.gains = GainRecorder(batch) if case.learners(market).any() else None
+        self.recorders += filter(None, (self._trends, self.gains))
 
     def tables(self) -> Tables:
         series, (runs, traders) = self._series, self._over_the_last_rounds()
@@ -82,6 +88,8 @@ class _Recording:
             "learned": self._what_was_learned(),
             "price_duration": self._price_duration(),
             "greedy_play": self._greedy.table(),
+            "gains": self.gains.table() if self.gains else no_gains(),
+            "trends": self._trends.table(),
         }
 
     def _over_the_last_rounds(self) -> tuple[Columns, Columns]:
@@ -93,9 +101,9 @@ class _Recording:
         by_run |= zip([each.name for each in market.measures], self._last.values, strict=True)
         details = _of_all_cases(case, market, self._details.values.reshape(-1, traders, len(runs)))
         if case.regret:
-            gains = self._gains.values.reshape(traders, -1, len(runs))
-            details["regret"] = regret.regret(gains, market)
-            by_run |= regret.of_all_traders(details["regret"])
+            gains = self._regret.values.reshape(market.bands, traders, -1, len(runs))
+            details["regret"] = regret.regret(self._batch, gains)
+            by_run |= regret.of_all_learners(details["regret"])
         if case.stop_when_stable:
             by_run |= zip([m.name for m in stability.MEASURES], self._stable.values, strict=True)
         if case.greedy_play:

@@ -45,13 +45,13 @@ class CaseSize:
         numbers += trader_rows * (len(market.details) + 4)
         by_action = traders * int(market.action_counts.max())
         if case.regret or batch.foregone_from == 1:
-            numbers += ARRAYS_BY_ACTION * by_action
+            numbers += ARRAYS_BY_ACTION * by_action * (market.bands if case.regret else 1)
         work = max(traders, len(market.units)) + WORK_OF_AN_ACTION * by_action * (
             batch.foregone_from == 1
         )
         if batch.may_stop:
             each_round = len(market.tallies) + len(market.details) * traders
-            numbers += case.average_last * (each_round + case.regret * by_action)
+            numbers += case.average_last * (each_round + case.regret * by_action * market.bands)
         state = batch.state_bytes()
         if 8 * numbers + state > limits.BYTES_PER_RUN:
             raise InputError(

@@ -2,36 +2,31 @@
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats
+from acesim.core.arrays import Floats
 from acesim.core.case import Case
 from acesim.core.draws import Clock, Draws
 from acesim.core.group import Group
 from acesim.core.market import Market
-from acesim.core.needs import Need
 
-
-def _players(case: Case, market: Market) -> tuple[Bools, str]:
-    if (learners := case.learners(market)).any():
-        return learners, "The players in the Nash figures are the traders that learn."
-    so = "No trader learns, so the players in the Nash figures are"
-    needs = [case.rules[trader.rule].type.needs for trader in market.traders]
-    if (strategic := np.array([Need.TRUTHFUL_ACTION not in own for own in needs])).any():
-        return strategic, f"{so} those that are not truthful."
-    return np.array([trader.side != "buyer" for trader in market.traders]), f"{so} the sellers."
+OF_LEARNERS = "The players in the Nash figures are the traders that learn."
+OF_OTHERS = (
+    "No trader learns, so the players in the Nash figures are those that are not truthful, or else "
+    "the sellers."
+)
 
 
 class Players:
     """Set this up before any event, since a `fixed` trader then picks its action."""
 
     def __init__(self, case: Case, market: Market) -> None:
-        players, note = _players(case, market)
+        players = case.players(market)
+        note = OF_LEARNERS if case.learners(market).any() else OF_OTHERS
         self._market, self._others, self.notes = market, list[Group](), [note]
         members: dict[str, list[int]] = {}
         for trader in np.flatnonzero(~players).tolist():
             members.setdefault(market.traders[trader].rule, []).append(trader)
         for name, traders in members.items():
-            kind, parameters = case.rules[name]
-            rule, clock = kind(parameters), Clock(np.zeros(1, np.int64))
+            rule, clock = case.new_rule(case.rules[name], market), Clock(np.zeros(1, np.int64))
             rule.read_market(market, traders)
             rule.start(clock, Draws(case.seed, "rule", np.array(traders), clock))
             if _chances(group := Group(name, rule, traders)) is not None:

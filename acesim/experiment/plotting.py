@@ -10,6 +10,7 @@ from acesim.core.errors import InputError, listing, suggestion
 from acesim.core.terms import Terms
 from acesim.experiment.first_run import price_duration
 from acesim.experiment.sensitivity import slices
+from acesim.experiment.summary import margins
 from acesim.experiment.wording import figure, with_margin
 from acesim.plots import maps
 from acesim.plots.cases import MOST_ROWS_NAMED, plot_dots, plot_grid, plot_line
@@ -108,7 +109,7 @@ def plot_cases(results: "Results", name: str, ax: Axes | None) -> Axes:
     axes = results.axes
     cases = results.cases
     summary = results.summary[results.summary["measure"] == name]
-    summary = summary.assign(margin=summary["ci_high"] - summary["mean"])
+    summary = summary.assign(margin=margins(summary))
     references = [results.references(name, case) for case in cases["case"]]
     if len(axes) == 1 and cases[axes[0]].dtype.kind in "iuf":
         plot_line(ax, measure, axes[0], cases[axes[0]].to_numpy(float), summary, references)

@@ -1,5 +1,7 @@
 """What is kept of a batch's play. A run's slot is its place in the batch at the start."""
 
+import itertools
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -17,6 +19,7 @@ from acesim.core.measures import Averages
 # cache lines of the series.
 ROUNDS_BUFFERED = 16
 NUMBERS_BUFFERED = 40_000
+HOURS_OF_A_WEEK = 168
 
 
 def series_rows(case: Case) -> int:
@@ -27,7 +30,10 @@ def trader_series_step(case: Case, traders: int) -> int:
     """Every how many rounds traders are recorded."""
     if "traders" in case.record:
         return 1
-    return -(-case.rounds // max(1, limits.DEFAULT_TRADER_SERIES_ROWS // traders))
+    least = -(-case.rounds // max(1, limits.DEFAULT_TRADER_SERIES_ROWS // traders))
+    # A step with a factor in common with a day, a week or a pass would keep only some hours.
+    cycle = HOURS_OF_A_WEEK * case.period
+    return next(step for step in itertools.count(least) if math.gcd(step, cycle) == 1)
 
 
 def duration_rounds(batch: Batch) -> int:

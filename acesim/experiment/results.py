@@ -18,6 +18,7 @@ from acesim.experiment.frames import case_table, with_labels
 from acesim.experiment.manifest import Manifest
 from acesim.experiment.sensitivity import sensitivity
 from acesim.experiment.standings import standings
+from acesim.experiment.summary import unknown_endings
 from acesim.experiment.verdicts import verdicts
 from acesim.experiment.wording import figure, summed_up
 from acesim.plots.run import RunView, of_measure
@@ -78,8 +79,20 @@ class Results:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """A row for each case and measure: the mean across runs, and its 95% interval."""
+        """A row for each case and measure: the mean across runs, its interval, the ending."""
         return with_labels(self._source("summary", None, None), self.cases)
+
+    @cached_property
+    def endings(self) -> pd.DataFrame:
+        """A row for each case: its `ending`, the `gain` still open to a `learner`, and `advice`."""
+        is_kept = self.manifest["versions"]["acesim"] != "0.1.0"
+        table = self._source("endings", None, None) if is_kept else unknown_endings(self.manifest)
+        return with_labels(table, self.cases)
+
+    @cached_property
+    def gains(self) -> pd.DataFrame:
+        """What the endings rest on: a row for each case, and each run and learner tested."""
+        return self._source("gains", None, None)
 
     @cached_property
     def runs(self) -> pd.DataFrame:
@@ -122,14 +135,16 @@ class Results:
         """A row for each measure, and each case in which the swept key `by` is not the baseline.
 
         It has the mean difference, run by run, from the case that has the `baseline` and is
-        otherwise the same; its 95% interval; and its `sign`. The baseline is the first value of
-        `by` that has runs, unless given.
+        otherwise the same; its 95% interval; the wider one, `joint_low` to `joint_high`, that holds
+        for all of a measure's rows together; the `sign` that this shows; and how the two cases
+        ended. The baseline is the first value of `by` that has runs, unless given.
         """
         names = self.chosen_measures(measures)
         return comparison.differences(self, comparison.pairing(self, by, baseline), names)
 
-    def verdict(self, by: str, measure: str, baseline: Any = None) -> str:
-        """In words, whether that difference has one sign for all values of the other swept keys."""
+    def verdict(self, by: str, measure: str | None = None, baseline: Any = None) -> str:
+        """That difference in a sentence, for all values of the other swept keys."""
+        measure = measure or comparison.usual_measure(self)
         paired = comparison.pairing(self, by, baseline)
         return " ".join(verdicts(self, paired, self.compare(by, baseline, measure)))
 
@@ -278,4 +293,6 @@ class Results:
 
     def __repr__(self) -> str:
         name, cases, runs = self.manifest["name"], len(self.cases), self.manifest["runs"]
-        return f"<Results of {name!r}: {cases} case(s) of {runs} run(s)>"
+        counts = self.endings["ending"].value_counts()
+        endings = ", ".join(f"{count} {ending}" for ending, count in counts.items())
+        return f"<Results of {name!r}: {cases} case(s) of {runs} run(s); {endings}>"

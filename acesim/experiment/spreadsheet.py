@@ -47,11 +47,15 @@ def csv_text(table: pd.DataFrame) -> str:
 
 
 def csv_parts(
-    path: Path, text: Collection[str], whole: Collection[str] = (), skipped: Collection[str] = ()
+    path: Path, text: Collection[str], whole: Collection[str] = (), skipped: int = 0
 ) -> Iterator[pd.DataFrame]:
-    """A file that `write_csv` wrote, a part at a time. The other columns hold floats."""
+    """A file that `write_csv` wrote, a part at a time. The other columns hold floats.
+
+    The `skipped` columns after the first are left out.
+    """
     with path.open(encoding="utf-8", newline="") as file:
-        header = [name for name in next(csv.reader(file)) if _unguarded(name) not in skipped]
+        header = next(csv.reader(file))
+    del header[1 : 1 + skipped]
     kinds = dict.fromkeys(text, pyarrow.string()) | dict.fromkeys(whole, pyarrow.int64())
     types = {name: kinds.get(name, pyarrow.float64()) for name in header}
     # Arrow, because it reads every float back to the last bit.

@@ -16,8 +16,12 @@ from acesim.experiment.manifest import Manifest
 from acesim.experiment.spreadsheet import csv_parts, write_csv
 
 CSV_TABLES = ("runs", "traders")
-PARQUET_TABLES = ("series", "trader_series", "learned", "greedy_play", "price_duration")
-TEXT = ("trader", "side", "rule", "measure")
+PARQUET_TABLES = (
+    *("series", "trader_series", "learned", "greedy_play", "price_duration"),
+    *("gains", "trends"),
+)
+WITH_SWEPT_KEYS = ("runs", "summary", "endings")
+TEXT = ("trader", "side", "rule", "measure", "ending", "learner", "drifting_measure", "advice")
 WHOLE = ("case", "run", "last_round", "n")
 # A Parquet file keeps a record of each group of rows in memory, so small pieces are joined.
 GROUP_BYTES, GROUP_PIECES = 8_000_000, 50
@@ -35,7 +39,7 @@ class TableWriter:
 
     def write(self, name: str, frame: pd.DataFrame) -> None:
         if name not in PARQUET_TABLES:
-            labelled = name in ("runs", "summary")
+            labelled = name in WITH_SWEPT_KEYS
             write_csv(
                 with_labels(frame, self._cases) if labelled else frame, self._folder / f"{name}.csv"
             )
@@ -81,7 +85,7 @@ def parts(
     if not path.is_file():
         raise InputError("is missing; run the scenario again into a new folder", str(path))
     # The manifest has the swept keys with their types, which CSV loses.
-    skipped = labels if name in ("runs", "summary") else []
+    skipped = len(labels) * (name in WITH_SWEPT_KEYS)
     found = (
         _groups(path, case, runs)
         if name in PARQUET_TABLES

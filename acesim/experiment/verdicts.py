@@ -1,12 +1,11 @@
-"""What paired differences say, in words."""
+"""What paired differences say, in a sentence that can be quoted."""
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from acesim.core.errors import listing
+from acesim.core.measures import Measure
 from acesim.experiment.comparison import (
     ABSENT,
     HIGHER,
@@ -16,13 +15,111 @@ from acesim.experiment.comparison import (
     Pairing,
     is_of_learning,
 )
-from acesim.experiment.wording import figure
+from acesim.experiment.endings.labels import EQUILIBRIUM, NO_LEARNERS, UNKNOWN
+from acesim.experiment.wording import figure, in_a_row, rounded, with_margin
 
 if TYPE_CHECKING:
     from acesim.experiment.results import Results
 
-PHRASES = {HIGHER: HIGHER, LOWER: LOWER, SAME: SAME}
-PHRASES |= {UNCLEAR: "the runs cannot tell", ABSENT: "nothing to compare"}
+REACHED = "the learners reached an equilibrium"
+# The order in which differences are told, and what is said of those that have no amount.
+SIGNS = {LOWER: "", HIGHER: "", SAME: "the same", UNCLEAR: "the runs cannot tell"}
+SIGNS |= {ABSENT: "nothing to compare"}
+
+
+class Finding(NamedTuple):
+    """One difference. `where` tells it from the others, as in "under ewa"."""
+
+    where: str
+    difference: float
+    margin: float
+    baseline: float
+    sign: str
+    ending: str
+
+    @classmethod
+    def of(cls, row: dict[str, Any], where: str) -> "Finding":
+        """From a row of `differences`."""
+        margin = row["joint_high"] - row["difference"]
+        return cls(where, row["difference"], margin, row["baseline"], row["sign"], row["ending"])
+
+
+def in_words(measure: Measure) -> str:
+    return f'"{measure.words}"' if measure.words == measure.name else measure.words  # "row plays C"
+
+
+def value_in_words(key: str, value: Any) -> str:
+    return value if isinstance(value, str) else f"{key} = {figure(value)}"
+
+
+def amount(findings: Sequence[Finding], measure: Measure) -> str:
+    """The size of one difference with its margin, or the range of several, and as a percentage."""
+    sizes = sorted(abs(own.difference) for own in findings)
+    words = " to ".join(dict.fromkeys(map(rounded, (sizes[0], sizes[-1]))))
+    if len(findings) == 1 and findings[0].margin > 0:
+        words = with_margin(sizes[0], findings[0].margin)
+    if measure.unit in ("%", "ratio", "share") or not all(own.baseline > 0 for own in findings):
+        unit = {"%": "percentage points", "ratio": "", "share": ""}.get(measure.unit, measure.unit)
+        return f"{words} {unit}".strip()
+    shares = sorted(100 * abs(own.difference) / own.baseline for own in findings)
+    percent = " to ".join(dict.fromkeys(rounded(own, 2) for own in (shares[0], shares[-1])))
+    return f"{f'{words} {measure.unit}'.strip()} ({percent}%)"
+
+
+def _named(findings: Sequence[Finding]) -> str:
+    has_its_own = (EQUILIBRIUM, NO_LEARNERS, UNKNOWN)
+    return in_a_row(
+        [own.where + f" ({own.ending})" * (own.ending not in has_its_own) for own in findings]
+    )
+
+
+def _told(findings: Sequence[Finding], measure: Measure, word: str, with_signs: bool) -> str:
+    parts = []
+    for sign, phrase in SIGNS.items():
+        if own := [finding for finding in findings if finding.sign == sign]:
+            said = (
+                phrase * with_signs if phrase else f"{sign * with_signs} by {amount(own, measure)}"
+            )
+            parts.append(f"{said} {word} {_named(own)}".strip())
+    return ", and ".join(parts)
+
+
+def by_ending(findings: Sequence[Finding], measure: Measure, word: str, with_signs: bool) -> str:
+    """Those that reached an equilibrium are kept apart. `word` stands before their names."""
+    leads = {EQUILIBRIUM: f"where {REACHED}, ", NO_LEARNERS: "where nobody learns, ", UNKNOWN: ""}
+    other = "where they did not, " if EQUILIBRIUM in {own.ending for own in findings} else None
+    other = other or "where the learners reached no equilibrium, "
+    groups: dict[str, list[Finding]] = {leads[EQUILIBRIUM]: [], other: []}
+    for own in findings:
+        groups.setdefault(leads.get(own.ending, other), []).append(own)
+    if all(own.ending == NO_LEARNERS for own in findings):
+        groups = {"": list(findings)}
+    told = (lead + _told(own, measure, word, with_signs) for lead, own in groups.items() if own)
+    return "; ".join(told)
+
+
+def headline(sign: str, measure: Measure, value: str, base: str) -> str:
+    words = in_words(measure)
+    return {
+        HIGHER: f"{words} is higher under {value} than under {base}",
+        LOWER: f"{words} is lower under {value} than under {base}",
+        SAME: f"{words} is the same under {value} as under {base}",
+        UNCLEAR: f"{words}: the runs cannot tell {value} from {base}",
+        ABSENT: f"{words} cannot be compared, since {value} or {base} has none",
+    }[sign]
+
+
+def _alone(found: Finding, measure: Measure, value: str, base: str) -> str:
+    words = headline(found.sign, measure, value, base)
+    if found.sign in (HIGHER, LOWER):
+        words += f", by {amount([found], measure)}"
+    elif found.sign == UNCLEAR and found.margin > 0:
+        words += f", with a difference of {with_margin(found.difference, found.margin)}"
+    if found.ending in (NO_LEARNERS, UNKNOWN):
+        return words
+    if found.ending == EQUILIBRIUM:
+        return f"{words}; {REACHED}"
+    return f"{words}; the learners reached no equilibrium ({found.ending})"
 
 
 def verdicts(results: "Results", paired: Pairing, table: pd.DataFrame) -> Iterator[str]:
@@ -36,8 +133,7 @@ def verdicts(results: "Results", paired: Pairing, table: pd.DataFrame) -> Iterat
     )
 
     def named(case: int) -> str:
-        value = entries[case]["labels"][paired.by]
-        return value if isinstance(value, str) else f"{paired.by} = {figure(value)}"
+        return value_in_words(paired.by, entries[case]["labels"][paired.by])
 
     def where(case: int) -> str:
         """A rule's name says what it is; any other value needs its key."""
@@ -45,46 +141,29 @@ def verdicts(results: "Results", paired: Pairing, table: pd.DataFrame) -> Iterat
         values = ((axis.rpartition(".")[2], figure(labels[axis])) for axis in paired.others)
         return " with ".join(own if key == "rule" else f"{key} = {own}" for key, own in values)
 
-    has_runs = np.array([entry["runs"] > 0 for entry in entries])  # failures are told elsewhere
-    table = table[has_runs[table["case"]] & has_runs[table["baseline_case"]]]
-    for measure, of_measure in table.groupby("measure", sort=False):
-        words, base = (
-            results.run_measures[measure].words,
-            named(of_measure["baseline_case"].iloc[0]),
-        )
-        words = f'"{words}"' if words == measure else words  # such as "row plays C"
-        if not paired.others and len(of_measure) > 1:
-            yield f"{words}, against {base}: {_by_sign(of_measure, named)}."
-            continue
-        for value, rows in of_measure.groupby(of_measure["case"].map(named), sort=False):
-            signs = set(rows["sign"])
-            if len(signs) == 1:
-                yield _one_sign(signs.pop(), words, value, base, _tried(len(rows), of_rules))
-                continue
-            settled = len(signs & {HIGHER, LOWER, SAME}) > 1
-            lead = (
-                "the sign does not hold throughout" if settled else "it is not settled throughout"
-            )
-            yield f"{words} under {value} against {base}: {lead}; {_by_sign(rows, where)}."
-
-
-def _by_sign(rows: pd.DataFrame, name: Callable[[int], str]) -> str:
-    cases = {sign: rows["case"][rows["sign"] == sign] for sign in PHRASES}
-    told = (f"{PHRASES[s]} for {listing(map(name, own))}" for s, own in cases.items() if len(own))
-    return "; ".join(told)
-
-
-def _tried(count: int, of_rules: bool) -> str:
-    every = "both" if count == 2 else f"all {count}"
-    words = f", under {every} rules tried" if of_rules else f", in {every} cases tried"
-    return words if count > 1 else ""
-
-
-def _one_sign(sign: str, words: str, value: str, base: str, tried: str) -> str:
-    return {
-        HIGHER: f"{words} is higher under {value} than under {base}{tried}.",
-        LOWER: f"{words} is lower under {value} than under {base}{tried}.",
-        SAME: f"{words} is the same under {value} as under {base}{tried}.",
-        UNCLEAR: f"{words}: the runs cannot tell {value} from {base}{tried}.",
-        ABSENT: f"{words} cannot be compared: {value} or {base} has none.",
-    }[sign]
+    # Failures are told elsewhere.
+    rows = table.to_dict("records")
+    rows = [r for r in rows if entries[r["case"]]["runs"] and entries[r["baseline_case"]]["runs"]]
+    found: dict[tuple[str, str], list[Finding]] = {}
+    for row in rows:
+        value, place = named(row["case"]), where(row["case"])
+        key = row["measure"], value if place else ""
+        found.setdefault(key, []).append(Finding.of(row, place or value))
+    for (name, value), findings in found.items():
+        measure, base = results.run_measures[name], named(rows[0]["baseline_case"])
+        signs, word = {own.sign for own in findings}, "under" if of_rules else "for"
+        if len(findings) == 1:
+            yield f"{_alone(findings[0], measure, value or findings[0].where, base)}."
+        elif not value:
+            told = by_ending(findings, measure, "for", True)
+            yield f"{in_words(measure)}, against {base}: {told}."
+        elif len(signs) == 1:
+            lead, count = headline(signs.pop(), measure, value, base), len(findings)
+            tried = f"{'both' if count == 2 else f'all {count}'} {'rules' if of_rules else 'cases'}"
+            yield f"{lead} for {tried} tried: {by_ending(findings, measure, word, False)}."
+        else:
+            cause = "how traders learn" if of_rules else in_a_row(paired.others)
+            differs = len(signs & {HIGHER, LOWER, SAME}) > 1
+            lead = f"depends on {cause}" if differs else "is not settled throughout"
+            told = by_ending(findings, measure, word, True)
+            yield f"{in_words(measure)} under {value}, against {base}, {lead}: {told}."

@@ -21,6 +21,18 @@ def figure(value: object, digits: int = 7) -> str:
     return f"{value + 0.0:,.{digits}g}" if abs(value) < 10 ** (digits - 1) else f"{value:,.0f}"
 
 
+def rounded(number: float, digits: int = 3) -> str:
+    """To so many significant digits, as a sentence would give it: 15,200 or 0.034."""
+    return figure(float(f"{number:.{digits}g}"))
+
+
+def in_a_row(words: Sequence[str]) -> str:
+    """As in "a, b and c". Of many, the first few."""
+    if len(words) > ITEMS_SHOWN:
+        words = [*words[: ITEMS_SHOWN - 1], f"{len(words) - ITEMS_SHOWN + 1:,} more"]
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
 def _nested(value: dict[str, object] | list[object]) -> str:
     """A list of tables gets a line for each."""
     if isinstance(value, dict):

@@ -9,15 +9,26 @@ from acesim.experiment.verdicts import verdicts
 from acesim.experiment.wording import figure, with_margin
 from acesim.report.text import Section, TextTable
 
-MOST_CASES = 60
+MOST_CASES, MOST_VALUES = 60, 4
 
 
 def comparison_section(
-    results: Results, by: str, baseline: Any = None, measures: Sequence[str] = ()
+    results: Results,
+    by: str,
+    baseline: Any = None,
+    measures: Sequence[str] = (),
+    most_values: int | None = None,
 ) -> Section:
-    """By default, of the headline measures."""
-    measures = measures or [name for name, each in results.run_measures.items() if each.headline]
+    """A sentence for each measure. By default there is one, and the table has the headline ones.
+
+    Of more than `most_values` values, only the last is compared with the baseline.
+    """
+    told = measures or [comparison.usual_measure(results)]
+    headlines = [name for name, each in results.run_measures.items() if each.headline]
+    measures = measures or list(dict.fromkeys([*told, *headlines]))
     paired = comparison.pairing(results, by, baseline)
+    if most_values and results.cases[paired.by].nunique() > most_values:
+        paired = paired.only(results, paired.values(results)[-1])
     table = comparison.differences(results, paired, measures)
     labels = [case["labels"] for case in results.manifest["cases"]]
     keys = [paired.by, *paired.others]
@@ -26,21 +37,22 @@ def comparison_section(
         [
             results.run_measures[row["measure"]].label,
             *(figure(labels[row["case"]][key]) for key in keys),
+            row["ending"],
             f"{row['baseline']:,.6g}" if row["n"] else figure(None),
-            with_margin(row["difference"], row["ci_high"] - row["difference"]),
+            with_margin(row["difference"], row["joint_high"] - row["difference"]),
         ]
         for name in measures
         for row in table[table["measure"] == name].to_dict("records")
     ]
     note = (
-        "Each run is set against the same run of the baseline. The 95% margins hold one by one: of "
-        "many differences that are truly 0, about one in 20 will seem not to be."
+        "Each run is set against the same run of the baseline. A measure's margins all hold "
+        "together with 95% confidence."
     )
-    header = ["Measure", *keys, f"Under {base}", "Difference"]
+    header = ["Measure", *keys, "Ending", f"Under {base}", "Difference"]
     return Section(
         f"{paired.by}, against {base}",
-        list(verdicts(results, paired, table)),
-        [TextTable("", header, rows, note, text_columns=1 + len(keys))],
+        list(verdicts(results, paired, table[table["measure"].isin(told)])),
+        [TextTable("", header, rows, note, text_columns=2 + len(keys))],
     )
 
 
@@ -48,4 +60,4 @@ def usual_comparison(results: Results) -> Section | None:
     if len(results.cases) > MOST_CASES or results.is_a_tournament:
         return None
     axis = comparison.usual_axis(results)
-    return None if axis is None else comparison_section(results, axis)
+    return None if axis is None else comparison_section(results, axis, most_values=MOST_VALUES)

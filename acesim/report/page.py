@@ -3,8 +3,9 @@
 import base64
 import json
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from acesim.experiment.results import Results
 from acesim.experiment.spreadsheet import write_csv
 from acesim.report import figures
 from acesim.report.comparison import usual_comparison
+from acesim.report.endings import ending_section
 from acesim.report.figures import CASES_IN_DETAIL, CASES_OVER_TIME, Drawing
 from acesim.report.sensitivity import sensitivity_section
 from acesim.report.summary import summary_table
@@ -37,7 +39,7 @@ TEMPLATES = jinja2.Environment(
 )
 
 
-class _Gallery:
+class Gallery:
     """Saves drawings in the order that the page asks for them."""
 
     def __init__(self, folder: Path) -> None:
@@ -59,26 +61,31 @@ def write_page(
 ) -> None:
     """Into the results' folder. A study gives its `sections`, and the `cases` worth drawing."""
     assert results.folder is not None
+    publish(results.folder, partial(_page, results, sections, cases))
+
+
+def publish(folder: Path, render: Callable[[Gallery], str]) -> None:
+    """Write the page that `render` gives, and its figures."""
     # An earlier report stays whole until every new figure is drawn.
-    with locked(results.folder), ExitStack() as cleanup:
-        staging = results.folder / DRAWING
+    with locked(folder), ExitStack() as cleanup:
+        staging = folder / DRAWING
         shutil.rmtree(staging, ignore_errors=True)  # left by a job that was killed
         staging.mkdir()
         cleanup.callback(shutil.rmtree, staging, ignore_errors=True)
-        gallery = _Gallery(staging)
-        page = _page(results, sections, cases, gallery)
+        gallery = Gallery(staging)
+        page = render(gallery)
         captions = pd.DataFrame(gallery.saved, columns=["file", "title", "caption"])
         write_csv(captions, gallery.folder / CAPTIONS)
-        remove_figures(results.folder)
-        (results.folder / FIGURES).mkdir(exist_ok=True)
+        remove_figures(folder)
+        (folder / FIGURES).mkdir(exist_ok=True)
         for file in list(gallery.folder.iterdir()):
-            file.replace(results.folder / FIGURES / file.name)
+            file.replace(folder / FIGURES / file.name)
         (staging / REPORT).write_text(page, encoding="utf-8")
-        (staging / REPORT).replace(results.folder / REPORT)
+        (staging / REPORT).replace(folder / REPORT)
 
 
 def _page(
-    results: Results, sections: Sequence[Section], cases: Sequence[int] | None, gallery: _Gallery
+    results: Results, sections: Sequence[Section], cases: Sequence[int] | None, gallery: Gallery
 ) -> str:
     manifest = results.manifest
     entries, has_own = manifest["cases"], any(section.drawings for section in sections)
@@ -89,10 +96,13 @@ def _page(
     in_detail = cases[: 5 if len(cases) == 5 else CASES_IN_DETAIL]
     most = 2 if len(cases) > 1 and not results.is_a_tournament else None
     return TEMPLATES.get_template("report.html.jinja").render(
+        title=manifest["name"],
         manifest=manifest,
         sections=sections,
         sensitivity=sensitivity_section(results),
+        notes=results.notes,
         missing=results.missing,
+        endings=ending_section(results),
         failures=failure_table(results),
         comparison=None if sections else usual_comparison(results),
         tournament=results.is_a_tournament,

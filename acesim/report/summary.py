@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from acesim.experiment.endings.labels import NO_LEARNERS
 from acesim.experiment.results import Results
+from acesim.experiment.summary import margins
 from acesim.experiment.wording import MISSING, figure, with_margin
 from acesim.report.text import TextTable
 
@@ -35,7 +37,11 @@ def summary_table(
         theory: [figure(values.get(name.removeprefix("cycle_"), "")) for name in names]
         for theory, values in cases[0]["references"].items()
     }
-    note = " ".join(_notes(results, cells))
+    note, endings = " ".join(_notes(results, cells)), results.endings["ending"].tolist()
+    if set(endings) != {NO_LEARNERS}:
+        labels = ["Ending", *labels]
+        simulated = [[ending, *own] for ending, own in zip(endings, simulated, strict=False)]
+        predicted = {theory: ["", *values] for theory, values in predicted.items()}
     if not cases[0]["labels"]:
         rows = list(map(list, zip(labels, simulated[0], *predicted.values(), strict=True)))
         return TextTable("Results", ["Measure", "Simulated", *predicted], rows, note)
@@ -56,10 +62,10 @@ def _cells(results: Results, count: int) -> list[dict[str, str]]:
     """For each of the first cases, by measure."""
     cases, cells = results.manifest["cases"], [dict[str, str]() for _ in range(count)]
     summary = results.summary.loc[results.summary["case"] < count]
-    columns = ["case", "measure", "mean", "ci_high", "n"]
-    for case, measure, mean, high, n in summary[columns].itertuples(index=False):
+    columns = summary.assign(margin=margins(summary))[["case", "measure", "mean", "margin", "n"]]
+    for case, measure, mean, margin, n in columns.itertuples(index=False):
         shortfall = f" ({n} runs)" if 0 < n < results.manifest["runs"] else ""
-        words = with_margin(mean, high - mean) + shortfall
+        words = with_margin(mean, margin) + shortfall
         cells[case][measure] = words if cases[case]["runs"] else "failed"
     return cells
 
@@ -67,8 +73,9 @@ def _cells(results: Results, count: int) -> list[dict[str, str]]:
 def _notes(results: Results, cells: list[dict[str, str]]) -> Iterator[str]:
     summary = results.summary
     yield method_note(results)
-    if (summary.loc[summary["case"] < len(cells), "sd"] == 0).any():
-        yield "± 0 means that these runs all agreed; a rarer outcome may still exist."
+    shown = summary[summary["case"] < len(cells)]
+    if ((shown["sd"] == 0) & (margins(shown) > 0)).any():
+        yield "Where the runs all agreed, the margin allows for a rarer outcome that they missed."
     if hidden := len(results.cases) - len(cells):
         yield f"summary.csv has {hidden:,} more cases."
     stable = summary[summary["measure"] == "stable"]

@@ -1,7 +1,7 @@
 """Dotted keys such as `rules.learner.recency`, which sweeps and `--set` use to reach a value."""
 
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from acesim.core.errors import InputError, suggestion
@@ -36,6 +36,11 @@ def trader_key(key: str) -> tuple[str, str | None, str] | None:
         return None
     name, _, last = rest.rpartition(".")
     return side, name or None, last
+
+
+def matching(key: str, axes: Sequence[str]) -> list[str]:
+    """The axes that a user may mean by a key or its end, as "pricing" is of "market.pricing"."""
+    return [key] if key in axes else [axis for axis in axes if axis.endswith(f".{key}")]
 
 
 def covers(wide: str, narrow: str) -> bool:

@@ -75,6 +75,7 @@ def resolve_case(
         units=units,
         rules={name: choice for name in used if (choice := rules[name])},
         **settings.lengths(period, whole=market_type is RoundRobin)._asdict(),
+        planned=settings.planned_rounds,
         seed=settings.seed,
         record=settings.record,
         regret=settings.regret,
@@ -86,7 +87,9 @@ def resolve_case(
         number=number,
         labels=point.labels,
     )
-    market = _check_whole(case)
+    market = check_whole(case)
+    if (meant := settings.verdict_measure) and meant not in (known := _measures_of(market)):
+        raise InputError([Fault("verdict_measure", f"is no measure; {suggestion(meant, known)}")])
     series = tuple(measure.name for measure in market.measures if measure.in_series)
     return settings, replace(case, series=series, details=market.details)
 
@@ -193,7 +196,12 @@ def _drafts(
     }
 
 
-def _check_whole(case: Case) -> Market:
+def _measures_of(market: Market) -> list[str]:
+    more = (*regret.MEASURES, *stability.MEASURES, *greedy_play.measures_of(market))
+    return [each.name for each in (*market.measures, *more)]
+
+
+def check_whole(case: Case) -> Market:
     """Set up one run, which shows whether the market and the rules suit each other."""
     faults: list[Fault] = []
     try:
@@ -206,8 +214,7 @@ def _check_whole(case: Case) -> Market:
     names = [trader.name for trader in market.traders]
     if case.deviator is not None and case.deviator not in names:
         faults.append(Fault("deviator", f"names no trader; {suggestion(case.deviator, names)}"))
-    more = (*regret.MEASURES, *stability.MEASURES, *greedy_play.measures_of(market))
-    taken = {*RESULT_COLUMNS, *(each.name for each in (*market.measures, *more))}
+    taken = {*RESULT_COLUMNS, *_measures_of(market)}
     for column in taken.intersection(case.labels):
         faults.append(Fault("sweep", f'the results have a column "{column}" already; rename it'))
     if faults:

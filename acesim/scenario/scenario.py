@@ -1,7 +1,8 @@
 """A validated scenario, and its cases."""
 
+import copy
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,10 @@ from pydantic import BaseModel
 
 from acesim.core import limits
 from acesim.core.case import Case
-from acesim.core.errors import Fault, InputError
+from acesim.core.errors import Fault, InputError, suggestion
 from acesim.scenario.catalog import type_of
 from acesim.scenario.folder import TableFolder
+from acesim.scenario.keys import matching
 from acesim.scenario.plugins import load_installed_plugins
 from acesim.scenario.resolve import resolve_case
 from acesim.scenario.sweep import SAMPLE, Axis, Point, combinations, read_axes, without_effect
@@ -50,6 +52,14 @@ class Scenario:
         scenario = Scenario.__new__(Scenario)
         merged = {**self.overrides, **overrides}
         scenario._resolve(self.document, merged, self.name, self._tables, self._source)
+        return scenario
+
+    def with_cases(self, cases: Sequence[Case], runs: int) -> "Scenario":
+        """A scenario of these cases in place of its own. Their labels are its axes."""
+        scenario = copy.copy(self)
+        numbered = [replace(case, number=number) for number, case in enumerate(cases)]
+        scenario.cases, scenario.runs = _recording_alike(numbered), runs
+        scenario.axes, scenario.ranges, scenario.sampled = list(cases[0].labels), [], []
         return scenario
 
     def case(self, number: int) -> Case:
@@ -97,6 +107,14 @@ class Scenario:
         if not faults:
             used = {name for case in cases for name in case.rules}
             faults += without_effect(axes, overrides, body.get("rules", {}).keys() - used)
+        if (
+            not faults
+            and self.axes
+            and self.verdict_by
+            and not matching(self.verdict_by, self.axes)
+        ):
+            hint = suggestion(self.verdict_by, self.axes)
+            faults.append(Fault("verdict_by", f"is not a swept key; {hint}"))
         if faults:
             raise InputError(faults)
         return _recording_alike(cases)
@@ -121,6 +139,7 @@ class Scenario:
                     break
                 continue
             self.description, self.runs = settings.description, settings.runs
+            self.verdict_by, self.verdict_measure = settings.verdict_by, settings.verdict_measure
             if cases and case.units == cases[-1].units:  # as in most sweeps, which saves memory
                 case = replace(case, units=cases[-1].units)
             cases.append(case)

@@ -5,12 +5,16 @@ from typing import Literal, NamedTuple
 from pydantic import Field, ValidationInfo, field_validator
 
 from acesim.core import limits
+from acesim.core.case import WINDOWS_PLANNED
 from acesim.core.errors import Fault, InputError
 from acesim.core.parameters import Name, Parameters
 
 SIDES = ("buyers", "sellers", "players")
 SECTIONS = ("market", "rules", "tournament", *SIDES)
-UNSWEPT = ("description", "runs", "record", "regret", "currency", "quantity_unit")
+UNSWEPT = (
+    *("description", "runs", "record", "regret", "currency", "quantity_unit"),
+    *("verdict_by", "verdict_measure"),
+)
 MEASURED_WHEN_STABLE = 1000
 _TOO_LONG = "is {}, but must be at most rounds, which is {}"
 
@@ -28,6 +32,13 @@ class Settings(Parameters):
     )
     passes: int | None = Field(
         None, ge=1, le=limits.ROUNDS, description="With a series: how often a run goes through it"
+    )
+    planned_rounds: int | None = Field(
+        None,
+        ge=1,
+        le=limits.ROUNDS,
+        description="The length of run that rules' defaults follow. By default `rounds`; with "
+        f"stop_when_stable, at most {WINDOWS_PLANNED} times that",
     )
     runs: int = Field(100, ge=1, le=limits.RUNS, description="Independent runs of each case")
     seed: int = Field(0, ge=0, lt=2**63, description="The same seed gives the same runs")
@@ -58,7 +69,17 @@ class Settings(Parameters):
         None, description="Who is forced to deviate from greedy play. By default the first learner"
     )
     regret: bool = Field(
-        False, description="Report what each trader would have gained from its best fixed action"
+        False, description="Report what each learner would have gained from its best fixed action"
+    )
+    verdict_by: str | None = Field(
+        None,
+        description="The swept key whose values the verdict compares. By default the first that "
+        "changes the market, and not the learning or an arbitrary setting",
+    )
+    verdict_measure: str | None = Field(
+        None,
+        description="The measure that it compares. By default consumer cost where that is a "
+        "headline measure, and otherwise the first",
     )
     currency: str = Field("", max_length=20, description='For labels, such as "$" or "EUR"')
     quantity_unit: str = Field("", max_length=20, description='For labels, such as "MWh" or "lb"')

@@ -206,7 +206,7 @@ def test_compare_and_check_agree_with_python(command):
     printed = command(
         "compare", "out", "--by", "pricing", "--measure", "volume", "--csv", "gaps.csv"
     )
-    assert "Volume is the same under pay-as-bid as under uniform, under both rules" in printed
+    assert "Volume is the same under pay-as-bid as under uniform for both rules" in printed
     assert pd.read_csv("gaps.csv")["difference"].tolist() == [0, 0]
     assert acesim.equilibrium("electricity")["price"].tolist() == [14]
     small, large = (acesim.check(acesim.load("electricity", {"runs": n})) for n in (1, 100_000))

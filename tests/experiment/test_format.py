@@ -23,6 +23,7 @@ def test_a_folder_of_format_1_opens_whole():
         0,
     ]
     assert results.compare("pricing", measures="consumer_cost")["difference"].item() == -1000
+    assert results.endings["ending"].tolist() == ["no-learners"] * 2
     acesim.write_report(results)
     assert "Merit order" in Path("stored/report.html").read_text(encoding="utf-8")
     again = acesim.run(acesim.Scenario(**results.manifest["scenario"]))

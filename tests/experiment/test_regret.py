@@ -1,3 +1,4 @@
+import known_markets
 import numpy as np
 import pytest
 from support import beans, electricity
@@ -49,6 +50,34 @@ def test_asking_for_it_changes_no_play_and_costs_only_the_last_rounds(monkeypatc
         acesim.DoubleAuction, "foregone_payoffs", lambda *given: calls.append(1) or foregone(*given)
     )
     plain = acesim.run(electricity())
-    assert (calls, "regret" in plain.traders) == ([], False)
+    for_the_ending = len(calls)
+    assert "regret" not in plain.traders
     assert acesim.run(electricity(regret=True)).series.equals(plain.series)
-    assert len(calls) == 3
+    assert len(calls) == 2 * for_the_ending + 3
+
+
+def test_a_truthful_buyer_has_none_that_counts():
+    """The buyer could shade its bid, but it does not learn, and the sellers are at Nash."""
+    results = acesim.run(known_markets.tight().scenario("fictitious-play", 500, 3, regret=True))
+    assert results.runs[["regret", "largest_regret"]].to_numpy().tolist() == [[0, 0]] * 3
+    assert results.traders.query("side == 'buyer'")["regret"].isna().all()
+
+
+def test_with_bands_it_is_that_of_the_best_action_in_each():
+    """A monopolist of cost 0 asks 10 of a buyer of value 10, and 30 of one of value 30."""
+    buyers = [
+        {"value": {"values": [10, 30]}, "capacity": {"values": [1, 2]}, "rule": "truthful"},
+    ]
+    market = {"type": "double-auction", "pricing": "pay-as-bid", "demand_bands": 2}
+    market |= {"span": 30, "offers": 4}
+
+    def regret(rule):
+        sellers = [{"cost": 0, "capacity": 2, "rule": "own"}]
+        keys = {"market": market, "buyers": buyers, "sellers": sellers, "rules": {"own": rule}}
+        scenario = acesim.Scenario(passes=5, runs=1, regret=True, **keys)
+        model = acesim.MarketModel(scenario)
+        model.run_model()
+        return acesim.run(scenario).runs["regret"].item(), model.traders["seller-1"].regret
+
+    assert regret({"type": "best-response"}) == (0, 0)
+    assert regret({"type": "fixed", "action": 10}) == ((60 - 20) / 2,) * 2

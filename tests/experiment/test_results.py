@@ -84,7 +84,7 @@ def test_trader_series_and_learned_keep_to_their_stated_sizes(monkeypatch):
     monkeypatch.setattr(limits, "LEARNED_NUMBERS", 9 * 30 * 2)
     results = acesim.run(electricity(rounds=30, average_last=1))
     series = results.trader_series
-    assert (set(series["run"]), series["round"].unique().tolist()) == ({0}, [8, 16, 24, 30])
+    assert (set(series["run"]), series["round"].unique().tolist()) == ({0}, [11, 22, 30])
     assert series["offer"].tail(9).tolist() == results.traders["offer"].head(9).tolist()
     assert set(results.learned["run"]) == {0, 1}
 
@@ -100,3 +100,24 @@ def test_the_manifest_holds_a_scenario_that_needs_no_files():
     again = acesim.run(acesim.Scenario(runs=3, **results.manifest["cases"][3]["scenario"]))
     own = results.runs.query("case == 3").reset_index(drop=True)
     pd.testing.assert_series_equal(again.runs["price"], own["price"], check_exact=True)
+
+
+def test_thinning_does_not_lock_on_to_the_day(monkeypatch):
+    monkeypatch.setattr(limits, "DEFAULT_TRADER_SERIES_ROWS", 2 * 100)
+    scenario = auction([(9, 10)], [({"values": list(range(1, 25))}, 99)], rounds=1200)
+    assert set(acesim.run(scenario).trader_series["round"] % 24) == set(range(24))
+
+
+@pytest.mark.parametrize(
+    ("load", "top", "last_round"),
+    [
+        ({"values": [1] * 40 + [15] * 8}, {}, 48),
+        ({"values": [1] * 40 + [15] * 8}, {"rounds": 1000, "average_last": 20}, 40),
+        (1, {"average_last": 200, "events": [{"round": 500, "buyers.capacity": 15}]}, 699),
+    ],
+)
+def test_a_run_that_stops_early_is_measured_on_the_rounds_of_its_benchmark(load, top, last_round):
+    scenario = auction([(9, 10), (9, 30)], [(load, 99)], rounds=960, top={"stop_when_stable": 5})
+    results = acesim.run(scenario.updated(top))
+    assert results.runs["last_round"].item() == last_round
+    assert results.runs["price"].item() == pytest.approx(results.references("price")["Competitive"])

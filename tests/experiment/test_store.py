@@ -12,6 +12,7 @@ import acesim
 from acesim.experiment.job import Job
 
 TABLES = ("summary", "runs", "traders", "series", "trader_series", "learned", "benchmarks")
+TABLES += ("endings", "gains")
 NAMES = ["=1+1", "+x", "-x", "@x", "'=x", "007", "NA", 'a,"b"', "<b>x</b>", "$a^$"]
 
 
@@ -36,11 +37,11 @@ def test_a_folder_opens_with_the_tables_that_were_in_memory(scenario):
     acesim.run(scenario(), out="out", workers=2)
     opened = acesim.open_results("out")
     assert sorted(path.name for path in Path("out").iterdir()) == [
-        ".lock", "figures",
+        ".lock", "endings.csv", "figures", "gains.parquet",
         "greedy_play.parquet",
         "learned.parquet", "manifest.json", "price_duration.parquet",
         "report.html", "runs.csv", "series.parquet",
-        "summary.csv", "trader_series.parquet", "traders.csv",
+        "summary.csv", "trader_series.parquet", "traders.csv", "trends.parquet",
     ]  # fmt: skip
     for name in TABLES:
         pd.testing.assert_frame_equal(getattr(opened, name), getattr(kept, name), check_exact=True)

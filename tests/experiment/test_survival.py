@@ -56,7 +56,7 @@ class Fragile(acesim.Rule):
 """
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def plugin(tmp_path_factory):
     place = tmp_path_factory.mktemp("plugin")
     write(place / "fragile_helper.py", "FIRST = 0\n")

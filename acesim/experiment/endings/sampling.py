@@ -1,0 +1,108 @@
+"""Which runs, learners and rounds are tested for deviations.
+
+The choice follows from the case alone, so that an ending does not depend on how a job is cut up.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from acesim.core.arrays import Floats, Integers
+from acesim.core.batch import Batch
+from acesim.core.case import Case
+from acesim.core.market import Market
+
+# Work is counted in rounds of one trader in one run. These are the Python of a job, of a round
+# and of a test, and the work on one foregone payoff.
+A_JOB, A_ROUND, A_TEST, A_PAYOFF = 1_500_000, 1200, 5000, 0.5
+SHARE_OF_THE_WORK = 0.05
+RUNS = (32, 16, 8, 4)
+MOST_LEARNERS, MOST_ROUNDS, MOST_NUMBERS = 32, 512, 2_000_000
+# Of rounds in each band: fewer runs are tested to afford the first, and fewer learners the second.
+ENOUGH_ROUNDS, FEW_ROUNDS, FEWEST_ROUNDS = 16, 8, 4
+# Where deviations are played out.
+LEARNERS_AHEAD, ACTIONS_AHEAD, MOST_ROUNDS_AHEAD, BYTES_AHEAD = 4, 32, 16, 100_000_000
+SHORTEST_HORIZON, LONGEST_HORIZON, NEGLIGIBLE_WEIGHT = 10, 100, 0.05
+
+
+class Sample(NamedTuple):
+    runs: int  # the first so many
+    learners: Integers
+    discounts: Floats  # of those
+    rounds: int  # in the window
+    window: int  # the last rounds of a run, on which it is judged
+    horizon: int  # the rounds for which a deviation is played out; 0 if its own round tells all
+
+
+def window_of(case: Case) -> int:
+    """The measured rounds, but at least the last tenth, of those since the last event."""
+    usual = case.stop_when_stable // 2 if case.stop_when_stable else case.rounds // 10
+    since_the_event = case.rounds - max(case.last_event - 1, 0)
+    return max(case.average_last, min(max(usual, FEWEST_ROUNDS), since_the_event))
+
+
+def evenly(items: Integers, most: int) -> Integers:
+    return items[np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(np.int64)]
+
+
+def scattered(length: int, count: int) -> Integers:
+    """One of the numbers below `length` from each of `count` equal stretches.
+
+    Even steps would lock on to a cycle, or to an hour of the day.
+    """
+    edges = np.linspace(0, length, min(count, length) + 1).astype(np.int64)
+    return edges[:-1] + (np.random.default_rng(0).random(len(edges) - 1) * np.diff(edges)).astype(
+        np.int64
+    )
+
+
+def sample_of(batch: Batch) -> Sample:
+    """For a case that has learners."""
+    case, market = batch.case, batch.market
+    learners, window = np.flatnonzero(case.learners(market)), window_of(case)
+    discounts = np.zeros(len(market.traders))
+    for group in batch.groups:
+        discounts[group.rows] = group.rule.discount_factor
+    horizon = _horizon(batch, float(discounts[learners].max()))
+    # A run that may stop at any time must be tested all along.
+    length = 2 * window if batch.may_stop else case.rounds
+    size, most_actions = max(len(market.traders), len(market.units)), market.action_counts.max()
+
+    def affordable(runs: int, count: int) -> int:
+        budget = SHARE_OF_THE_WORK * (A_JOB + length * (A_ROUND + runs * size))
+        if horizon:
+            branches = runs * (1 + count * min(most_actions, ACTIONS_AHEAD))
+            fits = branches * batch.bytes_forked() <= BYTES_AHEAD
+            return fits * min(
+                int(budget / horizon / (A_ROUND + branches * size)), MOST_ROUNDS_AHEAD
+            )
+        payoffs = runs * count * most_actions
+        work = A_TEST + payoffs + _work_on_foregone(market, runs, count * most_actions, size)
+        return int(min(budget / work, MOST_ROUNDS, MOST_NUMBERS / payoffs))
+
+    count = min(len(learners), LEARNERS_AHEAD if horizon else MOST_LEARNERS)
+    enough = FEWEST_ROUNDS if horizon else ENOUGH_ROUNDS * market.bands
+    choices = RUNS[: 3 if affordable(RUNS[2], 1) else 4]
+    runs = next((runs for runs in choices if affordable(runs, count) >= enough), choices[-1])
+    while count > 2 and affordable(runs, count) < min(enough, FEW_ROUNDS * market.bands):
+        count = max(2, count // 2)
+    chosen, rounds = evenly(learners, count), max(affordable(runs, count), FEWEST_ROUNDS)
+    return Sample(runs, chosen, discounts[chosen], rounds, window, horizon)
+
+
+def _horizon(batch: Batch, discount: float) -> int:
+    market = batch.market
+    reacts = bool(batch.observer.needs) or not market.repeats
+    if not discount or not reacts or market.action_worth() is not None:
+        return 0
+    enough = math.log(NEGLIGIBLE_WEIGHT, discount) if discount < 1 else math.inf
+    return math.ceil(min(enough, LONGEST_HORIZON, max(SHORTEST_HORIZON, batch.case.rounds / 100)))
+
+
+def _work_on_foregone(market: Market, runs: int, wanted: int, size: int) -> float:
+    if type(market).foregone_payoffs is Market.foregone_payoffs:
+        return wanted * (A_ROUND + runs * size)
+    if market.foregone_by_clearing:
+        return A_PAYOFF * runs * wanted * size
+    return A_PAYOFF * runs * len(market.traders) * market.action_counts.max()

@@ -1,0 +1,53 @@
+"""How the cases ended, as text."""
+
+from typing import Any
+
+from acesim.core.errors import listing
+from acesim.core.measures import INCOME, UnitNames
+from acesim.experiment.endings.labels import EQUILIBRIUM, MEANINGS, NO_LEARNERS, UNKNOWN
+from acesim.experiment.results import Results
+from acesim.experiment.wording import rounded
+from acesim.report.text import Section, TextTable
+
+CASES_SHOWN = 60
+
+
+def ending_section(results: Results) -> Section | None:
+    """Each ending that occurs, with what to do about it. None if nobody learns in any case."""
+    table = results.endings
+    if (table["ending"] == NO_LEARNERS).all():
+        return None
+    rows = table.to_dict("records")
+    if len(rows) == 1:
+        meaning, advice = MEANINGS[ending := rows[0]["ending"]]
+        words = (meaning, _left(results, rows[0]), advice)
+        return Section(f"How it ended: {ending}", [" ".join(filter(None, words))])
+    paragraphs = []
+    for ending, (meaning, advice) in MEANINGS.items():
+        if cases := [str(row["case"]) for row in rows if row["ending"] == ending]:
+            which = f"case{'s' * (len(cases) > 1)} {listing(cases)}"
+            paragraphs.append(f"{ending.capitalize()}, in {which}. {meaning} {advice}".strip())
+    shown = [row for row in rows if row["ending"] not in (NO_LEARNERS, UNKNOWN)]
+    cells = [
+        [str(row["case"]), results.case_name(row["case"]), row["ending"], _left(results, row)]
+        for row in shown[:CASES_SHOWN]
+    ]
+    note = "endings.csv has every case." * (len(shown) > CASES_SHOWN)
+    tables = [TextTable("", ["Case", "", "Ending", "What is left"], cells, note, text_columns=4)]
+    return Section("How the cases ended", paragraphs, tables if cells else [])
+
+
+def _left(results: Results, row: dict[str, Any]) -> str:
+    document = results.manifest["cases"][row["case"]]["scenario"]
+    unit = UnitNames(document["currency"], document["quantity_unit"]).filled(INCOME)
+    found = []
+    if row["relative_gain"] >= 0.005:
+        share = f"{row['relative_gain']:.0%} of what is at stake for it"
+        found.append(f'"{row["learner"]}" could gain {rounded(row["gain"], 2)} {unit}, {share}.')
+    elif row["ending"] == EQUILIBRIUM:
+        found.append("No gain was found.")
+    if name := row["drifting_measure"]:
+        way = "rose" if row["drift"] > 0 else "fell"
+        change = rounded(abs(row["drift"]), 2)
+        found.append(f"{results.measures[name].words} last {way} by {change}.")
+    return " ".join(found)
