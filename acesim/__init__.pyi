@@ -19,6 +19,7 @@ from .estimation.fits import Fit as Fit
 from .estimation.fitting import fit as fit
 from .experiment.results import Results as Results
 from .experiment.store import open_results as open_results
+from .judging.judgement import Judgement as Judgement, judge as judge
 from .markets.cournot import Cournot as Cournot
 from .markets.decision_process import CliffWalk as CliffWalk, DecisionProcess as DecisionProcess
 from .markets.decision_process.chains import (
@@ -53,6 +54,7 @@ from .rules.neural.supervised import (
     train_network as train_network,
     train_threshold_unit as train_threshold_unit,
 )
+from .rules.no_regret import Hedge as Hedge, RegretMatching as RegretMatching
 from .rules.q_learning import QLearning as QLearning
 from .rules.random import Random as Random
 from .rules.roth_erev import ModifiedRothErev as ModifiedRothErev, RothErev as RothErev

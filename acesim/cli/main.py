@@ -37,6 +37,14 @@ Workers = Annotated[
     int | None,
     typer.Option(metavar="N", help="Processes; by default as many cores as the job is worth."),
 ]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
+]
+By = Annotated[str, typer.Option(metavar="KEY", help="A swept key, such as market.pricing.")]
+Baseline = Annotated[
+    str | None,
+    typer.Option(metavar="VALUE", help="The value to compare with; by default the first."),
+]
 Against = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A table of figures to set beside a study's.")
 ]
@@ -88,9 +96,7 @@ def run(
     seed: Annotated[int | None, typer.Option(metavar="N", help="Seed of all draws.")] = None,
     overrides: Overrides = None,
     workers: Workers = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
-    ] = None,
+    scheduler: Scheduler = None,
     plugins: Plugins = None,
     no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html.")] = False,
 ) -> None:
@@ -162,11 +168,8 @@ def report(
 @app.command()
 def compare(
     folder: Folder,
-    by: Annotated[str, typer.Option(metavar="KEY", help="A swept key, such as market.pricing.")],
-    baseline: Annotated[
-        str | None,
-        typer.Option(metavar="VALUE", help="The value to compare with; by default the first."),
-    ] = None,
+    by: By,
+    baseline: Baseline = None,
     measures: Annotated[
         list[str] | None,
         typer.Option(
@@ -181,6 +184,50 @@ def compare(
     from acesim.cli import comparing
 
     comparing.compare(folder, by, baseline, measures or [], csv)
+
+
+@app.command()
+def judge(
+    scenario: ScenarioName,
+    by: By,
+    measure: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="By default consumer cost, or else the first measure."),
+    ] = None,
+    baseline: Baseline = None,
+    value: Annotated[
+        str | None,
+        typer.Option("--value", metavar="VALUE", help="The value to compare; by default the next."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder; by default results/NAME-judged-HASH."),
+    ] = None,
+    runs: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Runs of each case; by default the scenario's, up to 30."),
+    ] = None,
+    rounds: Rounds = None,
+    budget: Annotated[
+        float,
+        typer.Option(metavar="X", help="Spend at most X times as much again on runs that drift."),
+    ] = 2,
+    overrides: Overrides = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    plugins: Plugins = None,
+) -> None:
+    """Say whether a comparison holds however traders learn, and whatever was set arbitrarily."""
+    from acesim.cli.judging import show_judgement
+    from acesim.cli.overrides import load_with
+    from acesim.judging.judgement import Judge
+    from acesim.scenario.keys import typed_value
+
+    _load_plugins(plugins)
+    base, other = (own and typed_value(own) for own in (baseline, value))
+    loaded = load_with(scenario, overrides, rounds=rounds)
+    planned = Judge(loaded, by, measure, base, other, runs, budget)
+    show_judgement(planned, out, workers, scheduler)
 
 
 @app.command()

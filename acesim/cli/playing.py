@@ -16,8 +16,13 @@ from acesim.scenario.scenario import Scenario
 def play(
     scenario: Scenario, out: Path | None, workers: int | None, scheduler: str | None = None
 ) -> tuple[Results, Path]:
-    job, executor = Job(scenario), None
-    folder, plan = out or default_folder(job.manifest), job.plan
+    job = Job(scenario)
+    folder = out or default_folder(job.manifest)
+    return play_job(job, folder, workers, scheduler), folder
+
+
+def play_job(job: Job, folder: Path, workers: int | None, scheduler: str | None) -> Results:
+    plan, executor = job.plan, None
     with ExitStack() as stack:
         if scheduler is not None:
             executor, threads = stack.enter_context(dask_executor(scheduler))
@@ -31,7 +36,7 @@ def play(
             raise
     if job.rounds_reused:
         say(f"{job.rounds_reused:,} of them were in {folder} already.", "dim", stderr=True)
-    return results, folder
+    return results
 
 
 def say_where(results: Results, folder: Path, report: bool) -> None:

@@ -28,7 +28,8 @@ Entries = list[tuple[Artist, str]]
 def reference_style(theory: str, place: int = 0) -> Style:
     """For the line of a theory: the usual ones keep their dashes from plot to plot."""
     dashes = DASHES[USUAL_THEORIES.get(theory.partition(",")[0], place) % len(DASHES)]
-    return {"color": "#333333", "linestyle": dashes, "linewidth": 1.2}
+    is_an_end = theory.endswith((", low", ", high"))  # of a range of equilibria
+    return {"color": "#999999" if is_an_end else "#333333", "linestyle": dashes, "linewidth": 1.2}
 
 
 def new_axes() -> Axes:

@@ -1,0 +1,1 @@
+"""Whether a comparison holds however traders learn, and whatever was set arbitrarily."""

@@ -1,0 +1,225 @@
+"""Plays a judgement's trials, lengthens those that drift, and stores the verdict."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from acesim.core import limits
+from acesim.core.errors import ContractError, InputError, listing
+from acesim.core.measures import Measure
+from acesim.experiment.comparison import Pairing, differences, pairing, usual_measure
+from acesim.experiment.endings.labels import DRIFTING
+from acesim.experiment.folder import LITTER
+from acesim.experiment.job import Job
+from acesim.experiment.results import Results
+from acesim.experiment.spreadsheet import csv_text
+from acesim.experiment.verdicts import value_in_words
+from acesim.judging.trials import Trial, trials_of
+from acesim.judging.verdict import verdict_of
+from acesim.scenario.files import ScenarioLike, as_scenario
+from acesim.scenario.scenario import Scenario
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+USUAL_RUNS, USUAL_BUDGET, MOST_DOUBLINGS = 30, 2.0, 3
+PLAYED, TABLE, VERDICT = "played", "judgement.csv", "verdict.json"
+
+Player = Callable[[Job, Path | None], Results]
+"""Runs a job, into a folder or into memory."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """Whether a comparison holds however traders learn, and whatever was set arbitrarily.
+
+    Attributes:
+        verdict: "higher", "lower", "no-difference", "depends" or "cannot-tell", of the second
+            value against the first.
+        depends_on: "rule", "length", "grid", "span", "bands", or other swept keys.
+        sentence: the verdict with its amount. `reversals` say what would reverse it.
+        table: a row for each rule and variation, as in judgement.csv.
+        notes: what was played, and what could not be tried.
+    """
+
+    verdict: str
+    depends_on: list[str]
+    sentence: str
+    reversals: list[str]
+    table: pd.DataFrame
+    notes: list[str]
+    measure: Measure
+    compared: tuple[str, str]  # the baseline and the other value, in words
+    folder: Path | None
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw every difference with its interval and ending, and return the Axes."""
+        from acesim.plots.differences import plot_differences  # Matplotlib is slow to import
+
+        base, value = self.compared
+        return plot_differences(ax, self.table, f"{self.measure.label}:\n{value} less {base}")
+
+    def __repr__(self) -> str:
+        return f"<Judgement {self.verdict}: {self.sentence}>"
+
+
+class Judge:
+    """A judgement that is planned. Making one plays no rounds."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        by: str,
+        measure: str | None,
+        baseline: Any,
+        value: Any,
+        runs: int | None,
+        budget: float,
+    ) -> None:
+        self._scenario, self.runs = (
+            scenario,
+            min(scenario.runs, USUAL_RUNS) if runs is None else runs,
+        )
+        if not 2 <= self.runs <= limits.RUNS:
+            raise InputError(f"a judgement needs from 2 to {limits.RUNS:,} runs, not {self.runs:,}")
+        if not 0 <= budget <= 1000:
+            raise InputError(f"the budget must be from 0 to 1,000 times, not {budget}")
+        if scenario.sampled:
+            raise InputError(f"cannot judge a sample; hold {listing(scenario.sampled)} with --set")
+        sweep = Results(Job(scenario).manifest, lambda *_: pd.DataFrame())
+        paired = pairing(sweep, by, baseline)
+        values = paired.values(sweep)
+        paired, self._by = paired.only(sweep, values[0] if value is None else value), paired.by
+        self._measure = sweep.run_measures[
+            sweep.chosen_measures(measure or usual_measure(sweep))[0]
+        ]
+        self._trials, self._notes = trials_of(scenario, sweep, paired)
+        first, second = (
+            value_in_words(self._by, c.labels[self._by]) for c in self._trials[0].cases
+        )
+        self._compared = first, second
+        self._notes += sweep.notes
+        if len(values) > 1:
+            self._notes.append(f"Only {second} is compared with {first}; --value chooses another.")
+        self._first_job = self._job(self._trials)
+        self._budget = int(budget * self._first_job.plan.rounds)
+
+    def _job(self, trials: Sequence[Trial]) -> Job:
+        cases = [case for trial in trials for case in trial.labelled(self._by)]
+        return Job(self._scenario.with_cases(cases, self.runs))
+
+    @property
+    def usual_folder(self) -> Path:
+        return Path("results", f"{self._scenario.name}-judged-{_name(self._first_job)}")
+
+    @property
+    def plan(self) -> str:
+        rules = len({trial.rule for trial in self._trials})
+        return (
+            f"{len(self._trials)} comparisons under {rules} rule(s), of {self.runs:,} runs each, "
+            f"take {self._first_job.plan.rounds:,} rounds. One that still drifts is played twice "
+            f"as long, up to {MOST_DOUBLINGS} times, within a budget of {self._budget:,} rounds."
+        )
+
+    def judge(self, play: Player, out: Path | None) -> Judgement:
+        """Each job has a folder of its own under `out`, so the same call goes on where it was."""
+        if out is not None:
+            self._refuse_a_strange(out)
+        trials, rows = list(self._trials), dict[int, dict[str, Any]]()
+        places, job, left = list(range(len(trials))), self._first_job, self._budget
+        while True:
+            results = play(job, out and out / PLAYED / _name(job))
+            rows |= zip(
+                places, self._rows(results, [trials[place] for place in places]), strict=True
+            )
+            drifting = [place for place in places if rows[place]["ending"] == DRIFTING]
+            places = []
+            # The scenario as given comes first, should the budget not reach.
+            for place in sorted(drifting, key=lambda place: bool(trials[place].topic)):
+                cost = 2 * self.runs * trials[place].rounds
+                if trials[place].doublings < MOST_DOUBLINGS and cost <= left:
+                    trials[place], left = trials[place].lengthened(), left - cost
+                    places.append(place)
+            if not places:
+                break
+            job = self._job([trials[place] for place in places])
+        table = pd.DataFrame(list(rows.values()))
+        lengthened = sum(trial.doublings > 0 for trial in trials)
+        spent = f"That took {self._budget - left:,} rounds, for {lengthened} of them"
+        spent = spent if lengthened else "None was lengthened"
+        spent += f", and {(table['ending'] == DRIFTING).sum() or 'none'} still drift."
+        found = verdict_of(table, self._measure, *self._compared[::-1])
+        notes = [f"{self.plan} {spent}", *self._notes]
+        judgement = Judgement(*found, table, notes, self._measure, self._compared, out)
+        if out is not None:
+            self._store(judgement, out)
+        return judgement
+
+    def _refuse_a_strange(self, folder: Path) -> None:
+        if folder.exists() and not folder.is_dir():
+            raise InputError("is a file; a judgement needs a folder", str(folder))
+        others = sorted(own.name for own in folder.glob("*") if own.name not in LITTER)
+        if others and not (folder / PLAYED / _name(self._first_job)).is_dir():
+            what = "another judgement" if PLAYED in others else f"other files ({listing(others)})"
+            raise InputError(f"holds {what}; choose a new or empty folder", str(folder))
+
+    def _rows(self, results: Results, trials: Sequence[Trial]) -> list[dict[str, Any]]:
+        if results.missing:  # a verdict that left out the cases that failed could mislead
+            raise ContractError(f"{results.missing}\n{results.failures['error'][0]}")
+        pairs = [(2 * place + 1, 2 * place) for place in range(len(trials))]
+        names = [self._measure.name]
+        found = differences(results, Pairing("", [], pairs), names, len(self._trials))
+        return [
+            {"rule": trial.rule, "variation": trial.variation, "difference": row["difference"]}
+            | {"ci_low": row["joint_low"], "ci_high": row["joint_high"], "ending": row["ending"]}
+            | {"sign": row["sign"], "baseline": row["baseline"], "topic": trial.topic}
+            | {"rounds": max(case.rounds for case in trial.cases), "runs": row["n"]}
+            for trial, row in zip(trials, found.to_dict("records"), strict=True)
+        ]
+
+    def _store(self, judgement: Judgement, out: Path) -> None:
+        from acesim.judging.page import write_page  # Matplotlib is slow to import
+
+        verdict = {key: getattr(judgement, key) for key in ("verdict", "depends_on", "sentence")}
+        verdict |= {"by": self._by, "measure": self._measure.name, "notes": judgement.notes}
+        (out / VERDICT).write_text(json.dumps(verdict, indent=1), encoding="utf-8")
+        (out / TABLE).write_text(csv_text(judgement.table), encoding="utf-8", newline="")
+        write_page(judgement, self._first_job.manifest, out)
+
+
+def _name(job: Job) -> str:
+    return str(job.manifest["hash"][:8])
+
+
+def judge(
+    scenario: ScenarioLike,
+    by: str,
+    measure: str | None = None,
+    *,
+    baseline: Any = None,
+    value: Any = None,
+    runs: int | None = None,
+    budget: float = USUAL_BUDGET,
+    out: str | os.PathLike[str] | None = None,
+    workers: int | None = 1,
+    executor: Executor | None = None,
+) -> Judgement:
+    """Does a comparison hold however traders learn, and whatever was set arbitrarily?
+
+    Args:
+        scenario: one that sweeps the key `by`.
+        measure: by default consumer cost where that is a headline measure, or else the first.
+        baseline, value: the values of `by` to compare; by default its first and its second.
+        runs: of each case; by default the scenario's, but at most 30.
+        budget: the rounds that may go to lengthening runs that drift, as a multiple of the others.
+        out, workers, executor: as in `acesim.run`.
+    """
+    planned = Judge(as_scenario(scenario), by, measure, baseline, value, runs, budget)
+    folder = None if out is None else Path(out)
+    return planned.judge(lambda job, own: job.run(own, workers, executor=executor), folder)

@@ -1,0 +1,163 @@
+"""What a judgement's differences say together."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from acesim.core.measures import Measure
+from acesim.experiment.comparison import HIGHER, LOWER, SAME, UNCLEAR
+from acesim.experiment.endings.labels import EQUILIBRIUM
+from acesim.experiment.verdicts import Finding, amount, by_ending, headline, in_words
+from acesim.experiment.wording import in_a_row
+from acesim.judging.trials import AS_GIVEN
+from acesim.judging.variations import LENGTH
+
+NO_DIFFERENCE, DEPENDS, CANNOT_TELL = "no-difference", "depends", "cannot-tell"
+RULE = "rule"
+TOPICS = {RULE: "how traders learn", LENGTH: "the length of the run"}
+TOPICS |= {topic: f"the {topic}" for topic in ("grid", "span", "bands")}
+# A difference counts as none if its whole interval lies within this share of the baseline.
+NEGLIGIBLE = 0.02
+
+REVERSALS_QUOTED = 2
+
+Row = dict[str, Any]
+
+
+class Verdict(NamedTuple):
+    verdict: str
+    depends_on: list[str]
+    sentence: str
+    reversals: list[str]  # what would reverse it, in sentences
+
+
+def _finding(row: Row) -> Finding:
+    margin = row["ci_high"] - row["difference"]
+    return Finding(
+        row["rule"], row["difference"], margin, row["baseline"], row["sign"], row["ending"]
+    )
+
+
+def _is_none(row: Row) -> bool:
+    reach = max(abs(row["ci_low"]), abs(row["ci_high"]))
+    return row["sign"] == SAME or (
+        row["sign"] == UNCLEAR and reach <= NEGLIGIBLE * abs(row["baseline"])
+    )
+
+
+def _conflict(one: Row, other: Row) -> bool:
+    """Opposite signs; or no difference beside one that is surely more than negligible."""
+
+    def is_large(row: Row) -> bool:
+        return bool(max(row["ci_low"], -row["ci_high"]) > NEGLIGIBLE * abs(row["baseline"]))
+
+    is_opposite = {one["sign"], other["sign"]} == {HIGHER, LOWER}
+    return is_opposite or (_is_none(one) and is_large(other)) or (_is_none(other) and is_large(one))
+
+
+def _causes(rows: Sequence[Row]) -> list[str]:
+    """What differs between rows that conflict, of those that differ in the fewest ways."""
+    causes = []
+    for one, other in itertools.combinations(rows, 2):
+        if _conflict(one, other):
+            topics = {one["topic"], other["topic"]} - {""}
+            own = topics if one["variation"] != other["variation"] else set()
+            causes.append(own | {RULE} if one["rule"] != other["rule"] else own)
+    fewest = min(map(len, causes), default=0)
+    found = {topic for own in causes if len(own) == fewest for topic in own}
+    return [
+        topic for topic in dict.fromkeys([RULE, *(row["topic"] for row in rows)]) if topic in found
+    ]
+
+
+def verdict_of(table: pd.DataFrame, measure: Measure, value: str, base: str) -> Verdict:
+    """From the rows of judgement.csv."""
+    rows: list[Row] = table.to_dict("records")
+    signs = [row["sign"] for row in rows]
+    given = [_finding(row) for row in rows if row["variation"] == AS_GIVEN]
+    leading = max(
+        (LOWER, HIGHER), key=lambda sign: (sum(f.sign == sign for f in given), signs.count(sign))
+    )
+    causes, count = _causes(rows), len(rows)
+    tried = f"{count} combinations of rule and assumption"
+    if causes:
+        verdict, what = DEPENDS, in_a_row([TOPICS.get(topic, topic) for topic in causes])
+        lead = f"Whether {_lowered(headline(leading, measure, value, base))} depends on {what}"
+    elif 2 * signs.count(leading) > count:
+        verdict, clear = leading, signs.count(leading)
+        extent = (
+            f"all {tried}" if clear == count else f"{clear} of {tried}, and the reverse in none"
+        )
+        lead = f"{headline(leading, measure, value, base)} in {extent}"
+    elif all(
+        max(-row["ci_low"], row["ci_high"]) <= NEGLIGIBLE * abs(row["baseline"]) for row in rows
+    ):
+        sentence = (
+            f"{in_words(measure)} under {value} is within {NEGLIGIBLE:.0%} of that under {base} in "
+            f"all {tried}, {_reached(rows)}."
+        )
+        return Verdict(NO_DIFFERENCE, [], sentence, ["Nothing that was tried makes a difference."])
+    else:
+        verdict, clear = CANNOT_TELL, signs.count(leading)
+        lead = f"{headline(UNCLEAR, measure, value, base)} in {count - clear} of {tried}"
+    has_one_sign = verdict == leading and all(own.sign == leading for own in given)
+    told = by_ending(given, measure, "under", with_signs=not has_one_sign)
+    against = _against(rows, leading) if verdict == DEPENDS else {}
+    varied = sorted(against.keys() - {AS_GIVEN}, key=lambda name: (-len(against[name]), name))
+    for name in varied[:REVERSALS_QUOTED]:
+        told += f"; but with {name} it is {_briefly(against[name], measure)}"
+    reversals = _reversals(rows, verdict, leading, measure)
+    return Verdict(verdict, causes, f"{lead}: as the scenario stands, {told}.", reversals)
+
+
+def _lowered(words: str) -> str:
+    return words[0].lower() + words[1:]
+
+
+def _reached(rows: Sequence[Row]) -> str:
+    count = sum(row["ending"] == EQUILIBRIUM for row in rows)
+    return f"of which {count} reached an equilibrium"
+
+
+def _against(rows: Sequence[Row], leading: str) -> dict[str, list[Finding]]:
+    """The rows that conflict with the leading sign, by variation."""
+    found: dict[str, list[Finding]] = {}
+    for row in rows:
+        if any(_conflict(row, own) for own in rows if own["sign"] == leading):
+            own = _finding(row)
+            found.setdefault(row["variation"], []).append(
+                own._replace(sign=SAME) if _is_none(row) else own
+            )
+    return found
+
+
+def _briefly(findings: Sequence[Finding], measure: Measure) -> str:
+    """Of findings that go against the leading sign."""
+    opposite = [own for own in findings if own.sign != SAME]
+    told = opposite or findings
+    rules = told[0].where if len(told) == 1 else f"{len(told)} of the rules"
+    what = f"{told[0].sign} by {amount(told, measure)}" if opposite else "about the same"
+    return f"{what} under {rules}"
+
+
+def _reversals(rows: Sequence[Row], verdict: str, leading: str, measure: Measure) -> list[str]:
+    if verdict == CANNOT_TELL:
+        return ["There is no result to reverse. Four times the runs would halve each interval."]
+    agreeing = [row for row in rows if row["sign"] == leading]
+    if not (against := _against(rows, leading)):
+        weakest = min(agreeing, key=lambda row: min(abs(row["ci_low"]), abs(row["ci_high"])))
+        where = f"{weakest['rule']}, {weakest['variation']}"
+        size = amount([_finding(weakest)], measure)
+        return [f"Nothing that was tried. The narrowest case is {where}: {leading} by {size}."]
+    settled = [row["sign"] for row in rows if row["ending"] == EQUILIBRIUM]
+    return [
+        f"It is {leading} in {len(agreeing)} of the {len(rows)} combinations, and in "
+        f"{settled.count(leading)} of the {len(settled)} that reached an equilibrium. These "
+        "go against that.",
+        *(
+            f"{'As given' if name == AS_GIVEN else name}: {by_ending(own, measure, 'under', True)}."
+            for name, own in against.items()
+        ),
+    ]
