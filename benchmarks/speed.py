@@ -2,13 +2,14 @@
 
 python benchmarks/speed.py [batch] [mesa] [traders] [reproduce] [compile]
                            [ewa] [fictitious-play] [own-rule] [calvano] [tournament]
-                           [rts] [workers] [cases] [frame] [play]
+                           [rts] [endings] [workers] [cases] [frame] [play]
 """
 
 import sys
 import tempfile
 
 import app
+import endings
 import numpy as np
 import power
 import rules
@@ -113,6 +114,7 @@ BENCHMARKS = {
     "calvano": rules.calvano,
     "tournament": tournament.tournament,
     "rts": power.rts,
+    "endings": endings.endings,
     "workers": sweeps.workers,
     "cases": sweeps.cases,
     "frame": app.frame,

@@ -21,7 +21,7 @@ from acesim.core.kernel import kernel
 WORDS = 4
 NO_TRADER = 2**32 - 1
 DRAWS_AHEAD = 40_000
-ROUNDS_AHEAD = 256
+ROUNDS_AHEAD, GROWTH = 256, 8
 
 
 @dataclass
@@ -78,14 +78,17 @@ class _Stream:
         self.runs = runs
         self._key_high, self._key_low = divmod(key, 2**32)
         indices = np.arange(1 if count is None else count)
-        words = np.broadcast_arrays(runs, traders[:, None, None], indices[:, None])
-        self._lanes = np.array(words, np.uint32).reshape(3, -1)
+        words = np.empty((3, len(traders), len(indices), len(runs)), np.uint32)
+        words[0], words[1], words[2] = runs, traders[:, None, None], indices[:, None]
+        self._lanes = words.reshape(3, -1)
         self._shape = (len(traders), *(() if count is None else (count,)), len(runs))
         self.first_round, self.block = 0, np.empty(0)
 
     def draw_from(self, first_round: int) -> None:
         lanes = self._lanes.shape[1]
-        steps = max(1, min(ROUNDS_AHEAD, DRAWS_AHEAD // max(1, lanes)) // WORDS)
+        # Each block is longer than the last, since a fork may need only a round or two.
+        rounds = min(ROUNDS_AHEAD, DRAWS_AHEAD // max(1, lanes), GROWTH * len(self.block))
+        steps = max(1, rounds // WORDS)
         out = np.empty((steps, WORDS, lanes))
         philox(first_round // WORDS, self._lanes, self._key_low, self._key_high, out)
         self.first_round = first_round // WORDS * WORDS

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -10,24 +10,41 @@ from acesim.experiment import standings
 from acesim.experiment.dispatch import Dispatch
 from acesim.experiment.encoding import decoded
 from acesim.experiment.folder import FAILURES, Folder
-from acesim.experiment.frames import piece_frames
+from acesim.experiment.frames import frame_of
 from acesim.experiment.manifest import Manifest
-from acesim.experiment.pieces import Piece, Tables
+from acesim.experiment.pieces import Columns, Piece, Tables
 from acesim.experiment.results import Results
 from acesim.experiment.spreadsheet import write_csv
 from acesim.experiment.store import results_in
 from acesim.experiment.summary import Summary
 from acesim.experiment.tables import CSV_TABLES, PARQUET_TABLES, Cursor, TableWriter, joined, parts
 
-Rows = Iterator[tuple[str, pd.DataFrame]]
-"""Parts of tables, each with its table's name."""
+Rows = Iterator[tuple[str, pd.DataFrame, Any]]
+"""Parts of tables: each with its table's name, and in the form that is quickest to summarise."""
+
+
+class _InMemory:
+    """A source of results that makes each table when it is first asked for."""
+
+    def __init__(self, summary: Summary) -> None:
+        self.parts: dict[str, list[tuple[Columns, dict[str, Any]]]] = {}
+        self._summary, self._tables = summary, dict[str, pd.DataFrame]()
+
+    def __call__(self, name: str, case: int | None, runs: int | None) -> pd.DataFrame:
+        if name in self.parts:
+            frames = [frame_of(name, *part) for part in self.parts.pop(name)]
+            self._tables[name] = joined(frames)
+        elif name not in self._tables:
+            self._tables |= self._summary.tables()
+        table = self._tables[name]
+        table = table if case is None else table[table["case"] == case]
+        return table if runs is None else table[table["run"] < runs]
 
 
 def in_memory(dispatch: Dispatch) -> Results:
     manifest, runs = dispatch.manifest, dispatch.plan.runs
     kept: list[dict[int, Tables]] = [{} for _ in manifest["cases"]]
-    found: dict[str, list[pd.DataFrame]] = {}
-    summary = Summary(manifest)
+    source = _InMemory(summary := Summary(manifest))
 
     def keep(piece: Piece, tables: Tables) -> None:
         kept[piece.case.number][piece.runs.start] = tables
@@ -36,19 +53,10 @@ def in_memory(dispatch: Dispatch) -> Results:
         entry = manifest["cases"][case]
         entry["runs"] = 0 if "error" in entry else runs
         for start in sorted(kept[case]) if entry["runs"] else ():
-            for name, frame in piece_frames(kept[case].pop(start), entry).items():
-                found.setdefault(name, []).append(frame)
-                summary.add(case, name, frame)
-    tables = {name: joined(frames) for name, frames in found.items()}
-    return Results(manifest, partial(_select, tables | summary.tables()))
-
-
-def _select(
-    tables: dict[str, pd.DataFrame], name: str, case: int | None, runs: int | None
-) -> pd.DataFrame:
-    table = tables[name]
-    table = table if case is None else table[table["case"] == case]
-    return table if runs is None else table[table["run"] < runs]
+            for name, columns in kept[case].pop(start).items():
+                source.parts.setdefault(name, []).append((columns, entry))
+                summary.add(case, name, columns)
+    return Results(manifest, source)
 
 
 def in_folder(dispatch: Dispatch, folder: Folder) -> Results:
@@ -88,18 +96,19 @@ def _write_cases(
     def rows_of(case: int) -> Rows:
         entry, first = entries[case], folder.stored[case]
         for name, cursor in old.items():
-            yield from ((name, frame) for frame in cursor.take(case, first))
+            yield from ((name, frame, frame) for frame in cursor.take(case, first))
         entry["runs"] = first if "error" in entry else runs
         for held in sorted(pieces.pop(case, []), key=lambda held: held.start):
             if wanted := range(max(held.start, first), min(held.stop, entry["runs"])):
-                yield from piece_frames(_read(folder, case, held, wanted), entry).items()
+                for name, columns in _read(folder, case, held, wanted).items():
+                    yield name, frame_of(name, columns, entry), columns
                 first = wanted.stop
 
     with closing(dispatch.cases(missing, keep, as_bytes=True)) as cases:
         for case in cases:
-            for name, frame in rows_of(case):
+            for name, frame, columns in rows_of(case):
                 writer.write(name, frame)
-                summary.add(case, name, frame)
+                summary.add(case, name, columns)
 
 
 def _write_derived_tables(folder: Folder, manifest: Manifest) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from acesim.experiment.manifest import Manifest
-from acesim.experiment.pieces import Tables
+from acesim.experiment.pieces import Columns
 
 TRADER_COLUMNS = {
     "traders": ("trader", "side", "rule"),
@@ -47,20 +47,16 @@ def with_labels(table: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([labels, table.drop(columns="case").reset_index(drop=True)], axis=1)
 
 
-def piece_frames(tables: Tables, case: dict[str, Any]) -> dict[str, pd.DataFrame]:
-    """`case` is the piece's entry in the manifest."""
-    frames = {}
-    names = {column: pd.Index(texts).array for column, texts in case["traders"].items()}
-    for name, given in tables.items():
-        columns: dict[str, Any] = {"case": np.full(len(given["run"]), case["case"])}
-        for column, values in given.items():
-            if column == "trader":
-                for text in TRADER_COLUMNS[name]:
-                    columns[text] = names[text].take(values)
-            else:
-                columns[column] = values
-        if name == "learned":
-            columns["greedy"] = pd.array(given["greedy"], dtype="Int64")
-            columns["description"] = pd.array(given["description"], dtype="string")
-        frames[name] = pd.DataFrame(columns, copy=False)
-    return frames
+def frame_of(name: str, given: Columns, case: dict[str, Any]) -> pd.DataFrame:
+    """A piece's rows of one table. `case` is its entry in the manifest."""
+    columns: dict[str, Any] = {"case": np.full(len(given["run"]), case["case"])}
+    for column, values in given.items():
+        if column == "trader":
+            for text in TRADER_COLUMNS[name]:
+                columns[text] = pd.Index(case["traders"][text]).array.take(values)
+        else:
+            columns[column] = values
+    if name == "learned":
+        columns["greedy"] = pd.array(given["greedy"], dtype="Int64")
+        columns["description"] = pd.array(given["description"], dtype="string")
+    return pd.DataFrame(columns, copy=False)

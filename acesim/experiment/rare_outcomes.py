@@ -28,16 +28,15 @@ class Reach(NamedTuple):
     most: float = math.inf
 
 
-def is_lumpy(sample: Floats) -> bool:
-    """Whether most runs agree exactly, or a few make nearly all the spread."""
-    values = np.sort(sample[~np.isnan(sample)])
-    if len(values) < 2:
-        return False
-    middle = values[len(values) // 2]
-    if 2 * (np.abs(values - middle) <= ROUNDING * abs(middle)).sum() > len(values):
-        return True
-    squares = ((values - values.mean()) / (values[-1] - values[0])) ** 2
-    return bool(squares.sum() ** 2 <= FEW * len(values) * (squares**2).sum())
+def are_lumpy(samples: Floats) -> list[bool]:
+    """For each column, whether most runs agree exactly, or a few make nearly all the spread."""
+    values, counts = np.sort(samples, axis=0), (~np.isnan(samples)).sum(axis=0)
+    middles = values[np.minimum(counts // 2, len(values) - 1), np.arange(len(counts))]
+    agree = 2 * (np.abs(values - middles) <= ROUNDING * np.abs(middles)).sum(axis=0) > counts
+    gaps = np.nan_to_num(values - np.nansum(values, axis=0) / np.maximum(counts, 1))
+    squares = (gaps / np.abs(gaps).max(axis=0, initial=1e-300)) ** 2
+    are_few = squares.sum(axis=0) ** 2 <= FEW * counts * (squares**2).sum(axis=0)
+    return ((counts > 1) & (agree | are_few)).tolist()
 
 
 def reaches(
@@ -52,7 +51,11 @@ def reaches(
     is 0 where chance moves nothing.
     """
     runs = len(np.unique(trends["run"]))
-    found = {name: _of_rounds(trends[name].reshape(runs, -1)) for name in means if name in trends}
+    names = [name for name in means if name in trends]
+    values = np.reshape(
+        [trends[name] for name in names], (len(names), runs, len(trends["run"]) // runs)
+    )
+    found = dict(zip(names, _of_rounds(values), strict=True))
     is_random = any(own.distance for own in found.values())
     stakes = np.nan_to_num(gains["stakes"]).sum() / max(len(gains["stakes"]), 1)
     shares = {own["name"] for own in manifest["run_measures"] if own["unit"] == "share"}
@@ -68,16 +71,16 @@ def reaches(
     return found
 
 
-def _of_rounds(values: Floats) -> Reach:
-    """From [runs, stretches of rounds]."""
+def _of_rounds(values: Floats) -> list[Reach]:
+    """From [measures, runs, stretches of rounds]."""
     known = ~np.isnan(values)
-    if not known.any():
-        return Reach(0.0)
-    counts = np.maximum(known.sum(axis=0), 1)
-    gaps = np.where(known, values - np.nansum(values, axis=0) / counts, 0.0)
-    spread = float(((gaps**2).sum(axis=0) / counts).max() ** 0.5)
-    least, most = float(values[known].min()), float(values[known].max())
-    return Reach(spread if spread > ROUNDING * max(-least, most) else 0.0, least, most)
+    counts, values = np.maximum(known.sum(axis=1, keepdims=True), 1), np.where(known, values, 0.0)
+    gaps = (values - values.sum(axis=1, keepdims=True) / counts) * known
+    spreads = (gaps**2 / counts).sum(axis=1).max(axis=1) ** 0.5
+    spreads *= spreads > ROUNDING * np.abs(values).max(axis=(1, 2))
+    least = values.min(axis=(1, 2), where=known, initial=np.inf)
+    most = values.max(axis=(1, 2), where=known, initial=-np.inf)
+    return list(map(Reach, spreads.tolist(), least.tolist(), most.tolist()))
 
 
 def allowing_for(estimate: Estimate, reach: Reach) -> Estimate:

@@ -1,6 +1,7 @@
 """The tables `summary` and `endings`, built up piece by piece."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,13 @@ from acesim.core.arrays import Array
 from acesim.core.estimate import Estimate
 from acesim.experiment.endings.labels import MEANINGS, NO_LEARNERS, UNKNOWN, Ending, ending_of
 from acesim.experiment.manifest import Manifest
-from acesim.experiment.rare_outcomes import Reach, allowing_for, is_lumpy, reaches
+from acesim.experiment.rare_outcomes import Reach, allowing_for, are_lumpy, reaches
 
 # Runs are pooled in blocks of this many, however they came, so that no piece size shows in a mean.
 BLOCK = 4096
+
+Rows = Mapping[str, Any]
+"""A frame, or its columns as arrays. A trader is then its position."""
 
 
 class Summary:
@@ -31,16 +35,18 @@ class Summary:
     def _begin(self, case: int) -> None:
         self._case, self._waiting = case, np.empty((0, len(self._measures)))
         self._is_lumpy: list[bool] = []
-        self._evidence: dict[str, list[pd.DataFrame]] = {"gains": [], "trends": []}
+        self._evidence: dict[str, list[Rows]] = {"gains": [], "trends": []}
 
-    def add(self, case: int, name: str, rows: pd.DataFrame) -> None:
+    def add(self, case: int, name: str, rows: Rows) -> None:
         if case != self._case:
             self._close()
             self._begin(case)
-        if name in self._evidence and (len(rows) or not self._evidence[name]):
+        if name in self._evidence and (len(rows["run"]) or not self._evidence[name]):
             self._evidence[name].append(rows)
         if name == "runs":
-            values = rows.reindex(columns=self._measures).to_numpy(float)
+            values = np.full((len(rows["run"]), len(self._measures)), np.nan)
+            for place, measure in enumerate(self._measures):
+                values[:, place] = rows.get(measure, np.nan)
             self._waiting = np.vstack([self._waiting, values])
             while len(self._waiting) >= BLOCK:
                 self._pool(BLOCK)
@@ -49,7 +55,7 @@ class Summary:
         if not count:
             return
         block, self._waiting = self._waiting[:count], self._waiting[count:]
-        self._is_lumpy = self._is_lumpy or [is_lumpy(sample) for sample in block.T]
+        self._is_lumpy = self._is_lumpy or are_lumpy(block)
         for so_far, sample in zip(self._estimates[self._case], block.T, strict=True):
             so_far[:] = Estimate(*so_far).pooled(Estimate.of(sample))
 
@@ -60,7 +66,13 @@ class Summary:
         gains, trends = map(_columns, self._evidence.values())
         if self._endings[self._case].ending != NO_LEARNERS:
             watched = [own["name"] for own in self._manifest["measures"] if own["headline"]]
-            self._endings[self._case] = ending_of(gains, trends, watched)
+            ending = ending_of(gains, trends, watched)
+            if not isinstance(ending.learner, str):
+                names = self._manifest["cases"][self._case]["traders"]["trader"]
+                ending = ending._replace(learner=names[ending.learner])
+            self._endings[self._case] = ending
+        if not any(self._is_lumpy):
+            return
         estimates = self._estimates[self._case]
         means = dict(zip(self._measures, estimates[:, 0].tolist(), strict=True))
         found: dict[str, Reach] = reaches(self._manifest, means, trends, gains)
@@ -69,6 +81,7 @@ class Summary:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         self._close()
+        self._begin(self._case)
         cases, measures, _ = self._estimates.shape
         values = self._estimates.reshape(cases * measures, len(Estimate._fields)).T
         columns = {"case": np.arange(cases).repeat(measures), "measure": self._measures * cases}
@@ -83,8 +96,8 @@ def margins(summary: pd.DataFrame) -> pd.Series:
     return np.maximum(summary["ci_high"] - summary["mean"], summary["mean"] - summary["ci_low"])
 
 
-def _columns(frames: Sequence[pd.DataFrame]) -> dict[str, Array]:
-    return {key: np.concatenate([own[key].to_numpy() for own in frames]) for key in frames[0]}
+def _columns(frames: Sequence[Rows]) -> dict[str, Array]:
+    return {key: np.concatenate([np.asarray(own[key]) for own in frames]) for key in frames[0]}
 
 
 def _before_any_run(manifest: Manifest) -> list[Ending]:
@@ -92,9 +105,9 @@ def _before_any_run(manifest: Manifest) -> list[Ending]:
 
 
 def _table(endings: Sequence[Ending]) -> pd.DataFrame:
-    table = pd.DataFrame(endings).assign(advice=[MEANINGS[own.ending][1] for own in endings])
-    table.insert(0, "case", np.arange(len(endings)))
-    return table
+    columns = dict(zip(Ending._fields, zip(*endings, strict=True), strict=True))
+    advice = [MEANINGS[own.ending][1] for own in endings]
+    return pd.DataFrame({"case": np.arange(len(endings)), **columns, "advice": advice})
 
 
 def unknown_endings(manifest: Manifest) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import known_markets
+import numpy as np
 import pandas as pd
 import pytest
 from known_markets import USUAL
@@ -204,3 +205,40 @@ def test_the_ending_stands_beside_the_figures():
     assert f"could gain {results.endings['gain'].item():.2g} per round" in page
     assert set(pd.read_csv("out/summary.csv")["ending"]) == {"noisy"}
     assert "1 noisy" in repr(results)
+
+
+class Untidy(acesim.Market):
+    """Action 1 pays 1, and 1 more for each round cleared, which it counts in no declared state."""
+
+    name = "untidy"
+
+    def prepare(self):
+        return [acesim.Actions.labelled(["rest", "work"])]
+
+    def payoff_bounds(self):
+        return 0, 1000
+
+    def setup(self):
+        self.cleared = np.zeros(self.runs)
+
+    def clear(self, actions):
+        self.cleared += 1
+        return acesim.Outcome(actions * self.cleared)
+
+
+class Unwilling(Untidy):
+    name = "unwilling"
+
+    def foregone_payoffs(self, actions):
+        raise NotImplementedError
+
+
+@pytest.mark.parametrize(
+    ("market", "ending"), [("untidy", "equilibrium"), ("unwilling", "unknown")]
+)
+def test_a_users_market_plays_as_it_would_untested(market, ending):
+    rule = {"type": "roth-erev", "experimentation": 0, "initial_propensity": [0, 1]}
+    keys = {"market": {"type": market}, "rules": {"own": rule}, "players": [{"rule": "own"}]}
+    results = acesim.run(acesim.Scenario(rounds=100, runs=50, **keys))
+    assert set(results.traders["profit"]) == {95.5}
+    assert results.endings["ending"].item() == ending

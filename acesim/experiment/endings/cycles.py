@@ -5,6 +5,7 @@ import numpy as np
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.batch import Batch
 from acesim.core.case import Case
+from acesim.core.kernel import kernel
 
 # Each pace is this many times the one before. Neither has a factor in common with a short cycle.
 NOTES, SLOWER = 96, 11
@@ -35,41 +36,58 @@ class CycleWatch:
     """Call `note` after `next_round`. Only runs that reach the last round can be asked about."""
 
     def __init__(self, batch: Batch, learners: Integers, runs: int) -> None:
-        self._learners, self._runs = learners, batch.runs[:runs]
+        self._learners = learners
         notes = NOTES * min(batch.market.bands, MOST_BANDS)
         self._paces = _paces(batch.case, notes)
         self._rounds = np.unique(np.concatenate(self._paces))
-        self._actions = np.zeros((len(self._rounds), len(learners), runs))
-        self._bands = np.zeros(len(self._rounds), np.int64)
-        self._ahead = enumerate(
-            [*self._rounds.tolist(), 0] if runs and batch.market.repeats else [0]
-        )
-        self._place, self.next_round = next(self._ahead)
+        self._notes: list[tuple[Integers, int, Integers]] = []
+        watched = self._rounds.tolist() if runs and batch.market.repeats else []
+        self._ahead = iter([*watched, 0])
+        self.next_round = next(self._ahead)
 
     def note(self, batch: Batch, live: int) -> None:
-        all_live = live == len(self._runs)
-        slots = slice(None) if all_live else self._runs.searchsorted(batch.runs[:live])
-        self._actions[self._place][:, slots] = batch.actions[self._learners, :live]
-        self._bands[self._place] = batch.band
-        self._place, self.next_round = next(self._ahead)
+        self._notes.append(
+            (batch.runs, batch.band, batch.actions[:, :live].take(self._learners, 0))
+        )
+        self.next_round = next(self._ahead)
 
-    def goes_round(self, runs: Integers) -> Bools:
-        """[at any pace or from round to round, learners, runs]."""
-        actions = self._actions[..., self._runs.searchsorted(runs)]
+    def goes_round(self, runs: Integers, asked: Bools) -> Bools:
+        """[at any pace or from round to round, learners, runs], for those that are `asked`."""
+        answers = np.zeros((2, *asked.shape), bool)
+        if not self._notes or not asked.any():
+            return answers
+        actions = np.array(
+            [
+                own if own.shape[1] == len(runs) else own[:, live.searchsorted(runs)]
+                for live, _, own in self._notes
+            ],
+            float,
+        )[:, asked].copy()
+        all_bands = np.array([band for _, band, _ in self._notes])
         found = []
         for rounds in self._paces:
             places = self._rounds.searchsorted(rounds)
             # A learner that takes turns between its bands is not going round.
-            bands = self._bands[places]
+            bands = all_bands[places]
             found.append(_is_periodic(actions[places[bands == np.bincount(bands).argmax()]]))
-        return np.array([np.any(found, axis=0), found[0]])
+        answers[:, asked] = np.any(found, axis=0), found[0]
+        return answers
 
 
+@kernel
 def _is_periodic(series: Floats) -> Bools:
-    """Along the first axis."""
-    count = len(series)
-    spectrum = np.fft.rfft(series - series.mean(axis=0), 2 * count, axis=0)
-    covariance = np.fft.irfft(spectrum.real**2 + spectrum.imag**2, axis=0)[:count]
-    has_fallen = np.logical_or.accumulate(covariance < TROUGH * covariance[0], axis=0)
-    peak = PEAK * max(NOTES / count, 1) ** 0.5  # luck goes further in fewer notes
-    return (has_fallen & (covariance > peak * covariance[0])).any(axis=0) & (np.ptp(series, 0) > 0)
+    """For each column."""
+    count, found = len(series), np.zeros(series.shape[1], np.bool_)
+    gaps = series - series.sum(axis=0) / count
+    peak = PEAK * max(NOTES / count, 1.0) ** 0.5  # luck goes further in fewer notes
+    variance, has_fallen = np.zeros(len(found)), np.zeros(len(found), np.bool_)
+    for lag in range(count):
+        covariance = np.zeros(len(found))
+        for note in range(count - lag):
+            for column in range(len(found)):
+                covariance[column] += gaps[note, column] * gaps[note + lag, column]
+        variance = variance if lag else covariance
+        for column in range(len(found)):
+            found[column] |= has_fallen[column] and covariance[column] > peak * variance[column]
+            has_fallen[column] |= covariance[column] < TROUGH * variance[column]
+    return found

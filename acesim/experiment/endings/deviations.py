@@ -1,5 +1,6 @@
 """What each other action would gain some learners in one round. The batch is left as it is."""
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from acesim.core.arrays import Floats, Integers
 from acesim.core.batch import Batch
 from acesim.core.draws import Clock
 from acesim.core.needs import Need
-from acesim.experiment.endings.sampling import ACTIONS_AHEAD, Sample, evenly
+from acesim.experiment.endings.sampling import Sample
 
 
 class Deviations(NamedTuple):
@@ -24,17 +25,21 @@ class Deviations(NamedTuple):
 def in_the_round(batch: Batch, chosen: Integers, runs: int, sample: Sample) -> Deviations:
     """For the first live runs, between choosing and clearing. Rivals' play is unchanged."""
     learners, kept = sample.learners, np.arange(runs)
-    market = batch.market.fork(Clock(batch.runs[:runs], batch.clock.round), kept)
-    market.foregone_wanted = np.bincount(learners, minlength=len(chosen)) > 0
-    played = np.ascontiguousarray(batch.with_noise(chosen)[:, :runs])
-    payoffs = np.asarray(market.foregone_payoffs(played), float)
-    worth = payoffs if (known := market.action_worth()) is None else known
+    market, played = batch.market, batch.with_noise(chosen)
+    if market.is_built_in():
+        market = market.fork(Clock(batch.runs[:runs], batch.clock.round), kept)
+        played = np.ascontiguousarray(played[:, :runs])
+    else:  # a user's may hold more than it declares, which a fork would share
+        market = copy.deepcopy(market, {id(own): own for own in (market.parameters, market.units)})
+    market.foregone_wanted = sample.is_tested
+    payoffs = np.asarray(market.foregone_payoffs(played), float)[..., :runs]
+    worth = payoffs if (known := market.action_worth()) is None else known[..., :runs]
     actions = chosen[learners, :runs]
     own = learners[:, None], actions, kept
-    # A learner with fewer actions than another repeats its last.
-    tried = np.minimum(np.arange(worth.shape[1]), market.action_counts[learners, None] - 1)
-    gains = worth[learners[:, None], tried] - worth[own][:, None]
-    return Deviations(gains, payoffs[own], actions, _states(batch, learners, runs), batch.band)
+    earned = payoffs[own]
+    gains = worth[learners[:, None], sample.tried]
+    gains -= (earned if known is None else worth[own])[:, None]
+    return Deviations(gains, earned, actions, _states(batch, learners, runs), batch.band)
 
 
 def played_out(batch: Batch, runs: int, sample: Sample) -> Deviations:
@@ -43,9 +48,7 @@ def played_out(batch: Batch, runs: int, sample: Sample) -> Deviations:
     Each deviation lasts one round, in a branch of its own with the same draws. After it everyone
     keeps to the strategy that it has.
     """
-    learners, counts = sample.learners, batch.market.action_counts[sample.learners]
-    width = min(counts.max(), ACTIONS_AHEAD)
-    tried = np.array([np.resize(evenly(np.arange(count), width), width) for count in counts])
+    learners, tried, width = sample.learners, sample.tried, sample.tried.shape[1]
     branches = 1 + tried.size  # the first has no deviation
     batch.observe()
     states, twin = _states(batch, learners, runs), batch.fork(np.tile(np.arange(runs), branches))

@@ -1,11 +1,14 @@
 """The table `gains`: what some learners in the first runs could still gain."""
 
 from collections import deque
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from acesim.core.arrays import Array, Bools, Floats, Integers
 from acesim.core.batch import Batch
+from acesim.core.kernel import kernel
 from acesim.core.market import Outcome
 from acesim.experiment.endings import deviations
 from acesim.experiment.endings.cycles import CycleWatch
@@ -36,34 +39,46 @@ class GainRecorder:
         self._cycles = CycleWatch(batch, sample.learners, self._live)
         self._tested: deque[tuple[int, Integers, deviations.Deviations]] = deque()
         self._parts = [no_gains()]
+        self._last_round = last = batch.case.rounds
         # The same places in every window, counted back from the cap.
-        self._places = set(scattered(sample.window, sample.rounds).tolist())
-        self._last_round = batch.case.rounds
-        self._first_round = 1 if batch.may_stop else self._last_round - sample.window + 1
+        earliest = last % sample.window if batch.may_stop else last
+        places = scattered(sample.window, sample.rounds)[::-1].tolist()
+        ends = range(earliest, last + 1, sample.window) if self._live else ()
+        first = 2 if sample.horizon else 1  # a deviation is played out from the round before
+        self._tests = (end - place for end in ends for place in places if end - place >= first)
+        self._before_a_test = next(self._tests, 0) - 1
 
     def _is_due(self, batch: Batch) -> bool:
-        """For the round that is next to be cleared."""
-        round, window = batch.rounds_played + 1, self._sample.window
-        if not self._first_round <= round <= self._last_round or not self._live:
-            return False
-        is_in_place = (self._last_round - round) % window in self._places
-        return is_in_place and batch.may_end_by(round + window - 1)
+        """For the test of the round that is next to be cleared. It also moves on to the next."""
+        self._before_a_test = next(self._tests, 0) - 1 if self._live else -1
+        return bool(self._live) and batch.may_end_by(batch.rounds_played + self._sample.window)
 
-    def _keep(self, batch: Batch, found: deviations.Deviations) -> None:
+    def _test(self, batch: Batch, test: Callable[..., deviations.Deviations], *given: Any) -> None:
+        try:
+            found = test(batch, *given, self._live, self._sample)
+        except Exception:
+            # A user's code that cannot be copied or asked still plays; its ending is unknown.
+            if all(kind.is_built_in() for kind in batch.case.kinds):
+                raise
+            self._tested.clear()
+            self._before_a_test = -1
+            return
         round = batch.rounds_played + 1
         self._tested.append((round, batch.runs[: self._live], found))
         while self._tested[0][0] <= round - self._sample.window - 1:
             self._tested.popleft()
 
     def before_clearing(self, batch: Batch, chosen: Integers) -> None:
-        if not self._sample.horizon and self._is_due(batch):
-            self._keep(batch, deviations.in_the_round(batch, chosen, self._live, self._sample))
+        is_time = batch.rounds_played == self._before_a_test
+        if is_time and not self._sample.horizon and self._is_due(batch):
+            self._test(batch, deviations.in_the_round, chosen)
 
     def record(self, batch: Batch, outcome: Outcome) -> None:
-        if batch.rounds_played == self._cycles.next_round:
+        round = batch.rounds_played
+        if round == self._cycles.next_round:
             self._cycles.note(batch, self._live)
-        if self._sample.horizon and self._is_due(batch):
-            self._keep(batch, deviations.played_out(batch, self._live, self._sample))
+        if round == self._before_a_test and self._sample.horizon and self._is_due(batch):
+            self._test(batch, deviations.played_out)
 
     def close(self, batch: Batch, ending: Bools) -> None:
         runs = batch.runs[: self._live][ending[: self._live]]
@@ -74,7 +89,10 @@ class GainRecorder:
         tested = [own for own in self._tested if last - self._sample.window < own[0] <= last]
         values = np.full((len(COLUMNS), len(learners), len(runs)), np.nan)
         if len(tested) > 1:
-            places = [live.searchsorted(runs) for _, live, _ in tested]
+            places: list[Any] = [
+                slice(None) if len(live) == len(runs) else live.searchsorted(runs)
+                for _, live, _ in tested
+            ]
             fields = zip(*(found[:-1] for *_, found in tested), strict=True)
             arrays = [[a[..., at] for a, at in zip(own, places, strict=True)] for own in fields]
             bands, order = np.array([found.band for *_, found in tested]), np.arange(len(tested))
@@ -82,7 +100,8 @@ class GainRecorder:
             by_turns = 2 * batch.case.period > self._sample.window
             later = order % 2 == 1 if by_turns else 2 * order >= len(order)
             values[:-2] = _scored(*map(np.array, arrays), bands, later)  # type: ignore[call-arg]
-            values[-2:] = self._cycles.goes_round(runs) if last == self._last_round else False
+            could_gain = values[SCORES.index("gain_with_foresight")] > 0
+            values[-2:] = self._cycles.goes_round(runs, could_gain & (last == self._last_round))
         keys = {"run": runs.repeat(len(learners)), "trader": np.tile(learners, len(runs))}
         self._parts.append(keys | dict(zip(COLUMNS, (v.T.ravel() for v in values), strict=True)))
 
@@ -107,8 +126,8 @@ def _scored(
     payoffs = np.moveaxis(payoffs, 0, -1).ravel()
     actions, states = (np.moveaxis(own, 0, -1).ravel() for own in (actions, states))
     gains[np.abs(gains) <= ROUNDING * np.abs(payoffs)[:, None]] = 0.0
-    lanes, later = np.arange(len(gains)) // rounds, np.resize(later, len(gains))
-    by_band = _split(lanes, np.resize(bands, len(gains)))
+    lanes, later = np.arange(len(gains)) // rounds, np.tile(later, len(gains) // rounds)
+    by_band = lanes * (bands.max() + 1) + np.tile(bands, len(gains) // rounds)
     by_state = _split(by_band, states) if states.any() else by_band
     by_action = _split(by_state, actions)
     steady = np.bincount(by_action)[by_action] >= STEADY * np.bincount(by_state)[by_state]
@@ -128,16 +147,25 @@ def _split(groups: Integers, by: Integers) -> Integers:
     return np.unique(groups * (codes.max() + 1) + codes, return_inverse=True)[1]
 
 
+@kernel
 def _out_of_sample(gains: Floats, groups: Integers, later: Bools) -> Floats:
     """Each row's gain from the deviation that did best in its group's other half of the rounds.
 
     Chosen and scored on the same rounds, luck would count as gain.
     """
-    from scipy.sparse import csr_array  # slow to import
-
-    rows, halves = np.arange(len(gains)), 2 * groups + later
-    shape = (2 * groups.max() + 2, len(rows))
-    totals = csr_array((np.ones(len(rows)), (halves, rows)), shape) @ gains
-    best = totals.argmax(axis=1)
-    pays = totals[np.arange(len(totals)), best] > 0
-    return gains[rows, best[halves ^ 1]] * pays[halves ^ 1]
+    totals = np.zeros((groups.max() + 1, 2, gains.shape[1]))
+    for row in range(len(gains)):
+        total = totals[groups[row], 1 if later[row] else 0]
+        for action in range(len(total)):
+            total[action] += gains[row, action]
+    best, scores = np.full(totals.shape[:2], -1), np.zeros(len(gains))
+    for group in range(len(totals)):
+        for half in range(2):
+            most = 0.0  # it deviates only if that paid
+            for action in range(totals.shape[2]):
+                if totals[group, half, action] > most:
+                    best[group, half], most = action, totals[group, half, action]
+    for row in range(len(gains)):
+        chosen = best[groups[row], 0 if later[row] else 1]
+        scores[row] = gains[row, chosen] if chosen >= 0 else 0.0
+    return scores

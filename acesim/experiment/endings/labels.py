@@ -36,7 +36,8 @@ MEANINGS = {
     NO_LEARNERS: ("Nobody learns.", ""),
     UNKNOWN: (
         "There is too little to tell from.",
-        "The runs failed, were only a round or two long, or were stored by acesim 0.1.",
+        "The runs failed, were only a round or two long, or were stored by acesim 0.1. Or a market "
+        "or rule of your own could not be tested; acesim.check_market and check_rule say why.",
     ),
 }
 
@@ -83,7 +84,7 @@ def ending_of(gains: Columns, trends: Columns, measures: Sequence[str]) -> Endin
     scale = np.maximum(scale, SMALLEST_SCALE * scale.mean() or 1.0)
     can_gain = _can_gain(gain / scale, variance / scale**2)
     learner = int((gain / scale * (can_gain | ~can_gain.any())).argmax())
-    figures = str(own["trader"][0, learner]), gain[learner], gain[learner] / scale[learner]
+    figures = own["trader"][0, learner], gain[learner], gain[learner] / scale[learner]
     # No one action does better in a quick cycle such as Edgeworth's, but anyone could foresee it.
     quick = own["cycles_quickly"].mean(axis=0)
     foreseen = (own["gain_with_foresight"] * own["cycles_quickly"]).mean(axis=0)

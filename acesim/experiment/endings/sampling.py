@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
+from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.batch import Batch
 from acesim.core.case import Case
 from acesim.core.market import Market
 
 # Work is counted in rounds of one trader in one run. These are the Python of a job, of a round
 # and of a test, and the work on one foregone payoff.
-A_JOB, A_ROUND, A_TEST, A_PAYOFF = 1_500_000, 1200, 5000, 0.5
-SHARE_OF_THE_WORK = 0.05
+A_JOB, A_ROUND, A_TEST, A_PAYOFF = 2_000_000, 1200, 5000, 0.5
+SHARE_OF_THE_WORK = 0.04
 RUNS = (32, 16, 8, 4)
 MOST_LEARNERS, MOST_ROUNDS, MOST_NUMBERS = 32, 512, 2_000_000
 # Of rounds in each band: fewer runs are tested to afford the first, and fewer learners the second.
@@ -29,15 +29,20 @@ SHORTEST_HORIZON, LONGEST_HORIZON, NEGLIGIBLE_WEIGHT = 10, 100, 0.05
 class Sample(NamedTuple):
     runs: int  # the first so many
     learners: Integers
+    is_tested: Bools  # marks those among the traders
     discounts: Floats  # of those
+    tried: Integers  # [learners, actions]; one that has fewer than another repeats some
     rounds: int  # in the window
     window: int  # the last rounds of a run, on which it is judged
     horizon: int  # the rounds for which a deviation is played out; 0 if its own round tells all
 
 
 def window_of(case: Case) -> int:
-    """The measured rounds, but at least the last tenth, of those since the last event."""
-    usual = case.stop_when_stable // 2 if case.stop_when_stable else case.rounds // 10
+    """The measured rounds, or if that is more, the last tenth since the last event.
+
+    Under `stop_when_stable` it is at most half of the rounds in which strategies must hold still.
+    """
+    usual = min(case.rounds // 10, (case.stop_when_stable or case.rounds) // 2)
     since_the_event = case.rounds - max(case.last_event - 1, 0)
     return max(case.average_last, min(max(usual, FEWEST_ROUNDS), since_the_event))
 
@@ -64,13 +69,13 @@ def sample_of(batch: Batch) -> Sample:
     discounts = np.zeros(len(market.traders))
     for group in batch.groups:
         discounts[group.rows] = group.rule.discount_factor
-    horizon = _horizon(batch, float(discounts[learners].max()))
-    # A run that may stop at any time must be tested all along.
-    length = 2 * window if batch.may_stop else case.rounds
+    # A run that may stop at any time must be tested in every window.
+    length, set_up = (window, 0) if batch.may_stop else (case.rounds, A_JOB)
+    horizon = _horizon(batch, float(discounts[learners].max()), length)
     size, most_actions = max(len(market.traders), len(market.units)), market.action_counts.max()
 
     def affordable(runs: int, count: int) -> int:
-        budget = SHARE_OF_THE_WORK * (A_JOB + length * (A_ROUND + runs * size))
+        budget = SHARE_OF_THE_WORK * (set_up + length * (A_ROUND + runs * size))
         if horizon:
             branches = runs * (1 + count * min(most_actions, ACTIONS_AHEAD))
             fits = branches * batch.bytes_forked() <= BYTES_AHEAD
@@ -88,16 +93,20 @@ def sample_of(batch: Batch) -> Sample:
     while count > 2 and affordable(runs, count) < min(enough, FEW_ROUNDS * market.bands):
         count = max(2, count // 2)
     chosen, rounds = evenly(learners, count), max(affordable(runs, count), FEWEST_ROUNDS)
-    return Sample(runs, chosen, discounts[chosen], rounds, window, horizon)
+    counts = market.action_counts[chosen]
+    width = min(counts.max(), ACTIONS_AHEAD) if horizon else counts.max()
+    tried = np.arange(width) * (counts[:, None] - 1) // max(width - 1, 1)
+    is_tested = np.bincount(chosen, minlength=len(market.traders)) > 0
+    return Sample(runs, chosen, is_tested, discounts[chosen], tried, rounds, window, horizon)
 
 
-def _horizon(batch: Batch, discount: float) -> int:
+def _horizon(batch: Batch, discount: float, length: int) -> int:
     market = batch.market
     reacts = bool(batch.observer.needs) or not market.repeats
     if not discount or not reacts or market.action_worth() is not None:
         return 0
     enough = math.log(NEGLIGIBLE_WEIGHT, discount) if discount < 1 else math.inf
-    return math.ceil(min(enough, LONGEST_HORIZON, max(SHORTEST_HORIZON, batch.case.rounds / 100)))
+    return math.ceil(min(enough, LONGEST_HORIZON, max(SHORTEST_HORIZON, length / 100)))
 
 
 def _work_on_foregone(market: Market, runs: int, wanted: int, size: int) -> float:

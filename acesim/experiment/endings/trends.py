@@ -14,7 +14,9 @@ from acesim.core.market import Outcome
 from acesim.core.measures import Averages
 from acesim.experiment.endings.sampling import scattered, window_of
 
-RUNS, FIRST_ROUNDS, ROUNDS_OF_A_STRETCH = 200, 3, 100
+RUNS, FIRST_ROUNDS = 100, 3
+# A stretch is sampled in this share of a run's rounds, within these numbers.
+SHARE_SAMPLED, FEWEST_SAMPLED, MOST_SAMPLED = 0.03, 10, 300
 
 
 def _stretches(case: Case) -> list[Integers]:
@@ -25,7 +27,8 @@ def _stretches(case: Case) -> list[Integers]:
     lag = max(lag // case.period, 1) * case.period
     # Every rule moves at first, so the earlier stretch keeps clear of the start.
     span = min(lag, length - lag - length // 4)
-    later = case.rounds - scattered(max(span, 0), ROUNDS_OF_A_STRETCH)[::-1]
+    count = min(max(int(SHARE_SAMPLED * case.rounds), FEWEST_SAMPLED), MOST_SAMPLED)
+    later = case.rounds - scattered(max(span, 0), count)[::-1]
     return [later - lag, later] if span > 0 else []
 
 
