@@ -6,7 +6,7 @@ from .checks import check_market as check_market, check_rule as check_rule
 from .core.actions import Actions as Actions
 from .core.batch import Batch as Batch
 from .core.errors import ContractError as ContractError, InputError as InputError
-from .core.market import Market as Market, Outcome as Outcome
+from .core.market import Assumption as Assumption, Market as Market, Outcome as Outcome
 from .core.measures import Measure as Measure
 from .core.needs import Feedback as Feedback, Need as Need, Observation as Observation
 from .core.parameters import Entry as Entry

@@ -9,7 +9,8 @@ import acesim
 from acesim.experiment import pieces, summary
 from acesim.experiment.endings.gains import no_gains
 
-ONE_CASE = {"market.pricing": "uniform", "sellers.plants.rule": "q-learning"}
+ONE_CASE = {"market.pricing": "uniform", "sellers.plants.rule": "q-learning", "runs": 16}
+ONE_CASE["sellers.wind.rule"] = "truthful"
 JOBS = {
     "electricity": ("electricity", {}),
     "500 runs": ("electricity", {"runs": 500}),

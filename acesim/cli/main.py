@@ -211,7 +211,7 @@ def judge(
     budget: Annotated[
         float,
         typer.Option(metavar="X", help="Spend at most X times as much again on runs that drift."),
-    ] = 2,
+    ] = 1,
     overrides: Overrides = None,
     workers: Workers = None,
     scheduler: Scheduler = None,

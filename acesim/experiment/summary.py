@@ -61,7 +61,7 @@ class Summary:
 
     def _close(self) -> None:
         self._pool(len(self._waiting))
-        if not self._is_lumpy:
+        if not any(len(own["run"]) for own in self._evidence["trends"]):  # it has no runs
             return
         gains, trends = map(_columns, self._evidence.values())
         if self._endings[self._case].ending != NO_LEARNERS:
@@ -97,7 +97,8 @@ def margins(summary: pd.DataFrame) -> pd.Series:
 
 
 def _columns(frames: Sequence[Rows]) -> dict[str, Array]:
-    return {key: np.concatenate([np.asarray(own[key]) for own in frames]) for key in frames[0]}
+    keys = (key for key in frames[0] if key != "case")
+    return {key: np.concatenate([np.asarray(own[key]) for own in frames]) for key in keys}
 
 
 def _before_any_run(manifest: Manifest) -> list[Ending]:

@@ -66,11 +66,8 @@ def amount(findings: Sequence[Finding], measure: Measure) -> str:
     return f"{f'{words} {measure.unit}'.strip()} ({percent}%)"
 
 
-def _named(findings: Sequence[Finding]) -> str:
-    has_its_own = (EQUILIBRIUM, NO_LEARNERS, UNKNOWN)
-    return in_a_row(
-        [own.where + f" ({own.ending})" * (own.ending not in has_its_own) for own in findings]
-    )
+def _marked(name: str, ending: str) -> str:
+    return name if ending in (EQUILIBRIUM, NO_LEARNERS, UNKNOWN) else f"{name} ({ending})"
 
 
 def _told(findings: Sequence[Finding], measure: Measure, word: str, with_signs: bool) -> str:
@@ -80,7 +77,8 @@ def _told(findings: Sequence[Finding], measure: Measure, word: str, with_signs: 
             said = (
                 phrase * with_signs if phrase else f"{sign * with_signs} by {amount(own, measure)}"
             )
-            parts.append(f"{said} {word} {_named(own)}".strip())
+            names = in_a_row([_marked(each.where, each.ending) for each in own])
+            parts.append(f"{said} {word} {names}".strip())
     return ", and ".join(parts)
 
 
@@ -109,12 +107,14 @@ def headline(sign: str, measure: Measure, value: str, base: str) -> str:
     }[sign]
 
 
-def _alone(found: Finding, measure: Measure, value: str, base: str) -> str:
+def _alone(found: Finding, measure: Measure, value: str, base: str, of_base: str) -> str:
     words = headline(found.sign, measure, value, base)
     if found.sign in (HIGHER, LOWER):
         words += f", by {amount([found], measure)}"
     elif found.sign == UNCLEAR and found.margin > 0:
         words += f", with a difference of {with_margin(found.difference, found.margin)}"
+    if found.ending != of_base:
+        return f"{words}; the ending is {found.ending} under the one, and {of_base} under the other"
     if found.ending in (NO_LEARNERS, UNKNOWN):
         return words
     if found.ending == EQUILIBRIUM:
@@ -144,19 +144,25 @@ def verdicts(results: "Results", paired: Pairing, table: pd.DataFrame) -> Iterat
     # Failures are told elsewhere.
     rows = table.to_dict("records")
     rows = [r for r in rows if entries[r["case"]]["runs"] and entries[r["baseline_case"]]["runs"]]
+    endings = results.endings["ending"].tolist()
     found: dict[tuple[str, str], list[Finding]] = {}
     for row in rows:
         value, place = named(row["case"]), where(row["case"])
         key = row["measure"], value if place else ""
-        found.setdefault(key, []).append(Finding.of(row, place or value))
+        finding = Finding.of(row, place or value)
+        if not place:  # the baseline is then one case, whose ending is told once
+            finding = finding._replace(ending=endings[row["case"]])
+        found.setdefault(key, []).append(finding)
     for (name, value), findings in found.items():
         measure, base = results.run_measures[name], named(rows[0]["baseline_case"])
+        of_base = endings[rows[0]["baseline_case"]]
         signs, word = {own.sign for own in findings}, "under" if of_rules else "for"
         if len(findings) == 1:
-            yield f"{_alone(findings[0], measure, value or findings[0].where, base)}."
+            own, of_base = findings[0], findings[0].ending if value else of_base
+            yield f"{_alone(own, measure, value or own.where, base, of_base)}."
         elif not value:
             told = by_ending(findings, measure, "for", True)
-            yield f"{in_words(measure)}, against {base}: {told}."
+            yield f"{in_words(measure)}, against {_marked(base, of_base)}: {told}."
         elif len(signs) == 1:
             lead, count = headline(signs.pop(), measure, value, base), len(findings)
             tried = f"{'both' if count == 2 else f'all {count}'} {'rules' if of_rules else 'cases'}"

@@ -123,7 +123,7 @@ def play_on(
 
 
 def _compiled_first(pieces: Iterable[Piece]) -> Iterator[Piece]:
-    """One round here compiles the kernels once, where each worker would do it again."""
+    """A few rounds here compile the kernels once, where each worker would do it again."""
     seen = set()
     for piece in pieces:
         kinds = piece.case.kinds
@@ -131,7 +131,7 @@ def _compiled_first(pieces: Iterable[Piece]) -> Iterator[Piece]:
         if kinds not in seen and all(kind.is_built_in() for kind in kinds):
             seen.add(kinds)
             with suppress(Exception):
-                play_piece(Piece(replace(piece.case, rounds=1, average_last=1), range(1)))
+                play_piece(Piece(replace(piece.case, rounds=8, average_last=1), range(1)))
         yield piece
 
 

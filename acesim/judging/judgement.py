@@ -20,15 +20,15 @@ from acesim.experiment.job import Job
 from acesim.experiment.results import Results
 from acesim.experiment.spreadsheet import csv_text
 from acesim.experiment.verdicts import value_in_words
-from acesim.judging.trials import Trial, trials_of
-from acesim.judging.verdict import verdict_of
+from acesim.judging.trials import MOST_DOUBLINGS, Trial, lengthened, trials_of
+from acesim.judging.verdict import lowered, verdict_of
 from acesim.scenario.files import ScenarioLike, as_scenario
 from acesim.scenario.scenario import Scenario
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-USUAL_RUNS, USUAL_BUDGET, MOST_DOUBLINGS = 30, 2.0, 3
+USUAL_RUNS, USUAL_BUDGET = 30, 1.0
 PLAYED, TABLE, VERDICT = "played", "judgement.csv", "verdict.json"
 
 Player = Callable[[Job, Path | None], Results]
@@ -63,7 +63,9 @@ class Judgement:
         from acesim.plots.differences import plot_differences  # Matplotlib is slow to import
 
         base, value = self.compared
-        return plot_differences(ax, self.table, f"{self.measure.label}:\n{value} less {base}")
+        ax = plot_differences(ax, self.table, f"Difference in {lowered(self.measure.label)}")
+        ax.set_title(f"{value} less {base}", fontsize="medium", parse_math=False)
+        return ax
 
     def __repr__(self) -> str:
         return f"<Judgement {self.verdict}: {self.sentence}>"
@@ -131,31 +133,25 @@ class Judge:
         """Each job has a folder of its own under `out`, so the same call goes on where it was."""
         if out is not None:
             self._refuse_a_strange(out)
-        trials, rows = list(self._trials), dict[int, dict[str, Any]]()
-        places, job, left = list(range(len(trials))), self._first_job, self._budget
-        while True:
+        trials, rows = list(self._trials), dict[Any, dict[str, Any]]()
+        new, job, left = trials, self._first_job, self._budget
+        while new:
             results = play(job, out and out / PLAYED / _name(job))
-            rows |= zip(
-                places, self._rows(results, [trials[place] for place in places]), strict=True
-            )
-            drifting = [place for place in places if rows[place]["ending"] == DRIFTING]
-            places = []
-            # The scenario as given comes first, should the budget not reach.
-            for place in sorted(drifting, key=lambda place: bool(trials[place].topic)):
-                cost = 2 * self.runs * trials[place].rounds
-                if trials[place].doublings < MOST_DOUBLINGS and cost <= left:
-                    trials[place], left = trials[place].lengthened(), left - cost
-                    places.append(place)
-            if not places:
-                break
-            job = self._job([trials[place] for place in places])
-        table = pd.DataFrame(list(rows.values()))
-        lengthened = sum(trial.doublings > 0 for trial in trials)
-        spent = f"That took {self._budget - left:,} rounds, for {lengthened} of them"
-        spent = spent if lengthened else "None was lengthened"
-        spent += f", and {(table['ending'] == DRIFTING).sum() or 'none'} still drift."
+            rows |= zip((trial.played for trial in new), self._rows(results, new), strict=True)
+            drifting = {played for played, row in rows.items() if row["ending"] == DRIFTING}
+            trials, spent = lengthened(trials, drifting, rows.keys(), left // self.runs)
+            new = list({own.played: own for own in trials if own.played not in rows}.values())
+            job, left = self._job(new) if new else job, left - spent * self.runs
+        table = pd.DataFrame(
+            {"rule": own.rule, "variation": own.variation} | rows[own.played] | {"topic": own.topic}
+            for own in trials
+        )
+        count = sum(trial.doublings > 0 for trial in trials)
+        words = f"That took {self._budget - left:,} rounds, for {count} of them"
+        words = words if count else "None was lengthened"
+        words += f", and {(table['ending'] == DRIFTING).sum() or 'none'} still drift."
         found = verdict_of(table, self._measure, *self._compared[::-1])
-        notes = [f"{self.plan} {spent}", *self._notes]
+        notes = [f"{self.plan} {words}", *self._notes]
         judgement = Judgement(*found, table, notes, self._measure, self._compared, out)
         if out is not None:
             self._store(judgement, out)
@@ -176,9 +172,9 @@ class Judge:
         names = [self._measure.name]
         found = differences(results, Pairing("", [], pairs), names, len(self._trials))
         return [
-            {"rule": trial.rule, "variation": trial.variation, "difference": row["difference"]}
+            {"difference": row["difference"]}
             | {"ci_low": row["joint_low"], "ci_high": row["joint_high"], "ending": row["ending"]}
-            | {"sign": row["sign"], "baseline": row["baseline"], "topic": trial.topic}
+            | {"sign": row["sign"], "baseline": row["baseline"]}
             | {"rounds": max(case.rounds for case in trial.cases), "runs": row["n"]}
             for trial, row in zip(trials, found.to_dict("records"), strict=True)
         ]

@@ -1,6 +1,6 @@
 """The comparisons that a judgement plays: one for each rule and variation."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from acesim.core.case import Case
@@ -8,7 +8,7 @@ from acesim.core.errors import InputError
 from acesim.experiment.comparison import Pairing, is_of_learning
 from acesim.experiment.results import Results
 from acesim.experiment.wording import figure
-from acesim.judging.variations import Variation, twice_as_long, under_rule, variations_of
+from acesim.judging.variations import LENGTH, Variation, twice_as_long, under_rule, variations_of
 from acesim.scenario.resolve import check_whole
 from acesim.scenario.scenario import Scenario
 
@@ -16,7 +16,7 @@ from acesim.scenario.scenario import Scenario
 PANEL = ("modified-roth-erev", "q-learning", "ewa", "fictitious-play", "regret-matching", "genetic")
 AS_GIVEN = "as given"
 MOST_VALUES = 6  # of each other swept key
-SERIES_ROWS = 100
+MOST_DOUBLINGS, SERIES_ROWS = 3, 100
 
 Cases = tuple[Case, Case]
 """The baseline, and the case that is compared with it."""
@@ -34,7 +34,12 @@ class Trial:
     def rounds(self) -> int:
         return sum(case.rounds for case in self.cases)
 
-    def lengthened(self) -> "Trial":
+    @property
+    def played(self) -> Hashable:
+        """The same for trials that play the same: one as given, once doubled, is twice as long."""
+        return self.rule, AS_GIVEN if self.topic == LENGTH else self.variation, self.rounds
+
+    def doubled(self) -> "Trial":
         first, second = map(twice_as_long, self.cases)
         return replace(self, cases=(first, second), doublings=self.doublings + 1)
 
@@ -45,6 +50,27 @@ class Trial:
             yield replace(
                 case, labels=labels, record=(), record_every=-(-case.rounds // SERIES_ROWS)
             )
+
+
+def lengthened(
+    trials: Sequence[Trial], drifting: Container[Hashable], known: Container[Hashable], budget: int
+) -> tuple[list[Trial], int]:
+    """The trials with those that drift doubled, and the rounds of one run that this will take.
+
+    The scenario as given comes first, should the budget not reach. It takes the trial that is
+    twice as long with it.
+    """
+    trials, spent = list(trials), 0
+    for place in sorted(range(len(trials)), key=lambda place: bool(trials[place].topic)):
+        own = trials[place]
+        if own.played not in drifting or own.doublings == MOST_DOUBLINGS:
+            continue
+        longer = {place: own.doubled()}
+        longer |= {p: t.doubled() for p, t in enumerate(trials) if t.played == longer[place].played}
+        cost = sum(trial.rounds for trial in longer.values() if trial.played not in known)
+        if spent + cost <= budget:
+            trials, spent = [longer.get(p, trial) for p, trial in enumerate(trials)], spent + cost
+    return trials, spent
 
 
 def _has_learners(cases: Cases) -> bool:

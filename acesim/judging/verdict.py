@@ -1,6 +1,7 @@
 """What a judgement's differences say together."""
 
 import itertools
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -84,7 +85,7 @@ def verdict_of(table: pd.DataFrame, measure: Measure, value: str, base: str) -> 
     tried = f"{count} combinations of rule and assumption"
     if causes:
         verdict, what = DEPENDS, in_a_row([TOPICS.get(topic, topic) for topic in causes])
-        lead = f"Whether {_lowered(headline(leading, measure, value, base))} depends on {what}"
+        lead = f"Whether {lowered(headline(leading, measure, value, base))} depends on {what}"
     elif 2 * signs.count(leading) > count:
         verdict, clear = leading, signs.count(leading)
         extent = (
@@ -101,18 +102,20 @@ def verdict_of(table: pd.DataFrame, measure: Measure, value: str, base: str) -> 
         return Verdict(NO_DIFFERENCE, [], sentence, ["Nothing that was tried makes a difference."])
     else:
         verdict, clear = CANNOT_TELL, signs.count(leading)
-        lead = f"{headline(UNCLEAR, measure, value, base)} in {count - clear} of {tried}"
+        lead = f"{headline(UNCLEAR, measure, value, base)}, since {clear or 'none'} of {tried} "
+        lead += "show one direction clearly"
     has_one_sign = verdict == leading and all(own.sign == leading for own in given)
     told = by_ending(given, measure, "under", with_signs=not has_one_sign)
-    against = _against(rows, leading) if verdict == DEPENDS else {}
-    varied = sorted(against.keys() - {AS_GIVEN}, key=lambda name: (-len(against[name]), name))
-    for name in varied[:REVERSALS_QUOTED]:
-        told += f"; but with {name} it is {_briefly(against[name], measure)}"
+    turned = _turned(rows)
+    for name in sorted(turned, key=lambda name: -len(turned[name]))[:REVERSALS_QUOTED]:
+        sign = Counter(turned[name]).most_common(1)[0][0]
+        alike = [_as_told(row) for row in rows if row["variation"] == name]
+        told += f"; with {name} it is {_briefly([f for f in alike if f.sign == sign], measure)}"
     reversals = _reversals(rows, verdict, leading, measure)
     return Verdict(verdict, causes, f"{lead}: as the scenario stands, {told}.", reversals)
 
 
-def _lowered(words: str) -> str:
+def lowered(words: str) -> str:
     return words[0].lower() + words[1:]
 
 
@@ -121,24 +124,25 @@ def _reached(rows: Sequence[Row]) -> str:
     return f"of which {count} reached an equilibrium"
 
 
-def _against(rows: Sequence[Row], leading: str) -> dict[str, list[Finding]]:
-    """The rows that conflict with the leading sign, by variation."""
-    found: dict[str, list[Finding]] = {}
+def _as_told(row: Row) -> Finding:
+    return _finding(row)._replace(sign=SAME if _is_none(row) else row["sign"])
+
+
+def _turned(rows: Sequence[Row]) -> dict[str, list[str]]:
+    """By variation, the signs of the rows that conflict with their own rule's as given."""
+    given = {row["rule"]: row for row in rows if row["variation"] == AS_GIVEN}
+    found: dict[str, list[str]] = {}
     for row in rows:
-        if any(_conflict(row, own) for own in rows if own["sign"] == leading):
-            own = _finding(row)
-            found.setdefault(row["variation"], []).append(
-                own._replace(sign=SAME) if _is_none(row) else own
-            )
+        if _conflict(row, given[row["rule"]]):
+            found.setdefault(row["variation"], []).append(_as_told(row).sign)
     return found
 
 
-def _briefly(findings: Sequence[Finding], measure: Measure) -> str:
-    """Of findings that go against the leading sign."""
-    opposite = [own for own in findings if own.sign != SAME]
-    told = opposite or findings
+def _briefly(told: Sequence[Finding], measure: Measure) -> str:
+    """Of findings with one sign."""
+    sign = told[0].sign
     rules = told[0].where if len(told) == 1 else f"{len(told)} of the rules"
-    what = f"{told[0].sign} by {amount(told, measure)}" if opposite else "about the same"
+    what = "about the same" if sign == SAME else f"{sign} by {amount(told, measure)}"
     return f"{what} under {rules}"
 
 
@@ -146,18 +150,28 @@ def _reversals(rows: Sequence[Row], verdict: str, leading: str, measure: Measure
     if verdict == CANNOT_TELL:
         return ["There is no result to reverse. Four times the runs would halve each interval."]
     agreeing = [row for row in rows if row["sign"] == leading]
-    if not (against := _against(rows, leading)):
+    against = [row for row in rows if any(_conflict(row, own) for own in agreeing)]
+    if not against:
         weakest = min(agreeing, key=lambda row: min(abs(row["ci_low"]), abs(row["ci_high"])))
         where = f"{weakest['rule']}, {weakest['variation']}"
         size = amount([_finding(weakest)], measure)
         return [f"Nothing that was tried. The narrowest case is {where}: {leading} by {size}."]
     settled = [row["sign"] for row in rows if row["ending"] == EQUILIBRIUM]
-    return [
+    found = [
         f"It is {leading} in {len(agreeing)} of the {len(rows)} combinations, and in "
-        f"{settled.count(leading)} of the {len(settled)} that reached an equilibrium. These "
-        "go against that.",
-        *(
-            f"{'As given' if name == AS_GIVEN else name}: {by_ending(own, measure, 'under', True)}."
-            for name, own in against.items()
-        ),
+        f"{settled.count(leading)} of the {len(settled)} that reached an equilibrium. "
+        "These go against that:"
     ]
+    contrary = [row["rule"] for row in against if row["variation"] == AS_GIVEN]
+    by_variation: dict[str, list[Finding]] = {}
+    for row in against:
+        if row["variation"] == AS_GIVEN:
+            more = sum(own["rule"] == row["rule"] for own in against) - 1
+            words = f"{_briefly([_as_told(row)], measure)} ({row['ending']})"
+            found.append(f"Another rule: as given it is {words}, and so in {more} variation(s).")
+        elif row["rule"] not in contrary:
+            by_variation.setdefault(row["variation"], []).append(_as_told(row))
+    told = (
+        f"{name}: {by_ending(own, measure, 'under', True)}." for name, own in by_variation.items()
+    )
+    return [*found, *told]

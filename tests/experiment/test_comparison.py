@@ -115,7 +115,7 @@ def test_rules_that_reached_an_equilibrium_are_kept_apart():
     sweep = {"sellers.count": [2, 7], "sellers.rule": ["best-response", "fictitious-play"]}
     scenario = known_markets.cournot(quantities=121).scenario("random", 2000, 5, sweep=sweep)
     settled, other = acesim.run(scenario).verdict("count", "price").split("; where they did not")
-    assert "where the learners reached an equilibrium, lower by 16.7" in settled
+    assert "where the learners reached an equilibrium, by 16.7" in settled
     assert settled.endswith("under fictitious-play")
     assert other.endswith("under best-response (cycling).")
 
@@ -146,3 +146,10 @@ def test_an_axis_may_have_the_name_of_a_column(name):
         assert own.columns.is_unique
     assert np.array_equal(table[["difference", "sign"]], np.array([[10, "higher"]], object))
     assert results.verdict(name, "price").startswith("Price is higher under high than under low")
+
+
+def test_where_rules_are_compared_each_has_its_own_ending():
+    at_random = {"rules.learner.type": "q-learning", "rules.learner.exploration": 1}
+    sweep = {"rule": {"at-random": at_random, "hedge": {"rules.learner.type": "hedge"}}}
+    results = acesim.run(known_markets.dilemma().scenario("ewa", 300, 9, sweep=sweep))
+    assert results.verdict("rule").endswith("equilibrium under the one, and noisy under the other.")

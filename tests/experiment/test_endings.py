@@ -154,10 +154,10 @@ def test_each_band_has_a_best_action_of_its_own():
     }
     keys["rules"] = {"own": {"type": "roth-erev", "recency": 0, "experimentation": 0}}
     keys["rules"]["own"]["initial_propensity"] = [0, 0, 0, 1]
-    scenario = acesim.Scenario(passes=500, runs=2, average_last=200, **keys)
+    scenario = acesim.Scenario(passes=50, runs=2, **keys)
     table = acesim.run(scenario.updated({"sweep": {"market.demand_bands": [1, 2]}})).endings
     assert table["ending"].tolist() == ["equilibrium", "stuck"]
-    assert table["gain"][1] == pytest.approx(40 / 2, rel=0.25)
+    assert table["gain"][1] == 40 / 2
 
 
 def test_it_does_not_depend_on_recording_other_cases_or_how_the_job_is_cut():

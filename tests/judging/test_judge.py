@@ -57,7 +57,7 @@ def test_a_result_that_the_span_reverses_depends_on_it():
     assert (judgement.verdict, judgement.depends_on) == ("depends", ["span"])
     best = judgement.table.query("rule == 'fictitious-play'").set_index("variation")["difference"]
     assert best[["as given", "span = 10", "span = 160"]].tolist() == [20, -10, 140]
-    assert "but with span = 10 it is lower" in judgement.sentence
+    assert "; with span = 10 it is lower" in judgement.sentence
     assert judgement.reversals[1].startswith("span = 10")
 
 
@@ -79,7 +79,8 @@ def test_runs_that_drift_are_lengthened_within_the_budget():
     assert "your learner" in set(spare["rule"][drifted])
     assert spare["rounds"].equals(usual)
     assert (ample["rounds"] > usual)[drifted & (spare["variation"] == "as given")].all()
-    assert ample[~drifted].equals(spare[~drifted])
+    untouched = ~drifted & (spare["topic"] != "length")
+    assert ample[untouched].equals(spare[untouched])
     assert (2 * (ample["rounds"] - usual)).sum() <= usual.sum()
 
 

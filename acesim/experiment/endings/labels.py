@@ -47,6 +47,8 @@ MUCH = 0.05
 SMALLEST_SCALE = 0.1
 # The chance that luck passes for a gain, or for a drift, in any learner or measure.
 LEVEL_OF_A_GAIN, LEVEL_OF_A_DRIFT = 0.02, 0.002
+# A gain of twice as much needs less proof: a thin sample must not pass for an equilibrium.
+LEVEL_OF_A_LARGE_GAIN = 0.1
 # Random ties hide a quick cycle in many runs, so it need show in only this share of them.
 QUICK_CYCLES = 0.3
 # A drift is at least this share of the measure's size.
@@ -111,7 +113,8 @@ def ending_of_both(one: str, other: str) -> str:
 
 def _can_gain(gains: Floats, variances: Floats) -> Bools:
     """Which learners' gains are much, and more than luck: each on its own, or all together."""
-    alone = gains > ndtri(1 - LEVEL_OF_A_GAIN / len(gains)) * variances**0.5
+    levels = np.where(gains > 2 * MUCH, LEVEL_OF_A_LARGE_GAIN, LEVEL_OF_A_GAIN)
+    alone = gains > ndtri(1 - levels / len(gains)) * variances**0.5
     # Gains are cut off at 0 and the best of three, so luck alone makes each about one error.
     excess = (gains - variances**0.5).sum()
     together = gains.mean() > MUCH and excess > ndtri(1 - LEVEL_OF_A_GAIN) * variances.sum() ** 0.5

@@ -16,7 +16,9 @@ from acesim.core.market import Market
 # Work is counted in rounds of one trader in one run. These are the Python of a job, of a round
 # and of a test, and the work on one foregone payoff.
 A_JOB, A_ROUND, A_TEST, A_PAYOFF = 2_000_000, 1200, 5000, 0.5
-SHARE_OF_THE_WORK = 0.04
+WITH_A_SERIES = 3  # times that Python of a round
+# Of the work, for the tests. A series makes gains differ widely between rounds, so it needs more.
+SHARE, SHARE_WITH_A_SERIES = 0.04, 0.05
 RUNS = (32, 16, 8, 4)
 MOST_LEARNERS, MOST_ROUNDS, MOST_NUMBERS = 32, 512, 2_000_000
 # Of rounds in each band: fewer runs are tested to afford the first, and fewer learners the second.
@@ -74,8 +76,12 @@ def sample_of(batch: Batch) -> Sample:
     horizon = _horizon(batch, float(discounts[learners].max()), length)
     size, most_actions = max(len(market.traders), len(market.units)), market.action_counts.max()
 
+    foregone_anyway = sum(g.rule.action_counts.sum() for g in batch.groups if g.needs_foregone)
+
     def affordable(runs: int, count: int) -> int:
-        budget = SHARE_OF_THE_WORK * (set_up + length * (A_ROUND + runs * size))
+        work: float = A_ROUND * (WITH_A_SERIES if case.period > 1 else 1) + runs * size
+        work += _work_on_foregone(market, runs, foregone_anyway, size) if foregone_anyway else 0
+        budget = (SHARE_WITH_A_SERIES if case.period > 1 else SHARE) * (set_up + length * work)
         if horizon:
             branches = runs * (1 + count * min(most_actions, ACTIONS_AHEAD))
             fits = branches * batch.bytes_forked() <= BYTES_AHEAD
@@ -87,7 +93,7 @@ def sample_of(batch: Batch) -> Sample:
         return int(min(budget / work, MOST_ROUNDS, MOST_NUMBERS / payoffs))
 
     count = min(len(learners), LEARNERS_AHEAD if horizon else MOST_LEARNERS)
-    enough = FEWEST_ROUNDS if horizon else ENOUGH_ROUNDS * market.bands
+    enough = FEWEST_ROUNDS if horizon else ENOUGH_ROUNDS * market.bands * (1 + (case.period > 1))
     choices = RUNS[: 3 if affordable(RUNS[2], 1) else 4]
     runs = next((runs for runs in choices if affordable(runs, count) >= enough), choices[-1])
     while count > 2 and affordable(runs, count) < min(enough, FEW_ROUNDS * market.bands):
