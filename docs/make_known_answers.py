@@ -41,8 +41,14 @@ none, it ended in equilibrium. A dash means that the rule cannot play there.
 The last three are the duopoly of Fabra, von der Fehr and Harbord (2006). The theory is worked out
 by hand. In Tight it is that of the pure equilibria; mixed ones have lower prices, so a rule can miss
 there and still be in equilibrium. A figure can also be right while play is not: the total in
-Cournot is often that of Nash when the sellers' shares are not.
+Cournot is often that of Nash when the sellers' shares are not. In the dilemma most evolutionary rules
+breed strategies for the repeated game, in which cooperation can pay. The Roth-Erev rules respond to
+ratios of payoffs, so adding 10 to every payoff slows them down.
 """
+
+
+def learning_rules():
+    return [rule.name for rule in RULES.members() if rule.is_built_in() and rule.learns]
 
 
 def cell(known, rule):
@@ -72,8 +78,7 @@ def table(markets, rules, workers):
 
 
 if __name__ == "__main__":
-    learning = [rule.name for rule in RULES.members() if rule.is_built_in() and rule.learns]
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        usual, others = (table(markets, learning, pool) for markets in (USUAL, OTHERS))
+        usual, others = (table(markets, learning_rules(), pool) for markets in (USUAL, OTHERS))
     page = f"{HEAD}\n{usual}\n\n## At other sizes and scales\n\n{others}\n"
     Path(__file__).with_name("known-answers.md").write_text(page, encoding="utf-8")

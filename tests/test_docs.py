@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 
+import make_known_answers
 import make_reference
 import nbclient
 import nbformat
@@ -60,6 +61,22 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("path", make_reference.PAGES, ids=lambda path: path.name)
 def test_the_generated_pages_are_current(path):
     assert path.read_text(encoding="utf-8") == make_reference.text_of(path)
+
+
+def test_the_page_of_known_answers_has_every_rule_and_is_as_they_play():
+    page = (ROOT / "docs/known-answers.md").read_text(encoding="utf-8")
+    assert page.startswith(make_known_answers.HEAD)
+    rows = {
+        cells[1].strip("` "): cells[2:-1]
+        for cells in reversed(
+            [line.split("|") for line in page.splitlines() if line.startswith("| `")]
+        )
+    }
+    assert set(rows) == set(make_known_answers.learning_rules())
+    usual = make_known_answers.USUAL
+    for rule in ("q-learning", "modified-roth-erev", "ewa"):
+        shown = rows[rule][list(usual).index("Slack")].strip()
+        assert shown == make_known_answers.cell(usual["Slack"], rule)
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda p: p.name)

@@ -82,6 +82,8 @@ def test_the_pair_passes_both_checkers_or_is_refused(rule, market):
         else:
             acesim.check_rule(rule, build(rule.name))
             acesim.check_market(market, build(rule.name))
+            played = acesim.run(build(rule.name).updated({"rounds": 40, "runs": 2}))
+            assert "unknown" not in set(played.endings["ending"])
 
 
 @pytest.mark.parametrize("rule", built_in(RULES), ids=lambda each: each.name)
@@ -93,6 +95,7 @@ def test_every_rule_that_can_play_the_game_can_enter_a_tournament(rule):
     else:
         scenario = acesim.load("axelrod", keys)
         acesim.check_rule(rule, scenario)
+        assert acesim.run(scenario, rounds=40, runs=2).endings["ending"].item() != "unknown"
         if rule.name == "random":
             acesim.check_market(scenario.cases[0].market_type, scenario)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from acesim.core import greedy_play, regret, stability
 from acesim.core.batch import Batch
-from acesim.core.errors import InputError
+from acesim.core.errors import Fault, InputError, suggestion
 from acesim.core.measures import Measure
 from acesim.core.terms import mean_references
 from acesim.core.version import __version__
@@ -47,6 +47,9 @@ def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
         identity.update(played.encode())
         cases.append(_sharing(entry, cases[-1] if cases else None))
     first, reported = scenario.cases[0], reported or []
+    if (meant := scenario.verdict_measure) not in (None, *(names := [m.name for m in reported])):
+        hint = suggestion(str(meant), names)
+        raise InputError([Fault("verdict_measure", f"is no measure of these results; {hint}")])
     stopping = ["last_round"] if any(size.may_stop for size in sizes) else []
     manifest = {
         "format_version": FORMAT_VERSION,

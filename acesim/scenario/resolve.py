@@ -88,8 +88,6 @@ def resolve_case(
         labels=point.labels,
     )
     market = check_whole(case)
-    if (meant := settings.verdict_measure) and meant not in (known := _measures_of(market)):
-        raise InputError([Fault("verdict_measure", f"is no measure; {suggestion(meant, known)}")])
     series = tuple(measure.name for measure in market.measures if measure.in_series)
     return settings, replace(case, series=series, details=market.details)
 
@@ -196,11 +194,6 @@ def _drafts(
     }
 
 
-def _measures_of(market: Market) -> list[str]:
-    more = (*regret.MEASURES, *stability.MEASURES, *greedy_play.measures_of(market))
-    return [each.name for each in (*market.measures, *more)]
-
-
 def check_whole(case: Case) -> Market:
     """Set up one run, which shows whether the market and the rules suit each other."""
     faults: list[Fault] = []
@@ -214,7 +207,8 @@ def check_whole(case: Case) -> Market:
     names = [trader.name for trader in market.traders]
     if case.deviator is not None and case.deviator not in names:
         faults.append(Fault("deviator", f"names no trader; {suggestion(case.deviator, names)}"))
-    taken = {*RESULT_COLUMNS, *_measures_of(market)}
+    more = (*regret.MEASURES, *stability.MEASURES, *greedy_play.measures_of(market))
+    taken = {*RESULT_COLUMNS, *(each.name for each in (*market.measures, *more))}
     for column in taken.intersection(case.labels):
         faults.append(Fault("sweep", f'the results have a column "{column}" already; rename it'))
     if faults:

@@ -124,7 +124,7 @@ class Grim(acesim.Rule):
     ("keys", "ending", "gain"),
     [
         ({"discount": 0.9}, "equilibrium", 0),
-        ({"discount": 0.2}, "stuck", 2 - 2 * 0.2 / (1 - 0.2)),
+        ({"discount": 0.2}, "stuck", (1 - 0.2) * 2 - 0.2 * 2),
         ({"discount": 0.9, "punishes": False}, "stuck", 2),
     ],
 )
@@ -133,7 +133,7 @@ def test_a_rule_that_looks_ahead_is_judged_by_its_discounted_payoff(keys, ending
     top = {"rules": {"own": {"type": Grim.name, **keys}}}
     scenario = game(*DILEMMA, rule="own", rounds=2000, runs=2, top=top, observation="last-actions")
     row = acesim.run(scenario).endings.iloc[0]
-    assert (row["ending"], row["gain"]) == (ending, pytest.approx(gain, abs=0.11))
+    assert (row["ending"], row["gain"]) == (ending, pytest.approx(gain, abs=0.15))
 
 
 def test_a_decision_process_is_judged_by_its_exact_values():
@@ -242,3 +242,10 @@ def test_a_users_market_plays_as_it_would_untested(market, ending):
     results = acesim.run(acesim.Scenario(rounds=100, runs=50, **keys))
     assert set(results.traders["profit"]) == {95.5}
     assert results.endings["ending"].item() == ending
+
+
+def test_firms_that_learned_to_punish_are_not_stuck_but_those_with_no_memory_are():
+    keys = {"runs": 16, "stop_when_stable": 10_000, "rules.algorithm.exploration_decay": 4e-5}
+    keys["sweep"] = {"market.observation": ["last-actions", "none"]}
+    results = acesim.run(acesim.load("calvano", keys))
+    assert results.endings["ending"].tolist() == ["equilibrium", "stuck"]

@@ -46,7 +46,8 @@ def played_out(batch: Batch, runs: int, sample: Sample) -> Deviations:
     """For the first live runs, between rounds: discounted gains, with rivals' replies.
 
     Each deviation lasts one round, in a branch of its own with the same draws. After it everyone
-    keeps to the strategy that it has.
+    keeps to the strategy that it has. A learner can take the gain again only once play is back on
+    its path, so a gain is spread over the rounds that this takes.
     """
     learners, tried, width = sample.learners, sample.tried, sample.tried.shape[1]
     branches = 1 + tried.size  # the first has no deviation
@@ -64,16 +65,21 @@ def played_out(batch: Batch, runs: int, sample: Sample) -> Deviations:
     actions, band = chosen[learners, :runs], twin.band
     by_branch = chosen.reshape(len(chosen), branches, runs)
     by_branch[learners.repeat(width), np.arange(1, branches)] = tried.reshape(-1, 1)
-    paid, is_over = [], np.zeros(branches * runs, bool)
+    paid, apart, is_over = [], [], np.zeros(branches * runs, bool)
     for step in range(sample.horizon):
         outcome = twin.clear(twin.choose() if step else chosen)
-        paid.append(outcome.payoffs[learners] * ~is_over * sample.discounts[:, None] ** step)
+        weights, played = sample.discounts[:, None] ** step, twin.actions.reshape(by_branch.shape)
+        paid.append(outcome.payoffs[learners] * ~is_over * weights)
+        apart.append((played != played[:, :1]).any(axis=0).ravel() * weights)
         twin.learn(outcome, only=going_on)
         for ended in (outcome.terminated, outcome.truncated, outcome.finished):
             is_over |= False if ended is None else ended
-    worth = sum(paid).reshape(len(learners), branches, runs)  # type: ignore[union-attr]
-    places = 1 + np.arange(tried.size).reshape(tried.shape)
-    gains = worth[np.arange(len(learners))[:, None], places] - worth[:, :1]
+    worth, rounds = (
+        np.reshape(sum(each), (len(learners), branches, runs)) for each in (paid, apart)
+    )
+    own = np.arange(len(learners))[:, None], 1 + np.arange(tried.size).reshape(tried.shape)
+    gains = worth[own] - worth[:, :1]
+    gains /= np.where(gains > 0, np.maximum(rounds[own], 1.0), 1.0)
     return Deviations(gains, paid[0][:, :runs], actions, states, band)
 
 

@@ -100,6 +100,8 @@ class GainRecorder:
             by_turns = 2 * batch.case.period > self._sample.window
             later = order % 2 == 1 if by_turns else 2 * order >= len(order)
             values[:-2] = _scored(*map(np.array, arrays), bands, later)  # type: ignore[call-arg]
+            if self._sample.horizon:  # a whole strategy is at stake, and not one round's action
+                values[SCORES.index("stakes")] = self._sample.payoff_ranges[:, None]
             could_gain = values[SCORES.index("gain_with_foresight")] > 0
             values[-2:] = self._cycles.goes_round(runs, could_gain & (last == self._last_round))
         keys = {"run": runs.repeat(len(learners)), "trader": np.tile(learners, len(runs))}

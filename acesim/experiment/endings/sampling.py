@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from acesim.core import limits
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.batch import Batch
 from acesim.core.case import Case
@@ -21,10 +22,11 @@ WITH_A_SERIES = 3  # times that Python of a round
 SHARE, SHARE_WITH_A_SERIES = 0.04, 0.05
 RUNS = (32, 16, 8, 4)
 MOST_LEARNERS, MOST_ROUNDS, MOST_NUMBERS = 32, 512, 2_000_000
+MOST_BYTES = 100_000_000  # of one test
 # Of rounds in each band: fewer runs are tested to afford the first, and fewer learners the second.
 ENOUGH_ROUNDS, FEW_ROUNDS, FEWEST_ROUNDS = 16, 8, 4
 # Where deviations are played out.
-LEARNERS_AHEAD, ACTIONS_AHEAD, MOST_ROUNDS_AHEAD, BYTES_AHEAD = 4, 32, 16, 100_000_000
+LEARNERS_AHEAD, ACTIONS_AHEAD, MOST_ROUNDS_AHEAD = 4, 32, 16
 SHORTEST_HORIZON, LONGEST_HORIZON, NEGLIGIBLE_WEIGHT = 10, 100, 0.05
 
 
@@ -33,6 +35,7 @@ class Sample(NamedTuple):
     learners: Integers
     is_tested: Bools  # marks those among the traders
     discounts: Floats  # of those
+    payoff_ranges: Floats
     tried: Integers  # [learners, actions]; one that has fewer than another repeats some
     rounds: int  # in the window
     window: int  # the last rounds of a run, on which it is judged
@@ -68,9 +71,10 @@ def sample_of(batch: Batch) -> Sample:
     """For a case that has learners."""
     case, market = batch.case, batch.market
     learners, window = np.flatnonzero(case.learners(market)), window_of(case)
-    discounts = np.zeros(len(market.traders))
+    discounts, ranges = np.zeros((2, len(market.traders)))
     for group in batch.groups:
         discounts[group.rows] = group.rule.discount_factor
+        ranges[group.rows] = group.rule.payoff_range
     # A run that may stop at any time must be tested in every window.
     length, set_up = (window, 0) if batch.may_stop else (case.rounds, A_JOB)
     horizon = _horizon(batch, float(discounts[learners].max()), length)
@@ -84,7 +88,7 @@ def sample_of(batch: Batch) -> Sample:
         budget = (SHARE_WITH_A_SERIES if case.period > 1 else SHARE) * (set_up + length * work)
         if horizon:
             branches = runs * (1 + count * min(most_actions, ACTIONS_AHEAD))
-            fits = branches * batch.bytes_forked() <= BYTES_AHEAD
+            fits = branches * batch.bytes_forked() <= MOST_BYTES
             return fits * min(
                 int(budget / horizon / (A_ROUND + branches * size)), MOST_ROUNDS_AHEAD
             )
@@ -96,14 +100,17 @@ def sample_of(batch: Batch) -> Sample:
     enough = FEWEST_ROUNDS if horizon else ENOUGH_ROUNDS * market.bands * (1 + (case.period > 1))
     choices = RUNS[: 3 if affordable(RUNS[2], 1) else 4]
     runs = next((runs for runs in choices if affordable(runs, count) >= enough), choices[-1])
+    runs = min(runs, max(1, MOST_BYTES // (8 * len(market.traders) * int(most_actions))))
     while count > 2 and affordable(runs, count) < min(enough, FEW_ROUNDS * market.bands):
         count = max(2, count // 2)
     chosen, rounds = evenly(learners, count), max(affordable(runs, count), FEWEST_ROUNDS)
     counts = market.action_counts[chosen]
-    width = min(counts.max(), ACTIONS_AHEAD) if horizon else counts.max()
+    width = min(counts.max(), ACTIONS_AHEAD if horizon else limits.ACTIONS)
     tried = np.arange(width) * (counts[:, None] - 1) // max(width - 1, 1)
     is_tested = np.bincount(chosen, minlength=len(market.traders)) > 0
-    return Sample(runs, chosen, is_tested, discounts[chosen], tried, rounds, window, horizon)
+    return Sample(
+        runs, chosen, is_tested, discounts[chosen], ranges[chosen], tried, rounds, window, horizon
+    )
 
 
 def _horizon(batch: Batch, discount: float, length: int) -> int:
@@ -112,7 +119,7 @@ def _horizon(batch: Batch, discount: float, length: int) -> int:
     if not discount or not reacts or market.action_worth() is not None:
         return 0
     enough = math.log(NEGLIGIBLE_WEIGHT, discount) if discount < 1 else math.inf
-    return math.ceil(min(enough, LONGEST_HORIZON, max(SHORTEST_HORIZON, length / 100)))
+    return math.ceil(min(enough, LONGEST_HORIZON, max(SHORTEST_HORIZON, length / 50)))
 
 
 def _work_on_foregone(market: Market, runs: int, wanted: int, size: int) -> float:
