@@ -84,10 +84,8 @@ class Judge:
         runs: int | None,
         budget: float,
     ) -> None:
-        self._scenario, self.runs = (
-            scenario,
-            min(scenario.runs, USUAL_RUNS) if runs is None else runs,
-        )
+        self._scenario = scenario
+        self.runs = min(scenario.runs, USUAL_RUNS) if runs is None else runs
         if not 2 <= self.runs <= limits.RUNS:
             raise InputError(f"a judgement needs from 2 to {limits.RUNS:,} runs, not {self.runs:,}")
         if not 0 <= budget <= 1000:
@@ -98,9 +96,8 @@ class Judge:
         paired = pairing(sweep, by, baseline)
         values = paired.values(sweep)
         paired, self._by = paired.only(sweep, values[0] if value is None else value), paired.by
-        self._measure = sweep.run_measures[
-            sweep.chosen_measures(measure or usual_measure(sweep))[0]
-        ]
+        (measure,) = sweep.chosen_measures(measure or usual_measure(sweep))
+        self._measure = sweep.run_measures[measure]
         self._trials, self._notes = trials_of(scenario, sweep, paired)
         first, second = (
             value_in_words(self._by, c.labels[self._by]) for c in self._trials[0].cases
@@ -132,7 +129,7 @@ class Judge:
     def judge(self, play: Player, out: Path | None) -> Judgement:
         """Each job has a folder of its own under `out`, so the same call goes on where it was."""
         if out is not None:
-            self._refuse_a_strange(out)
+            self._refuse_anothers_folder(out)
         trials, rows = list(self._trials), dict[Any, dict[str, Any]]()
         new, job, left = trials, self._first_job, self._budget
         while new:
@@ -157,7 +154,7 @@ class Judge:
             self._store(judgement, out)
         return judgement
 
-    def _refuse_a_strange(self, folder: Path) -> None:
+    def _refuse_anothers_folder(self, folder: Path) -> None:
         if folder.exists() and not folder.is_dir():
             raise InputError("is a file; a judgement needs a folder", str(folder))
         others = sorted(own.name for own in folder.glob("*") if own.name not in LITTER)

@@ -168,7 +168,7 @@ def _reversals(rows: Sequence[Row], verdict: str, leading: str, measure: Measure
         if row["variation"] == AS_GIVEN:
             more = sum(own["rule"] == row["rule"] for own in against) - 1
             words = f"{_briefly([_as_told(row)], measure)} ({row['ending']})"
-            found.append(f"Another rule: as given it is {words}, and so in {more} variation(s).")
+            found.append(f"Another rule: as given it is {words}, and in {more} of its variations.")
         elif row["rule"] not in contrary:
             by_variation.setdefault(row["variation"], []).append(_as_told(row))
     told = (

@@ -75,10 +75,8 @@ def ending_of(gains: Columns, trends: Columns, measures: Sequence[str]) -> Endin
     own = {name: column[tested].reshape(runs, -1) for name, column in gains.items()}
     mean = {name: own[name].mean(axis=0) for name in SCORES}
     # The kind of deviation is chosen for all runs together, or luck would count as gain.
-    kind, learners = (
-        np.argmax([mean[name] for name in GAINS], axis=0),
-        np.arange(len(mean["stakes"])),
-    )
+    kind = np.argmax([mean[name] for name in GAINS], axis=0)
+    learners = np.arange(len(kind))
     by_run = np.array([own[name] for name in GAINS])[kind, :, learners].T
     variance = np.array([mean[name] for name in VARIANCES])[kind, learners] / runs
     gain = by_run.mean(axis=0).clip(min=0)
