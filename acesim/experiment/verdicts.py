@@ -10,6 +10,7 @@ from acesim.experiment.comparison import (
     ABSENT,
     HIGHER,
     LOWER,
+    ROUNDING,
     SAME,
     UNCLEAR,
     Pairing,
@@ -56,7 +57,7 @@ def amount(findings: Sequence[Finding], measure: Measure) -> str:
     """The size of one difference with its margin, or the range of several, and as a percentage."""
     sizes = sorted(abs(own.difference) for own in findings)
     words = " to ".join(dict.fromkeys(map(rounded, (sizes[0], sizes[-1]))))
-    if len(findings) == 1 and findings[0].margin > 0:
+    if len(findings) == 1 and findings[0].margin > ROUNDING * sizes[0]:
         words = with_margin(sizes[0], findings[0].margin)
     if measure.unit in ("%", "ratio", "share") or not all(own.baseline > 0 for own in findings):
         unit = {"%": "percentage points", "ratio": "", "share": ""}.get(measure.unit, measure.unit)

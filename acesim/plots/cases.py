@@ -1,4 +1,4 @@
-"""A measure across the cases of a sweep. Each `summary` has their `mean` and `margin`, in order."""
+"""A measure across the cases of a sweep. Each `summary` has their means and intervals, in order."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -25,6 +25,7 @@ from acesim.plots.style import (
 
 References = Sequence[Mapping[str, float]]
 
+INTERVAL = ["mean", "ci_low", "ci_high"]
 MOST_ROWS_NAMED = 20
 MOST_WRITTEN = (10, 6)  # rows and columns of cells that hold their figures
 
@@ -39,10 +40,10 @@ def plot_dots(
 ) -> None:
     """For cases that have no order to draw a line along."""
     rows = np.arange(len(names))
-    means, margins = summary["mean"].to_numpy(), summary["margin"].to_numpy()
-    ax.hlines(rows, means - margins, means + margins, color=COLOURS[0], linewidth=1.6)
+    means, lows, highs = summary[INTERVAL].to_numpy().T
+    ax.hlines(rows, lows, highs, color=COLOURS[0], linewidth=1.6)
     (dots,) = ax.plot(means, rows, "o", color=COLOURS[0], markersize=5)
-    entries: Entries = [(dots, "Mean, 95% interval" if np.isfinite(margins).any() else "The run")]
+    entries: Entries = [(dots, "Mean, 95% interval" if np.isfinite(lows).any() else "The run")]
     ends = (rows[:, None] + [-0.5, 0.5, np.nan]).ravel()
     for place, (theory, values) in enumerate(_by_theory(references).items()):
         entries.append(
@@ -68,13 +69,13 @@ def plot_line(
 ) -> None:
     """Against the values of one swept key."""
     order = values.argsort()
-    values, (means, margins) = values[order], summary[["mean", "margin"]].to_numpy()[order].T
+    values, (means, lows, highs) = values[order], summary[INTERVAL].to_numpy()[order].T
     marker = "o" if len(values) <= 30 else None
     (line,) = ax.plot(values, means, color=COLOURS[0], marker=marker, markersize=4)
     band: Style = {"color": COLOURS[0], "alpha": 0.2, "linewidth": 0}
-    ax.fill_between(values, means - margins, means + margins, **band)
+    ax.fill_between(values, lows, highs, **band)
     entries: Entries = [(line, "Mean of runs")]
-    if np.isfinite(margins).any():
+    if np.isfinite(lows).any():
         entries.append((Patch(**band), "95% interval"))
     for place, (theory, own) in enumerate(_by_theory(references).items()):
         entries.append((ax.plot(values, own[order], **reference_style(theory, place))[0], theory))
