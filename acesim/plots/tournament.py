@@ -37,10 +37,7 @@ def plot_ranking(ax: Axes, run: RunView) -> None:
         return
     names, table = _ranked(run)
     estimates = [Estimate.of(own) for own in np.nanmean(table, axis=1)]
-    summary = pd.DataFrame(
-        [(own.mean, own.margin) for own in estimates], columns=["mean", "margin"]
-    )
-    plot_dots(ax, SCORE, names, summary, [])
+    plot_dots(ax, SCORE, names, pd.DataFrame(estimates), [])
 
 
 def plot_matches(ax: Axes, run: RunView) -> None:
