@@ -283,7 +283,7 @@ def test_batch_run_with_no_seeds_plays_different_runs():
 
 @pytest.mark.parametrize("given", [False, True])
 def test_solara_viz_shows_steps_and_resets_it(given):
-    scenario = electricity()
+    scenario = "electricity"  # the latest Mesa takes only plain values in model_params
     model = solara.reactive(MarketModel(scenario))
     keys = {"model_params": {"spec": scenario}} if given else {}
     page = SolaraViz(model, components=[make_plot_component("price")], **keys)
