@@ -26,6 +26,12 @@ class Recorder(Closer, Protocol):
         """Called after every round."""
 
 
+class Sampler(Recorder, Protocol):
+    """Is called only in `next_round`, which it then moves on. A call in every round is dear."""
+
+    next_round: int
+
+
 def play(
     batch: Batch,
     rounds: int,
@@ -33,6 +39,7 @@ def play(
     override: Override | None = None,
     progress: Callable[[int], None] | None = None,
     closers: Sequence[Closer] = (),
+    samplers: Sequence[Sampler] = (),
 ) -> None:
     """Play up to round `rounds`, dropping runs as they finish. The last to end stay in the batch.
 
@@ -40,10 +47,14 @@ def play(
     count, since a round takes nearly as long without them.
     """
     may_stop, runs = batch.may_stop, len(batch.runs)
+    closers = (*recorders, *samplers, *closers)
     while batch.rounds_played < rounds:
         outcome = batch.step(override)
         for recorder in recorders:
             recorder.record(batch, outcome)
+        for sampler in samplers:
+            if sampler.next_round == batch.rounds_played:
+                sampler.record(batch, outcome)
         if progress is not None and batch.rounds_played % ROUNDS_PER_PROGRESS_REPORT == 0:
             progress(runs * batch.rounds_played)
         if may_stop and batch.rounds_played < rounds:
@@ -51,8 +62,8 @@ def play(
             if ending is not None:
                 if ending.all():
                     break
-                for closer in (*recorders, *closers):
+                for closer in closers:
                     closer.close(batch, ending)
                 batch.keep_runs(~ending)
-    for closer in (*recorders, *closers):
+    for closer in closers:
         closer.close(batch, np.ones(len(batch.runs), bool))

@@ -12,7 +12,7 @@ from acesim.core.arrays import Array, Integers
 from acesim.core.batch import Batch
 from acesim.core.case import Case
 from acesim.core.duration import duration_curve
-from acesim.core.loop import Closer, Recorder, play
+from acesim.core.loop import Closer, Recorder, Sampler, play
 from acesim.core.market import Market
 from acesim.core.measures import Averages
 from acesim.experiment.endings.gains import GainRecorder, no_gains
@@ -42,7 +42,7 @@ def play_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> T
     batch = Batch(piece.case, piece.runs)
     kept = _Recording(batch)
     watch = kept.gains.before_clearing if kept.gains else None
-    play(batch, piece.case.rounds, kept.recorders, watch, progress, kept.closers)
+    play(batch, piece.case.rounds, kept.recorders, watch, progress, kept.closers, kept.samplers)
     return kept.tables()
 
 
@@ -75,7 +75,7 @@ class _Recording:
             market.all_measures_from = self._last.first_round
         self._trends = TrendRecorder(batch)
         self.gains = GainRecorder(batch) if case.learners(market).any() else None
-        self.recorders += filter(None, (self._trends, self.gains))
+        self.samplers: list[Sampler] = list(filter(None, (self._trends, self.gains)))
 
     def tables(self) -> Tables:
         series, (runs, traders) = self._series, self._over_the_last_rounds()

@@ -5,7 +5,8 @@ import numpy as np
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.batch import Batch
 from acesim.core.case import Case
-from acesim.core.kernel import kernel
+from acesim.core.kernel import inner_kernel, kernel
+from acesim.experiment.endings.sampling import all_of
 
 # Each pace is this many times the one before. Neither has a factor in common with a short cycle.
 NOTES, SLOWER = 96, 11
@@ -21,7 +22,7 @@ def _paces(case: Case, notes: int) -> list[Integers]:
     """The rounds of each series of notes since the last event. The first is round by round."""
     first, last = max(case.last_event, 1), case.rounds
     length = last - first + 1
-    ages = (np.geomspace(max(length / growth, 1), length, notes) for growth in GROWTHS)
+    ages = length / np.minimum(GROWTHS, length)[:, None] ** (np.arange(notes)[::-1] / (notes - 1))
     growing = [first - 1 + own.round().astype(np.int64) for own in ages]
     if case.period > 1:  # at even steps, following the load would pass for a cycle
         return [np.array([last]), *growing]
@@ -36,35 +37,37 @@ class CycleWatch:
     """Call `note` after `next_round`. Only runs that reach the last round can be asked about."""
 
     def __init__(self, batch: Batch, learners: Integers, runs: int) -> None:
-        self._learners = learners
+        self._learners, self._first_run = learners, int(batch.runs[0])
         notes = NOTES * min(batch.market.bands, MOST_BANDS)
         self._paces = _paces(batch.case, notes)
-        self._rounds = np.unique(np.concatenate(self._paces))
-        self._notes: list[tuple[Integers, int, Integers]] = []
+        self._rounds = all_of(self._paces)
         watched = self._rounds.tolist() if runs and batch.market.repeats else []
+        self._notes = np.zeros((len(watched), len(learners), runs))
+        self._bands: list[int] = []
         self._ahead = iter([*watched, 0])
         self.next_round = next(self._ahead)
 
-    def note(self, batch: Batch, live: int) -> None:
-        self._notes.append(
-            (batch.runs, batch.band, batch.actions[:, :live].take(self._learners, 0))
+    def note(self, batch: Batch) -> None:
+        _note(
+            batch.actions,
+            self._learners,
+            batch.runs,
+            self._first_run,
+            self._notes,
+            len(self._bands),
         )
+        self._bands.append(batch.band)
         self.next_round = next(self._ahead)
 
     def goes_round(self, runs: Integers, asked: Bools) -> Bools:
         """[at any pace or from round to round, learners, runs], for those that are `asked`."""
         answers = np.zeros((2, *asked.shape), bool)
-        if not self._notes or not asked.any():
+        if not self._bands or not asked.any():
             return answers
-        actions = np.array(
-            [
-                own if own.shape[1] == len(runs) else own[:, live.searchsorted(runs)]
-                for live, _, own in self._notes
-            ],
-            float,
-        )[:, asked].copy()
-        all_bands = np.array([band for _, band, _ in self._notes])
-        found = []
+        learners, places = asked.nonzero()
+        columns = learners * self._notes.shape[2] + runs[places] - self._first_run
+        actions = self._notes.reshape(len(self._notes), -1).take(columns, axis=1)
+        all_bands, found = np.array(self._bands), []
         for rounds in self._paces:
             places = self._rounds.searchsorted(rounds)
             # A learner that takes turns between its bands is not going round.
@@ -74,19 +77,31 @@ class CycleWatch:
         return answers
 
 
+@inner_kernel
+def _note(
+    actions: Integers, learners: Integers, runs: Integers, first_run: int, notes: Floats, row: int
+) -> None:
+    for place in range(len(runs)):
+        if runs[place] - first_run >= notes.shape[2]:
+            break
+        for learner in range(len(learners)):
+            notes[row, learner, runs[place] - first_run] = actions[learners[learner], place]
+
+
 @kernel
 def _is_periodic(series: Floats) -> Bools:
     """For each column."""
     count, found = len(series), np.zeros(series.shape[1], np.bool_)
     gaps = series - series.sum(axis=0) / count
     peak = PEAK * max(NOTES / count, 1.0) ** 0.5  # luck goes further in fewer notes
-    variance, has_fallen = np.zeros(len(found)), np.zeros(len(found), np.bool_)
+    variance, covariance = np.zeros(len(found)), np.zeros(len(found))
+    has_fallen = np.zeros(len(found), np.bool_)
     for lag in range(count):
-        covariance = np.zeros(len(found))
+        covariance[:] = 0.0
         for note in range(count - lag):
             for column in range(len(found)):
                 covariance[column] += gaps[note, column] * gaps[note + lag, column]
-        variance = variance if lag else covariance
+        variance = variance if lag else covariance.copy()
         for column in range(len(found)):
             found[column] |= has_fallen[column] and covariance[column] > peak * variance[column]
             has_fallen[column] |= covariance[column] < TROUGH * variance[column]

@@ -47,6 +47,12 @@ class GainRecorder:
         first = 2 if sample.horizon else 1  # a deviation is played out from the round before
         self._tests = (end - place for end in ends for place in places if end - place >= first)
         self._before_a_test = next(self._tests, 0) - 1
+        self._move_on(batch)
+
+    def _move_on(self, batch: Batch) -> None:
+        self.next_round = self._cycles.next_round
+        if self._sample.horizon and self._before_a_test > batch.rounds_played:
+            self.next_round = min(self.next_round or self._before_a_test, self._before_a_test)
 
     def _is_due(self, batch: Batch) -> bool:
         """For the test of the round that is next to be cleared. It also moves on to the next."""
@@ -69,16 +75,18 @@ class GainRecorder:
             self._tested.popleft()
 
     def before_clearing(self, batch: Batch, chosen: Integers) -> None:
-        is_time = batch.rounds_played == self._before_a_test
-        if is_time and not self._sample.horizon and self._is_due(batch):
+        if batch.rounds_played != self._before_a_test:
+            return
+        if not self._sample.horizon and self._is_due(batch):
             self._test(batch, deviations.in_the_round, chosen)
 
     def record(self, batch: Batch, outcome: Outcome) -> None:
         round = batch.rounds_played
         if round == self._cycles.next_round:
-            self._cycles.note(batch, self._live)
+            self._cycles.note(batch)
         if round == self._before_a_test and self._sample.horizon and self._is_due(batch):
             self._test(batch, deviations.played_out)
+        self._move_on(batch)
 
     def close(self, batch: Batch, ending: Bools) -> None:
         runs = batch.runs[: self._live][ending[: self._live]]
@@ -125,18 +133,17 @@ def _scored(
     rounds, shape = len(bands), payoffs.shape[1:]
     # From here on there is a row for each learner, run and round, in that order.
     gains = np.ascontiguousarray(gains.transpose(1, 3, 0, 2)).reshape(-1, gains.shape[2])
-    payoffs = np.moveaxis(payoffs, 0, -1).ravel()
-    actions, states = (np.moveaxis(own, 0, -1).ravel() for own in (actions, states))
-    gains[np.abs(gains) <= ROUNDING * np.abs(payoffs)[:, None]] = 0.0
-    lanes, later = np.arange(len(gains)) // rounds, np.tile(later, len(gains) // rounds)
-    by_band = lanes * (bands.max() + 1) + np.tile(bands, len(gains) // rounds)
+    payoffs = payoffs.transpose(1, 2, 0).ravel()
+    actions, states = (own.transpose(1, 2, 0).ravel() for own in (actions, states))
+    most, mean = _without_rounding(gains, payoffs)
+    lanes, round = np.divmod(np.arange(len(gains)), rounds)
+    by_band, later = lanes * (bands.max() + 1) + bands[round], later[round]
     by_state = _split(by_band, states) if states.any() else by_band
     by_action = _split(by_state, actions)
     steady = np.bincount(by_action)[by_action] >= STEADY * np.bincount(by_state)[by_state]
     scores = [_out_of_sample(gains, groups, later) for groups in (by_band, by_action)]
     scores.insert(1, scores[0] if by_state is by_band else _out_of_sample(gains, by_state, later))
-    most = gains.max(axis=1)
-    rows = [*scores, scores[2] * steady, most, np.abs(payoffs), most - gains.mean(axis=1)]
+    rows = [*scores, scores[2] * steady, most, np.abs(payoffs), most - mean]
     by_round = np.reshape(rows, (len(rows), *shape, rounds))
     # Twice the usual, since each half is used both to choose and to score.
     variances = 2 * by_round[: len(GAINS)].var(axis=-1, ddof=1) / rounds
@@ -145,8 +152,23 @@ def _scored(
 
 def _split(groups: Integers, by: Integers) -> Integers:
     """Numbers the groups afresh, so that their rows agree in `by` as well."""
-    codes = np.unique(by, return_inverse=True)[1] if np.ptp(by) > 2**20 else by - by.min()
-    return np.unique(groups * (codes.max() + 1) + codes, return_inverse=True)[1]
+    order = np.lexsort((by, groups))
+    groups, by, numbers = groups[order], by[order], np.zeros(len(order), np.int64)
+    numbers[order[1:]] = ((groups[1:] != groups[:-1]) | (by[1:] != by[:-1])).cumsum()
+    return numbers
+
+
+@kernel
+def _without_rounding(gains: Floats, payoffs: Floats) -> tuple[Floats, Floats]:
+    """Sets to 0 the gains that are errors of rounding. Returns each row's largest and its mean."""
+    most, total = np.full(len(gains), -np.inf), np.zeros(len(gains))
+    for row in range(len(gains)):
+        for action in range(gains.shape[1]):
+            if abs(gains[row, action]) <= ROUNDING * abs(payoffs[row]):
+                gains[row, action] = 0.0
+            most[row] = max(most[row], gains[row, action])
+            total[row] += gains[row, action]
+    return most, total / gains.shape[1]
 
 
 @kernel

@@ -71,9 +71,9 @@ def ending_of(gains: Columns, trends: Columns, measures: Sequence[str]) -> Endin
     tested = ~np.isnan(gains["stakes"])
     if not tested.any():
         return Ending(UNKNOWN)
-    runs = len(np.unique(gains["run"][tested]))
+    runs = len(set(gains["run"][tested].tolist()))
     own = {name: column[tested].reshape(runs, -1) for name, column in gains.items()}
-    mean = {name: own[name].mean(axis=0) for name in SCORES}
+    mean = dict(zip(SCORES, np.mean([own[name] for name in SCORES], axis=1), strict=True))
     # The kind of deviation is chosen for all runs together, or luck would count as gain.
     kind = np.argmax([mean[name] for name in GAINS], axis=0)
     learners = np.arange(len(kind))

@@ -4,6 +4,7 @@ The choice follows from the case alone, so that an ending does not depend on how
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +66,11 @@ def scattered(length: int, count: int) -> Integers:
     return edges[:-1] + (np.random.default_rng(0).random(len(edges) - 1) * np.diff(edges)).astype(
         np.int64
     )
+
+
+def all_of(rounds: Sequence[Integers]) -> Integers:
+    """Every round that is in any of these, once and in order."""
+    return np.array(sorted(set(np.concatenate(rounds).tolist())))
 
 
 def sample_of(batch: Batch) -> Sample:

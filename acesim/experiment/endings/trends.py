@@ -12,7 +12,7 @@ from acesim.core.batch import Batch
 from acesim.core.case import Case
 from acesim.core.market import Outcome
 from acesim.core.measures import Averages
-from acesim.experiment.endings.sampling import scattered, window_of
+from acesim.experiment.endings.sampling import all_of, scattered, window_of
 
 RUNS, FIRST_ROUNDS = 100, 3
 # A stretch is sampled in this share of a run's rounds, within these numbers.
@@ -38,7 +38,7 @@ class TrendRecorder:
         self._market, self._runs = market, batch.runs[batch.runs < RUNS]
         first = np.arange(1, min(FIRST_ROUNDS, case.rounds) + 1)
         self._stretches = [*first[:, None], *_stretches(case)]
-        self._rounds = np.unique(np.concatenate(self._stretches))
+        self._rounds = all_of(self._stretches)
         self._tallies = np.full((len(self._rounds), len(market.tallies), len(self._runs)), np.nan)
         self._live, self._slots = len(self._runs), slice(None)
         self._measured_from = market.all_measures_from
@@ -46,15 +46,13 @@ class TrendRecorder:
         self._move_on()
 
     def _move_on(self) -> None:
-        self._place, self._next_round = next(self._ahead)
-        soonest = self._next_round or self._measured_from
+        self._place, self.next_round = next(self._ahead)
+        soonest = self.next_round or self._measured_from
         self._market.all_measures_from = min(soonest, self._measured_from)
 
     def record(self, batch: Batch, outcome: Outcome) -> None:
-        if batch.rounds_played == self._next_round:
-            tallies = np.asarray(outcome.tallies)[:, : self._live]
-            self._tallies[self._place][:, self._slots] = tallies
-            self._move_on()
+        self._tallies[self._place][:, self._slots] = np.asarray(outcome.tallies)[:, : self._live]
+        self._move_on()
 
     def close(self, batch: Batch, ending: Bools) -> None:
         slots: Any = np.arange(len(self._runs))[self._slots][~ending[: self._live]]
@@ -67,7 +65,7 @@ class TrendRecorder:
             averages.add(self._tallies[self._rounds.searchsorted(rounds)])
             means.append(averages.values())
             averages.clear()
-        ends = np.tile([(own[0], own[-1]) for own in self._stretches], (len(runs), 1))
+        ends = np.tile(np.array([(own[0], own[-1]) for own in self._stretches]), (len(runs), 1))
         keys = {"run": runs.repeat(len(means)), "from_round": ends[:, 0], "to_round": ends[:, 1]}
         values = np.transpose(means, (1, 2, 0)).reshape(len(measures), len(ends))
         return keys | dict(zip((each.name for each in measures), values, strict=True))
