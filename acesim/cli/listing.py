@@ -13,8 +13,8 @@ from acesim.report.text import TextTable
 from acesim.scenario.catalog import MARKETS, RULES
 from acesim.scenario.schema import key_help
 from acesim.scenario.shipped import shipped_scenarios
-from acesim.scenario.text import read_text
 from acesim.studies import STUDIES
+from acesim.tables.text import read_text
 
 TITLES = {"market": "Markets", "rule": "Rules", "scenario": "Scenarios", "study": "Studies"}
 

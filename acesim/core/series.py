@@ -1,21 +1,13 @@
 """A key whose value changes from round to round."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator, model_validator
 
 from acesim.core import limits
-from acesim.core.parameters import Amount, Parameters, Price
-
-
-class InFile(Parameters):
-    """The keys that say how to read any table."""
-
-    sheet: str | None = Field(None, description="Of a workbook, where several have the columns")
-    decimal: Literal[".", ","] | None = Field(
-        None, description="The decimal mark, where the table's numbers leave it in doubt"
-    )
+from acesim.core.in_file import InFile
+from acesim.core.parameters import Amount, Price
 
 
 class Series(InFile):

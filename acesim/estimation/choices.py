@@ -16,7 +16,7 @@ from acesim.core.terms import Terms
 from acesim.estimation.columns import Table, how_to_name, place_of
 from acesim.estimation.decoding import Decoder, code_of, columns_for, rounding_of
 from acesim.estimation.subjects import Subject, groups_in, round_of, subjects_in
-from acesim.scenario.tables import Row
+from acesim.tables.reader import Row
 
 Decode = Callable[[str, Actions, Sequence[str]], int]
 

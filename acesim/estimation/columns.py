@@ -8,7 +8,7 @@ import pandas as pd
 
 from acesim.core import limits
 from acesim.core.errors import Fault, InputError, suggestion
-from acesim.scenario.tables import Column, Row, name_of, read_table
+from acesim.tables.reader import Column, Row, name_of, read_table
 
 # The headers that are looked for, in order, unless others are given. Most of those with a dot are
 # oTree's.

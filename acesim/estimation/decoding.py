@@ -9,7 +9,7 @@ import numpy as np
 from acesim.core.actions import Actions
 from acesim.core.arrays import Floats
 from acesim.core.errors import listing
-from acesim.scenario.numbers import number
+from acesim.tables.numbers import number
 
 # Values this close, as a share of the grid's size, are the same.
 SAME = 1e-6

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from acesim.core.errors import Fault
 from acesim.estimation.columns import Table, how_to_name, place_of
-from acesim.scenario.tables import Row
+from acesim.tables.reader import Row
 
 Cells = tuple[str | float, ...]
 

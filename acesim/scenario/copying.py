@@ -5,7 +5,7 @@ from pathlib import Path
 
 from acesim.core.errors import InputError
 from acesim.scenario.files import load, locate
-from acesim.scenario.text import read_text
+from acesim.tables.text import read_text
 
 
 def new(name: str | os.PathLike[str], source: str | os.PathLike[str] = "electricity") -> list[Path]:

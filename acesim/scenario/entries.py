@@ -9,13 +9,14 @@ from pydantic import Field
 
 from acesim.core import limits
 from acesim.core.errors import Fault, InputError, suggestion
+from acesim.core.in_file import InFile
 from acesim.core.market import Unit
 from acesim.core.parameters import Entry, tables_in
-from acesim.core.series import InFile, Series
+from acesim.core.series import Series
 from acesim.scenario.folder import TableFolder
 from acesim.scenario.keys import trader_key
-from acesim.scenario.tables import Column
 from acesim.scenario.validation import validated
+from acesim.tables.reader import Column
 
 
 class TableSource(InFile):

@@ -12,8 +12,8 @@ from acesim.core import limits
 from acesim.core.errors import InputError, suggestion
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.shipped import shipped_scenarios
-from acesim.scenario.text import read_text
 from acesim.scenario.validation import shown
+from acesim.tables.text import read_text
 
 ScenarioLike = Scenario | str | os.PathLike[str]
 """A Scenario, the path of a scenario file, or the name of a shipped one."""

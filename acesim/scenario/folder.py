@@ -9,8 +9,9 @@ from typing import Any
 
 from acesim.core import limits
 from acesim.core.errors import Fault, InputError
-from acesim.core.series import InFile, Series
-from acesim.scenario.tables import Column, Row, read_table
+from acesim.core.in_file import InFile
+from acesim.core.series import Series
+from acesim.tables.reader import Column, Row, read_table
 
 
 @dataclass

@@ -9,8 +9,8 @@ from acesim.core.errors import Fault, InputError, listing
 from acesim.core.estimate import Estimate
 from acesim.experiment.wording import MISSING, with_margin
 from acesim.report.text import Section, TextTable
-from acesim.scenario.tables import Column, read_table
 from acesim.studies.npt_cells import SHOWN, Cell, Cells
+from acesim.tables.reader import Column, read_table
 
 # Half the last digit of a figure given to three decimals.
 ROUNDING = 0.0005

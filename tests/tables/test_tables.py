@@ -7,8 +7,8 @@ from hypothesis import given, strategies as st
 from support import auction, refusal, write
 
 import acesim
-from acesim.scenario.numbers import number
-from acesim.scenario.text import read_text
+from acesim.tables.numbers import number
+from acesim.tables.text import read_text
 
 CLEAN = "name,cost,capacity\nKraftwerk Süd,10.5,1200\nPeña,-2,30.25\n"
 PLANTS = [("Kraftwerk Süd", 10.5, 1200), ("Peña", -2, 30.25)]

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from acesim.core import limits
 from acesim.core.errors import Fault, InputError, listing
-from acesim.scenario.numbers import decimal_marks, is_ambiguous, number
-from acesim.scenario.sheets import Reading, Stored, Uncalculated, frame_reading, readings
+from acesim.tables.numbers import decimal_marks, is_ambiguous, number
+from acesim.tables.sheets import Reading, Stored, Uncalculated, frame_reading, readings
 
 if TYPE_CHECKING:
     import pandas as pd

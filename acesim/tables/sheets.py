@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from acesim.core import limits
 from acesim.core.errors import InputError, suggestion
-from acesim.scenario.text import read_bytes, read_text
+from acesim.tables.text import read_bytes, read_text
 
 if TYPE_CHECKING:
     import pandas as pd
