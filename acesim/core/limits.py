@@ -1,6 +1,10 @@
 """The largest input that is accepted, and the size of what is stored by default."""
 
-FILE_BYTES = 50_000_000
+FILE_BYTES = 50_000_000  # of a scenario
+TABLE_BYTES = 1_000_000_000
+TABLE_CELLS = 250_000_000
+TABLE_LINES = 20_000_000  # with those that are empty or left out
+TABLE_COLUMNS = 20_000
 TABLE_ROWS = 100_000
 SERIES_ROWS = 1_000_000
 SEATED_CHOICES = 20_000_000  # of a fit: rounds × traders × subjects

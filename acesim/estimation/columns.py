@@ -8,6 +8,7 @@ import pandas as pd
 
 from acesim.core import limits
 from acesim.core.errors import Fault, InputError, suggestion
+from acesim.core.in_file import InFile
 from acesim.tables.reader import Column, Row, name_of, read_table
 
 # The headers that are looked for, in order, unless others are given. Most of those with a dot are
@@ -67,7 +68,7 @@ def read_columns(source: Path | pd.DataFrame, given: Columns, sheet: str | None)
     columns = {header: Column(header, key in NUMERIC) for header, key in sought}
     for key, own in named.items():
         columns |= {header: Column(header, key in NUMERIC, required=True) for header in own}
-    rows = read_table(source, columns, sheet=sheet, most_rows=limits.SERIES_ROWS)
+    rows = read_table(source, columns, InFile(sheet=sheet), limits.SERIES_ROWS)
     present = {header for row in rows for header in row.values}.difference(*named.values())
     found = {key: [header for header in own if header in present][:1] for key, own in usual.items()}
     table = Table(name_of(source), rows, found | named, frozenset(named))

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterable
 
 GROUPING_SPACE = re.compile(r"(?<=\d)[ \u00a0\u202f\u2009'’](?=\d{3}(?!\d))")
 CURRENCY = re.compile(r"^([+-]?)[$€£¥]\s*|\s*[$€£¥]$")
@@ -26,17 +25,5 @@ def number(cell: str, decimal: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def is_ambiguous(cell: str) -> bool:
-    """Whether the cell, like 1,234, is one number with a decimal point and another with a comma."""
-    readings = {number(cell, mark) for mark in PATTERNS}
-    return None not in readings and len(readings) > 1
-
-
-def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The marks that some cell leaves no doubt about, as 1,5 or 1,234.5 does."""
-    marks = set()
-    for cell in cells:
-        fitting = [mark for mark in PATTERNS if number(cell, mark) is not None]
-        if len(fitting) == 1:
-            marks.update(fitting)
-    return marks
+def is_a_number(cell: str) -> bool:
+    return any(number(cell, mark) is not None for mark in PATTERNS)

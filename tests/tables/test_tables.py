@@ -173,7 +173,7 @@ def test_a_formula_gives_its_saved_value_and_never_a_default_in_place_of_one():
 
 def test_a_row_of_sums_under_a_series_is_no_round():
     day = "Hour,Load\n" + "".join(f"{hour},{100 + hour}\n" for hour in range(24))
-    for label in ("", "Summe"):
+    for label in ("", "Kokku"):
         message = refusal(series, write("a.csv", f"{day}{label},2676\n"), "load")
         assert 'row 26, column "Load": is the sum of the rows above' in message
     assert series(write("b.csv", "load\n10\n20\n30\n"), "load") == [10, 20, 30]
