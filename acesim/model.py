@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from itertools import repeat
 from operator import attrgetter, index, setitem
@@ -153,7 +154,7 @@ class Trader(mesa.Agent):  # type: ignore[misc]
         if changed is None:
             raise InputError(faults)
         if 0 in lengths_in([vars(changed)]):
-            raise InputError("during a run, give a series as its values, not as a file")
+            raise InputError("during a run, give a series as its values, not as a file or formula")
         place = self.model.market.units.index(old)
         self.model._replace_units({place: replace(old, keys=changed)})
 
@@ -259,6 +260,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         self.datacollector = mesa.DataCollector(
             model_reporters={
                 "round": partial(attrgetter("round")),
+                **({"time": partial(attrgetter("date"))} if self.date else {}),
                 **own,
                 **(model_reporters or {}),
             },
@@ -285,6 +287,14 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
     def measures(self) -> dict[str, float]:
         """The last round's measures by name; NaN for one that does not exist."""
         return {measure.name: _report(measure, self) for measure in self.market.measures}
+
+    @property
+    def date(self) -> datetime | None:
+        """When the last round began, if the series have dates. Mesa has taken the word "time"."""
+        calendar = self.batch.case.calendar
+        if calendar is None or calendar.start is None:
+            return None
+        return calendar.time(max(self.round, 1))
 
     @property
     def probabilities(self) -> list[Floats | None]:

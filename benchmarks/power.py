@@ -1,8 +1,9 @@
-"""The scenario of the RTS-GMLC how-to. Its two tables are read from $ACESIM_DATA/rts-gmlc."""
+"""The thermal fleet of the RTS-GMLC how-to. Its tables are read from $ACESIM_DATA/rts-gmlc."""
 
 import os
 import shutil
 import tempfile
+import tomllib
 from pathlib import Path
 
 import pandas as pd
@@ -12,8 +13,9 @@ from timing import Finding, against, medians, step_through
 import acesim
 
 SCENARIO = Path(__file__).parent.parent / "docs" / "rts-gmlc" / "rts.toml"
-FLEET, LOAD = "thermal_fleet.csv", "DAY_AHEAD_regional_Load.csv"
+FLEET, LOAD = "gen.csv", "DAY_AHEAD_regional_Load.csv"
 ROTH_EREV = {"market.pricing": "uniform", "sellers.rule": "modified-roth-erev", "passes": 1}
+ROTH_EREV["sellers"] = tomllib.loads(SCENARIO.read_text(encoding="utf-8"))["sellers"][:1]
 
 
 def rts() -> Finding:
@@ -21,9 +23,11 @@ def rts() -> Finding:
     if not source.is_dir():
         return Finding("RTS-GMLC is not timed: its folder is not in ACESIM_DATA", met=None)
     fleet, load = (pd.read_csv(Path(source, name)) for name in (FLEET, LOAD))
+    fleet = fleet.query("Fuel in ['Oil', 'Coal', 'NG', 'Nuclear']")
+    costs = fleet["Fuel Price $/MMBTU"] * fleet["HR_incr_1"] / 1000 + fleet["VOM"]
     portfolios = {
-        owner: own[["Marginal cost $/MWh", "PMax MW"]].to_numpy().tolist()
-        for owner, own in fleet.groupby("Region")
+        owner: own[["cost", "PMax MW"]].to_numpy().tolist()
+        for owner, own in fleet.assign(cost=costs).groupby(fleet["Bus ID"] // 100)
     }
     demand = load[["1", "2", "3"]].sum(axis=1).tolist()
 
@@ -34,7 +38,9 @@ def rts() -> Finding:
         for folder, times in ((year, 1), (decade, 10)):
             shutil.copy(SCENARIO, folder)
             fleet.to_csv(Path(folder, FLEET), index=False)
-            pd.concat([load] * times).to_csv(Path(folder, LOAD), index=False)
+            hours = pd.date_range("2020", periods=times * len(load), freq="h")
+            dates = {"Year": hours.year, "Month": hours.month, "Day": hours.day}
+            pd.concat([load] * times).assign(**dates).to_csv(Path(folder, LOAD), index=False)
 
         def load_and_run(folder: str, times: int = 1) -> None:
             for _ in range(times):

@@ -2,7 +2,7 @@
 
 python benchmarks/speed.py [batch] [mesa] [traders] [reproduce] [compile]
                            [ewa] [fictitious-play] [own-rule] [calvano] [tournament]
-                           [rts] [endings] [workers] [cases] [frame] [play]
+                           [rts] [fleet] [endings] [workers] [cases] [frame] [play]
 """
 
 import sys
@@ -10,6 +10,7 @@ import tempfile
 
 import app
 import endings
+import fleets
 import numpy as np
 import power
 import rules
@@ -114,6 +115,7 @@ BENCHMARKS = {
     "calvano": rules.calvano,
     "tournament": tournament.tournament,
     "rts": power.rts,
+    "fleet": fleets.fleet,
     "endings": endings.endings,
     "workers": sweeps.workers,
     "cases": sweeps.cases,

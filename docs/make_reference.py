@@ -12,7 +12,7 @@ from acesim import Market
 from acesim.cli.main import app
 from acesim.markets.tournament import Tournament
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
-from acesim.scenario.entries import TableSource
+from acesim.scenario.drafts import TableSource
 from acesim.scenario.ranges import Sampling, SweptRange
 from acesim.scenario.schema import key_help
 from acesim.scenario.settings import Settings

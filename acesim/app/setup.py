@@ -6,6 +6,7 @@ from typing import Any
 
 import tomli_w
 
+from acesim.core.series import written_out
 from acesim.scenario.catalog import RULES
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.settings import SIDES
@@ -106,7 +107,7 @@ def scenario_file(scenario: Scenario, rounds_played: int) -> str:
         window = rounds_played if "tournament" in document else window
         document |= {"rounds": rounds_played, "average_last": window}
         document["planned_rounds"] = scenario.cases[0].planned_rounds
-    return "# Saved from `acesim viz`, which showed run 0.\n" + tomli_w.dumps(document)
+    return "# Saved from `acesim viz`, which showed run 0.\n" + tomli_w.dumps(written_out(document))
 
 
 def _retyped(table: dict[str, Any], kind: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from array import array
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -69,6 +70,7 @@ class Trace:
         return RunView(
             self.model.market,
             self.model.batch.case.unit_names,
+            self.model.batch.case.calendar,
             learners=self.model.batch.case.learners(self.model.market).tolist(),
             path=self._rounds(self._path),
             whole=replace(self._rounds(whole), averaged=True),
@@ -124,6 +126,7 @@ class Trace:
                 np.array(band)[:, :, column] if self._step > 1 else None,
                 steps if len(steps) > 1 else (),
                 banded="rounds",
+                calendar=self.model.batch.case.calendar,
             )
             if self._terms and len(rounds):
                 courses[measure] = courses[measure].beside(self._terms, measure)
@@ -156,5 +159,7 @@ class Trace:
         """Every round, with the columns of series.parquet."""
         played, case = self.model.round, self.model.batch.case.number
         values = np.array(self._values).reshape(played, len(self._names))
-        keys = {"case": case, "run": 0, "round": np.arange(1, played + 1)}
+        keys: dict[str, Any] = {"case": case, "run": 0, "round": np.arange(1, played + 1)}
+        if self.model.date is not None:
+            keys["time"] = self.model.batch.case.calendar.times(keys["round"])  # type: ignore[union-attr]
         return pd.DataFrame(keys | dict(zip(self._names, values.T, strict=True)))

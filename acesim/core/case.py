@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from acesim.core.arrays import Bools
+from acesim.core.calendar import Calendar
 from acesim.core.component import Component
 from acesim.core.events import Event
 from acesim.core.market import Market, Unit
@@ -15,6 +16,7 @@ from acesim.core.measures import UnitNames
 from acesim.core.needs import Need
 from acesim.core.parameters import Parameters
 from acesim.core.rule import Rule
+from acesim.core.series import as_document
 
 # Under `stop_when_stable` the last round is only a cap, so learning is planned for so many windows.
 WINDOWS_PLANNED = 20
@@ -43,7 +45,10 @@ class Case:
     stop_when_stable: int | None = None
     deviator: str | None = None
     events: tuple[Event, ...] = ()
+    dated_events: tuple[Event, ...] = ()  # those of one pass, if `events` repeats them in each
     period: int = 1  # the length of its longest series
+    calendar: Calendar | None = None
+    notes: tuple[str, ...] = ()  # on how its files were read
     # What is recorded. These are the same in all cases of a scenario, which share their tables.
     greedy_play: bool = False
     series: tuple[str, ...] = ()
@@ -63,7 +68,9 @@ class Case:
 
     @property
     def last_event(self) -> int:
-        """The round of the last event that a run can reach, or 0."""
+        """The round of the last event that a run can reach and has not met before, or 0."""
+        if self.dated_events and self.rounds > self.period:
+            return 0
         return max((each.round for each in self.events if each.round <= self.rounds), default=0)
 
     @property
@@ -116,7 +123,10 @@ class Case:
         )
 
     def document(self) -> dict[str, Any]:
-        """The case as a scenario of its own, with defaults filled in and tables written out."""
+        """The case as a scenario of its own, with defaults filled in and tables written out.
+
+        Its series keep their Numbers.
+        """
 
         def table(name: str, parameters: Parameters) -> dict[str, Any]:
             return {"type": name, **parameters.model_dump(mode="json", exclude_none=True)}
@@ -138,9 +148,18 @@ class Case:
         optional = {"stop_when_stable": self.stop_when_stable, "deviator": self.deviator}
         optional["planned_rounds"] = self.planned
         document |= {key: value for key, value in optional.items() if value is not None}
+        document |= self.calendar.document() if self.calendar else {}
         for unit in self.units:
-            keys = unit.keys.model_dump(mode="json", exclude_none=True, exclude={"name", "count"})
+            keys = as_document(unit.keys, without=("name", "count"))
             document.setdefault(f"{unit.side}s", []).append({"name": unit.name, **keys})
-        if self.events:
-            document["events"] = [event.document(self.units) for event in self.events]
+        events = self.dated_events[:-1] if self.dated_events else self.events
+        if written := [
+            self._when(own) | keys for own in events if (keys := own.document(self.units))
+        ]:
+            document["events"] = written
         return document
+
+    def _when(self, event: Event) -> dict[str, Any]:
+        if self.calendar and self.dated_events:
+            return {"time": self.calendar.time(event.round).isoformat()}
+        return {"round": event.round}

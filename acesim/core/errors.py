@@ -50,8 +50,11 @@ def listing(options: Iterable[str]) -> str:
 def suggestion(word: str, options: Iterable[str]) -> str:
     """The option that `word` is probably a slip for, or else all of them."""
     names = list(options)
-    close = difflib.get_close_matches(word.lower(), names, n=1, cutoff=0.7)
-    close = close or [name for name in names if len(word) > 2 and name.startswith(word.lower())]
+    lower = {name.lower(): name for name in reversed(names)}
+    close = difflib.get_close_matches(word.lower(), lower, n=1, cutoff=0.7)
+    close = close or [
+        own for own in reversed(lower) if len(word) > 2 and own.startswith(word.lower())
+    ]
     if close:
-        return f'did you mean "{close[0]}"?'
+        return f'did you mean "{lower[close[0]]}"?'
     return f"choose from: {listing(names)}" if names else "there are none to choose from"

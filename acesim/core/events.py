@@ -4,8 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from acesim.core import limits
+from acesim.core.errors import Fault, InputError
 from acesim.core.market import Unit
 from acesim.core.parameters import Parameters
+from acesim.core.series import as_document
 
 Terms = tuple[Parameters, tuple[Unit, ...]]
 
@@ -34,14 +37,30 @@ class Event:
         return parameters.model_copy(update=self.market), tuple(changed)
 
     def document(self, units: Sequence[Unit]) -> dict[str, Any]:
+        """Its changes, as dotted keys."""
         keys = {f"market.{key}": value for key, value in self.market.items()}
         for place, own in self.units.items():
             unit = units[place]
             keys |= {f"{unit.side}s.{unit.name}.{key}": value for key, value in own.items()}
-        return {"round": self.round} | {key: _plain(value) for key, value in keys.items()}
+        return {key: _plain(value) for key, value in keys.items()}
+
+
+def in_every_pass(dated: Sequence[Event], rounds: int) -> tuple[Event, ...]:
+    """The last of these events is in the first round of the second pass, and undoes the others."""
+    period = dated[-1].round - 1
+    recurring = [own for own in dated if own.round > 1 and (own.market or own.units)]
+    starts = range(0, rounds, period) if recurring else range(0)
+    if len(starts) * len(recurring) > limits.EVENTS_IN_ALL_PASSES:
+        problem = (
+            f"come in every pass, and so past the limit of {limits.EVENTS_IN_ALL_PASSES:,} times"
+        )
+        raise InputError([Fault("events", problem)])
+    later = (replace(own, round=own.round + start) for start in starts for own in recurring)
+    at_once = (own for own in dated if own.round == 1)
+    return *at_once, *(own for own in later if own.round <= rounds)
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Parameters):
-        return value.model_dump(mode="json", exclude_none=True)
+        return as_document(value)
     return list(value) if isinstance(value, tuple) else value

@@ -13,7 +13,7 @@ from acesim.core.kernel import kernel
 PER_ROUND = -1
 
 # Units, with places for the names that a scenario gives to money and to the good.
-PRICE, FLOW, INCOME = "{currency} per {unit}", "{units} per round", "{currency} per round"
+PRICE, FLOW, INCOME = "{currency} per {unit}", "{units} per {time}", "{currency} per {time}"
 USUAL_UNITS = {"price": PRICE, "quantity": FLOW, "profit": INCOME, "withheld": "share"}
 
 
@@ -21,11 +21,22 @@ USUAL_UNITS = {"price": PRICE, "quantity": FLOW, "profit": INCOME, "withheld": "
 class UnitNames:
     currency: str = ""
     quantity: str = ""
+    is_timed: bool = False  # whether a round has a length
+
+    @property
+    def are_hourly(self) -> bool:
+        """Whether a quantity is a power, held throughout its round, and a price is for energy."""
+        return self.is_timed and bool(re.fullmatch("([kmgt]?w ?h?)?", self.quantity.lower()))
 
     def filled(self, unit: str) -> str:
-        names = {"currency": self.currency, "unit": self.quantity or "unit"}
-        names["units"] = self.quantity or "units"
-        return re.sub(r"\{(currency|units?)\}", lambda found: names[found[1]], unit).strip()
+        quantity = self.quantity + "h" * (self.are_hourly and self.quantity.lower().endswith("w"))
+        names = {
+            "currency": self.currency,
+            "unit": quantity or "unit",
+            "units": quantity or "units",
+        }
+        names["time"] = "hour" if self.are_hourly else "round"
+        return re.sub(r"\{(currency|units?|time)\}", lambda found: names[found[1]], unit).strip()
 
     def label(self, name: str) -> str:
         """For an axis of actions, or a trader's detail."""

@@ -1,7 +1,7 @@
 """Typed declarations of the keys that a scenario may give a rule, a market or a trader."""
 
 import unicodedata
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, ClassVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -80,6 +80,8 @@ def type_of_table(table: type[Parameters]) -> str | None:
 
 class Entry(Parameters):
     """The keys that every `[[buyers]]`, `[[sellers]]` or `[[players]]` entry has."""
+
+    of_the_owner: ClassVar[tuple[str, ...]] = ("rule",)  # the keys that all its units share
 
     name: Name | None = Field(None, description="Shown in results; copies get -1, -2, ...")
     rule: Name = Field(description="A [rules.*] table, or a rule type with its defaults")

@@ -1,54 +1,182 @@
-"""A key whose value changes from round to round."""
+"""A key whose value changes from round to round, or is worked out by a formula."""
 
+import hashlib
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator, model_validator
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import (
+    AfterValidator,
+    Discriminator,
+    Field,
+    PlainSerializer,
+    Tag,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
 
 from acesim.core import limits
+from acesim.core.arrays import Floats
+from acesim.core.calendar import Zone
+from acesim.core.formula import parsed
 from acesim.core.in_file import InFile
-from acesim.core.parameters import Amount, Price
+from acesim.core.parameters import Amount, Parameters, Price
 
 
-class Series(InFile):
-    """One number a round, starting over at the end. Once loaded, it has only its `values`."""
+class Numbers:
+    """The numbers of a series: an array that never changes, and is compared by its contents."""
 
-    file: str | None = Field(None, description="A CSV or xlsx file with a row for each round")
+    def __init__(self, values: ArrayLike) -> None:
+        self.array: Floats = np.ascontiguousarray(values, "<f8").view()
+        self.array.flags.writeable = False
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.array.data).hexdigest()[:16]
+
+    @cached_property
+    def lowest(self) -> float:
+        return float(self.array.min(initial=np.inf))
+
+    @cached_property
+    def highest(self) -> float:
+        return float(self.array.max(initial=-np.inf))
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self.array[place]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.array, dtype, copy=copy)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Numbers) and self.digest == other.digest)
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} numbers, {self.digest}>"
+
+
+def _as_numbers(given: Any, checked: Any) -> Numbers:
+    return given if isinstance(given, Numbers) else Numbers(checked(given))
+
+
+def _form_of(value: Any) -> str:
+    return "<Series>" if isinstance(value, dict | Source) else "<one>"
+
+
+_FORM = Discriminator(_form_of)
+_Listed = Annotated[
+    tuple[Price, ...],
+    Field(max_length=limits.SERIES_ROWS),
+    WrapValidator(_as_numbers),
+    PlainSerializer(lambda numbers: numbers.array.tolist()),
+]
+
+
+class Source(InFile):
+    """One number a round, from a file or as listed."""
+
+    file: str | None = Field(None, description="A CSV, xlsx or Parquet file")
     columns: tuple[str, ...] = Field((), description="The headers of the columns to add up")
-    scale: Price = Field(1.0, description="The sum is multiplied by this, such as a heat rate")
+    column_from: str | None = Field(
+        None, description="Or a column of the entry's own table, in which each row names its column"
+    )
+    time: tuple[str, ...] | None = Field(
+        None,
+        description='The column or columns of time stamps. By default they are found; "" for none',
+    )
+    timezone: Zone | None = Field(None, description="Of time stamps that do not state their own")
+    day_first: bool | None = Field(
+        None, description="Whether 01/02/2024 is in February, where the dates leave it in doubt"
+    )
+    repeat: bool = Field(False, description="A short file with no dates starts over at its end")
+    hold: bool = Field(
+        False,
+        description="Each row of a short file with no dates lasts for several rounds. With dates, "
+        "a gap keeps the last value before it",
+    )
+    scale: Price = Field(1.0, description="The result is multiplied by this")
     offset: Price = Field(0.0, description="And then this is added")
-    values: tuple[Price, ...] = Field(
-        (), max_length=limits.SERIES_ROWS, description="The numbers themselves, in place of a file"
+    values: _Listed = Field(
+        default_factory=lambda: Numbers([]),  # type: ignore[arg-type]
+        description="The numbers themselves, in place of a file. They start over at their end",
     )
 
-    @field_validator("columns", mode="before")
+    @property
+    def numbers(self) -> Numbers:
+        return self.values  # type: ignore[return-value]
+
+    @field_validator("columns", "time", mode="before")
     @classmethod
     def _as_headers(cls, columns: Any) -> Any:
+        if columns is None or columns == "":
+            return None if columns is None else ()
         given = columns if isinstance(columns, list | tuple) else [columns]
         return [str(each) if type(each) is int else each for each in given]
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        if bool(self.values) == bool(self.file) or bool(self.file) != bool(self.columns):
-            raise ValueError('needs file = "..." and columns = ["..."], or else values = [...]')
+        sources = bool(self.values) + bool(self.file) + bool(getattr(self, "formula", None))
+        if sources != 1 or bool(self.file) != bool(self.columns) + bool(self.column_from):
+            raise ValueError(
+                'needs file = "..." with columns = ["..."] or column_from = "..."; or else '
+                'values = [...]; or else formula = "...", with any files among its inputs'
+            )
         if len(set(self.columns)) < len(self.columns):
             raise ValueError("lists a column twice")
+        if self.repeat and self.hold:
+            raise ValueError("takes repeat or hold, not both")
         return self
 
 
-def _form_of(value: Any) -> str:
-    return "<Series>" if isinstance(value, dict | Series) else "<one>"
+Input = Annotated[Annotated[Price, Tag("<one>")] | Annotated[Source, Tag("<Series>")], _FORM]
+
+
+class Series(Source):
+    """One number a round, starting over at the end. Once loaded, it has only its `values`."""
+
+    formula: str | None = Field(
+        None, description="Arithmetic over the inputs and the columns of the entry's own table"
+    )
+    inputs: dict[str, Input] = Field(
+        {}, description="The numbers and series that the formula names, as in inputs.gas = {...}"
+    )
+
+    @field_validator("formula")
+    @classmethod
+    def _is_arithmetic(cls, formula: str | None) -> str | None:
+        if formula is not None:
+            parsed(formula)
+        return formula
+
+    @model_validator(mode="after")
+    def _uses_its_inputs(self) -> Self:
+        for name in self.inputs.keys() - set(parsed(self.formula).names if self.formula else ()):
+            raise ValueError(f'has the input "{name}", which no formula names')
+        return self
+
+    def __hash__(self) -> int:
+        return hash((self.values, self.file, self.formula))
 
 
 def _not_negative(series: Series) -> Series:
-    if (least := min(series.values, default=0.0)) < 0:
-        raise ValueError(
-            f"must be at least 0, but is {least:g} in round {series.values.index(least) + 1}"
-        )
+    if (least := series.numbers.lowest) < 0:
+        round = series.numbers.array.argmin() + 1
+        raise ValueError(f"must be at least 0, but is {least:g} in round {round}")
     return series
 
 
-_FORM = Discriminator(_form_of)
 VaryingPrice = Annotated[Annotated[Price, Tag("<one>")] | Annotated[Series, Tag("<Series>")], _FORM]
 VaryingAmount = Annotated[
     Annotated[Amount, Tag("<one>")]
@@ -60,3 +188,20 @@ VaryingAmount = Annotated[
 def lengths_in(entries: Iterable[Mapping[str, Any]]) -> set[int]:
     """Of the series among these keys."""
     return {len(own.values) for keys in entries for own in keys.values() if isinstance(own, Series)}
+
+
+def as_document(keys: Parameters, without: Iterable[str] = ()) -> dict[str, Any]:
+    """As plain data, but that a series keeps its Numbers, which may be many."""
+    if isinstance(keys, Series):
+        return {"values": keys.values}
+    series = {key: as_document(own) for key, own in keys if isinstance(own, Series)}
+    return keys.model_dump(mode="json", exclude_none=True, exclude={*without, *series}) | series
+
+
+def written_out(document: Any) -> Any:
+    """A copy with a list in place of any Numbers."""
+    if isinstance(document, dict):
+        return {key: written_out(value) for key, value in document.items()}
+    if isinstance(document, list):
+        return [written_out(each) if isinstance(each, dict) else each for each in document]
+    return document.array.tolist() if isinstance(document, Numbers) else document

@@ -1,14 +1,17 @@
 """Keeps each long series once in a manifest, however many cases and traders use it."""
 
-import hashlib
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
+from numpy.typing import ArrayLike
+
+from acesim.core.arrays import Floats
+from acesim.core.series import Numbers
 
 STORED = "stored_series"
 
 
-def without_series(document: Any, store: dict[str, list[float]]) -> Any:
+def without_series(document: Any, store: dict[str, Floats]) -> Any:
     """A copy in which the values of each series are replaced by their key in `store`."""
     if isinstance(document, list):
         return [
@@ -16,18 +19,17 @@ def without_series(document: Any, store: dict[str, list[float]]) -> Any:
         ]
     if not isinstance(document, dict):
         return document
-    if "values" in document and "scale" in document and "offset" in document:
-        key = hashlib.sha256(np.array(document["values"], "<f8").tobytes()).hexdigest()[:16]
-        store.setdefault(key, document["values"])
-        return {STORED: key}
+    if isinstance(numbers := document.get("values"), Numbers):
+        store.setdefault(numbers.digest, numbers.array)
+        return {STORED: numbers.digest}
     return {key: without_series(value, store) for key, value in document.items()}
 
 
-def with_series(document: Any, store: dict[str, list[float]]) -> Any:
+def with_series(document: Any, store: Mapping[str, ArrayLike]) -> Any:
     if isinstance(document, list):
         return [with_series(each, store) if isinstance(each, dict) else each for each in document]
     if not isinstance(document, dict):
         return document
     if list(document) == [STORED]:
-        return {"values": store[document[STORED]]}
+        return {"values": Numbers(store[document[STORED]])}
     return {key: with_series(value, store) for key, value in document.items()}

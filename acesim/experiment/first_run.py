@@ -8,7 +8,7 @@ import pandas as pd
 from acesim.core.arrays import Floats
 from acesim.core.greedy_play import ROUNDS_AFTER, choices
 from acesim.core.market import Market
-from acesim.core.measures import UnitNames
+from acesim.experiment.frames import calendar_of
 from acesim.plots.run import Rounds, RunView
 from acesim.plots.series import MOST_POINTS
 
@@ -25,7 +25,7 @@ def first_run(results: "Results", case: int) -> RunView:
     played, series, learned = (results.of_case(name, case, 1) for name in tables)
     if market.bands > 1:
         market.curves(int(played["round"].max()), None)  # type: ignore[attr-defined]
-        learned = learned[learned["band"] == market.band()]
+        learned = learned[learned["band"] == min(market.band(), learned["band"].max())]
 
     def grid(column: str) -> Any:
         return played[column].to_numpy().reshape(-1, traders)
@@ -33,7 +33,8 @@ def first_run(results: "Results", case: int) -> RunView:
     recorded = Rounds(grid("round")[:, 0], grid("action"), {d: grid(d) for d in market.details})
     return RunView(
         market,
-        UnitNames(entry["scenario"]["currency"], entry["scenario"]["quantity_unit"]),
+        results.unit_names(case),
+        calendar_of(entry),
         learners=entry["learners"],
         path=recorded,
         whole=_in_stretches(recorded),

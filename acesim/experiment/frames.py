@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from acesim.core.arrays import Integers
+from acesim.core.calendar import Calendar, Step, times_at
 from acesim.experiment.manifest import Manifest
 from acesim.experiment.pieces import Columns
 
@@ -16,6 +18,7 @@ TRADER_COLUMNS = {
     "greedy_play": ("trader",),
     "gains": ("trader",),
 }
+DATED = ("series", "trader_series")
 
 
 def case_table(manifest: Manifest) -> pd.DataFrame:
@@ -47,6 +50,26 @@ def with_labels(table: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([labels, table.drop(columns="case").reset_index(drop=True)], axis=1)
 
 
+def calendar_of(case: dict[str, Any]) -> Calendar | None:
+    """From a case's entry in the manifest, if it has dates."""
+    own = case.get("calendar")
+    if own is None or own["start"] is None:
+        return None
+    return Calendar(**own | {"step": Step(*own["step"])})
+
+
+def _times(name: str, rounds: Integers, case: dict[str, Any]) -> Any:
+    """A row of `series` is a mean over some rounds, and has the time of the first."""
+    calendar, every = calendar_of(case), case["scenario"]["record_every"] if name == "series" else 1
+    if calendar is None:
+        times = times_at(np.full(len(rounds), "NaT"), "")
+    else:
+        times = calendar.times((rounds - 1) // every * every + 1)
+    zone = case["zone_of_results"]
+    times = times.tz_localize("UTC") if zone and times.tz is None else times
+    return (times.tz_convert(zone) if zone else times).as_unit("us")
+
+
 def frame_of(name: str, given: Columns, case: dict[str, Any]) -> pd.DataFrame:
     """A piece's rows of one table. `case` is its entry in the manifest."""
     columns: dict[str, Any] = {"case": np.full(len(given["run"]), case["case"])}
@@ -56,6 +79,8 @@ def frame_of(name: str, given: Columns, case: dict[str, Any]) -> pd.DataFrame:
                 columns[text] = pd.Index(case["traders"][text]).array.take(values)
         else:
             columns[column] = values
+        if column == "round" and name in DATED and "zone_of_results" in case:
+            columns["time"] = _times(name, values, case)
     if name == "learned":
         columns["greedy"] = pd.array(given["greedy"], dtype="Int64")
         columns["description"] = pd.array(given["description"], dtype="string")

@@ -8,8 +8,12 @@ from functools import cache
 from importlib import metadata
 from typing import Any
 
-from acesim.core import greedy_play, regret, stability
+import numpy as np
+
+from acesim.core import greedy_play, regret, stability, totals
+from acesim.core.arrays import Floats
 from acesim.core.batch import Batch
+from acesim.core.case import Case
 from acesim.core.errors import Fault, InputError, suggestion
 from acesim.core.measures import Measure
 from acesim.core.terms import mean_references
@@ -29,9 +33,12 @@ def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
     """Set up one run of each case, to describe the job and to size it."""
     cases: list[dict[str, Any]] = []
     sizes, reported = [], None
-    series: dict[str, list[float]] = {}
+    series: dict[str, Floats] = {}
     source = own_source(kind for case in scenario.cases for kind in case.kinds)
     identity = hashlib.sha256(json.dumps([__version__, source]).encode())
+    # All cases share their tables, and so a column of times has one zone.
+    zones = [c.calendar.zone for c in scenario.cases if c.calendar and c.calendar.start is not None]
+    dated = {"zone_of_results": next(filter(None, zones), "")} if zones else {}
     for case in scenario.cases:
         batch = Batch(case, [0])
         sizes.append(CaseSize.of(batch))
@@ -42,7 +49,7 @@ def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
                 "the cases of a sweep must have the same measures; run them separately"
             )
         document = without_series(case.document(), series)
-        entry = _describe(batch) | {"scenario": document, "runs": scenario.runs}
+        entry = _describe(batch) | dated | {"scenario": document, "runs": scenario.runs}
         played = json.dumps([entry["labels"], document], sort_keys=True, default=str)
         identity.update(played.encode())
         cases.append(_sharing(entry, cases[-1] if cases else None))
@@ -86,7 +93,7 @@ def _sharing(new: Any, old: Any) -> Any:
 
 def _describe(batch: Batch) -> dict[str, Any]:
     case, market = batch.case, batch.market
-    notes = market.notes(case.learners(market))
+    notes = [*case.notes, *market.notes(case.learners(market))]
     if late := [event.round for event in case.events if event.round > case.rounds]:
         notes.append(f"The run ends before the event of round {late[0]:,}.")
     return {
@@ -102,8 +109,16 @@ def _describe(batch: Batch) -> dict[str, Any]:
         "notes": notes,
         "assumptions": [own.key for own in market.assumptions()],
         "pictures": case.pictures(market),
+        **(_of_time(case) if case.calendar else {}),
         **_references(batch),  # last, since it leaves the market with its last terms
     }
+
+
+def _of_time(case: Case) -> dict[str, Any]:
+    """`measured_length` is what a mean is multiplied by, about, to make a total."""
+    assert case.calendar is not None
+    length = float(totals.measured_weights(case).mean()) * case.average_last
+    return {"calendar": asdict(case.calendar), "measured_length": length}
 
 
 def _references(batch: Batch) -> dict[str, Any]:
@@ -117,12 +132,23 @@ def _references(batch: Batch) -> dict[str, Any]:
         if own := range(max(rounds.start, first_measured), rounds.stop):
             measured.append((len(own) / case.average_last, market.references_over(own)))
     references = mean_references(measured)
+    if case.calendar and not np.ptp(weights := totals.measured_weights(case)):
+        flows, length = (
+            [own.name for own in totals.flows_of(market)],
+            weights[0] * case.average_last,
+        )
+        references = {
+            theory: own
+            | {totals.PREFIX + n: x and x * length for n, x in own.items() if n in flows}
+            for theory, own in references.items()
+        }
     return {"references": references, "stretches": stretches if len(stretches) > 1 else []}
 
 
 def _of_runs(batch: Batch) -> list[Measure]:
     case = batch.case
     return [
+        *(totals.measures_of(batch.market) if case.calendar else ()),
         *(regret.MEASURES if case.regret else ()),
         *(stability.MEASURES if case.stop_when_stable else ()),
         *(greedy_play.measures_of(batch.market) if case.greedy_play else ()),

@@ -24,6 +24,7 @@ from acesim.experiment.recorders import (
     LastRoundsRecorder,
     SeriesRecorder,
     StabilityRecorder,
+    TotalRecorder,
     TraderSeriesRecorder,
 )
 
@@ -64,6 +65,9 @@ class _Recording:
         self.closers: list[Closer] = [self._learned, self._stable]
         if self._durations.prices.size:
             self.recorders.append(self._durations)
+        if case.calendar:
+            self._totals = TotalRecorder(batch)
+            self.recorders.append(self._totals)
         if case.greedy_play:
             self.closers.append(self._greedy)
         if case.regret:
@@ -100,6 +104,8 @@ class _Recording:
             by_run["last_round"] = self._series.last_round
         by_run |= zip([each.name for each in market.measures], self._last.values, strict=True)
         details = _of_all_cases(case, market, self._details.values.reshape(-1, traders, len(runs)))
+        if case.calendar:
+            by_run, details = by_run | self._totals.by_run(), details | self._totals.by_trader()
         if case.regret:
             gains = self._regret.values.reshape(market.bands, traders, -1, len(runs))
             details["regret"] = regret.regret(self._batch, gains)

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from acesim.core.errors import InputError, listing, suggestion
 from acesim.core.terms import Terms
 from acesim.experiment.first_run import price_duration
+from acesim.experiment.frames import calendar_of
 from acesim.experiment.sensitivity import slices
 from acesim.experiment.summary import margins
 from acesim.experiment.wording import figure, with_margin
@@ -90,6 +91,7 @@ def _plot_over_time(ax: Axes, results: "Results", name: str, cases: list[int]) -
         line = results.case_name(number) if len(cases) > 1 else alone
         series = results.of_case("series", number, runs)
         course = across_runs(line, series, name, results.references(name, number))
+        course = course._replace(calendar=calendar_of(entries[number]))
         if results.manifest["series"] and course.references and results.can_build(number):
             courses.append(course.beside(Terms(results.without_rules(number)), name))
         else:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from acesim.core import totals
 from acesim.core.arrays import Array, Floats
 from acesim.core.estimate import Estimate
 from acesim.experiment.manifest import Manifest
@@ -44,11 +45,12 @@ def reaches(
     means: Mapping[str, float],
     trends: Mapping[str, Array],
     gains: Mapping[str, Array],
+    length: float,
 ) -> dict[str, Reach]:
     """For each measure that has a mean, from the case's rows of `trends` and `gains`.
 
     It is the spread of the runs where that was widest, as a rule before anyone had learned. So it
-    is 0 where chance moves nothing.
+    is 0 where chance moves nothing. A total is its mean times `length`.
     """
     runs = len(np.unique(trends["run"]))
     names = [name for name in means if name in trends]
@@ -62,6 +64,8 @@ def reaches(
     for name in means.keys() - found.keys():
         if name.removeprefix("cycle_") in trends:
             found[name] = found[name.removeprefix("cycle_")]
+        elif name.removeprefix(totals.PREFIX) in trends:
+            found[name] = Reach(*(length * own for own in found[name.removeprefix(totals.PREFIX)]))
         elif name in shares:
             found[name] = Reach(1.0 * is_random, 0.0, 1.0)
         else:

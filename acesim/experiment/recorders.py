@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core import limits
-from acesim.core.arrays import Bools, Integers
+from acesim.core import limits, totals
+from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.batch import Batch
 from acesim.core.case import Case
 from acesim.core.market import Outcome
@@ -133,6 +133,40 @@ class LastRoundsRecorder(_Recorder):
             averages.add(self._buffer[: self._buffered])
         self.values[:, slots] = averages.values()
         self.slots = self.slots[~ending]
+
+
+class TotalRecorder(LastRoundsRecorder):
+    """Sums, over a run's last rounds, of the flows among the measures and the traders' details."""
+
+    def __init__(self, batch: Batch) -> None:
+        market, self._batch = batch.market, batch
+        self._flows, self._details = totals.flows_of(market), totals.details_of(market.details)
+        self._tallies = [market.tallies.index(own.tally) for own in self._flows]
+        self._rows = [market.details.index(name) for name in self._details]
+        self._weights = totals.weights_of(batch.case).tolist()
+        rows = len(self._tallies) + len(self._rows) * len(market.traders)
+        super().__init__(batch, self._weighted, rows)
+
+    def _weighted(self, outcome: Outcome) -> Floats:
+        runs = len(self.slots)
+        tallies = np.asarray(outcome.tallies).reshape(-1, runs)[self._tallies]
+        rows = np.concatenate([tallies, np.asarray(outcome.details)[self._rows].reshape(-1, runs)])
+        rows *= self._weights[(self._batch.rounds_played - 1) % len(self._weights)]
+        return rows
+
+    def close(self, batch: Batch, ending: Bools) -> None:
+        slots = self.slots[ending]
+        super().close(batch, ending)
+        self.values[:, slots] *= min(self._window, batch.rounds_played)
+
+    def by_run(self) -> dict[str, Floats]:
+        rows = zip(self._flows, self.values, strict=False)
+        return {totals.PREFIX + flow.name: flow.scale * own for flow, own in rows}
+
+    def by_trader(self) -> dict[str, Floats]:
+        """Each is [traders, runs]."""
+        rows = self.values[len(self._flows) :].reshape(len(self._rows), -1, self.values.shape[1])
+        return {totals.PREFIX + name: own for name, own in zip(self._details, rows, strict=True)}
 
 
 class DurationRecorder(_Recorder):

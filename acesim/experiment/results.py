@@ -11,7 +11,8 @@ from acesim.core.arrays import Floats
 from acesim.core.case import Case
 from acesim.core.errors import InputError, listing, suggestion
 from acesim.core.market import Market
-from acesim.core.measures import Measure
+from acesim.core.measures import Measure, UnitNames
+from acesim.core.series import written_out
 from acesim.experiment import comparison
 from acesim.experiment.documents import with_series
 from acesim.experiment.frames import case_table, with_labels
@@ -192,6 +193,11 @@ class Results:
         more = self.manifest["run_measures"]
         return self.measures | {each["name"]: Measure(**each) for each in more}
 
+    def unit_names(self, case: int) -> UnitNames:
+        """What a case calls its money and its good."""
+        keys = self.manifest["cases"][case]["scenario"]
+        return UnitNames(keys["currency"], keys["quantity_unit"], "step" in keys)
+
     def references(self, measure: str, case: int = 0) -> dict[str, float]:
         """What each theory predicts for a measure, as in `{"Nash": 1.47, "Collusive": 1.92}`."""
         return of_measure(
@@ -221,6 +227,9 @@ class Results:
 
     def document(self, case: int) -> dict[str, Any]:
         """A case as a scenario of its own, with its defaults, tables and series written out."""
+        return written_out(self._document(case))
+
+    def _document(self, case: int) -> dict[str, Any]:
         return with_series(self.manifest["cases"][case]["scenario"], self.manifest["series"])
 
     def can_build(self, case: int) -> bool:
@@ -229,8 +238,8 @@ class Results:
 
     def without_rules(self, case: int) -> Case:
         """A case with random traders, so that it needs no plug-in rule."""
-        document = self.document(case)
-        kept = ("rounds", "market", "tournament", "events")
+        document = self._document(case)
+        kept = ("rounds", "market", "tournament", "events", "step", "start", "timezone")
         tables = {key: document[key] for key in kept if key in document}
         for side in document.keys() & SIDES:
             tables[side] = [entry | {"rule": "random"} for entry in document[side]]

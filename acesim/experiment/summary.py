@@ -75,7 +75,8 @@ class Summary:
             return
         estimates = self._estimates[self._case]
         means = dict(zip(self._measures, estimates[:, 0].tolist(), strict=True))
-        found: dict[str, Reach] = reaches(self._manifest, means, trends, gains)
+        length = self._manifest["cases"][self._case].get("measured_length", 1.0)
+        found: dict[str, Reach] = reaches(self._manifest, means, trends, gains, length)
         for name, own, lumpy in zip(self._measures, estimates, self._is_lumpy, strict=True):
             own[:] = allowing_for(Estimate(*own), found[name]) if lumpy else own
 

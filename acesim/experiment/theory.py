@@ -47,6 +47,7 @@ def _of_case(case: Case, searches: Searches) -> Iterator[Predicted]:
     for rounds in case.stretches(market):
         # With no learners, which leaves out the notes on how they learn.
         benchmarks, notes = market.benchmarks(), market.notes(np.zeros(len(market.traders), bool))
+        notes = [*case.notes, *notes]
         if players:
             strategies = players.strategies_of_others()
             game.update(_terms(market))

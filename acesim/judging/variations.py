@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from acesim.core import limits
 from acesim.core.case import Case, RuleChoice
 from acesim.core.errors import Fault, InputError
+from acesim.core.events import Event, in_every_pass
 from acesim.core.market import Assumption
 from acesim.core.parameters import Parameters
 from acesim.experiment.wording import figure
@@ -46,10 +47,12 @@ def twice_as_long(case: Case) -> Case:
     if case.rounds + added > limits.ROUNDS:
         raise InputError(f"the limit is {limits.ROUNDS:,} rounds")
     has_series = case.period > 1
-    events = (
+    events: Iterator[Event] = (
         replace(own, round=own.round + (added if has_series else own.round - 1))
         for own in case.events
     )
+    if case.dated_events:
+        events = iter(in_every_pass(case.dated_events, case.rounds + added))
     is_a_share = not has_series and not case.stop_when_stable
     return replace(
         case,

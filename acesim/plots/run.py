@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from acesim.core.arrays import Floats, Integers
+from acesim.core.calendar import Calendar
 from acesim.core.market import Market
 from acesim.core.measures import UnitNames
 from acesim.core.terms import References
@@ -29,6 +30,7 @@ class RunView:
 
     market: Market
     unit_names: UnitNames
+    calendar: Calendar | None
     learners: Sequence[bool]  # by trader
     path: Rounds  # as close together as they are known
     whole: Rounds  # spread over the whole run

@@ -87,4 +87,11 @@ def plot_offers(ax: Axes, run: RunView) -> None:
         lines = ax.plot(rounds, offers[:, ::every], color=COLOURS[0], linewidth=0.6, alpha=0.35)
         entries = [(lines[0], "Each seller" if every == 1 else f"One seller in {every}")]
     entries += draw_references(ax, [run.references_along("price", -np.inf, np.inf)])
-    finish_over_time(ax, [rounds], run.label("price"), entries, averaged=run.whole.averaged)
+    finish_over_time(
+        ax,
+        [rounds],
+        run.label("price"),
+        entries,
+        averaged=run.whole.averaged,
+        calendar=run.calendar,
+    )

@@ -11,8 +11,10 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.calendar import Calendar
 from acesim.core.measures import Measure
 from acesim.core.terms import Terms
+from acesim.plots.dates import date_axis
 from acesim.plots.run import of_measure
 from acesim.plots.stretches import band_of, mean_of
 from acesim.plots.style import COLOURS, Entries, Style, finish, reference_style, say_within
@@ -32,6 +34,7 @@ class Course(NamedTuple):
     steps: Sequence[tuple[int, Mapping[str, float]]] = ()  # with events: references from a round on
     banded: str = "runs"  # what the band is of
     pointwise: bool = False  # with a series: `steps` has the references of each of `rounds`
+    calendar: Calendar | None = None
 
     def beside(self, terms: Terms, measure: str) -> "Course":
         """With references that follow a series. A flat one would make scarcity look like power."""
@@ -83,7 +86,10 @@ def plot_series(ax: Axes, measure: Measure, courses: Sequence[Course], title: st
         entries += draw_references(ax, [course.references for course in courses])
     if len(courses[0].rounds) and all(np.isnan(course.values).all() for course in courses):
         say_within(ax, "Has no value in any round")
-    finish_over_time(ax, [course.rounds for course in courses], measure.label, entries, title)
+    calendars = {course.calendar for course in courses}
+    calendar = calendars.pop() if len(calendars) == 1 else None
+    rounds = [course.rounds for course in courses]
+    finish_over_time(ax, rounds, measure.label, entries, title, calendar=calendar)
 
 
 def _to_mark(values: Floats) -> Bools:
@@ -130,12 +136,17 @@ def finish_over_time(
     entries: Entries,
     title: str = "",
     averaged: bool = True,
+    calendar: Calendar | None = None,
 ) -> None:
     """`rounds` are those of each line. Unless told, a point is the mean since the one before."""
     ax.set_xlim(0, max(own.max(initial=1) for own in rounds) * 1.02)
     steps = {int(own[0]) for own in rounds if len(own)}
     each = f"{max(steps):,}" if len(steps) == 1 else "several"
-    x_label = f"Round (means of {each})" if averaged and steps - {1} else "Round"
-    finish(ax, x_label, y_label, entries, title)
+    are_means = bool(averaged and steps - {1})
+    if calendar and calendar.start is not None:
+        words = date_axis(ax, calendar, max(own.max(initial=1) for own in rounds))
+        finish(ax, words + f", means of {each} rounds" * are_means, y_label, entries, title)
+        return
+    finish(ax, "Round" + f" (means of {each})" * are_means, y_label, entries, title)
     ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))
     ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))

@@ -31,6 +31,11 @@ def summary_table(
     cells = _cells(results, len(cases))
     headlines = [name for name, measure in known.items() if measure.headline]
     names = headlines if headlines_only else list(dict.fromkeys([*headlines, *cells[0]]))
+    is_shared = all(case["references"] == cases[0]["references"] for case in cases)
+    if is_shared:  # the benchmarks are then shown as such
+        theories = cases[0]["references"].items()
+        shown = {f"{theory.lower()}_{name}" for theory, own in theories for name in own}
+        names = [name for name in names if name not in shown]
     labels = [known[name].label if name in known else "Last round" for name in names]
     simulated = [[own[name] for name in names] for own in cells]
     predicted = {
@@ -50,7 +55,7 @@ def summary_table(
         [str(case["case"]), *map(figure, case["labels"].values()), *own]
         for case, own in zip(cases, simulated, strict=True)
     ]
-    if all(case["references"] == cases[0]["references"] for case in cases):
+    if is_shared:
         blank = [""] * (len(keys) - 1)
         rows += [
             ["", theory, *blank, *values] for theory, values in predicted.items() if any(values)

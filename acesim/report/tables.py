@@ -33,7 +33,9 @@ def trader_table(results: Results, case: int) -> TextTable | None:
         estimates = [Estimate.of(own_runs[detail]) for detail in details]
         rows.append([*names, *(with_margin(each.mean, each.margin) for each in estimates)])
     header = ["Trader", "Rule", *(Measure(detail).label for detail in details)]
-    return TextTable("Traders, per round", header, rows, note, text_columns=2)
+    return TextTable(
+        results.unit_names(case).filled("Traders, per {time}"), header, rows, note, text_columns=2
+    )
 
 
 def failure_table(results: Results) -> TextTable:

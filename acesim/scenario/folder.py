@@ -1,23 +1,29 @@
 """The tables that a scenario names. Each is read once, however many cases use it."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from acesim.core import limits
 from acesim.core.errors import Fault, InputError
 from acesim.core.in_file import InFile
-from acesim.core.series import Series
-from acesim.tables.reader import Column, Row, read_table
+from acesim.core.series import Series, Source
+from acesim.tables.reader import Column, Row, open_table
+
+if TYPE_CHECKING:
+    from acesim.scenario.series.file import SeriesFile
+
+HOW_A_SERIES_IS_READ = ("file", *InFile.model_fields, "time", "timezone", "day_first")
 
 
 @dataclass
 class TableFolder:
     folder: Path
     files: dict[str, Path] = field(default_factory=dict)
+    notes: dict[str, None] = field(default_factory=dict)  # on how they were read
+    loaded: dict[Any, Series] = field(default_factory=dict)  # by how each was worked out
     _read: dict[Any, Any] = field(default_factory=dict)
 
     @contextmanager
@@ -30,38 +36,24 @@ class TableFolder:
             faults = (Fault(", ".join(filter(None, (file, at))), what) for at, what in error.faults)
             raise InputError(faults) from None
 
+    def _note(self, file: str, notes: list[str]) -> None:
+        self.notes |= dict.fromkeys(f"{file}: {note}" for note in notes)
+
     def rows(self, file: str, how: InFile, columns: dict[str, Column]) -> list[Row]:
-        key = (file, how.sheet, how.decimal, *columns.items())
+        key = (file, *(getattr(how, name) for name in InFile.model_fields), *columns.items())
         if key not in self._read:
             with self._path(file) as path:
-                self._read[key] = read_table(path, columns, how.decimal, how.sheet)
+                table = open_table(path, columns, how)
+                self._read[key] = table.records()
+                self._note(file, table.notes)
         return self._read[key]
 
-    def loaded(self, series: Series) -> Series:
-        """With its values worked out, and no other key."""
-        if series not in self._read:
-            sums = self._sums(series.file, series) if series.file else series.values
-            # To 15 digits, as other prices are read, so that 0.1 + 0.2 is 0.3.
-            values = tuple(float(f"{series.scale * each + series.offset:.15g}") for each in sums)
-            if max(map(abs, values)) > limits.MAGNITUDE:
-                raise InputError(
-                    [Fault(series.file or "values", "has a number past the limit of 1e15")]
-                )
-            self._read[series] = Series(values=values)
-        return self._read[series]
+    def series_file(self, source: Source) -> "SeriesFile":
+        from acesim.scenario.series.file import SeriesFile  # pandas is slow to import
 
-    def _sums(self, file: str, series: Series) -> list[float]:
-        key = (file, series.sheet, series.decimal, series.columns)
+        key, file = tuple(getattr(source, name) for name in HOW_A_SERIES_IS_READ), str(source.file)
         if key not in self._read:
-            columns = {header: Column(header, True, True, True) for header in series.columns}
-            with self._path(file) as path:
-                rows = read_table(
-                    path,
-                    columns,
-                    series.decimal,
-                    series.sheet,
-                    in_order=True,
-                    most_rows=limits.SERIES_ROWS,
-                )
-            self._read[key] = [math.fsum(row.values.values()) for row in rows]  # type: ignore[arg-type]
+            self._read[key] = SeriesFile(
+                source, partial(self._path, file), partial(self._note, file)
+            )
         return self._read[key]

@@ -1,13 +1,54 @@
 """Dotted keys such as `rules.learner.recency`, which sweeps and `--set` use to reach a value."""
 
+import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from acesim.core.errors import InputError, suggestion
+from acesim.core.formula import parsed
+from acesim.core.series import Series
 from acesim.scenario.settings import SECTIONS, SIDES, Settings
 
 LENGTHS = ("rounds", "passes")
+# The end of a dotted key that reaches into a series or a formula, as "cost.inputs.co2" does.
+WITHIN_A_KEY = re.compile(
+    rf"(?:^|\.)(\w+\.inputs\..+|(?:capacity|cost|value)\.(?:{'|'.join(Series.model_fields)}))$"
+)
+
+
+class Change(NamedTuple):
+    """To a key of some traders. `target` is a name, or None for a whole side."""
+
+    target: str | None
+    key: str
+    path: tuple[str, ...]  # within its series or formula
+    value: Any
+    round: int  # of the event that makes it, or 0
+
+    def applied_to(self, old: Any) -> Any:
+        if not self.path:
+            return self.value
+        if type(old) in (int, float) and self.path[0] in ("scale", "offset"):
+            old = {"formula": repr(old)}
+        return _with_path(old, list(self.path), self.value)
+
+    def is_an_input_of(self, given: Any) -> bool:
+        formula = given.get("formula") if isinstance(given, dict) else None
+        try:
+            return isinstance(formula, str) and self.path[1] in parsed(formula).names
+        except ValueError:
+            return True  # so that what is wrong with the formula is told
+
+
+def changes_to(side: str, changes: Mapping[str, Any], since: Mapping[str, int]) -> list[Change]:
+    """`since` has the rounds of those that events make."""
+    found = []
+    for dotted, value in changes.items():
+        if (parts := trader_key(dotted)) and parts[0] == side:
+            key, *path = parts[2].split(".")
+            found.append(Change(parts[1], key, tuple(path), value, since.get(dotted, 0)))
+    return sorted(found, key=lambda change: len(change.path))
 
 
 def flattened(
@@ -34,6 +75,8 @@ def trader_key(key: str) -> tuple[str, str | None, str] | None:
     side, _, rest = key.partition(".")
     if side not in SIDES or not rest:
         return None
+    if within := WITHIN_A_KEY.search(rest):
+        return side, rest[: within.start()] or None, within[1]
     name, _, last = rest.rpartition(".")
     return side, name or None, last
 

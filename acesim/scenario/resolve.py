@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from acesim.core import greedy_play, regret, stability
+from acesim.core import greedy_play, regret, stability, totals
 from acesim.core.batch import Batch
 from acesim.core.case import Case, RuleChoice
 from acesim.core.component import Component
 from acesim.core.errors import Fault, InputError, suggestion
-from acesim.core.events import Terms
+from acesim.core.events import Terms, in_every_pass
 from acesim.core.market import Market, Unit
 from acesim.core.measures import UnitNames
 from acesim.core.parameters import Parameters
@@ -18,13 +18,16 @@ from acesim.core.registry import Registry
 from acesim.core.series import lengths_in
 from acesim.markets.tournament import RoundRobin
 from acesim.scenario.catalog import MARKETS, RULES
-from acesim.scenario.entries import Draft, build_units, draft_side
+from acesim.scenario.changes import make_changes
+from acesim.scenario.drafts import Draft, draft_side
 from acesim.scenario.events import at_round, read_events
 from acesim.scenario.folder import TableFolder
-from acesim.scenario.keys import LENGTHS, trader_key, with_value
+from acesim.scenario.keys import LENGTHS, changes_to, trader_key, with_value
+from acesim.scenario.series.values import Values
 from acesim.scenario.settings import SECTIONS, SIDES, Settings
 from acesim.scenario.sweep import Point
 from acesim.scenario.tournament import as_tournament, name_entries
+from acesim.scenario.units import build_units
 from acesim.scenario.validation import validated
 
 Kind = TypeVar("Kind", bound=Component)
@@ -54,35 +57,44 @@ def resolve_case(
     if not top.keys() & set(LENGTHS):
         faults.append(Fault("rounds", "is required. Rounds in each run"))
     rules = _rule_tables(changed.get("rules", {}), faults)
-    market_type, parameters, units = _terms(changed, point.changes, rules, tables, faults)
+    values = Values(tables, settings or Settings())
+    market_type, parameters, units = _terms(changed, point.changes, {}, rules, values, faults)
     if faults or not (settings and market_type and parameters):
         raise InputError(faults)
 
-    def terms_with(changes: Mapping[str, Any]) -> Terms:
+    def terms_with(changes: Mapping[str, Any], since: Mapping[str, int]) -> Terms:
         later = _with_changes(document, changes, faults)
-        _, parameters, units = _terms(later, changes, rules, tables, faults)
+        _, parameters, units = _terms(later, changes, since, rules, values, faults)
         if faults or not parameters:
             raise InputError(faults)
         return parameters, units
 
-    events = read_events(changed.get("events", []), point.changes, (parameters, units), terms_with)
+    assert values.period is not None
+    calendar, first = values.period.calendar, (parameters, units)
+    events, recur = read_events(
+        changed.get("events", []), point.changes, first, terms_with, calendar
+    )
     later = [keys for event in events for keys in event.units.values()]
     period = max(lengths_in([*(vars(unit.keys) for unit in units), *later]), default=None)
+    lengths = settings.lengths(period, whole=market_type is RoundRobin)
     used = dict.fromkeys(unit.keys.rule for unit in units)
     case = Case(
         market_type=market_type,
         market_parameters=parameters,
         units=units,
         rules={name: choice for name in used if (choice := rules[name])},
-        **settings.lengths(period, whole=market_type is RoundRobin)._asdict(),
+        **lengths._asdict(),
         planned=settings.planned_rounds,
         seed=settings.seed,
         record=settings.record,
         regret=settings.regret,
-        unit_names=UnitNames(settings.currency, settings.quantity_unit),
+        unit_names=UnitNames(settings.currency, settings.quantity_unit, calendar is not None),
         stop_when_stable=settings.stop_when_stable,
         deviator=settings.deviator,
-        events=events,
+        events=in_every_pass(events, lengths.rounds) if recur else events,
+        dated_events=events if recur else (),
+        calendar=calendar,
+        notes=(*values.period.notes, *tables.notes),
         period=period or 1,
         number=number,
         labels=point.labels,
@@ -108,8 +120,9 @@ def _with_changes(
 def _terms(
     document: Mapping[str, Any],
     changes: Mapping[str, Any],
+    since: Mapping[str, int],
     rules: dict[str, RuleChoice | None],
-    tables: TableFolder,
+    values: Values,
     faults: list[Fault],
 ) -> tuple[type[Market] | None, Parameters | None, tuple[Unit, ...]]:
     market_type, parameters = _typed_table(MARKETS, document.get("market"), "market", faults)
@@ -117,7 +130,7 @@ def _terms(
         return None, None, ()
     if "tournament" in document:
         market_type, parameters = as_tournament(market_type, parameters, document, faults)
-    drafts = _drafts(document, market_type, changes, tables, faults)
+    drafts = _drafts(document, market_type, changes, since, values, faults)
     _link_rules([draft for side in drafts.values() for draft in side], rules, faults)
     if market_type is RoundRobin:
         name_entries(drafts["player"])
@@ -179,7 +192,8 @@ def _drafts(
     document: Mapping[str, Any],
     market_type: type[Market],
     changes: Mapping[str, Any],
-    tables: TableFolder,
+    since: Mapping[str, int],
+    values: Values,
     faults: list[Fault],
 ) -> dict[str, list[Draft]]:
     sections = [f"{side}s" for side in market_type.sides]
@@ -188,10 +202,17 @@ def _drafts(
         if section in SIDES and section not in sections:
             problem = f'a "{market_type.name}" market has only {" and ".join(sections)}'
             faults.append(Fault(key, problem))
-    return {
-        side: draft_side(f"{side}s", document.get(f"{side}s"), model, changes, tables, faults)
-        for side, model in market_type.sides.items()
-    }
+    drafts, found = {}, list[Fault]()
+    for side, model in market_type.sides.items():
+        section, before = f"{side}s", len(found)
+        own = changes_to(section, changes, since)
+        drafts[side] = draft_side(section, document.get(section), model, own, values.tables, found)
+        values.name_owners(drafts[side], model, found)
+        if len(found) == before:  # or a change might name a row that could not be read
+            make_changes(section, drafts[side], own, model, found)
+    values.fill_in(drafts, market_type.sides, found)
+    faults += found
+    return drafts
 
 
 def check_whole(case: Case) -> Market:
@@ -208,6 +229,7 @@ def check_whole(case: Case) -> Market:
     if case.deviator is not None and case.deviator not in names:
         faults.append(Fault("deviator", f"names no trader; {suggestion(case.deviator, names)}"))
     more = (*regret.MEASURES, *stability.MEASURES, *greedy_play.measures_of(market))
+    more += tuple(totals.measures_of(market)) * (case.calendar is not None)
     taken = {*RESULT_COLUMNS, *(each.name for each in (*market.measures, *more))}
     for column in taken.intersection(case.labels):
         faults.append(Fault("sweep", f'the results have a column "{column}" already; rename it'))

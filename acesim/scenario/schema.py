@@ -11,7 +11,7 @@ from acesim.core.component import Component
 from acesim.core.parameters import tables_in, type_of_table
 from acesim.markets.tournament import Tournament
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
-from acesim.scenario.entries import TableSource
+from acesim.scenario.drafts import TableSource
 from acesim.scenario.plugins import load_installed_plugins
 from acesim.scenario.ranges import Sampling
 from acesim.scenario.settings import Settings
@@ -34,9 +34,9 @@ def schema() -> Schema:
         "tournament": table_schema(Tournament),
         "sampling": table_schema(Sampling),
         "events": {
-            "description": "Dotted keys of the market or of traders that change at a round",
+            "description": "Dotted keys of the market or of traders that change at a round or time",
             "type": "array",
-            "items": {"type": "object", "required": ["round"]},
+            "items": {"type": "object", "anyOf": [{"required": ["round"]}, {"required": ["time"]}]},
         },
         "sweep": {
             "description": "Lists or ranges of values by dotted key, or axes of named bundles",
@@ -104,7 +104,8 @@ def key_help(model: type[BaseModel]) -> Iterator[KeyHelp]:
         for table in tables_in(declared.annotation):
             named = f" ({kind})" if (kind := type_of_table(table)) else ""
             for inner in key_help(table):
-                if inner.key != "type" and (inner.key, named) not in listed:
+                is_as_a_series = inner.key.startswith("inputs.")
+                if inner.key != "type" and not is_as_a_series and (inner.key, named) not in listed:
                     listed.add((inner.key, named))
                     yield inner._replace(key=f"{key}.{inner.key}{named}")
 

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from pydantic import Field, ValidationInfo, field_validator
 
 from acesim.core import limits
+from acesim.core.calendar import Length, Moment, Zone
 from acesim.core.case import WINDOWS_PLANNED
 from acesim.core.errors import Fault, InputError
 from acesim.core.parameters import Name, Parameters
@@ -32,6 +33,18 @@ class Settings(Parameters):
     )
     passes: int | None = Field(
         None, ge=1, le=limits.ROUNDS, description="With a series: how often a run goes through it"
+    )
+    step: Length | None = Field(
+        None,
+        description='The length of a round, such as "15min" or "1h". By default that of the finest '
+        "series with dates",
+    )
+    start: Moment | None = Field(
+        None, description="When a pass begins. By default where the buyers' series with dates do"
+    )
+    end: Moment | None = Field(None, description="When a pass ends, or its last day")
+    timezone: Zone | None = Field(
+        None, description='Of the results, and of times that state none, as in "Europe/Berlin"'
     )
     planned_rounds: int | None = Field(
         None,

@@ -9,7 +9,7 @@ from acesim.core.market import Market
 from acesim.core.parameters import Parameters
 from acesim.markets.matrix_game import MatrixGame
 from acesim.markets.tournament import RoundRobin, Tournament
-from acesim.scenario.entries import Draft
+from acesim.scenario.drafts import Draft
 from acesim.scenario.validation import validated
 
 ELSEWHERE = {

@@ -51,6 +51,7 @@ class Table:
     ) -> None:
         self.source, self.notes = headers.source, notes
         self.headers = [header for header in headers.written if header]
+        self.has_an_index = not headers.written[0]  # as pandas writes one; its header is ""
         self.rows: Integers = grid.rows
         self._headers, self._columns, self._empty = headers, grid.columns, empty
         self._wanted, self._places = wanted, headers.places(wanted)

@@ -160,7 +160,6 @@ def test_an_owner_in_mesa_changes_one_unit_at_a_time():
 
 
 def test_refusals():
-    assert "differ only in case" in refusal(power, [("Acme", 1, 1), ("ACME", 1, 1)], 1)
     assert "from 0 to 1" in refusal(power, PLANTS, 1, withheld=[0, 10])
     scenario = power(PLANTS, 1)
     assert "chooses a markup" in refusal(scenario.updated, {"sellers.offers": [1, 2]})

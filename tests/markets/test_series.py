@@ -1,13 +1,9 @@
 """Series, bands of demand and events."""
 
-import json
-import runpy
-import shutil
 from pathlib import Path
 
-import pandas as pd
 import pytest
-from support import ROOT, RTS_GMLC, auction, beans, needs, refusal, write
+from support import auction, beans, refusal, write
 
 import acesim
 
@@ -67,9 +63,8 @@ def test_a_series_is_stored_once_and_drawn_without_its_file():
         report=False,
     )
     Path("load.csv").unlink()
-    assert list(json.loads(Path("out/manifest.json").read_bytes())["series"].values()) == [
-        [50, 150]
-    ]
+    (stored,) = acesim.open_results("out").manifest["series"].values()
+    assert list(stored) == [50, 150]
     lines = acesim.open_results("out").plot("price-duration").lines
     assert [line.get_ydata().tolist() for line in lines] == [[30, 10]] * 3
 
@@ -154,37 +149,6 @@ def test_refusals(keys, message):
 
 def test_only_the_auction_takes_a_series():
     assert "with [[events]]" in refusal(beans, [{"cost": values(1, 2)}])
-
-
-def follow_the_how_to():
-    runpy.run_path(ROOT / "docs" / "rts-gmlc" / "make_fleet.py")
-    shutil.copy(ROOT / "docs" / "rts-gmlc" / "rts.toml", ".")
-
-
-def test_the_how_to_runs_on_tables_with_the_headers_of_rts_gmlc():
-    header = "GEN UID,Bus ID,Fuel,PMax MW,Fuel Price $/MMBTU,HR_incr_1,VOM\n"
-    write("gen.csv", header + "a,101,NG,50,4,7000,1\nb,204,Coal,50,2,9000,0\nc,301,Wind,9,0,0,0\n")
-    write("DAY_AHEAD_regional_Load.csv", "Period,1,2,3\n1,10,10,10\n2,30,30,30\n")
-    follow_the_how_to()
-    results = acesim.run(acesim.load("rts.toml", {"runs": 2}))
-    assert results.benchmarks["price"].tolist() == [(18 + 29) / 2] * 6
-
-
-@needs(RTS_GMLC)
-def test_truthful_play_in_rts_gmlc_gives_the_independent_figures():
-    for name in ("gen.csv", "DAY_AHEAD_regional_Load.csv"):
-        shutil.copy(RTS_GMLC / name, ".")
-    follow_the_how_to()
-    made = pd.read_csv("thermal_fleet.csv")
-    given = pd.read_csv(shutil.copy(RTS_GMLC / "thermal_fleet.csv", "."))
-    pd.testing.assert_frame_equal(made, given[made.columns], atol=1e-4)
-    keys = {"market.pricing": "uniform", "sellers.rule": "truthful", "runs": 1, "passes": 1}
-    results = acesim.run(acesim.load("rts.toml", keys | {"record_every": 1}))
-    run, short = results.runs.iloc[0], results.series.query("unserved > 0")
-    assert run[["price", "weighted_price"]].tolist() == pytest.approx([23.6469, 24.4070], abs=5e-5)
-    assert run["production_cost"] == pytest.approx(78_172.14, abs=5e-3)
-    assert short["price"].tolist() == [1000, 1000]
-    assert short["unserved"].sum() == pytest.approx(149.61, abs=5e-3)
 
 
 def test_a_seller_that_would_give_its_output_away_is_named():

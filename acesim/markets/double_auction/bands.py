@@ -1,4 +1,4 @@
-"""The bands of demand in which traders learn apart."""
+"""The bands in which traders learn apart: of the demand that is left after zero-cost supply."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ def _refusal(problem: str) -> InputError:
 
 
 def bands_by_period(starts: list[float], equilibria: Equilibria) -> Integers:
-    return np.searchsorted(starts, equilibria.by_period()["demand"], "right")
+    return np.searchsorted(starts, equilibria.residual_demand, "right")
 
 
 def band_starts(parameters: AuctionParameters, equilibria: Equilibria) -> list[float]:
@@ -25,7 +25,7 @@ def band_starts(parameters: AuctionParameters, equilibria: Equilibria) -> list[f
         raise _refusal("cannot be used with a revision_probability: a trader holds just one action")
     if not isinstance(bands, int):
         return sorted(set(bands))
-    demand = np.sort(equilibria.by_period()["demand"])
+    demand = np.sort(equilibria.residual_demand)
     starts = demand[len(demand) * np.arange(1, bands) // bands]
     if starts[-1] == demand[0]:
         raise _refusal("needs a demand that varies; or list the quantities at which bands begin")

@@ -1,6 +1,7 @@
 """The auction's benchmarks in each period: the competitive outcome, and that of truthful offers."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -65,6 +66,16 @@ class Equilibria:
             columns = [competitive[:, 1:], truthful[:, -2:], competitive[:, 0], demand]
             self._solved[block] = np.column_stack(columns)
         return self._solved[block]
+
+    @cached_property
+    def residual_demand(self) -> Floats:
+        """In each period, the buyers' capacity less that of the sellers whose cost is 0 or less."""
+        found, buyers = [], self._buyers
+        for periods in self.blocks():
+            capacities, is_free = self._capacities.over(periods), self._prices.over(periods) <= 0
+            supply = (capacities * is_free)[:, buyers:].sum(axis=1)
+            found.append(capacities[:, :buyers].sum(axis=1) - supply)
+        return np.concatenate(found)
 
     def compared(self, period: int) -> Floats:
         """Each side's competitive profit, then its truthful one, the price, and demand."""

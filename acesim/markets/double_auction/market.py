@@ -198,7 +198,7 @@ class DoubleAuction(Market):
         return self.taking_part[:, None].repeat(self.runs, axis=1)
 
     def band(self) -> int:
-        return bisect_right(self.band_starts, self._compared[-1])
+        return bisect_right(self.band_starts, self.equilibria.residual_demand[self._period])
 
     def clear(self, actions: Integers) -> Outcome:
         details, tallies = self.book.clear(actions, self._tie_breakers(), COMPARED)
@@ -279,7 +279,7 @@ class DoubleAuction(Market):
         ]
 
     def check(self, learners: Bools) -> Iterable[Fault]:
-        return *remarks.owners_spelt_twice(self), *remarks.too_coarse_a_grid(self, learners)
+        return remarks.too_coarse_a_grid(self, learners)
 
     def notes(self, learners: Bools) -> list[str]:
         return list(remarks.notes(self, learners))

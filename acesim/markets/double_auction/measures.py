@@ -16,12 +16,20 @@ COMPARISONS = (
     *("buyer_over_truthful", "seller_over_truthful"),
     *("competitive_total", "competitive_buyer", "competitive_seller"),
     *("production_cost", "excess_cost", "unserved", "over_competitive_price"),
+    "competitive_price",
 )
 COMPARED = len(COMPARISONS)
 TALLIES = TOTALS + COMPARISONS
 
 MEASURES = (
     MEAN_PRICE,
+    Measure(
+        "competitive_price",
+        "What theory predicts for the price in the same rounds",
+        unit=PRICE,
+        headline=False,
+        in_series=False,
+    ),
     Measure("volume", "Quantity traded", unit=FLOW),
     Measure(
         "efficiency",
@@ -84,7 +92,10 @@ OF_POWER = (
     ),
 )
 USUAL = MEASURES + tuple(replace(each, headline=False, in_series=False) for each in OF_POWER)
-POWER_FIRST = tuple(replace(each, headline=each.name == "price") for each in MEASURES) + OF_POWER
+POWER_FIRST = (
+    *(replace(each, headline=each.name == "price", in_series=True) for each in MEASURES),
+    *OF_POWER,
+)
 
 
 @kernel
@@ -135,3 +146,4 @@ def compare_costs(
         short, gap = demand - volume[run], turnover[run] - price * volume[run]
         unserved[run] = short if short > LAST_DIGITS * demand else 0.0
         over[run] = gap if abs(gap) > noise else 0.0
+        found[12, run] = price

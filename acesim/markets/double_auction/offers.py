@@ -26,13 +26,10 @@ def true_price(unit: Unit) -> float | Series:
 
 
 def default_span(units: Sequence[Unit]) -> Decimal:
-    def prices(side: str) -> list[float]:
-        given = {id(own): own for unit in units if unit.side == side for own in [true_price(unit)]}
-        return [
-            x for own in given.values() for x in (own.values if isinstance(own, Series) else [own])
-        ]
-
-    return max(as_typed(max(prices("buyer"))) - as_typed(min(prices("seller"))), Decimal(0))
+    values, costs = ([true_price(u) for u in units if u.side == s] for s in ("buyer", "seller"))
+    highest = max(own.numbers.highest if isinstance(own, Series) else own for own in values)
+    lowest = min(own.numbers.lowest if isinstance(own, Series) else own for own in costs)
+    return max(as_typed(highest) - as_typed(lowest), Decimal(0))
 
 
 def _shared(key: str, trader: Participant, units: Sequence[Unit]) -> Any:

@@ -61,8 +61,9 @@ class AuctionParameters(Market.Parameters):
     )
     demand_bands: Bands = Field(
         1,
-        description="Traders learn apart in each band of the buyers' total capacity: the number of "
-        "bands, with equally many rounds each, or the quantities at which the higher ones begin",
+        description="Traders learn apart in each band of the demand that is left after zero-cost "
+        "supply: the number of bands, with equally many rounds each, or the quantities at which "
+        "the higher ones begin",
     )
     price_floor: Price | None = Field(None, description="No offer is lower")
     price_cap: Price | None = Field(None, description="No offer is higher")
@@ -88,6 +89,8 @@ class AuctionParameters(Market.Parameters):
 
 
 class AuctionEntry(Entry):
+    of_the_owner = ("rule", "offers", "span", "withheld")
+
     owner: Name | None = Field(
         None, description="Entries with one owner are one trader, which chooses one markup for all"
     )

@@ -20,16 +20,11 @@ def _ever_taking_part(market: "DoubleAuction") -> Bools:
     return np.bincount(market.owners, market.supplies.highest * market.admitted) > 0
 
 
-def owners_spelt_twice(market: "DoubleAuction") -> Iterator[Fault]:
-    spellings: dict[str, str] = {}
-    for owner in dict.fromkeys(unit.keys.owner for unit in market.units if unit.keys.owner):
-        if (first := spellings.setdefault(owner.casefold(), owner)) != owner:
-            yield Fault("owner", f'"{first}" and "{owner}" differ only in case; spell them alike')
-
-
 def too_coarse_a_grid(market: "DoubleAuction", learners: Bools) -> Iterator[Fault]:
-    parameters, price = market.parameters, _competitive_price(market)
-    if parameters.span is not None or parameters.markup == "relative" or price is None:
+    parameters = market.parameters
+    if parameters.span is not None or parameters.markup == "relative" or not learners.any():
+        return
+    if (price := _competitive_price(market)) is None:
         return
     own_grid = [u.keys.span is not None or isinstance(u.keys.offers, tuple) for u in market.units]
     by_default = learners & _ever_taking_part(market) & (np.bincount(market.owners, own_grid) == 0)
@@ -61,7 +56,9 @@ def notes(market: "DoubleAuction", learners: Bools) -> Iterator[str]:
     if shut_out := int((~market.admitted).sum()):
         yield f"The floor or cap keeps {shut_out} of the traders out."
     if market.bands > 1:
+        is_free = (market.prices.lowest[market.buyers :] <= 0).any()
+        demand = "demand" + " less zero-cost supply" * bool(is_free)
         starts = " and ".join(f"{start:,.6g}" for start in market.band_starts)
-        yield f"Traders learn apart in {market.bands} bands of demand, divided at {starts}."
+        yield f"Traders learn apart in {market.bands} bands of {demand}, divided at {starts}."
     if _competitive_price(market) is None:
         yield "No trade is worth making, so efficiency does not exist."

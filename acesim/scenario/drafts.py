@@ -1,0 +1,183 @@
+"""Turns `[[buyers]]`, `[[sellers]]` and `[[players]]` entries, and their tables, into drafts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+from pydantic import Field
+
+from acesim.core.errors import Fault, InputError, suggestion
+from acesim.core.formula import parsed
+from acesim.core.in_file import InFile
+from acesim.core.parameters import Entry, tables_in
+from acesim.core.series import Series
+from acesim.scenario.folder import TableFolder
+from acesim.scenario.keys import Change
+from acesim.scenario.validation import validated
+from acesim.tables.reader import Column
+
+# Before the header of a column that a formula or `column_from` names, so that it is no key.
+NUMBER, TEXT = "number of ", "text of "
+
+
+class TableSource(InFile):
+    """The keys of an entry that reads its traders from a table."""
+
+    file: str = Field(
+        description="A CSV, xlsx or Parquet file with a trader on each row, relative to the "
+        "scenario. The keys beside it are defaults"
+    )
+    columns: dict[str, str] = Field(
+        {}, description='The header of each key, where it is not the key itself; "" for none'
+    )
+
+
+@dataclass
+class Draft:
+    """One entry, or one row of an entry's table, before its keys are checked."""
+
+    keys: dict[str, Any]
+    entry: str  # its place in the scenario
+    entry_name: Any = None
+    row: str = ""  # its place in a table
+    headers: dict[str, str] = field(default_factory=dict)
+    cells: Mapping[str, Any] = field(default_factory=dict)
+
+    def place(self, key: str) -> str:
+        if key in self.headers:
+            return f'{self.row}, column "{self.headers[key]}"'
+        return f"{self.entry}.{key}" if key else self.entry
+
+    def cell(self, kind: str, header: str, place: str) -> Any:
+        if kind + header in self.cells:
+            return self.cells[kind + header]
+        if self.row:
+            raise InputError([Fault(f'{self.row}, column "{header}"', f"is needed by {place}")])
+        problem = f'names "{header}", but this entry reads no table with file = "..."'
+        advice = f"; give it as inputs.{header} = ..." * (kind == NUMBER)
+        raise InputError([Fault(place, problem + advice)])
+
+
+def is_worked_out(draft: Draft, key: str, model: type[Entry]) -> bool:
+    """Whether the key is given as a series or a formula."""
+    given = draft.keys.get(key)
+    if not isinstance(given, dict) or key not in model.model_fields:
+        return False
+    is_one = bool(given.keys() & {"file", "values", "formula"})
+    return is_one or Series in tables_in(model.model_fields[key].annotation)
+
+
+def holds_numbers(annotation: Any) -> bool:
+    return annotation in (int, float) or any(map(holds_numbers, get_args(annotation)))
+
+
+def draft_side(
+    section: str,
+    entries: Any,
+    model: type[Entry],
+    changes: Sequence[Change],
+    tables: TableFolder,
+    faults: list[Fault],
+) -> list[Draft]:
+    """Of the `changes`, only those that decide what an entry reads are made here."""
+    if not entries:
+        faults.append(Fault(section, f"there are none; add at least one [[{section}]] entry"))
+        return []
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        faults.append(Fault(section, f"must be a list of entries: write [[{section}]]"))
+        return []
+    drafts: list[Draft] = []
+    for position, entry in enumerate(entries, start=1):
+        name = entry.get("name")
+        place = f"{section}.{name}" if isinstance(name, str) and name else f"{section}[{position}]"
+        own = sorted((c for c in changes if c.target in (None, name)), key=lambda c: bool(c.target))
+        changed = {change.key: change.value for change in own if not change.path}
+        if "file" in entry:
+            drafts += _table_drafts(entry, changed, changes, place, model, tables, faults)
+        else:
+            drafts.append(Draft(dict(entry), place, name))
+    return drafts
+
+
+def _columns_named(given: Any, required: bool) -> Iterator[tuple[str, Column]]:
+    """By a formula or a series. What is wrong with either is told when it is worked out."""
+    if not isinstance(given, dict):
+        return
+    inputs = given["inputs"] if isinstance(given.get("inputs"), dict) else {}
+    for source in (given, *inputs.values()):
+        if isinstance(source, dict) and isinstance(header := source.get("column_from"), str):
+            yield TEXT + header, Column(header, False, required, required)
+    with suppress(ValueError):
+        for name in parsed(given["formula"]).names if isinstance(given.get("formula"), str) else ():
+            if name not in inputs:
+                yield NUMBER + name, Column(name, True, required, required)
+
+
+def _columns(
+    keys: Mapping[str, Any],
+    changed: Mapping[str, Any],
+    changes: Sequence[Change],
+    headers: Mapping[str, str],
+    model: type[Entry],
+) -> dict[str, Column]:
+    columns: dict[str, Column] = {}
+    named: dict[str, Column] = {}
+    set_later = {change.key for change in changes if not change.path}
+    inputs = {NUMBER + c.path[1] for c in changes if len(c.path) > 1 and c.path[0] == "inputs"}
+    for change in changes:  # which may reach only some rows
+        named |= _columns_named(change.applied_to({}), required=False)
+    for key, declared in model.model_fields.items():
+        given = keys.get(key)
+        own = dict(_columns_named(given, required=True))
+        named |= {name: column for name, column in own.items() if name not in inputs}
+        is_a_formula = own or (isinstance(given, dict) and "formula" in given)
+        header, numeric = headers.get(key, key), holds_numbers(declared.annotation)
+        if key not in changed and header and not is_a_formula:
+            needed = declared.is_required() and key not in keys and key not in set_later
+            # A column such as "Country" is too like "count" to be taken for a slip.
+            watched = (numeric or key == "owner") and key not in ("count", "offers", "span")
+            columns[key] = Column(header, numeric, needed or key in headers, needed, watched)
+    return columns | named
+
+
+def _table_drafts(
+    entry: dict[str, Any],
+    changed: dict[str, Any],
+    changes: Sequence[Change],
+    place: str,
+    model: type[Entry],
+    tables: TableFolder,
+    faults: list[Fault],
+) -> Iterator[Draft]:
+    keys = entry | changed
+    about_table = {key: keys.pop(key) for key in TableSource.model_fields if key in keys}
+    source = validated(TableSource, about_table, place, faults)
+    if source is None:
+        return
+    for key in source.columns.keys() - model.model_fields.keys():
+        hint = suggestion(key, model.model_fields)
+        faults.append(Fault(f"{place}.columns.{key}", f"unknown key; {hint}"))
+    columns = _columns(keys, changed, changes, source.columns, model)
+    try:
+        rows = tables.rows(source.file, source, columns)
+    except InputError as error:
+        for where, problem in error.faults:
+            if problem.startswith("has no column"):
+                lacking = problem.partition(";")[0]
+                is_named = any(f'"{c.header}"' in lacking for k, c in columns.items() if " " in k)
+                problem += (
+                    ". A formula names columns and inputs, in `backticks` if they have spaces"
+                    if is_named
+                    else '. Point a key at its header with columns = { key = "Header" }, '
+                    "or give it one value beside the file's name"
+                )
+            faults.append(Fault(where, problem))
+        return
+    name = keys.pop("name", None)
+    for position, row in enumerate(rows, start=1):
+        numbered = {} if name is None else {"name": f"{name}-{position}"}
+        own = {key: cell for key, cell in row.values.items() if key in model.model_fields}
+        headers = {key: columns[key].header for key in own}
+        where = f"{source.file}, row {row.number}"
+        yield Draft(keys | numbered | own, place, entry.get("name"), where, headers, row.values)

@@ -1,0 +1,1 @@
+"""Turns the series and formulas of a case into one number for each round."""

@@ -1,0 +1,162 @@
+"""Finds the columns of a table that say when each row is, and reads them together."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from acesim.core.arrays import Integers
+from acesim.core.calendar import HOUR, MINUTE
+from acesim.core.errors import Fault, InputError
+from acesim.tables.reader import Table
+from acesim.tables.stamps import (
+    CLOCK,
+    BadStampError,
+    Stamps,
+    as_ends,
+    numbered,
+    share_dated,
+    stamps_in,
+)
+
+# By a whole header, in lower case and with no unit in brackets.
+PARTS = {
+    "year": "year|yr|yyyy|jahr|année|año",
+    "month": "month|mo|mm|monat|mois|mes",
+    "day": "day|dy|dd|day of month|tag|jour|día",
+    "hour": r"(\w+ )?(hours?|hr)( end(ing)?| beginning| of day)?|he|stunde|heure|hora",
+    "minute": "min(ute)?s?",
+    "period": r"(\w+ ?)?(period[eo]?|interval|quarter hour|slot)|sp|isp",
+}
+OF_TIME = re.compile(r"date|datum|time|stamp|zeit|fecha|start|begin|mtu|utc", re.IGNORECASE)
+OF_AN_END = re.compile(r"(\b|_)(end|ending|ende|until|bis)(\b|_)", re.IGNORECASE)
+ZONES = {
+    "CES?T|MES?Z": "Europe/Berlin",
+    "EES?T": "Europe/Athens",
+    "WET|BST": "Europe/London",
+    "UTC|GMT": "UTC",
+}
+COLUMNS_SEARCHED, CELLS_TRIED = 12, 9
+
+
+def _part(header: str) -> str | None:
+    plain = re.sub(r"[\s_-]+", " ", re.sub(r"[(\[].*", "", header)).strip().lower()
+    return next((part for part, names in PARTS.items() if re.fullmatch(names, plain)), None)
+
+
+def _tried(table: Table, header: str) -> pa.Array:
+    cells = table.text(header)
+    return cells.filter(pc.not_equal(cells, ""))[:CELLS_TRIED]
+
+
+def _are(cells: pa.Array, pattern: str) -> bool:
+    return 2 * sum(bool(re.fullmatch(pattern, own, re.I)) for own in cells.to_pylist()) > len(cells)
+
+
+def _has_dates(table: Table, header: str) -> bool:
+    cells = _tried(table, header)
+    if _are(cells, r"[-+\d.,]?[\d.,]*") and not _are(cells, r"\d\d?\.\d\d?\.(\d\d){1,2}"):
+        # Among plain numbers, only the header tells a date from a load or the seconds of a day.
+        is_long = _are(cells, r"\d{8,}") and OF_TIME.search(header)
+        if not (is_long or re.search("dat[eu]|stamp", header, re.IGNORECASE)):
+            return False
+    # Dates in a spelling that is not read must be refused, and not pass for no dates.
+    if OF_TIME.search(header) and _are(cells, r".*\D(19|20)\d\d\b.*|(19|20)\d\d[^\d.,].*"):
+        return True
+    return len(cells) > 0 and share_dated(cells) >= 0.5
+
+
+def time_columns(table: Table, values: Collection[str]) -> list[str]:
+    """None if it has no dates. `values` are the columns that hold the series."""
+    others = [
+        header for header in [""] * table.has_an_index + table.headers if header not in values
+    ]
+    searched = [h for n, h in enumerate(others) if n < COLUMNS_SEARCHED or OF_TIME.search(h)]
+    parts = {part: header for header in reversed(others) if (part := _part(header))}
+    dated = [header for header in dict.fromkeys(searched) if _has_dates(table, header)]
+    # The finest, then one of starts, such as the first of "from" and "to".
+    dated.sort(key=lambda h: (-len(pc.unique(table.text(h))), bool(OF_AN_END.search(h))))
+    if dated and _are(_tried(table, dated[0]), r".*(\d:\d\d|T\d\d).*|\d{9,}|.*\d[.,]\d{5,}"):
+        cells = table.text(dated[0])
+        if len(pc.unique(cells)) > len(cells) / 2:  # or else it is a date with 00:00 after it
+            return dated[:1]
+    if dated:
+        found = dated[:1]
+    elif "year" in parts and "month" in parts and _are(_tried(table, parts["year"]), r"\d{4}"):
+        found = [parts[part] for part in ("year", "month", "day") if part in parts]
+    else:
+        return []
+    clocks = (h for h in searched if h not in dated and _are(_tried(table, h), rf"{CLOCK}.*"))
+    if clock := min(clocks, key=lambda h: bool(OF_AN_END.search(h)), default=None):
+        return [*found, clock]
+    counts = [parts[part] for part in ("hour", "minute", "period") if part in parts]
+    counts = [h for h in counts if h not in found and _are(_tried(table, h), r"\d{1,3}")]
+    # With one row for each date, a "period" is a running number.
+    is_daily = len(found) == 1 and len(pc.unique(table.text(found[0]))) == len(table.rows)
+    return found + counts[:2] * (not is_daily or "hour" in parts)
+
+
+def zone_named_in(headers: Sequence[str]) -> str:
+    """As in "MTU (CET/CEST)" or "utc_timestamp"."""
+    for names, zone in ZONES.items():
+        if re.search(rf"(?<![a-z])({names})(?![a-z]| ?[+-]\d)", " ".join(headers), re.IGNORECASE):
+            return zone
+    found = re.search(r"(?:UTC|GMT) ?([+-])(\d{1,2})(?::?(\d\d))?", " ".join(headers))
+    return f"{found[1]}{int(found[2]):02}:{found[3] or '00'}" if found else ""
+
+
+def read_stamps(table: Table, headers: Sequence[str], day_first: bool | None) -> Stamps:
+    """From a date, or its year, month and day; and then a time, or an hour or a period."""
+    is_split = len(headers) > 1 and _are(_tried(table, headers[0]), r"\d{1,4}")
+    named = {_part(header): header for header in headers}
+    in_order = [named[part] for part in PARTS if part in named]
+    headers = in_order if is_split and len(in_order) == len(headers) else headers
+    count = 3 if is_split else 1
+    count += len(headers) > count and _are(_tried(table, headers[count]), rf"{CLOCK}.*")
+    written, counts = headers[:count], headers[count:]
+    columns = [table.text(header) for header in written]
+    if not is_split and count > 1:  # a workbook's date may come with a midnight
+        columns[0] = pc.replace_substring_regex(columns[0], r"[ T]00:00(:00)?$", "")
+    cells = pc.binary_join_element_wise(*columns, pa.scalar(" ", columns[0].type))
+    try:
+        stamps = stamps_in(cells, day_first)
+        if counts:
+            return _within_days(table, stamps, counts)
+    except BadStampError as error:
+        cell = " ".join(table.text(header)[error.position].as_py() for header in headers).strip()
+        problem = (
+            f'"{cell}" {error}' if cell else "has no time stamp; fill it in, or delete the row"
+        )
+        place = f'row {table.rows[error.position]}, column "{", ".join(headers)}"'
+        raise InputError([Fault(place, problem)]) from None
+    is_of_ends = OF_AN_END.search(written[-1]) and not stamps.lengths.any()
+    ended = pc.any(pc.match_substring(cells, " 24:00")).as_py()  # and so is moved already
+    return as_ends(stamps) if is_of_ends and not ended else stamps
+
+
+def _whole_numbers(table: Table, header: str) -> Integers:
+    numbers = table.numbers(header)
+    for position in np.flatnonzero(
+        ~((numbers >= 0) & (numbers < 1e5) & (numbers.round() == numbers))
+    ):
+        raise BadStampError(position, f'has no whole number for "{header}"')
+    return numbers.astype(np.int64)
+
+
+def _within_days(table: Table, days: Stamps, headers: Sequence[str]) -> Stamps:
+    numbers, *within = (_whole_numbers(table, header) for header in headers[:2])
+    is_hourly = _part(headers[0]) == "hour" or bool(within)
+    stamps = numbered(days, numbers, HOUR if is_hourly else None)
+    if not within:
+        return stamps
+    (finer,), first = within, int(within[0].min() > 0)
+    if _part(headers[1]) == "minute" or not first:
+        seconds = MINUTE * finer
+    elif finer.max() <= 60:
+        seconds = (finer - 1) * (HOUR // int(finer.max()))
+    else:
+        return numbered(days, finer, None)  # they count through the whole day
+    return replace(stamps, clock=stamps.clock + seconds, lengths=np.zeros_like(seconds))
