@@ -93,7 +93,8 @@ def _loading(rows: int, repeats: int) -> tuple[float, float]:
 def fleet() -> Finding:
     (seconds, memory), (longer, more) = _loading(A_YEAR, 5), _loading(10 * A_YEAR, 1)
     return Finding(
-        f"{UNITS} units over {A_YEAR:,} quarter hours load in {seconds:.1f} s and {memory / 1e6:.0f} MB "
-        f"(target 5 s, 1 GB); ten years take {longer / seconds:.1f}× (target 11×) and {more / 1e9:.1f} GB",
+        f"{UNITS} units over {A_YEAR:,} quarter hours load in {seconds:.1f} s and "
+        f"{memory / 1e6:.0f} MB (target 5 s, 1 GB); ten years take {longer / seconds:.1f}× "
+        f"(target 11×) and {more / 1e9:.1f} GB",
         seconds < 5 and memory < 1e9 and longer <= 11 * seconds,
     )

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from datetime import date
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -94,7 +95,8 @@ class Source(InFile):
     )
     time: tuple[str, ...] | None = Field(
         None,
-        description='The column or columns of time stamps. By default they are found; "" for none',
+        description='The column or columns of time stamps. By default they are found; "" for none. '
+        "With values, the time of each",
     )
     timezone: Zone | None = Field(None, description="Of time stamps that do not state their own")
     day_first: bool | None = Field(
@@ -123,7 +125,7 @@ class Source(InFile):
         if columns is None or columns == "":
             return None if columns is None else ()
         given = columns if isinstance(columns, list | tuple) else [columns]
-        return [str(each) if type(each) is int else each for each in given]
+        return [str(each) if isinstance(each, int | date) else each for each in given]
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -135,6 +137,8 @@ class Source(InFile):
             )
         if len(set(self.columns)) < len(self.columns):
             raise ValueError("lists a column twice")
+        if self.values and self.time and len(self.time) != len(self.values):
+            raise ValueError("must have one time for each of its values")
         if self.repeat and self.hold:
             raise ValueError("takes repeat or hold, not both")
         return self

@@ -1,7 +1,7 @@
 """The tables that a scenario names. Each is read once, however many cases use it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from acesim.tables.reader import Column, Row, open_table
 if TYPE_CHECKING:
     from acesim.scenario.series.file import SeriesFile
 
+LISTED = "values"
 HOW_A_SERIES_IS_READ = ("file", *InFile.model_fields, "time", "timezone", "day_first")
 
 
@@ -49,8 +50,17 @@ class TableFolder:
         return self._read[key]
 
     def series_file(self, source: Source) -> "SeriesFile":
-        from acesim.scenario.series.file import SeriesFile  # pandas is slow to import
+        """That of a file, or of listed values with their times."""
+        import pandas as pd  # slow to import
 
+        from acesim.scenario.series.file import SeriesFile
+
+        if not source.file:
+            frame = pd.DataFrame({"time": source.time, LISTED: source.numbers.array})
+            how = source.model_copy(update={"file": LISTED, "time": ("time",)})
+            return self._read.setdefault(
+                source, SeriesFile(how, partial(nullcontext, frame), partial(self._note, LISTED))
+            )
         key, file = tuple(getattr(source, name) for name in HOW_A_SERIES_IS_READ), str(source.file)
         if key not in self._read:
             self._read[key] = SeriesFile(

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from pydantic import BaseModel
 
@@ -174,6 +174,11 @@ def describe_labels(labels: Mapping[str, Any]) -> str:
     return ", ".join(f"{column} = {value}" for column, value in labels.items() if value is not None)
 
 
+def _has_dates(value: Any) -> TypeGuard[Any]:
+    """Whether it is one of pandas' series, with times as its index."""
+    return hasattr(value, "tolist") and hasattr(getattr(value, "index", None), "year")
+
+
 def _plain(value: Any, depth: int = 0) -> Any:
     """A copy made of the types that a TOML file holds."""
     if depth > limits.NESTING:
@@ -181,6 +186,10 @@ def _plain(value: Any, depth: int = 0) -> Any:
     if isinstance(value, BaseModel):
         kind = type_of(value)
         value = ({"type": kind} if kind else {}) | value.model_dump(exclude_unset=True)
+    if _has_dates(value):
+        value = {"values": value}
+    if isinstance(value, Mapping) and _has_dates(dated := value.get("values")):
+        value = {**value, "values": dated.tolist(), "time": dated.index.astype(str).tolist()}
     if hasattr(value, "tolist"):  # NumPy's and pandas' types
         value = value.tolist()
     if isinstance(value, Mapping):

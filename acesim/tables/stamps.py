@@ -150,10 +150,10 @@ def share_dated(cells: pa.Array) -> float:
     return float(np.mean(~np.isnan(_days(texts, (*CERTAIN, *DAY_FIRST, *MONTH_FIRST)))))
 
 
-def stamps_in(cells: pa.Array, day_first: bool | None = None) -> Stamps:
+def stamps_in(cells: pa.Array, day_first: bool | None, are_ends: bool) -> Stamps:
     """Each cell has a date, and may have a time of day, a zone and an end."""
     if counted := _counted(cells):
-        return counted
+        return _from_ends(counted) if are_ends else counted
     parts = _parts(cells)
     dates = parts.field("date")
     try:
@@ -180,8 +180,8 @@ def stamps_in(cells: pa.Array, day_first: bool | None = None) -> Stamps:
         ends, offsets = -offsets, np.full(len(ends), np.nan)
     lengths = np.where(ends < 0, 0, (ends - seconds) % DAY).astype(np.int64)
     stamps = Stamps((days + seconds).astype(np.int64), offsets, lengths, bool(seconds.any()))
-    counts_to_24 = seconds.max() == DAY and seconds.min() > 0
-    return as_ends(stamps) if counts_to_24 or _are_ends_of_months(stamps) else stamps
+    are_ends = (are_ends or (seconds.max() == DAY and seconds.min() > 0)) and not lengths.any()
+    return _from_ends(stamps) if are_ends or _are_ends_of_months(stamps) else stamps
 
 
 def _are_ends_of_months(stamps: Stamps) -> bool:
@@ -191,7 +191,7 @@ def _are_ends_of_months(stamps: Stamps) -> bool:
     return bool(pd.to_datetime(stamps.clock, unit="s").is_month_end.all())
 
 
-def as_ends(stamps: Stamps) -> Stamps:
+def _from_ends(stamps: Stamps) -> Stamps:
     """The stamps tell when a row's time ended, or its last day."""
     if _are_ends_of_months(stamps):
         after = (stamps.clock + DAY).astype("datetime64[s]").astype("datetime64[M]")

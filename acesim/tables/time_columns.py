@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from acesim.core.arrays import Integers
+from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.calendar import HOUR, MINUTE
 from acesim.core.errors import Fault, InputError
 from acesim.tables.reader import Table
@@ -16,7 +16,6 @@ from acesim.tables.stamps import (
     CLOCK,
     BadStampError,
     Stamps,
-    as_ends,
     numbered,
     share_dated,
     stamps_in,
@@ -57,46 +56,50 @@ def _are(cells: pa.Array, pattern: str) -> bool:
 
 
 def _has_dates(table: Table, header: str) -> bool:
-    cells = _tried(table, header)
-    if _are(cells, r"[-+\d.,]?[\d.,]*") and not _are(cells, r"\d\d?\.\d\d?\.(\d\d){1,2}"):
+    cells, is_of_time = _tried(table, header), bool(OF_TIME.search(header))
+    if not len(cells):
+        return False
+    if _are(cells, r"[-+]?[\d.,]+") and not _are(cells, r"\d\d?\.\d\d?\.(\d\d){1,2}"):
         # Among plain numbers, only the header tells a date from a load or the seconds of a day.
-        is_long = _are(cells, r"\d{8,}") and OF_TIME.search(header)
-        if not (is_long or re.search("dat[eu]|stamp", header, re.IGNORECASE)):
+        firsts = {own[:4] for own in cells.to_pylist()}
+        is_likely = is_of_time and (_are(cells, r"\d{8,}") or len(firsts) <= 2 < len(cells))
+        if not (is_likely or re.search("dat[eu]|stamp", header, re.IGNORECASE)):
             return False
-    # Dates in a spelling that is not read must be refused, and not pass for no dates.
-    if OF_TIME.search(header) and _are(cells, r".*\D(19|20)\d\d\b.*|(19|20)\d\d[^\d.,].*"):
-        return True
-    return len(cells) > 0 and share_dated(cells) >= 0.5
+    elif is_of_time and _are(cells, r".*\D(19|20)\d\d\b.*|(19|20)\d\d[^\d.,].*"):
+        return True  # a spelling that is not read must be refused, and not pass for no dates
+    return share_dated(cells) >= 0.5
+
+
+def _joined(columns: Sequence[pa.Array]) -> pa.Array:
+    return pc.binary_join_element_wise(*columns, pa.scalar(" ", columns[0].type))
 
 
 def time_columns(table: Table, values: Collection[str]) -> list[str]:
-    """None if it has no dates. `values` are the columns that hold the series."""
-    others = [
-        header for header in [""] * table.has_an_index + table.headers if header not in values
-    ]
+    """An empty list if it has no dates. `values` are the columns that hold the series."""
+    others = [h for h in [""] * table.has_an_index + table.headers if h not in values]
     searched = [h for n, h in enumerate(others) if n < COLUMNS_SEARCHED or OF_TIME.search(h)]
     parts = {part: header for header in reversed(others) if (part := _part(header))}
     dated = [header for header in dict.fromkeys(searched) if _has_dates(table, header)]
     # The finest, then one of starts, such as the first of "from" and "to".
     dated.sort(key=lambda h: (-len(pc.unique(table.text(h))), bool(OF_AN_END.search(h))))
-    if dated and _are(_tried(table, dated[0]), r".*(\d:\d\d|T\d\d).*|\d{9,}|.*\d[.,]\d{5,}"):
-        cells = table.text(dated[0])
-        if len(pc.unique(cells)) > len(cells) / 2:  # or else it is a date with 00:00 after it
-            return dated[:1]
     if dated:
         found = dated[:1]
     elif "year" in parts and "month" in parts and _are(_tried(table, parts["year"]), r"\d{4}"):
         found = [parts[part] for part in ("year", "month", "day") if part in parts]
     else:
         return []
+    # Where the rows are told apart already, "hours" and "period" are something else.
+    distinct = len(pc.unique(_joined([table.text(header) for header in found])))
+    has_clocks = (
+        _are(_tried(table, found[0]), r".*(\d:\d\d|T\d\d).*") and distinct > len(table.rows) / 2
+    )
+    if len(found) == 2 or distinct == len(table.rows) or (has_clocks and distinct > 2):
+        return found
     clocks = (h for h in searched if h not in dated and _are(_tried(table, h), rf"{CLOCK}.*"))
     if clock := min(clocks, key=lambda h: bool(OF_AN_END.search(h)), default=None):
         return [*found, clock]
     counts = [parts[part] for part in ("hour", "minute", "period") if part in parts]
-    counts = [h for h in counts if h not in found and _are(_tried(table, h), r"\d{1,3}")]
-    # With one row for each date, a "period" is a running number.
-    is_daily = len(found) == 1 and len(pc.unique(table.text(found[0]))) == len(table.rows)
-    return found + counts[:2] * (not is_daily or "hour" in parts)
+    return found + [h for h in counts if h not in found and _are(_tried(table, h), r"\d{1,3}")][:2]
 
 
 def zone_named_in(headers: Sequence[str]) -> str:
@@ -108,8 +111,16 @@ def zone_named_in(headers: Sequence[str]) -> str:
     return f"{found[1]}{int(found[2]):02}:{found[3] or '00'}" if found else ""
 
 
-def read_stamps(table: Table, headers: Sequence[str], day_first: bool | None) -> Stamps:
-    """From a date, or its year, month and day; and then a time, or an hour or a period."""
+def stamped_rows(table: Table, headers: Sequence[str], is_filled: Bools) -> Integers:
+    """The positions of all rows but those with neither a time nor a number, such as of units."""
+    has_digits = pc.match_substring_regex(table.text(headers[0]), r"^(\w+\W+){0,2}\d")
+    return np.flatnonzero(is_filled | has_digits.to_numpy(zero_copy_only=False))
+
+
+def read_stamps(
+    table: Table, headers: Sequence[str], kept: Integers, day_first: bool | None
+) -> Stamps:
+    """Of the `kept` rows. From a date, or its year, month and day; then a time, hour or period."""
     is_split = len(headers) > 1 and _are(_tried(table, headers[0]), r"\d{1,4}")
     named = {_part(header): header for header in headers}
     in_order = [named[part] for part in PARTS if part in named]
@@ -117,37 +128,31 @@ def read_stamps(table: Table, headers: Sequence[str], day_first: bool | None) ->
     count = 3 if is_split else 1
     count += len(headers) > count and _are(_tried(table, headers[count]), rf"{CLOCK}.*")
     written, counts = headers[:count], headers[count:]
-    columns = [table.text(header) for header in written]
+    columns = [table.text(header).take(kept) for header in written]
     if not is_split and count > 1:  # a workbook's date may come with a midnight
         columns[0] = pc.replace_substring_regex(columns[0], r"[ T]00:00(:00)?$", "")
-    cells = pc.binary_join_element_wise(*columns, pa.scalar(" ", columns[0].type))
     try:
-        stamps = stamps_in(cells, day_first)
-        if counts:
-            return _within_days(table, stamps, counts)
+        stamps = stamps_in(_joined(columns), day_first, bool(OF_AN_END.search(written[-1])))
+        numbers = [_whole(table.numbers(header)[kept], header) for header in counts[:2]]
+        return _within_days(stamps, numbers, counts) if counts else stamps
     except BadStampError as error:
-        cell = " ".join(table.text(header)[error.position].as_py() for header in headers).strip()
+        position = kept[error.position]
+        cell = " ".join(table.text(header)[position].as_py() for header in headers).strip()
         problem = (
             f'"{cell}" {error}' if cell else "has no time stamp; fill it in, or delete the row"
         )
-        place = f'row {table.rows[error.position]}, column "{", ".join(headers)}"'
+        place = f'row {table.rows[position]}, column "{", ".join(headers)}"'
         raise InputError([Fault(place, problem)]) from None
-    is_of_ends = OF_AN_END.search(written[-1]) and not stamps.lengths.any()
-    ended = pc.any(pc.match_substring(cells, " 24:00")).as_py()  # and so is moved already
-    return as_ends(stamps) if is_of_ends and not ended else stamps
 
 
-def _whole_numbers(table: Table, header: str) -> Integers:
-    numbers = table.numbers(header)
-    for position in np.flatnonzero(
-        ~((numbers >= 0) & (numbers < 1e5) & (numbers.round() == numbers))
-    ):
-        raise BadStampError(position, f'has no whole number for "{header}"')
+def _whole(numbers: Floats, header: str) -> Integers:
+    if not (are_whole := (numbers >= 0) & (numbers < 1e5) & (numbers.round() == numbers)).all():
+        raise BadStampError(are_whole.argmin(), f'has no whole number for "{header}"')
     return numbers.astype(np.int64)
 
 
-def _within_days(table: Table, days: Stamps, headers: Sequence[str]) -> Stamps:
-    numbers, *within = (_whole_numbers(table, header) for header in headers[:2])
+def _within_days(days: Stamps, counts: Sequence[Integers], headers: Sequence[str]) -> Stamps:
+    numbers, *within = counts
     is_hourly = _part(headers[0]) == "hour" or bool(within)
     stamps = numbered(days, numbers, HOUR if is_hourly else None)
     if not within:

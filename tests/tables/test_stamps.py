@@ -89,7 +89,7 @@ SPELLED = {f"time,load|{form}": lambda t, form=form: f"{t:{form}}" for form in S
     "MTU,load": lambda t: f"{t:%d.%m.%Y %H:%M} - {t + timedelta(hours=1):%d.%m.%Y %H:%M}",
     "Zeit,load": lambda t: f"{t:%d.%m.%Y %H:%M}-{t + timedelta(hours=1):%H:%M}",
     ",load": str,
-    "Date,load": lambda t: (t - datetime(1899, 12, 30)) / timedelta(days=1),
+    "Time,load": lambda t: (t - datetime(1899, 12, 30)) / timedelta(days=1),
 }
 
 
@@ -154,6 +154,22 @@ def test_what_does_not_fit_the_period_is_named(days, message):
 def test_dates_that_cannot_be_read_do_not_pass_for_none():
     write("load.csv", "Datum,load\n1. März 2024,1\n2. März 2024,2\n")
     assert '"1. März 2024" is not a date or time that is read' in refusal(market)
+
+
+def test_a_row_of_units_a_footnote_and_columns_of_other_hours_do_no_harm():
+    write(
+        "load.csv", "date,sun hours,load\n,h,MW\n2024-01-01,3,1\n2024-01-02,5,2\nSource: made up\n"
+    )
+    assert played()["time"].tolist() == [datetime(2024, 1, 1), datetime(2024, 1, 2)]
+
+
+def test_series_of_pandas_are_joined_by_their_index():
+    load = pd.Series(
+        [10, 10, 30, 30], pd.date_range("2024-01-01", periods=4, freq="12h", tz=BERLIN)
+    )
+    gas = pd.Series([30, 10], pd.to_datetime(["2024-01-02", "2024-01-01"]))
+    found = played({"values": load}, {"formula": "2 * gas", "inputs": {"gas": gas}})
+    assert (found["price"].tolist(), found["time"].tolist()) == ([20, 20, 60, 60], [*load.index])
 
 
 def test_only_the_period_need_be_sound():

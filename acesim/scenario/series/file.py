@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from acesim.core import limits
 from acesim.core.arrays import Floats
@@ -14,7 +15,7 @@ from acesim.core.errors import FAULTS_SHOWN, Fault, InputError
 from acesim.core.series import Source
 from acesim.tables.reader import Column, Table, open_table
 from acesim.tables.stamps import BadStampError, Stamps
-from acesim.tables.time_columns import read_stamps, time_columns, zone_named_in
+from acesim.tables.time_columns import read_stamps, stamped_rows, time_columns, zone_named_in
 from acesim.tables.timeline import (
     Join,
     Timeline,
@@ -37,7 +38,7 @@ class SeriesFile:
     def __init__(
         self,
         how: Source,
-        path: Callable[[], AbstractContextManager[Path]],
+        path: Callable[[], AbstractContextManager[Path | pd.DataFrame]],
         note: Callable[[list[str]], None],
     ) -> None:
         self.how, self.name, self._path, self._note = how, str(how.file), path, note
@@ -45,7 +46,7 @@ class SeriesFile:
         self._timelines: dict[str, Timeline] = {}
         self._joins: dict[tuple[str, Calendar, bool], Join] = {}
 
-    def _open(self, headers: Iterable[str], path: Path) -> Table:
+    def _open(self, headers: Iterable[str], path: Path | pd.DataFrame) -> Table:
         wanted = {header: Column(header, True, True, True) for header in headers}
         wanted |= {header: Column(header, False, True) for header in self.how.time or ()}
         return open_table(path, wanted, self.how, limits.SERIES_ROWS)
@@ -62,11 +63,10 @@ class SeriesFile:
         self._columns = columns
 
     def _read_times(self, table: Table, columns: dict[str, Floats]) -> None:
-        self.rows = table.rows
+        self.rows, is_filled = table.rows, np.zeros(len(table.rows), bool)
         self._note(table.notes)
-        self._is_filled = np.zeros(len(self.rows), bool)
         for column in columns.values():
-            self._is_filled |= ~np.isnan(column)
+            is_filled |= ~np.isnan(column)
         time = self.how.time
         headers = (
             time_columns(table, {str(table.find(header)) for header in columns})
@@ -75,7 +75,10 @@ class SeriesFile:
         )
         self.stamps: Stamps | None = None
         if headers:
-            self.stamps = read_stamps(table, headers, self.how.day_first)
+            if not len(kept := stamped_rows(table, headers, is_filled)):
+                raise InputError("has no row with a time stamp")
+            self.stamps = read_stamps(table, headers, kept, self.how.day_first)
+            self._kept, self.rows, self._is_filled = kept, table.rows[kept], is_filled[kept]
             self.stated_zone = self.how.timezone or zone_named_in(headers)
         elif faults := table.missing_rounds():
             raise InputError(faults)
@@ -121,7 +124,7 @@ class SeriesFile:
 
     def dated(self, header: str, zone: str, calendar: Calendar, hold: bool) -> Floats:
         """Its mean in each round. What lies outside the period need not be sound."""
-        timeline, column = self.timeline(zone), self._columns[header]
+        timeline, column = self.timeline(zone), self._columns[header][self._kept]
         if (zone, calendar, hold) not in self._joins:
             with self._path():
                 if faults := list(self._breaks(timeline, zone, calendar, hold))[:FAULTS_SHOWN]:
@@ -140,7 +143,9 @@ class SeriesFile:
             positions = positions[np.maximum.accumulate(known)]
         stretches = column[used := positions[join.places]]
         if np.isnan(stretches).any():
-            self._refuse_cells(header, np.unique(used[np.isnan(stretches)])[:FAULTS_SHOWN])
+            self._refuse_cells(
+                header, np.unique(self._kept[used[np.isnan(stretches)]])[:FAULTS_SHOWN]
+            )
         return join.means(stretches)
 
     def _breaks(

@@ -14,7 +14,7 @@ from acesim.core.formula import parsed
 from acesim.core.parameters import Entry, tables_in
 from acesim.core.series import Numbers, Series, Source
 from acesim.scenario.drafts import NUMBER, TEXT, Draft, is_worked_out
-from acesim.scenario.folder import TableFolder
+from acesim.scenario.folder import LISTED, TableFolder
 from acesim.scenario.series.period import Period
 from acesim.scenario.settings import Settings
 from acesim.scenario.validation import validated
@@ -127,7 +127,8 @@ class Values:
         headers = (
             (draft.cell(TEXT, named, place),) if (named := source.column_from) else source.columns
         )
-        return Term(source, self.tables.series_file(source) if source.file else None, headers)
+        file = self.tables.series_file(source) if source.file or source.time else None
+        return Term(source, file, headers or (LISTED,))
 
     def _read(self, terms: list[tuple[str, Term]]) -> None:
         headers: dict[SeriesFile, dict[str, None]] = {}
@@ -214,7 +215,7 @@ def _fitted(numbers: Floats, source: Source, rounds: int) -> Floats:
     """A series with no dates. Listed values may be shorter than the period, and start over."""
     if len(numbers) == rounds:
         return numbers
-    lengths = f"has {len(numbers):,} rows, and a pass {rounds:,} rounds"
+    lengths = f"has {len(numbers):,} rows with no dates, and a pass has {rounds:,} rounds"
     if rounds % len(numbers):
         problem = (
             f"{lengths}, so they would drift apart; a series with no dates must fit a pass a whole "
@@ -226,11 +227,11 @@ def _fitted(numbers: Floats, source: Source, rounds: int) -> Floats:
         return numbers
     else:
         problem = (
-            f"{lengths}, with no dates to join them by. Beside the file's name, add repeat = true "
+            f"{lengths}. Beside the file's name, add repeat = true "
             f"to start it over, or hold = true to keep each row for "
             f"{rounds // len(numbers):,} rounds"
         )
-    raise InputError([Fault(source.file or "values", problem)])
+    raise InputError([Fault(source.file or LISTED, problem)])
 
 
 @contextmanager
