@@ -36,11 +36,11 @@ BLOCK_BYTES = 1 << 23
 
 
 def text_readings(path: Path, how: InFile) -> list[Reading]:
-    content, notes = utf8_of(path, how.encoding)
-    return [text_reading(content, separator, notes) for separator in SEPARATORS]
+    content, notes = _utf8_of(path, how.encoding)
+    return [_reading(content, separator, notes) for separator in SEPARATORS]
 
 
-def utf8_of(path: Path, encoding: str | None) -> tuple[bytes, list[str]]:
+def _utf8_of(path: Path, encoding: str | None) -> tuple[bytes, list[str]]:
     content = read_bytes(path, limits.TABLE_BYTES)
     # Laboratory software gives such names to plain text too.
     if path.suffix.lower() in OTHER_WORKBOOKS and content.startswith((b"\xd0\xcf", b"PK\x03\x04")):
@@ -50,12 +50,25 @@ def utf8_of(path: Path, encoding: str | None) -> tuple[bytes, list[str]]:
     return text.encode(errors="replace"), notes
 
 
-def text_reading(content: bytes, separator: str, notes: list[str]) -> Reading:
+def _reading(content: bytes, separator: str, notes: list[str]) -> Reading:
     filled = (line for line, _ in _lines(content, separator) if line.width)
     head = list(itertools.islice(filled, ROWS_SEARCHED_FOR_HEADER))
     if not head and b'"' in content:
         head = [Line(1, ['"'])]  # so that the quote which hides every row is named
-    return Reading(head, partial(_below, content, separator, head), separator, notes=tuple(notes))
+    below, lines = partial(_below, content, separator, head), partial(_each, content, separator)
+    return Reading(head, below, lines, separator, notes=tuple(notes))
+
+
+def _each(content: bytes, separator: str) -> Iterator[Line]:
+    """Each line is taken alone, so that a quote in one table does no harm to the next."""
+    check_size(count_lines(content), 1)
+    for number, found in enumerate(LINE.finditer(content), 1):
+        text = found[0].decode()
+        cells = text.split(separator)
+        if '"' in text:
+            with suppress(csv.Error):
+                cells = next(csv.reader([text], delimiter=separator))
+        yield Line(number, [cell.strip() for cell in cells])
 
 
 def _lines(content: bytes, separator: str) -> Iterator[tuple[Line, int]]:

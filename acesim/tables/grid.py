@@ -1,6 +1,6 @@
 """What every kind of file is turned into: its first rows, and then the columns below a header."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -62,6 +62,7 @@ class Reading(NamedTuple):
 
     head: list[Line]  # the first rows that are not empty
     below: Callable[[Line], Grid]
+    lines: Callable[[], Iterable[Line]] = tuple  # one by one, for a file of several tables
     separator: str = ""
     sheet: str = ""
     notes: tuple[str, ...] = ()

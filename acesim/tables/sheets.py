@@ -52,7 +52,7 @@ def sheet_readings(path: Path, wanted: str | None) -> list[Reading]:
     ]
     if not sheets:
         raise InputError(f'has no sheet "{wanted}"; {suggestion(wanted or "", book.sheetnames)}')
-    return [Reading(sheet.head(), sheet.below, sheet=sheet.saved.title) for sheet in sheets]
+    return [Reading(own.head(), own.below, own.lines, sheet=own.saved.title) for own in sheets]
 
 
 def _opened(content: bytes, data_only: bool) -> Any:
@@ -79,10 +79,22 @@ class _Sheet:
     is_pending: bool  # the program that wrote it left its formulas for a spreadsheet to work out
 
     def head(self) -> list[Line]:
-        rows = itertools.islice(_rows(self.saved, values_only=True), EMPTY_ROWS_SEARCHED)
-        lines = (Line(number, [*map(written, row)]) for number, row in enumerate(rows, 1))
+        lines = itertools.islice(self.lines(), EMPTY_ROWS_SEARCHED)
         filled = (line for line in lines if any(line.cells))
-        return list(itertools.islice(filled, ROWS_SEARCHED_FOR_HEADER))
+        head = list(itertools.islice(filled, ROWS_SEARCHED_FOR_HEADER))
+        # In a header of two rows, the names that need only one are merged over both.
+        cells = {line.number: line.cells for line in head}
+        for left, top, _, bottom in map(range_boundaries, self._layout[0]):
+            if left <= len(cells.get(top, ())):
+                for own in (line.cells for line in head if top < line.number <= bottom):
+                    own += [""] * (left - len(own))
+                    own[left - 1] = cells[top][left - 1]
+        return head
+
+    def lines(self) -> Iterator[Line]:
+        for number, row in enumerate(_rows(self.saved, values_only=True), 1):
+            check_size(number, len(row))
+            yield Line(number, [*map(written, row)])
 
     def below(self, header: Line) -> Grid:
         first, width = header.number + 1, header.width

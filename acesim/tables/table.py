@@ -36,7 +36,7 @@ class Table:
     Attributes:
         headers: all of them, as written.
         rows: each row's number, as a spreadsheet shows it.
-        notes: what had to be assumed. Each reads on from the file's name.
+        notes: what had to be assumed. Each reads on from the file's name. `numbers` may add one.
     """
 
     def __init__(
@@ -73,7 +73,7 @@ class Table:
             return cells.under(self._decimal)
         if quick := cells.plain():
             values, mark = quick
-            if not mark or cells.soon_shows(mark) or mark == self._mark:
+            if not mark or cells.soon_shows(mark) or self._wanted_marks == {mark}:
                 return values
         figures = cells.figures()
         if not figures.ambiguous.any():
@@ -88,8 +88,7 @@ class Table:
             Fault(
                 self._place_of(header, at),
                 f'"{cells.at(at)}" could be {figures.point[at]:g} or {figures.comma[at]:g}; write '
-                "it without doubt, or give the decimal mark beside the file's name: "
-                'decimal = "." or ","',
+                'it without doubt, or give the decimal mark: decimal = "." or ","',
             )
             for at in np.flatnonzero(figures.ambiguous)[:FAULTS_OF_A_COLUMN].tolist()
         )
@@ -177,4 +176,9 @@ class Table:
             others = (own for own in self._columns if own.plain() and own.is_text)
             sure = (own for own in others if not own.matching(DAY_AND_MONTH).all())
             marks = {mark for own in sure for mark in own.marks()}
+            if len(marks) == 1:
+                self.notes.append(
+                    f'is read with the decimal mark "{min(marks)}" of its other columns. '
+                    'If that is wrong, give decimal = "." or ","'
+                )
         return next(iter(marks)) if len(marks) == 1 else ""
