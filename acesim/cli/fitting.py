@@ -20,12 +20,12 @@ def _shown(value: float, form: str) -> str:
     return MISSING if value != value else format(value, form)
 
 
-def headers_in(given: list[str] | None) -> dict[str, list[str]]:
-    """Of --column, whose headers may be listed with commas or by repeating the option."""
+def lists_in(option: str, example: str, given: list[str] | None) -> dict[str, list[str]]:
+    """Of an option whose values may be listed with commas, or by repeating it."""
     found: dict[str, list[str]] = {}
     for each in given or ():
-        ((key, headers),) = pairs("--column", "subject=id", [each]).items()
-        found.setdefault(key, []).extend(filter(None, map(str.strip, next(csv.reader([headers])))))
+        ((key, values),) = pairs(option, example, [each]).items()
+        found.setdefault(key, []).extend(filter(None, map(str.strip, next(csv.reader([values])))))
     return found
 
 

@@ -233,7 +233,7 @@ def judge(
 @app.command()
 def fit(
     choices: Annotated[
-        Path, typer.Argument(metavar="CHOICES", help="A CSV, xlsx or Parquet table.")
+        Path, typer.Argument(metavar="CHOICES", help="A table, or a file from z-Tree or oTree.")
     ],
     scenario: Annotated[str, typer.Option("--scenario", metavar="SCENARIO", help="The game.")],
     rules: Annotated[list[str], _many("--rule", "TYPE", "A rule to fit")],
@@ -258,8 +258,23 @@ def fit(
     case: Annotated[
         int | None, typer.Option(metavar="N", help="The case of a sweep that was played.")
     ] = None,
+    treatment: Annotated[
+        int | None, typer.Option(metavar="N", help="The treatment in z-Tree's raw output.")
+    ] = None,
+    otree_app: Annotated[
+        str | None, typer.Option("--app", metavar="NAME", help="The app in oTree's wide export.")
+    ] = None,
+    only: Annotated[
+        list[str] | None, _many("--only", "HEADER=VALUE", "Rows to read, as in session=1,2")
+    ] = None,
     sheet: Annotated[
         str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")
+    ] = None,
+    decimal: Annotated[
+        str | None, typer.Option(metavar="MARK", help="The decimal mark, if it is in doubt.")
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of a text file that is not Unicode.")
     ] = None,
     starts: Annotated[
         int, typer.Option(metavar="N", help="Points that the search starts from.")
@@ -276,13 +291,15 @@ def fit(
     plugins: Plugins = None,
 ) -> None:
     """Estimate rules from observed choices, and say which predicts them best."""
-    from acesim.cli.fitting import fit_rules, headers_in
+    from acesim.cli.fitting import fit_rules, lists_in
     from acesim.cli.overrides import load_with, pairs, typed_pairs
 
     _load_plugins(plugins)
     fit_rules(
         choices, out, scenario=load_with(scenario, overrides), rules=[*rules, *(more_rules or ())],
-        columns=headers_in(columns), actions=pairs("--action", "1=C", actions),
+        columns=lists_in("--column", "subject=id", columns),
+        actions=pairs("--action", "1=C", actions), treatment=treatment, app=otree_app,
+        only=lists_in("--only", "session=1", only), decimal=decimal, encoding=encoding,
         roles=pairs("--role", "1=row", roles), traders=traders or (), case=case, sheet=sheet,
         fix=typed_pairs("--fix", "imagination=1", fix), free=free or (),
         starts=starts, folds=folds, seed=seed, workers=workers,

@@ -13,7 +13,7 @@ from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.errors import Fault, InputError, listing, suggestion
 from acesim.core.naming import positions_of
 from acesim.core.terms import Terms
-from acesim.estimation.columns import Table, how_to_name, place_of
+from acesim.estimation.columns import Table, how_to_name
 from acesim.estimation.decoding import Decoder, code_of, columns_for, rounding_of
 from acesim.estimation.subjects import Subject, groups_in, round_of, subjects_in
 from acesim.tables.reader import Row
@@ -108,7 +108,7 @@ def _seat(table: Table, terms: Terms, roles: Mapping[Any, str], chosen: list[int
         if first < 0 or not first.is_integer():
             problem = "must be a round of the scenario, from 1, since its terms change by round"
             raise table.refusal(
-                [Fault(place_of(rows[0].number, table.headers["round"][0]), problem)]
+                [Fault(table.place(rows[0].number, table.headers["round"][0]), problem)]
             )
         run = runs.setdefault(name[:-1] if table.is_by_run else name, len(runs))
         seated.append(_Seated(rows, seat, run, int(first)))
@@ -136,10 +136,10 @@ def _seats_by_role(
                 f'"{cell}" is none of the traders: {listing(names)}; map it with --role '
                 f'{cell}=TRADER (in Python, roles={{"{cell}": TRADER}})'
             )
-            faults.setdefault(cell, Fault(place_of(rows[0].number, header), problem))
+            faults.setdefault(cell, Fault(table.place(rows[0].number, header), problem))
         elif other := next((r for r in rows if seat_of[str(r.values[header])] != seat), None):
-            problem = f'was "{cell}" in row {rows[0].number}; a subject must keep its role'
-            faults[f"row {other.number}"] = Fault(place_of(other.number, header), problem)
+            problem = f'was "{cell}" in {table.place(rows[0].number)}; a subject must keep its role'
+            faults[f"row {other.number}"] = Fault(table.place(other.number, header), problem)
         seats.append(seat or 0)
     if faults:
         raise table.refusal(list(faults.values()))
@@ -156,7 +156,7 @@ def _cells(table: Table, terms: Terms, seated: list[_Seated]) -> Iterator[_Cells
     for rows in groups if headers["trader"] else ():
         if len({seat_of[row.number] for row in rows}) < len(rows):
             problem = "is in a group in which two subjects have the same role"
-            raise table.refusal([Fault(f"row {rows[0].number}", problem)])
+            raise table.refusal([Fault(table.place(rows[0].number), problem)])
     for own in seated:
         others = [seat for seat in everyone if seat != own.seat] if not table.is_by_run else []
         columns = _rivals_columns(table, [market.actions[seat] for seat in others])
@@ -195,7 +195,7 @@ def _actions(
     ways: list[Decode] = [decoder.by_value]
     if table.is_by_run and "action" not in table.given and not names:
         ways = [decoder.by_position] if table.headers["case"] else [*ways, decoder.by_position]
-    tried = [_decoded(_cells(table, terms, seated), terms, way, shape) for way in ways]
+    tried = [_decoded(table, _cells(table, terms, seated), terms, way, shape) for way in ways]
     found = [actions for actions, faults in tried if not faults]
     if not found:
         raise table.refusal(tried[0][1])
@@ -208,11 +208,11 @@ def _actions(
 
 
 def _decoded(
-    wanted: Iterator[_Cells], terms: Terms, decode: Decode, shape: tuple[int, ...]
+    table: Table, wanted: Iterator[_Cells], terms: Terms, decode: Decode, shape: tuple[int, ...]
 ) -> tuple[Integers, list[Fault]]:
     """A fault that recurs is given once, with its first rows."""
     actions, found = np.zeros(shape, np.int64), dict[tuple[Any, ...], int | str]()
-    wrong: dict[tuple[str, str], set[int]] = {}
+    wrong: dict[tuple[tuple[str, ...], str], set[int]] = {}
     for place, row, headers in wanted:
         market, seat = terms.in_round(place[0] + 1), place[1]
         own = market.actions[seat]
@@ -225,14 +225,13 @@ def _decoded(
             except ValueError as error:
                 found[key] = str(error)
         if isinstance(action := found[key], str):
-            wrong.setdefault(('", "'.join(headers[: len(cells)]), action), set()).add(row.number)
+            wrong.setdefault((tuple(headers[: len(cells)]), action), set()).add(row.number)
         else:
             actions[place] = action
     faults = []
-    for (header, problem), rows in wrong.items():
+    for (headers, problem), rows in wrong.items():
         first, *rest = sorted(rows)
-        again = (
-            f". The same in {len(rest):,} more row(s): {listing(map(str, rest))}" if rest else ""
-        )
-        faults.append(Fault(place_of(first, header), problem + again))
+        others = listing(map(table.row_name, rest))
+        again = f". The same in {len(rest):,} more row(s): {others}" if rest else ""
+        faults.append(Fault(table.place(first, *headers), problem + again))
     return actions, faults

@@ -1,15 +1,11 @@
-"""Finds the columns of a table of choices."""
+"""A table of choices, and the columns that it may have."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-import pandas as pd
-
-from acesim.core import limits
-from acesim.core.errors import Fault, InputError, suggestion
-from acesim.core.in_file import InFile
-from acesim.tables.reader import Column, Row, name_of, read_table
+from acesim.core.errors import Fault, InputError
+from acesim.estimation.otree import Origin
+from acesim.tables.reader import Row
 
 # The headers that are looked for, in order, unless others are given. Most of those with a dot are
 # oTree's.
@@ -44,6 +40,8 @@ class Table:
     rows: list[Row]
     headers: dict[str, list[str]]
     given: frozenset[str]  # the keys whose headers the user named
+    notes: list[str]
+    origins: Sequence[Origin] = ()  # by a row's number, if the file has many rounds to a row
 
     @property
     def is_by_run(self) -> bool:
@@ -53,30 +51,19 @@ class Table:
     def cells(self, row: Row, key: str) -> tuple[str | float, ...]:
         return tuple(row.values[header] for header in self.headers[key])
 
+    def row_name(self, number: int) -> str:
+        if not self.origins:
+            return str(number)
+        return f"{self.origins[number].row} (round {self.origins[number].round})"
+
+    def place(self, number: int, *headers: str) -> str:
+        """Of a row, or of its cells under these headers, as the user sees the file."""
+        if not headers:
+            return f"row {self.row_name(number)}"
+        if self.origins:
+            number, _, written = self.origins[number]
+            headers = tuple(written.get(header, header) for header in headers)
+        return f"row {number}, column " + ", ".join(f'"{header}"' for header in headers)
+
     def refusal(self, faults: str | Sequence[Fault]) -> InputError:
         return InputError(faults, self.source)
-
-
-def read_columns(source: Path | pd.DataFrame, given: Columns, sheet: str | None) -> Table:
-    for key in given.keys() - HEADERS.keys():
-        raise InputError(f'there is no column key "{key}"; {suggestion(key, HEADERS)}')
-    named = {key: [own] if isinstance(own, str) else list(own or ()) for key, own in given.items()}
-    usual = {key: own for key, own in HEADERS.items() if key not in named}
-    # Each key's first header leads, since a refusal names the first few.
-    sought = [(own[0], key) for key, own in usual.items()]
-    sought += [(header, key) for key, own in usual.items() for header in own]
-    columns = {header: Column(header, key in NUMERIC) for header, key in sought}
-    for key, own in named.items():
-        columns |= {header: Column(header, key in NUMERIC, required=True) for header in own}
-    rows = read_table(source, columns, InFile(sheet=sheet), limits.SERIES_ROWS)
-    present = {header for row in rows for header in row.values}.difference(*named.values())
-    found = {key: [header for header in own if header in present][:1] for key, own in usual.items()}
-    table = Table(name_of(source), rows, found | named, frozenset(named))
-    for key in ("round", "action") if table.is_by_run else ("subject", "round", "action"):
-        if not table.headers[key]:
-            raise table.refusal(f'has no column "{key}"; name yours with {how_to_name(key, "X")}')
-    return table
-
-
-def place_of(row: int, header: str) -> str:
-    return f'row {row}, column "{header}"'

@@ -1,6 +1,7 @@
 """What a fit found."""
 
 import os
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -33,7 +34,9 @@ class Fit:
         notes: what a reader of the estimates should know.
     """
 
-    def __init__(self, problems: list[Problem], found: list[Found]) -> None:
+    def __init__(
+        self, problems: list[Problem], found: list[Found], notes: Sequence[str] = ()
+    ) -> None:
         names = [problem.space.kind.name for problem in problems]
         self._problems = dict(zip(names, problems, strict=True))
         self._found = dict(zip(names, found, strict=True))
@@ -44,7 +47,7 @@ class Fit:
         )
         self.traders = [market.traders[seat].name for seat in replay.seats]
         averaged = listing(name for name, own in self._problems.items() if own.replay.averaged)
-        self.notes = [BY_CHANCE.format(averaged)] if averaged else []
+        self.notes = [*notes, BY_CHANCE.format(averaged)] if averaged else [*notes]
 
     @cached_property
     def scores(self) -> pd.DataFrame:

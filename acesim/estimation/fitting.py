@@ -15,8 +15,9 @@ from acesim.core.simple_rule import SimpleRule
 from acesim.core.terms import Terms
 from acesim.estimation.cases import case_of
 from acesim.estimation.choices import read_choices
-from acesim.estimation.columns import Columns, read_columns
+from acesim.estimation.columns import Columns
 from acesim.estimation.estimates import Effort, Problem, solve_all
+from acesim.estimation.files import Part, read_columns, way_of_reading
 from acesim.estimation.fits import Fit
 from acesim.estimation.likelihood import without_probabilities
 from acesim.estimation.payoffs import check_payoffs
@@ -40,7 +41,12 @@ def fit(
     roles: Mapping[Any, str] | None = None,
     traders: str | Sequence[str] = (),
     case: int | None = None,
+    treatment: int | None = None,
+    app: str | None = None,
+    only: Mapping[str, Any] | None = None,
     sheet: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
     fix: Mapping[str, Any] | None = None,
     free: str | Sequence[str] = (),
     starts: int = 4,
@@ -53,7 +59,7 @@ def fit(
 
     Args:
         choices: a CSV, xlsx or Parquet file, or a DataFrame, with a row for each subject and
-            round; or Results, for their `trader_series`.
+            round; z-Tree's raw output; oTree's wide export; or Results, for their `trader_series`.
         scenario: the game that was played. Its own rules do not matter.
         rules: rule types, by name or class.
         columns: the header of "subject", "round", "action", "rivals", "group", "payoff", "trader"
@@ -64,7 +70,11 @@ def fit(
         traders: whose choices count, by trader, entry or side. Subjects with no role play this
             trader, or else the first.
         case: of a sweep, where that matters.
+        treatment, app: of a file from z-Tree or oTree, where several have the choices.
+        only: the rows to read: for each header, a value or a list of values.
         sheet: of a workbook, where several have the columns.
+        decimal: "." or ",", where the table's numbers leave it in doubt.
+        encoding: of a text file that is not Unicode, such as "windows-1251".
         fix, free: keys to hold at a value, and further keys to estimate, in any rule with them.
         starts: of the search.
         folds: of subjects, for the held-out score; 0 skips it.
@@ -80,7 +90,8 @@ def fit(
         [free] if isinstance(free, str) else free,
     )
     kinds = _kinds(rules, [*fix, *free])
-    table = read_columns(_table(choices), columns or {}, sheet)
+    how = way_of_reading(only=only, sheet=sheet, decimal=decimal, encoding=encoding)
+    table = read_columns(_table(choices), columns or {}, how, Part(treatment, app))
     played, table = case_of(table, scenario, case)
     if isinstance(choices, Results) and table.headers["case"]:
         # So that chance falls as it did there.
@@ -98,7 +109,8 @@ def fit(
     lowest, highest = (np.broadcast_to(end, len(market.traders)) for end in market.payoff_bounds())
     scale = float((highest - lowest)[seated.seats].max()) or 1.0
     problems = [Problem(terms, seated, Space(kind, fix, free, scale)) for kind in kinds]
-    return Fit(problems, solve_all(problems, Effort(starts, folds, seed), workers, progress))
+    found = solve_all(problems, Effort(starts, folds, seed), workers, progress)
+    return Fit(problems, found, table.notes)
 
 
 def _table(choices: Any) -> Path | pd.DataFrame:

@@ -15,7 +15,7 @@ from acesim.core.case import Case
 from acesim.core.errors import Fault
 from acesim.core.terms import Terms
 from acesim.estimation.choices import Choices
-from acesim.estimation.columns import Table, how_to_name, place_of
+from acesim.estimation.columns import Table, how_to_name
 from acesim.estimation.hindsight import (
     REPLAYS_TO_FIND_CHANCE,
     replayed,
@@ -52,7 +52,7 @@ def check_payoffs(table: Table, terms: Terms, choices: Choices) -> None:
             f"{wrong.sum():,} of {choices.counted.sum():,} payoffs disagree. Give each round's own "
             f"payoff in the scenario's units, correct the scenario or the roles, or {otherwise}"
         )
-        place = place_of(choices.rows[wrong][first], table.headers["payoff"][0])
+        place = table.place(choices.rows[wrong][first], table.headers["payoff"][0])
         raise table.refusal([Fault(place, problem)])
 
 
@@ -83,7 +83,7 @@ def _check_left_to_no_chance(table: Table, case: Case, choices: Choices) -> None
                 "has a payoff that chance decided, as in a tie, so the table must give the "
                 f"payoffs; name their column with {how_to_name('payoff', 'X')}"
             )
-            raise table.refusal([Fault(f"row {choices.rows[by_chance].min()}", problem)])
+            raise table.refusal([Fault(table.place(choices.rows[by_chance].min()), problem)])
 
 
 def _unexplained(case: Case, choices: Choices, given: Floats) -> tuple[Bools, Floats]:

@@ -6,7 +6,7 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from acesim.core.errors import Fault
-from acesim.estimation.columns import Table, how_to_name, place_of
+from acesim.estimation.columns import Table, how_to_name
 from acesim.tables.reader import Row
 
 Cells = tuple[str | float, ...]
@@ -46,7 +46,9 @@ def _check_filled(table: Table) -> None:
     who = "run" if table.is_by_run else "subject"
     keys = (who, "round", "group", "payoff", "trader", "session")
     needed = [header for key in keys for header in table.headers[key]]
-    empty = [place_of(row.number, h) for row in table.rows for h in needed if h not in row.values]
+    empty = [
+        table.place(row.number, h) for row in table.rows for h in needed if h not in row.values
+    ]
     if empty:
         raise table.refusal([Fault(place, "is empty; fill it in") for place in empty])
 
@@ -71,11 +73,11 @@ def _breaks(table: Table, subject: Subject) -> Iterator[Fault]:
     for before, row in pairwise(subject.rows):
         last, this = round_of(table, before), round_of(table, row)
         if this == last:
-            problem = f"repeats round {this:g} of {who}, from row {before.number}"
-            yield Fault(f"row {row.number}", problem)
+            problem = f"repeats round {this:g} of {who}, from {table.place(before.number)}"
+            yield Fault(table.place(row.number), problem)
         elif this != last + 1:
             problem = f"{who} jumps from round {last:g} to {this:g}; every round is needed"
-            yield Fault(f"row {row.number}", problem)
+            yield Fault(table.place(row.number), problem)
 
 
 def groups_in(table: Table, size: int) -> list[list[Row]]:
@@ -93,6 +95,6 @@ def groups_in(table: Table, size: int) -> list[list[Row]]:
             f"met whom, leave it out with {how_to_name('group')}"
         )
         raise table.refusal(
-            [Fault(place_of(odd[0][0].number, table.headers["group"][-1]), problem)]
+            [Fault(table.place(odd[0][0].number, table.headers["group"][-1]), problem)]
         )
     return list(groups.values())
