@@ -38,7 +38,23 @@ def subjects_in(table: Table) -> list[Subject]:
         faults.insert(0, Fault("", f"if several subjects share each name, part them with {how}"))
     if faults:
         raise table.refusal(faults)
+    table.notes.extend(_handovers(table, subjects)[:1])
     return subjects
+
+
+def _handovers(table: Table, subjects: list[Subject]) -> list[str]:
+    """A slip in a name parts one history into two, with no gap in either."""
+    ends = {round_of(table, own.rows[-1]) + 1: own for own in subjects}
+    return [
+        f'{table.source} has the subject "{_name(ends[first])}" until round {first - 1:g} and '
+        f'"{_name(own)}" from then on. They are taken to be two; if not, give them one name.'
+        for own in subjects
+        if (first := round_of(table, own.rows[0])) in ends
+    ]
+
+
+def _name(subject: Subject) -> str:
+    return " ".join(map(str, subject.name))
 
 
 def _check_filled(table: Table) -> None:
@@ -69,7 +85,7 @@ def _repeats(table: Table, subjects: list[Subject]) -> int:
 
 
 def _breaks(table: Table, subject: Subject) -> Iterator[Fault]:
-    who = f'subject "{" ".join(map(str, subject.name))}"'
+    who = f'subject "{_name(subject)}"'
     for before, row in pairwise(subject.rows):
         last, this = round_of(table, before), round_of(table, row)
         if this == last:

@@ -7,6 +7,7 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,7 @@ from acesim.tables.numbers import PATTERNS, number
 
 IN_ANY_NUMBER = b"0123456789+-eE"
 ODD_SPACING = r"[\pZ\s]{2}|[\t-\r\x{85}\x{a0}\x{2000}-\x{200a}\x{2028}-\x{202f}\x{3000}]"
+ACCENT = r"[\pM\x{1160}-\x{11ff}]"
 SAMPLE = 20
 
 
@@ -94,6 +96,10 @@ class Cells:
             odd = pc.match_substring_regex(text, ODD_SPACING)
             mended = pc.binary_join(pc.utf8_split_whitespace(text.filter(odd)), " ")
             text = pc.replace_with_mask(text, odd, mended)
+        if not others.isascii() and (apart := pc.match_substring_regex(text, ACCENT)).true_count:
+            # macOS may store ü as u and two dots, which must still be the same name.
+            joined = [normalize("NFC", cell) for cell in text.filter(apart).to_pylist()]
+            text = pc.replace_with_mask(text, apart, pa.array(joined, pa.string()))
         return text
 
     def at(self, position: int) -> str:
@@ -148,7 +154,14 @@ class Cells:
     def soon_shows(self, mark: str) -> bool:
         """Whether one of its first cells leaves no doubt that this is the decimal mark."""
         first = (cell.strip() for cell in self.values.slice(0, SAMPLE).to_pylist())
-        return any(number(cell, "." if mark == "," else ",") is None for cell in first if cell)
+        other = "." if mark == "," else ","
+        return any(number(cell, mark) is not None and number(cell, other) is None for cell in first)
+
+    def sole_mark(self) -> str:
+        """The decimal mark, if a first cell shows it and no cell has the other."""
+        content = _bytes(_whole(self.values))
+        marks = [mark for mark in PATTERNS if mark.encode() in content]
+        return marks[0] if len(marks) == 1 and self.soon_shows(marks[0]) else ""
 
     def under(self, mark: str) -> Floats:
         """The values if this is the decimal mark. `number` says what they must be."""
@@ -191,7 +204,7 @@ def written(value: Any) -> str:
     if isinstance(value, timedelta):  # as a spreadsheet holds 24:00
         minutes, seconds = divmod(round(value.total_seconds()), 60)
         return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
-    return "" if value is None else " ".join(str(value).split())
+    return "" if value is None else normalize("NFC", " ".join(str(value).split()))
 
 
 def _is_stored(value: Any) -> bool:

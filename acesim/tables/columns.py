@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -20,7 +21,8 @@ class Column(NamedTuple):
 
 
 def plain(header: str) -> str:
-    return re.sub(r"[\s_-]+", " ", header.replace('"', "")).strip().casefold()
+    composed = unicodedata.normalize("NFC", header.replace('"', ""))
+    return re.sub(r"[\s_-]+", " ", composed).strip().casefold()
 
 
 class Headers:

@@ -4,6 +4,7 @@ import math
 import re
 
 GROUPING_SPACE = re.compile(r"(?<=\d)[ \u00a0\u202f\u2009'’](?=\d{3}(?!\d))")
+AS_ASCII = str.maketrans("−０１２３４５６７８９．，＋－", "-0123456789.,+-")
 CURRENCY = re.compile(r"^([+-]?)[$€£¥]\s*|\s*[$€£¥]$")
 
 
@@ -18,7 +19,7 @@ PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 def number(cell: str, decimal: str) -> float | None:
     """The cell's value if `decimal` is the decimal mark, or None if it is then no number."""
-    text = GROUPING_SPACE.sub("", CURRENCY.sub(r"\1", cell.replace("−", "-")))
+    text = GROUPING_SPACE.sub("", CURRENCY.sub(r"\1", cell.translate(AS_ASCII)))
     if not PATTERNS[decimal].fullmatch(text):
         return None
     value = float(text.replace("," if decimal == "." else ".", "").replace(decimal, "."))

@@ -74,10 +74,11 @@ def table_of(
     grid = grid.take(np.flatnonzero(kept))
 
     numeric = {place: columns[key].numeric for key, place in places.items()}
-    if faults := summaries(grid, headers.written, numeric, chosen_by.values()):
+    faults, doubts = summaries(grid, headers.written, numeric, chosen_by.values())
+    if faults:
         raise InputError(faults)
     is_csv = separator == "," and len(header.cells) > 1
-    return Table(headers, grid, columns, empty, notes, how.decimal, is_csv)
+    return Table(headers, grid, columns, empty, notes + doubts, how.decimal, is_csv)
 
 
 def _for_one_column(ways: list[Reading], header: Line, how: InFile) -> Reading | None:

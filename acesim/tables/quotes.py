@@ -64,10 +64,5 @@ def _holds_rows(content: bytes, start: int, end: int, separator: bytes, fewest_c
     first = content.rfind(b"\n", 0, start) + 1
     first = max(first, content.rfind(b"\r", first, start) + 1)
     lines = content[first : _end_of(REST_OF_LINE, content, end)].replace(b'"', b"").splitlines()
-    like_rows = 0
-    for cells in (line.split(separator) for line in lines):
-        if len(cells) >= fewest_cells and any(is_a_number(c.decode().strip()) for c in cells):
-            like_rows += 1
-        if like_rows > 1:
-            return True
-    return False
+    wide = [cells for line in lines if len(cells := line.split(separator)) >= fewest_cells]
+    return any(is_a_number(cell.decode().strip()) for cells in wide[1:] for cell in cells)

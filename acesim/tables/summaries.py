@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.errors import Fault
+from acesim.core.errors import Fault, listing
 from acesim.tables.cells import Cells
 from acesim.tables.grid import Grid
 
@@ -32,7 +32,7 @@ WORDS = {
 EDGE = r"[\s:.()\[\]*_-]"
 COMPANY = re.compile(r"total[\s_-]*(direct )?[eé]nergie", re.IGNORECASE)
 COUNTS_ROUNDS = r"^(\d[\d\s.,:/+TZ-]*([AP]M)?)?$"
-LEAST_ROWS_SUMMED, ROUNDING, MOST_LABELS, MOST_COLUMNS = 8, 1e-3, 2000, 20
+LEAST_ROWS_SUMMED, ROUNDING, MOST_LABELS, MOST_COLUMNS, NEAR_AN_END = 8, 1e-3, 2000, 20, 5
 
 
 def _labelled(words: str) -> str:
@@ -50,15 +50,26 @@ class _Label(NamedTuple):
 
 def summaries(
     grid: Grid, headers: list[str], wanted: Mapping[int, bool], chosen_by: Collection[int]
-) -> list[Fault]:
-    """`wanted` says whether each wanted column is numeric. `chosen_by` are those of `only`."""
+) -> tuple[list[Fault], list[str]]:
+    """The rows to refuse, and a note of those that are only named like a summary.
+
+    `wanted` says whether each wanted column is numeric. `chosen_by` are those of `only`.
+    """
     numeric = [place for place, is_numeric in wanted.items() if is_numeric]
     labels = sorted(_labels(grid, chosen_by))[:MOST_LABELS]
     judge = _Judge(grid, labels, numeric)
     found = {label.position: label.text for label in labels if judge.is_summary(label)}
     problem = "looks like a summary of the other rows; delete the row, or rename it"
     faults = [Fault(f"row {grid.rows[at]}", f'"{text}" {problem}') for at, text in found.items()]
-    return faults or _last_row_of_sums(grid, headers, wanted, numeric)
+    named = [
+        f'"{label.text}" in row {grid.rows[label.position]}'
+        for label in labels
+        if label.place < min(numeric, default=2)
+        and label.is_once
+        and any(map(CERTAIN.fullmatch, label.text.split()))
+    ]
+    note = f"has {listing(named)}, read as data since the numbers do not show a summary"
+    return faults or _last_row_of_sums(grid, headers, wanted, numeric), [note] if named else []
 
 
 def _labels(grid: Grid, skipped: Collection[int]) -> Iterator[_Label]:
@@ -133,7 +144,7 @@ class _Judge:
 
     def _groups(self, label: _Label) -> Iterator[Integers]:
         """The rows that it may be about: those just above or below, all, or those that it names."""
-        data = self.data[self.data != label.position]
+        data = self.data[self.data != label.position] if self.is_data[label.position] else self.data
         above = int(np.searchsorted(data, label.position))
         if above:
             previous = self.breaks[self.breaks < data[above - 1]]
@@ -143,7 +154,8 @@ class _Judge:
             yield data[above : np.searchsorted(data, following[0]) if len(following) else None]
         if not label.is_once:
             return
-        yield data
+        if min(above, len(data) - above) < NEAR_AN_END:
+            yield data
         if label.rest and len(self.labelled) <= MOST_COLUMNS:
             for column in filter(Cells.has_words, self.grid.columns):
                 yield data[column.take(data).matching(r"^\Q" + label.rest.replace("\\", ""))]

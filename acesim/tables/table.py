@@ -56,6 +56,7 @@ class Table:
         self._headers, self._columns, self._empty = headers, grid.columns, empty
         self._wanted, self._places = wanted, headers.places(wanted)
         self._decimal, self._has_commas_between_cells = decimal, has_commas_between_cells
+        self._is_mark_noted = False
 
     def find(self, header: str) -> str | None:
         """The header as it is written, whatever its case and spacing."""
@@ -71,11 +72,19 @@ class Table:
         cells = self._cells(header)
         if self._decimal:
             return cells.under(self._decimal)
-        if quick := cells.plain():
+        if (quick := cells.plain()) and not (quick[1] == "," and self._has_commas_between_cells):
             values, mark = quick
             if not mark or cells.soon_shows(mark) or self._wanted_marks == {mark}:
                 return values
+        elif (mark := cells.sole_mark()) and not (mark == "," and self._has_commas_between_cells):
+            return cells.under(mark)
         figures = cells.figures()
+        if "," in figures.marks and (self._has_commas_between_cells or "." in figures.marks):
+            at = int(np.argmax(np.isnan(figures.point) & ~np.isnan(figures.comma)))
+            self._note(
+                f'has "{cells.at(at)}" in {self._place_of(header, at)}, where the comma is taken '
+                'as a decimal mark. To confirm or refuse that, give decimal = "," or "."'
+            )
         if not figures.ambiguous.any():
             return figures.either
         marks = figures.marks or set(self._mark)
@@ -149,6 +158,12 @@ class Table:
             raise InputError([fault for _, fault in faults], self.source)
         return found
 
+    def _note(self, note: str) -> None:
+        """One about the decimal mark is enough, however many columns are read."""
+        if not self._is_mark_noted:
+            self.notes.append(note)
+        self._is_mark_noted = True
+
     def _cells(self, header: str) -> "Cells":
         place = self._headers.place(header)
         if place is None:
@@ -177,7 +192,7 @@ class Table:
             sure = (own for own in others if not own.matching(DAY_AND_MONTH).all())
             marks = {mark for own in sure for mark in own.marks()}
             if len(marks) == 1:
-                self.notes.append(
+                self._note(
                     f'is read with the decimal mark "{min(marks)}" of its other columns. '
                     'If that is wrong, give decimal = "." or ","'
                 )

@@ -32,6 +32,8 @@ def read_text(path: Path) -> str:
 def decoded(content: bytes, path: Path, encoding: str | None = None) -> tuple[str, list[str]]:
     """The text, and a note if its encoding had to be assumed."""
     text: str | None
+    if not content:
+        return "", []
     if encoding:
         try:
             text, used = content.decode(encoding).removeprefix("\ufeff"), None
@@ -41,6 +43,7 @@ def decoded(content: bytes, path: Path, encoding: str | None = None) -> tuple[st
     else:
         found = UnicodeDammit(content, user_encodings=ENCODINGS)
         text, used = found.unicode_markup, found.original_encoding
+        text = None if found.contains_replacement_characters else text
     if text is None or "\0" in text:
         problem = "is not readable text; save it as UTF-8, or name a workbook .xlsx"
         raise InputError(problem, str(path))

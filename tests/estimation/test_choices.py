@@ -82,6 +82,11 @@ def test_letter_case_parts_only_subjects_who_play_the_same_round(rows):
     assert score(choices, game()) == pytest.approx(PAIR)
 
 
+def test_a_slip_that_parts_a_history_in_two_is_noted():
+    found = acesim.fit(table("ann.,1,C,D", "ann,2,D,D"), game(), "random")
+    assert 'the subject "ann." until round 1 and "ann" from then on' in found.notes[0]
+
+
 def test_a_subject_that_changes_its_role_is_named_by_row():
     choices = table("a,1,row,C,D", "a,2,column,D,D", header="subject,round,role,action,rival")
     assert 'row 3, column "role": was "row" in row 2' in refusal(score, choices, game())

@@ -80,6 +80,11 @@ def test_other_columns_of_numbers_settle_the_mark_but_dates_do_not():
     assert 'read with the decimal mark "." of its other columns' in table.notes[0]
 
 
+def test_accents_and_digits_are_read_however_they_are_stored():
+    table = opened("cost,Gro\u0308ße\n１０．５,Su\u0308d\n2,Nord\n", only={"Größe": "Süd"})
+    assert (table.numbers("cost").tolist(), table.text("größe").to_pylist()) == ([10.5], ["Süd"])
+
+
 FUELS = "Fuel,Zone,cost\nHard coal,1,1\noil,2.0,2\nGas,2,3\nWind,1,NA\nTotal,,6\n"
 
 

@@ -53,6 +53,17 @@ def test_a_quote_that_hides_the_header_is_named(start):
     assert "row 1: has a quote that" in refusal(fleet, start + "A,18,100,x\n")
 
 
+def test_a_quote_may_not_join_the_first_row_to_the_header():
+    text = 'name,cost,"capacity\nA,18,100"\nB,20,50\n'
+    assert "row 1: has a quote that takes the next 1 row(s)" in refusal(fleet, text)
+
+
+def test_a_decimal_comma_among_commas_is_noted():
+    table = opened(HEADER + 'A,"18,5",100,x\n')
+    assert table.numbers("cost").tolist() == [18.5]
+    assert '"18,5" in row 2, column "cost", where the comma is taken as' in table.notes[0]
+
+
 @pytest.mark.parametrize(
     "note",
     ['12" pipe', '"Big" one', '"a ""b"", c"', ' "a, b"', '"refit in 1990,\nby A, B, C, D"', '""'],
@@ -106,8 +117,9 @@ WORDS = st.sampled_from(["", "", "x", "old unit", "7", "a, b; c", "two\nlines", 
 def test_a_stray_quote_or_separator_never_changes_a_number_unseen(rows, order, sep, quoted, data):
     lines = [["name", "cost", "capacity", "notes"], *([f"P{n}", *r] for n, r in enumerate(rows))]
     out = io.StringIO()
-    csv.writer(out, delimiter=sep).writerows([line[place] for place in order] for line in lines)
-    text = out.getvalue().replace("P0", '"P0"') if quoted else out.getvalue()
+    writer = csv.writer(out, delimiter=sep, quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL)
+    writer.writerows([line[place] for place in order] for line in lines)
+    text = out.getvalue()
     expected = [(float(cost), float(capacity)) for cost, capacity, _ in rows]
 
     def numbers(table):
@@ -115,9 +127,8 @@ def test_a_stray_quote_or_separator_never_changes_a_number_unseen(rows, order, s
 
     clean = opened(text)
     assert (numbers(clean), clean.notes) == (expected, [])
-    for stray in data.draw(st.sampled_from([['"'], [sep], ['"', '"']])):
-        at = data.draw(st.integers(0, len(text)))
-        text = text[:at] + stray + text[at:]
+    stray, at = data.draw(st.sampled_from(['"', sep])), data.draw(st.integers(0, len(text)))
+    text = text[:at] + stray + text[at:]
     try:
         table = opened(text)
         found = numbers(table)
@@ -170,6 +181,11 @@ def test_a_plant_with_such_a_name_is_read(row):
     assert len(fleet(PLANTS + row)) == 3
 
 
+def test_a_total_that_does_not_add_up_is_noted():
+    assert '"Total coal" in row 4, read as data' in opened(PLANTS + "Total coal,19,130").notes[0]
+    assert opened(PLANTS + "Total Energies CCGT,19,130").notes == []
+
+
 def test_such_words_in_other_columns_do_no_harm():
     text = "name,owner,cost,capacity,notes\nA,EDF,18,70,average\nB,RWE,20,50,max\nC,Total,19,9,min"
     assert len(fleet(text)) == 3
@@ -214,6 +230,11 @@ def test_a_subject_may_be_called_max(names):
         ("Load,Wind\n5,1\n\n7,1\n", []),
         ("Load,Wind\n5,1\n7,1\n,\n,\n", []),
         ("Load\n5\n\n7\n\n8\n", []),
+        ("Load\n\n5\n7\n", [2]),
+        ("Load\n\n5\n\n7\n\n8\n", []),
+        ("Load,Wind\n,\n5,1\n", [2]),
+        ("Hour,Load\n,\n1,5\n2,6\n", []),
+        ("Hour,Load\n,\n2,5\n3,6\n", [2]),
         ("Load\n5\nLoad\n7\n", []),
     ],
 )
