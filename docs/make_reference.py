@@ -39,6 +39,7 @@ def reference() -> Iterator[str]:
     yield GENERATED
     yield from ("## Top-level keys", keys(Settings))
     yield from ("## Keys of an entry that reads a table", keys(TableSource))
+    yield from ("## Keys of a series or a formula", keys(acesim.Series))
     yield from ("## Keys of `[tournament]`", keys(Tournament))
     yield from ("## Keys of a range in `[sweep]`", keys(SweptRange))
     yield from ("## Keys of `[sampling]`", keys(Sampling))

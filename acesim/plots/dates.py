@@ -19,7 +19,13 @@ def date_axis(ax: Axes, calendar: Calendar, last: int) -> str:
     # As the clock reads, so that the ticks fall on its midnights.
     clock = times_at(calendar.edges[: min(last, period) + 1], calendar.zone).tz_localize(None)
     first, final = clock[0], clock[-1] - pd.Timedelta(seconds=1)
-    span = " to ".join(dict.fromkeys(f"{own.day} {own:%b %Y}" for own in (first, final)))
+    span = f"{final.day} {final:%b %Y}"
+    if first.date() != final.date():
+        span = (
+            f"{first.day} {first:%b}"
+            + f" {first.year}" * (first.year != final.year)
+            + f" to {span}"
+        )
     span += f" ({calendar.zone})" * bool(calendar.zone)
     if passes > MOST_PASSES_DATED:
         numbers = np.arange(1, passes + 1, -(-passes // MOST_TICKS))
@@ -37,4 +43,4 @@ def date_axis(ax: Axes, calendar: Calendar, last: int) -> str:
     rounds = 1 + np.interp(ticks * 86_400, instants_of(clock), np.arange(len(clock)))
     places = (rounds + period * np.arange(passes)[:, None]).ravel()
     ax.set_xticks(places[places <= last], np.tile(labels, passes)[places <= last])
-    return f"Two passes through {span}" if passes > 1 else span
+    return f"{span}, twice" if passes > 1 else span

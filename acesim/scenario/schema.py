@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from acesim.core import limits
 from acesim.core.component import Component
 from acesim.core.parameters import tables_in, type_of_table
+from acesim.core.series import Source
 from acesim.markets.tournament import Tournament
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.drafts import TableSource
@@ -103,9 +104,8 @@ def key_help(model: type[BaseModel]) -> Iterator[KeyHelp]:
         listed = set()
         for table in tables_in(declared.annotation):
             named = f" ({kind})" if (kind := type_of_table(table)) else ""
-            for inner in key_help(table):
-                is_as_a_series = inner.key.startswith("inputs.")
-                if inner.key != "type" and not is_as_a_series and (inner.key, named) not in listed:
+            for inner in () if issubclass(table, Source) else key_help(table):  # those stand apart
+                if inner.key != "type" and (inner.key, named) not in listed:
                     listed.add((inner.key, named))
                     yield inner._replace(key=f"{key}.{inner.key}{named}")
 
@@ -114,6 +114,8 @@ def _values(schema: Schema) -> str:
     if forms := schema.get("anyOf") or schema.get("oneOf"):
         words = (_values(form) for form in forms if form.get("type") != "null")
         return " or ".join(dict.fromkeys(words))
+    if "column_from" in schema.get("properties", ()):
+        return "series"
     if "enum" in schema:
         return ", ".join(map(json.dumps, schema["enum"]))
     names = {"integer": "whole number", "string": "text", "array": "list", "object": "table"}

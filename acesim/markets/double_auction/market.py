@@ -159,14 +159,18 @@ class DoubleAuction(Market):
             self.details = (*DETAILS, *CHOICES[: 1 + bool(offers.withheld.any())])
 
     def _reprice(self) -> None:
+        self._priced = self.prices.now.tobytes()
         self.admitted = self.offers.admitted(self.prices.now)
         self._merit_order = self.buyers + self.prices.now[self.buyers :].argsort(kind="stable")
 
     def _move_to(self, period: int) -> None:
         if self.prices.varies:
+            before = self.prices.now.tobytes()
             self.prices.move_to(period)
-            self._reprice()
-            self.book.reprice()  # type: ignore[union-attr]
+            # A day's fuel prices hold for many rounds. A fork moves the same schedule and book.
+            if not before == self._priced == self.prices.now.tobytes():
+                self._reprice()
+                self.book.reprice()  # type: ignore[union-attr]
         self.supplies.move_to(period)
         np.multiply(self.supplies.now, self.admitted, out=self.capacities)
         if self._presence_varies:

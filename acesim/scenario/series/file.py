@@ -14,9 +14,9 @@ from acesim.core.calendar import DAY, HOUR, Calendar, in_words, times_at
 from acesim.core.errors import FAULTS_SHOWN, Fault, InputError
 from acesim.core.series import Source
 from acesim.tables.reader import Column, Table, open_table
-from acesim.tables.stamps import BadStampError, Stamps
-from acesim.tables.time_columns import read_stamps, stamped_rows, time_columns, zone_named_in
-from acesim.tables.timeline import (
+from acesim.tables.times.columns import read_stamps, stamped_rows, time_columns, zone_named_in
+from acesim.tables.times.stamps import BadStampError, Stamps
+from acesim.tables.times.timeline import (
     Join,
     Timeline,
     timeline_of,
@@ -61,10 +61,10 @@ class SeriesFile:
             if not self._columns:
                 self._read_times(table, columns)
         self._columns = columns
+        self._note(table.notes)
 
     def _read_times(self, table: Table, columns: dict[str, Floats]) -> None:
         self.rows, is_filled = table.rows, np.zeros(len(table.rows), bool)
-        self._note(table.notes)
         for column in columns.values():
             is_filled |= ~np.isnan(column)
         time = self.how.time

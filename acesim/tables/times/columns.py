@@ -12,7 +12,7 @@ from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.calendar import HOUR, MINUTE
 from acesim.core.errors import Fault, InputError
 from acesim.tables.reader import Table
-from acesim.tables.stamps import (
+from acesim.tables.times.stamps import (
     CLOCK,
     BadStampError,
     Stamps,
