@@ -203,7 +203,7 @@ def _last_row_of_sums(
 ) -> list[Fault]:
     """One that has no label, or one in another language.
 
-    Among few rows it could be chance, unless it also lacks a cell that all the others have.
+    Among few rows it could be chance, unless it also lacks a name or number that the others have.
     """
     count = len(grid.rows)
     if count < 3:
@@ -218,7 +218,9 @@ def _last_row_of_sums(
         above = np.nan_to_num(values[:-1])
         if above.min() < 0 or not _close(values[-1], above.sum()) or (above > 0).sum() < 2:
             continue
-        filled = (grid.columns[own].filled() for own in wanted)
+        # A named row that lacks other text may be a plant with no owner.
+        label = sorted(set(wanted) - set(numeric))[:1]
+        filled = (grid.columns[own].filled() for own in (*label, *numeric))
         if (above > 0).sum() >= LEAST_ROWS_SUMMED or any(f[:-1].all() > f[-1] for f in filled):
             problem = "is the sum of the rows above; delete the row, or move it if it is no total"
             return [Fault(f'row {grid.rows[-1]}, column "{headers[place]}"', problem)]

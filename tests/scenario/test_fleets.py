@@ -159,6 +159,12 @@ def test_an_owner_is_one_firm_however_it_is_spelt_and_none_is_a_plant_on_its_own
     assert 'did you mean "Brook"' in refusal(fleet, {"sellers.Brok.rule": "ewa"})
 
 
+def test_a_last_plant_with_no_owner_is_no_total():
+    write("few.csv", "name,owner,cost,capacity\nA,NORD AG,1,100\nB,Nord AG,2,50\nC,,9,150\n")
+    scenario = fleet({"sellers": [{"file": "few.csv", "rule": "truthful"}]})
+    assert traders(scenario) == {"NORD AG": (2, "truthful"), "C": (1, "truthful")}
+
+
 def test_a_merger_or_a_divestiture_is_one_line():
     learning = {"sellers.Atlas.rule": "ewa", "sellers.Atlas.span": 5, "sellers.C.span": 9}
     merged = fleet(learning | {"sellers.Brook.owner": "Atlas"})

@@ -79,6 +79,7 @@ SPELLINGS = [
 ]
 SPELLED = {f"time,load|{form}": lambda t, form=form: f"{t:{form}}" for form in SPELLINGS} | {
     "Date,Time,load": lambda t: f"{t:%d.%m.%Y,%H:%M}",
+    "Date,Hours,load": lambda t: f"{t:%d-%m-%Y,%H} - {t + timedelta(hours=1):%H}",
     "Date,Hour,load": lambda t: f"{t:%Y-%m-%d},{t.hour}",
     "Delivery Date,Hour Ending,load": lambda t: f"{t:%m/%d/%Y},{t.hour + 1}",
     "Date,HourEnding,load": lambda t: f"{t:%m/%d/%Y},{t.hour + 1:02}:00",

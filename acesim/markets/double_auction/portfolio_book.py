@@ -46,7 +46,6 @@ class PortfolioBook:
         self._offers, self._owners = offers, owners
         self._capacities, self._true_prices = capacities, true_prices
         self._signs = np.where(np.arange(len(owners)) < buyers, -1.0, 1.0)
-        self._edges = np.append(0, np.bincount(owners).cumsum())
         self._buying = int(owners[:buyers].max()) + 1
         self._shares = (offers.withheld, offers.share_counts)
         self._rules = (float(k), pro_rata, uniform, residue_of(len(owners)))
@@ -54,12 +53,18 @@ class PortfolioBook:
         self.reprice()
 
     def reprice(self) -> None:
-        self._order = np.lexsort((self._signs * self._true_prices, self._owners))
-        self._table = self._offers.prices(self._true_prices)[self._order]
-        self._true_in_order = self._true_prices[self._order]
+        """A trader's units of one true price, such as all its wind farms, are cleared as one."""
+        self._order = order = np.lexsort((self._signs * self._true_prices, self._owners))
+        owners, true = self._owners[order], self._true_prices[order]
+        is_new = np.append(True, (owners[1:] != owners[:-1]) | (true[1:] != true[:-1]))
+        (self._heads,) = is_new.nonzero()
+        self._edges = np.append(0, np.bincount(owners[is_new]).cumsum())
+        self._table = self._offers.prices(self._true_prices)[order[is_new]]
+        self._true_in_order = true[is_new]
 
     def _arguments(self, actions: Integers, draws: Floats | None) -> tuple[Any, Any, Any, Any, Any]:
-        units = (self._table, self._capacities[self._order], self._true_in_order)
+        capacities = np.add.reduceat(self._capacities[self._order], self._heads)
+        units = (self._table, capacities, self._true_in_order)
         draws = no_draws(actions) if draws is None else draws
         return actions, draws, (self._edges, self._buying, *units), self._shares, self._rules
 

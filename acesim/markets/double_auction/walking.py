@@ -281,6 +281,8 @@ def foregone_of_portfolios(
                 _decide(trader, action, shares, room, counts)
                 _clear(book, rules, room, counts)
                 profits[trader, action, run] = room[PROFIT, trader]
+                if room[QUANTITY, trader] == 0.0 and trader >= book[1] and shares[1][trader] == 1:
+                    break  # a seller that sells nothing would sell nothing at a higher ask
             _decide(trader, actions[trader, run], shares, room, counts)
     return profits
 

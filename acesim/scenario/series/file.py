@@ -25,6 +25,7 @@ from acesim.tables.times.timeline import (
 )
 
 FOR_A_CLOCK_CHANGE = 'If the clocks changed then, add timezone = "..." beside the file\'s name'
+WITH_HOURS = 'time = ["Date", "Hour"]'
 TO_IGNORE_THE_DATES = 'To take the rows as they come, add time = ""'
 
 
@@ -176,6 +177,10 @@ class SeriesFile:
         after = ends[starts.searchsorted(starts[repeats], "right") - 1]
         for place in repeats[(starts[repeats] < last) & (after > first)][:FAULTS_SHOWN]:
             fix = advice("delete one, or choose rows with only = {...}", starts[place], 0)
+            if self.stamps and not self.stamps.has_hours:
+                fix = (
+                    f"delete one, or name the hours too, as in {WITH_HOURS}. {TO_IGNORE_THE_DATES}"
+                )
             problem = f"repeats {at(starts[place])} of row {rows[place]}; {fix}"
             yield Fault(f"row {rows[place + 1]}", problem)
         for place in gaps[(ends[gaps] < last) & (starts[gaps + 1] > first)][:FAULTS_SHOWN]:

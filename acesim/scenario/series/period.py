@@ -59,8 +59,10 @@ class Period:
         self.has_dates = bool(self.calendar and self.calendar.start is not None)
         if self.calendar and self.has_dates:
             self.rounds, step = self.calendar.rounds, self.calendar.step
-            words = f"{self.rounds:,} rounds of {step}, from {self.calendar.period_in_words}"
-            self.notes.insert(0, f"A pass is {words}.")
+            rounds = f"{self.rounds:,} rounds" if self.rounds > 1 else "one round"
+            self.notes.insert(
+                0, f"A pass is {rounds} of {step}, from {self.calendar.period_in_words}."
+            )
 
     def _own_zone(self, file: SeriesFile) -> str:
         return file.stated_zone or file.zone_of_offsets or self._settings.timezone or ""

@@ -38,6 +38,8 @@ ZONES = {
     "WET|BST": "Europe/London",
     "UTC|GMT": "UTC",
 }
+FROM_HOUR_TO_HOUR = r"^(\d\d) ?- ?\d\d$"
+TIME_OF_DAY = rf"{CLOCK}.*|{FROM_HOUR_TO_HOUR}"
 COLUMNS_SEARCHED, CELLS_TRIED = 12, 9
 
 
@@ -88,14 +90,16 @@ def time_columns(table: Table, values: Collection[str]) -> list[str]:
         found = [parts[part] for part in ("year", "month", "day") if part in parts]
     else:
         return []
-    # Where the rows are told apart already, "hours" and "period" are something else.
     distinct = len(pc.unique(_joined([table.text(header) for header in found])))
     has_clocks = (
         _are(_tried(table, found[0]), r".*(\d:\d\d|T\d\d).*") and distinct > len(table.rows) / 2
     )
-    if len(found) == 2 or distinct == len(table.rows) or (has_clocks and distinct > 2):
+    if len(found) == 2 or (has_clocks and (distinct > 2 or distinct == len(table.rows))):
         return found
-    clocks = (h for h in searched if h not in dated and _are(_tried(table, h), rf"{CLOCK}.*"))
+    if distinct == len(table.rows):  # then "sun hours" and "period" are something else
+        searched = [header for header in searched if header.lower() in ("time", "hour")]
+        parts = {part: header for part, header in parts.items() if header in searched}
+    clocks = (h for h in searched if h not in dated and _are(_tried(table, h), TIME_OF_DAY))
     if clock := min(clocks, key=lambda h: bool(OF_AN_END.search(h)), default=None):
         return [*found, clock]
     counts = [parts[part] for part in ("hour", "minute", "period") if part in parts]
@@ -126,11 +130,12 @@ def read_stamps(
     in_order = [named[part] for part in PARTS if part in named]
     headers = in_order if is_split and len(in_order) == len(headers) else headers
     count = 3 if is_split else 1
-    count += len(headers) > count and _are(_tried(table, headers[count]), rf"{CLOCK}.*")
+    count += len(headers) > count and _are(_tried(table, headers[count]), TIME_OF_DAY)
     written, counts = headers[:count], headers[count:]
     columns = [table.text(header).take(kept) for header in written]
     if not is_split and count > 1:  # a workbook's date may come with a midnight
         columns[0] = pc.replace_substring_regex(columns[0], r"[ T]00:00(:00)?$", "")
+    columns[-1] = pc.replace_substring_regex(columns[-1], FROM_HOUR_TO_HOUR, r"\1:00")
     try:
         stamps = stamps_in(_joined(columns), day_first, bool(OF_AN_END.search(written[-1])))
         numbers = [_whole(table.numbers(header)[kept], header) for header in counts[:2]]
