@@ -4,7 +4,8 @@ from pathlib import Path
 
 from acesim.cli.playing import play_job
 from acesim.cli.terminal import say, show_notes, show_section
-from acesim.experiment.folder import REPORT
+from acesim.experiment.storage.layout import REPORT
+from acesim.experiment.storage.views import path_of
 from acesim.experiment.wording import with_margin
 from acesim.judging.judgement import Judge, Judgement
 from acesim.report.text import Section, TextTable
@@ -20,7 +21,7 @@ def show_judgement(
     show_section(Section("What would reverse it", found.reversals))
     show_notes(found.notes)
     say(f"Results: {folder}")
-    say(f"Report:  {folder / REPORT}")
+    say(f"Report:  {path_of(folder, REPORT)}")
 
 
 def _table(judgement: Judgement) -> TextTable:

@@ -7,9 +7,11 @@ from pathlib import Path
 from acesim.cli.terminal import progress_bar, say
 from acesim.core import limits
 from acesim.experiment.cluster import dask_executor
-from acesim.experiment.folder import REPORT, default_folder
+from acesim.experiment.folder import default_folder
 from acesim.experiment.job import Job
 from acesim.experiment.results import Results
+from acesim.experiment.storage.layout import REPORT
+from acesim.experiment.storage.views import path_of
 from acesim.scenario.scenario import Scenario
 
 
@@ -45,4 +47,4 @@ def say_where(results: Results, folder: Path, report: bool) -> None:
         return
     say(f"Results: {folder}")
     if report:
-        say(f"Report:  {folder / REPORT}")
+        say(f"Report:  {path_of(folder, REPORT)}")

@@ -1,23 +1,24 @@
 """Puts the pieces of a job together as tables: in memory, or in a folder after its earlier runs."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from acesim.experiment import standings
+from acesim.experiment import csv_views, versions
 from acesim.experiment.dispatch import Dispatch
 from acesim.experiment.encoding import decoded
-from acesim.experiment.folder import FAILURES, Folder
+from acesim.experiment.folder import Folder
 from acesim.experiment.frames import frame_of
-from acesim.experiment.manifest import Manifest
 from acesim.experiment.pieces import Columns, Piece, Tables
 from acesim.experiment.results import Results
-from acesim.experiment.spreadsheet import write_csv
+from acesim.experiment.storage.layout import PLAYED_TABLES, file_of
+from acesim.experiment.storage.views import views_of
 from acesim.experiment.store import results_in
 from acesim.experiment.summary import Summary
-from acesim.experiment.tables import CSV_TABLES, PARQUET_TABLES, Cursor, TableWriter, joined, parts
+from acesim.experiment.tables import Cursor, TableWriter, joined, parts, rows_of
 
 Rows = Iterator[tuple[str, pd.DataFrame, Any]]
 """Parts of tables: each with its table's name, and in the form that is quickest to summarise."""
@@ -36,9 +37,7 @@ class _InMemory:
             self._tables[name] = joined(frames)
         elif name not in self._tables:
             self._tables |= self._summary.tables()
-        table = self._tables[name]
-        table = table if case is None else table[table["case"] == case]
-        return table if runs is None else table[table["run"] < runs]
+        return rows_of(self._tables[name], case, runs)
 
 
 def in_memory(dispatch: Dispatch) -> Results:
@@ -47,7 +46,7 @@ def in_memory(dispatch: Dispatch) -> Results:
     source = _InMemory(summary := Summary(manifest))
 
     def keep(piece: Piece, tables: Tables) -> None:
-        kept[piece.case.number][piece.runs.start] = tables
+        kept[piece.case.number][piece.runs.start] = _uniform(tables, dispatch, piece.case.number)
 
     for case in dispatch.cases([[range(runs)]] * len(kept), keep, as_bytes=False):
         entry = manifest["cases"][case]
@@ -56,23 +55,28 @@ def in_memory(dispatch: Dispatch) -> Results:
             for name, columns in kept[case].pop(start).items():
                 source.parts.setdefault(name, []).append((columns, entry))
                 summary.add(case, name, columns)
+    spans = (versions.throughout(own["runs"], manifest["versions"]) for own in manifest["cases"])
+    manifest["played_with"] = versions.played_with(spans)
     return Results(manifest, source)
 
 
 def in_folder(dispatch: Dispatch, folder: Folder) -> Results:
     manifest = dispatch.manifest
-    if folder.is_whole and min(folder.stored) == dispatch.plan.runs:
-        folder.tidy(folder.stored)
-        return results_in(folder.path, manifest)
-    pieces = folder.begin()
-    summary = Summary(manifest)
-    with TableWriter(folder.new_tables, manifest) as writer:
-        _write_cases(dispatch, folder, pieces, writer, summary)
-        for name, table in summary.tables().items():
-            writer.write(name, table)
-    _write_derived_tables(folder, manifest)
-    folder.finish()
-    return results_in(folder.path, manifest)
+    with views_of(folder.path) as views:
+        if folder.damaged or min(folder.stored) < dispatch.plan.runs:
+            pieces, summary = folder.begin(), Summary(manifest)
+            with TableWriter(folder.new_tables, views.drafts, manifest) as writer:
+                _write_cases(dispatch, folder, pieces, writer, summary)
+                for name, table in summary.tables().items():
+                    writer.write(name, table)
+            folder.finish()
+        else:
+            manifest = manifest | {"versions": folder.versions}
+        manifest["played_with"] = versions.played_with(folder.spans)
+        results = results_in(folder.path, manifest, folder.files)
+        csv_views.refresh(views, folder, results)
+    folder.tidy()
+    return results
 
 
 def _write_cases(
@@ -86,37 +90,43 @@ def _write_cases(
     entries, runs = dispatch.manifest["cases"], dispatch.plan.runs
     lacking = (range(stored, runs) for stored in folder.stored)
     missing = [_gaps(wanted, pieces.get(case, [])) for case, wanted in enumerate(lacking)]
-    names = (*CSV_TABLES, *PARQUET_TABLES) if any(folder.stored) else ()
-    old = {name: Cursor(parts(folder.path, list(entries[0]["labels"]), name)) for name in names}
+    old: dict[str, Cursor] = {}
 
     def keep(piece: Piece, content: bytes) -> None:
-        folder.keep(piece, content)
+        folder.pieces.keep(piece.case.number, piece.runs, content)
         pieces.setdefault(piece.case.number, []).append(piece.runs)
 
-    def rows_of(case: int) -> Rows:
+    def rows(case: int) -> Rows:
         entry, first = entries[case], folder.stored[case]
-        for name, cursor in old.items():
+        for name, cursor in old.items() if first else ():
             yield from ((name, frame, frame) for frame in cursor.take(case, first))
         entry["runs"] = first if "error" in entry else runs
         for held in sorted(pieces.pop(case, []), key=lambda held: held.start):
             if wanted := range(max(held.start, first), min(held.stop, entry["runs"])):
-                for name, columns in _read(folder, case, held, wanted).items():
+                tables, played_with = decoded(folder.pieces.read(case, held))
+                versions.extend(folder.spans[case], wanted, played_with)
+                tables = tables if wanted == held else _only(tables, wanted)
+                for name, columns in _uniform(tables, dispatch, case).items():
                     yield name, frame_of(name, columns, entry), columns
                 first = wanted.stop
 
-    with closing(dispatch.cases(missing, keep, as_bytes=True)) as cases:
-        for case in cases:
-            for name, frame, columns in rows_of(case):
+    with ExitStack() as stack:  # Windows cannot replace a table while we have it open
+        for name in PLAYED_TABLES if any(folder.stored) else ():
+            groups = stack.enter_context(folder.groups(file_of(name)))
+            old[name] = Cursor(parts(groups, only_sound=file_of(name) in folder.damaged))
+        for case in stack.enter_context(closing(dispatch.cases(missing, keep, as_bytes=True))):
+            for name, frame, columns in rows(case):
                 writer.write(name, frame)
                 summary.add(case, name, columns)
 
 
-def _write_derived_tables(folder: Folder, manifest: Manifest) -> None:
-    written = results_in(folder.new_tables, manifest)
-    for name in standings.TABLES if written.is_a_tournament else ():
-        write_csv(getattr(written, name), folder.new_tables / f"{name}.csv")
-    if written.missing:
-        write_csv(written.failures, folder.new_tables / FAILURES)
+def _uniform(tables: Tables, dispatch: Dispatch, case: int) -> Tables:
+    """Where the runs of any case can stop early, those of all have a `last_round`."""
+    runs = tables["runs"]
+    if "last_round" in runs or "last_round" not in dispatch.manifest["summarised"]:
+        return tables
+    last = np.full(len(runs["run"]), dispatch.plan.sizes[case].case.rounds)
+    return tables | {"runs": {"run": runs["run"], "last_round": last} | runs}
 
 
 def _gaps(wanted: range, held: list[range]) -> list[range]:
@@ -127,15 +137,8 @@ def _gaps(wanted: range, held: list[range]) -> list[range]:
     return [gap for gap in (*gaps, range(start, wanted.stop)) if gap]
 
 
-def _read(folder: Folder, case: int, held: range, wanted: range) -> Tables:
-    """The `wanted` runs of a stored piece."""
-    try:
-        tables = decoded(folder.piece(case, held))
-    except (OSError, ValueError) as error:
-        folder.discard(case, held)
-        problem = f"a stored piece of case {case} was damaged ({error}), and is dropped"
-        raise OSError(problem) from None
-    for name, columns in tables.items() if wanted != held else ():
+def _only(tables: Tables, wanted: range) -> Tables:
+    for name, columns in tables.items():
         kept = (columns["run"] >= wanted.start) & (columns["run"] < wanted.stop)
         tables[name] = {key: column[kept] for key, column in columns.items()}
     return tables

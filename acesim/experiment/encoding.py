@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from acesim.core.arrays import Array
 from acesim.experiment.pieces import Tables
+from acesim.experiment.versions import Versions, installed
 
 TEXT, LISTS = ("description",), ("probabilities", "action_values")
 
@@ -21,7 +22,9 @@ def encoded(tables: Tables) -> bytes:
 
     def described(key: str, column: Array) -> dict[str, Any]:
         if column.dtype != object:
-            parts.append(pa.compress(np.ascontiguousarray(column), "zstd", asbytes=True))
+            # As bytes, since times have no buffer of their own.
+            raw = np.ascontiguousarray(column).view(np.uint8)
+            parts.append(pa.compress(raw, "zstd", asbytes=True))
             return {"type": column.dtype.str, "bytes": column.nbytes, "packed": len(parts[-1])}
         if key in TEXT:
             return {"text": column.tolist()}
@@ -31,13 +34,14 @@ def encoded(tables: Tables) -> bytes:
         }
 
     layout = {name: {k: described(k, c) for k, c in own.items()} for name, own in tables.items()}
-    return b"".join([json.dumps(layout).encode(), b"\n", *parts])
+    # A cluster's workers may have other versions than the process that stores their pieces.
+    return b"".join([json.dumps([layout, installed()]).encode(), b"\n", *parts])
 
 
-def decoded(content: bytes) -> Tables:
-    """Raises OSError or ValueError if the content is damaged."""
+def decoded(content: bytes) -> tuple[Tables, Versions]:
+    """With the versions that played them."""
     start = content.index(b"\n") + 1
-    layout, source = json.loads(content[:start]), pa.BufferReader(content)
+    (layout, versions), source = json.loads(content[:start]), pa.BufferReader(content)
     source.seek(start)
 
     def read(column: dict[str, Any]) -> Array:
@@ -50,6 +54,5 @@ def decoded(content: bytes) -> Tables:
         edges = pairwise(np.cumsum([0, *column["lengths"]]).tolist())
         return np.fromiter((numbers[a:b] if b > a else None for a, b in edges), object)
 
-    return {
-        name: {key: read(column) for key, column in own.items()} for name, own in layout.items()
-    }
+    tables = {name: {key: read(c) for key, c in own.items()} for name, own in layout.items()}
+    return tables, versions

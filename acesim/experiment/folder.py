@@ -1,162 +1,141 @@
-"""A result folder while a job works in it: its lock, its pieces, and the change to new tables.
+"""A result folder while a job works in it: what it holds, and the change to new tables.
 
 Whatever stops a job, the folder says truly what it holds. A case's `runs` in the manifest are in
-the tables, old or new, and any others that are done are pieces under `.unfinished`.
+the tables whose checksums it has, and any others that are done are pieces under `.unfinished`.
+The manifest changes once the new tables are on the disk. They move after that, and a job that finds
+some still on their way moves them.
 """
 
-import json
-import os
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import warnings
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-import filelock
-
 from acesim.core.errors import InputError, listing
+from acesim.experiment import versions
 from acesim.experiment.manifest import FORMAT_VERSION, Manifest
-from acesim.experiment.pieces import Piece
-from acesim.experiment.spreadsheet import csv_parts
-
-MANIFEST, REPORT, CLAIMS, FAILURES = "manifest.json", "report.html", "claims.csv", "failures.csv"
-FIGURES, CAPTIONS = "figures", "captions.csv"
-UNFINISHED, LOCK = ".unfinished", ".lock"
-DRAWING = ".drawing"
-# These, and what a file manager leaves in any folder that it has shown, do not make it someone's.
-LITTER = (UNFINISHED, LOCK, ".DS_Store", "Thumbs.db", "desktop.ini")
+from acesim.experiment.storage import disk, parquet
+from acesim.experiment.storage.input_series import write_series
+from acesim.experiment.storage.layout import (
+    INPUT_SERIES,
+    LITTER,
+    MANIFEST,
+    NEW_TABLES,
+    PLAYED_TABLES,
+    UNFINISHED,
+    file_of,
+)
+from acesim.experiment.storage.piece_files import PieceFiles
+from acesim.experiment.storage.records import Record
+from acesim.experiment.store import read_manifest
+from acesim.experiment.tables import CASE
 
 
 def default_folder(manifest: Manifest) -> Path:
     return Path("results", f"{manifest['name']}-{manifest['hash'][:8]}")
 
 
-def read_manifest(folder: Path) -> Manifest | None:
-    try:
-        with (folder / MANIFEST).open(encoding="utf-8") as file:
-            manifest = json.load(file)
-    except (OSError, ValueError):
-        return None
-    return manifest if isinstance(manifest, dict) and "format_version" in manifest else None
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """The system holds the lock, and so frees it however the process ends."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(folder / LOCK).acquire(timeout=0)
-    except filelock.Timeout:
-        problem = "is in use by another acesim process; wait for it, or choose another folder"
-        raise InputError(problem, str(folder)) from None
-    except OSError as error:
-        raise InputError(f"cannot be written to: {error.strerror}", str(folder)) from None
-    with lock:
-        yield
-
-
-def remove_figures(folder: Path) -> None:
-    """Only those that the last report listed, so that a user's own files beside them stay."""
-    captions = folder / FIGURES / CAPTIONS
-    if captions.is_file():
-        listed = {
-            name
-            for part in csv_parts(captions, ["file", "title", "caption"])
-            for name in part["file"]
-        }
-        for path in list(captions.parent.iterdir()):
-            if path.stem in listed and path.suffix in (".svg", ".png"):
-                path.unlink()
-        captions.unlink()
-
-
-def _settle(new: Path, target: Path) -> None:
-    """Give a file its name only once it is on the disk, so that not even a power cut halves it."""
-    with new.open("rb+") as file:
-        os.fsync(file.fileno())
-    new.replace(target)
+def earlier_manifest(path: Path, manifest: Manifest) -> Manifest | None:
+    """None if the folder is new. One that holds anything but this scenario's results is refused."""
+    if path.exists() and not path.is_dir():
+        raise InputError("is a file; results need a folder", str(path))
+    old = read_manifest(path)
+    if old and (old.get("hash"), old["format_version"]) == (manifest["hash"], FORMAT_VERSION):
+        return old
+    if others := sorted(own.name for own in path.glob("*") if own.name not in LITTER):
+        what = f"other files ({listing(others)})"
+        what = "the results of another scenario, or of another version of it" if old else what
+        raise InputError(f"holds {what}; choose a new or empty folder", str(path))
+    return None
 
 
 class Folder:
-    """One job's view of its folder.
+    """One job's view of its folder, which must be locked. Making one checks every table.
 
     Attributes:
-        stored: how many runs of each case are in the tables.
-        is_whole: whether the tables are those that the manifest describes.
+        most_runs: that the folder has been given of any case.
+        stored: how many runs of each case are sound in all the tables.
+        spans: which versions played those.
+        files: the checksums of the tables.
+        damaged: the names of those that do not match them.
     """
 
     def __init__(self, path: Path, manifest: Manifest) -> None:
-        """One that holds anything but this scenario's results is refused."""
-        self.path, self._manifest = path, manifest
-        self._pieces, self.new_tables = path / UNFINISHED / "pieces", path / UNFINISHED / "tables"
-        if path.exists() and not path.is_dir():
-            raise InputError("is a file; results need a folder", str(path))
-        old = read_manifest(path)
-        self._is_new = old is None or (old.get("hash"), old["format_version"]) != (
-            manifest["hash"],
-            FORMAT_VERSION,
-        )
-        self.stored, self.is_whole = [0] * len(manifest["cases"]), False
-        if old is not None and not self._is_new:
-            self.stored, self.is_whole = [case["runs"] for case in old["cases"]], old["complete"]
-        elif others := sorted(own.name for own in path.glob("*") if own.name not in LITTER):
-            what = f"other files ({listing(others)})"
-            what = "the results of another scenario, or of another version of it" if old else what
-            raise InputError(f"holds {what}; choose a new or empty folder", str(path))
+        self.path, self._manifest, self._record = path, manifest, Record(path, MANIFEST)
+        self.pieces, self.new_tables = PieceFiles(path, manifest["hash"]), path / NEW_TABLES
+        old, count = earlier_manifest(path, manifest), len(manifest["cases"])
+        self._is_new = old is None
+        if old is None:
+            old = {"cases": [{"runs": 0}] * count, "files": {}, "played_with": [], "versions": {}}
+        else:
+            self._record.mend()
+        self.stored: list[int] = [case["runs"] for case in old["cases"]]
+        self.files: dict[str, parquet.Checksums] = old["files"]
+        self.most_runs, self.versions = max(self.stored), old["versions"]
+        self.spans = versions.spans_of(old["played_with"], count)
+        self._move([name for name in self.files if self._is_sound(self.new_tables / name)])
+        self.damaged = [name for name in self.files if not self._is_sound(path / name)]
+        self._lost = {name: self._cases_lost(name) for name in self.damaged}
+        for case in set[int]().union(*self._lost.values()):
+            self.stored[case], self.spans[case] = 0, []
+
+    def _is_sound(self, path: Path) -> bool:
+        return path.name in self.files and parquet.is_sound(path, self.files[path.name])
+
+    def groups(self, name: str) -> AbstractContextManager[parquet.Groups]:
+        return parquet.groups_of(self.path, name, self.files[name])
+
+    def _cases_lost(self, name: str) -> set[int]:
+        if name not in map(file_of, PLAYED_TABLES):
+            return set()
+        try:
+            with self.groups(name) as groups:
+                lost = (group for group in groups.numbers if not groups.is_sound(group))
+                return {case for group in lost for case in groups.span(group, CASE)}
+        except disk.DamageError:
+            return set(range(len(self.stored)))
 
     def begin(self) -> dict[int, list[range]]:
         """Returns the pieces that earlier jobs have left, by case."""
-        shutil.rmtree(
-            self.path / UNFINISHED if self._is_new else self.new_tables, ignore_errors=True
-        )
-        self._pieces.mkdir(parents=True, exist_ok=True)
-        self.new_tables.mkdir()
+        for name, lost in self._lost.items():
+            path, count = self.path / name, f"{len(lost):,} of {len(self.stored):,} case(s)"
+            cure = f"so {count} are played again" if lost else "and is written again"
+            warnings.warn(f"{path} {disk.fault_of(path)}, {cure}.", stacklevel=2)
         if self._is_new:
+            disk.emptied(self.path / UNFINISHED)
             self._write_manifest(self.stored, complete=False)
-        found: dict[int, list[range]] = {}
-        for file in self._pieces.glob("*.zst"):
-            case, start, stop = map(int, file.stem.split("-"))
-            found.setdefault(case, []).append(range(start, stop))
-        return found
-
-    def _file(self, case: int, runs: range) -> Path:
-        return self._pieces / f"{case}-{runs.start}-{runs.stop}.zst"
-
-    def keep(self, piece: Piece, content: bytes) -> None:
-        (new := self._pieces / "new").write_bytes(content)
-        _settle(new, self._file(piece.case.number, piece.runs))
-
-    def piece(self, case: int, runs: range) -> bytes:
-        return self._file(case, runs).read_bytes()
-
-    def discard(self, case: int, runs: range) -> None:
-        self._file(case, runs).unlink()
+        disk.emptied(self.new_tables)
+        return self.pieces.begin()
 
     def _write_manifest(self, runs: list[int], complete: bool) -> None:
-        cases = [
-            case | {"runs": own} for case, own in zip(self._manifest["cases"], runs, strict=True)
-        ]
-        with (new := self.path / UNFINISHED / MANIFEST).open("w", encoding="utf-8") as file:
-            json.dump(
-                self._manifest | {"complete": complete, "cases": cases}, file, indent=1, default=str
-            )
-        _settle(new, self.path / MANIFEST)
+        manifest = self._manifest
+        cases = [case | {"runs": own} for case, own in zip(manifest["cases"], runs, strict=True)]
+        stored = {"series": list(manifest["series"]), "cases": cases, "files": self.files}
+        played = {"played_with": versions.played_with(self.spans), "complete": complete}
+        self._record.write(manifest | stored | played)
 
     def finish(self) -> None:
-        """Put the new tables in place of the old, and drop the pieces that they hold."""
-        runs = [case["runs"] for case in self._manifest["cases"]]
-        self._write_manifest(self.stored, complete=False)
-        for outdated in (REPORT, CLAIMS, FAILURES):
-            (self.path / outdated).unlink(missing_ok=True)
-        remove_figures(self.path)
-        for table in list(self.new_tables.iterdir()):
-            _settle(table, self.path / table.name)
-        self._write_manifest(runs, complete=True)
-        self.tidy(runs)
+        """Put the new tables in place of the old."""
+        series = self._manifest["series"]
+        if series and (INPUT_SERIES not in self.files or INPUT_SERIES in self.damaged):
+            write_series(series.values(), self.new_tables)
+        new = {own.name: parquet.checksums_of(own) for own in sorted(self.new_tables.iterdir())}
+        for name in new:
+            disk.sync(self.new_tables / name)
+            # Checked again, since a job may take days.
+            if not self._is_sound(self.path / name) and (kept := disk.set_aside(self.path / name)):
+                warnings.warn(f"{self.path / name} is replaced. {kept}", stacklevel=2)
+        for own in (self.new_tables, self.new_tables.parent):
+            disk.sync_folder(own)
+        self.files = dict(sorted((self.files | new).items()))
+        self.stored = [case["runs"] for case in self._manifest["cases"]]
+        self._write_manifest(self.stored, complete=True)
+        self._move(list(new))
 
-    def tidy(self, runs: list[int]) -> None:
-        for file in list(self._pieces.glob("*.zst")):
-            case, _, stop = map(int, file.stem.split("-"))
-            if stop <= runs[case]:
-                file.unlink()
-        if not any(self._pieces.glob("*.zst")):
-            shutil.rmtree(self.path / UNFINISHED, ignore_errors=True)
+    def _move(self, names: list[str]) -> None:
+        for name in names:
+            disk.settle(self.new_tables / name, self.path / name)
+
+    def tidy(self) -> None:
+        """Drop the pieces that the tables hold, once a power cut cannot take those back."""
+        disk.sync_folder(self.path)
+        self.pieces.drop(self.stored)

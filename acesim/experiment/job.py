@@ -1,16 +1,18 @@
 """Runs a scenario, into memory or into a folder."""
 
 import os
+import warnings
 from concurrent.futures import Executor
 from pathlib import Path
 
 from acesim.experiment.assembly import in_folder, in_memory
 from acesim.experiment.dispatch import Dispatch
-from acesim.experiment.folder import Folder, locked
+from acesim.experiment.folder import Folder, earlier_manifest
 from acesim.experiment.manifest import survey
 from acesim.experiment.processes import cores, within_the_limit
 from acesim.experiment.progress import Progress, ProgressLines
 from acesim.experiment.results import Results
+from acesim.experiment.storage.disk import fault_of, locked
 from acesim.scenario.scenario import Scenario
 
 
@@ -46,9 +48,12 @@ class Job:
         return results
 
     def _stored(self, dispatch: Dispatch, path: Path) -> Results:
-        Folder(path, self.manifest)  # refuses another's folder before the lock touches it
+        earlier_manifest(path, self.manifest)  # refuses another's folder before the lock touches it
         with locked(path):
             folder = Folder(path, self.manifest)
-            if max(folder.stored) > self.plan.runs:
-                return in_memory(dispatch)
-            return in_folder(dispatch, folder)
+            if folder.most_runs <= self.plan.runs:
+                return in_folder(dispatch, folder)
+        for file in (path / name for name in folder.damaged):
+            advice = f"ask for the folder's {folder.most_runs:,} runs, which mends it"
+            warnings.warn(f"{file} {fault_of(file)}; {advice}.", stacklevel=2)
+        return in_memory(dispatch)

@@ -2,10 +2,7 @@
 
 import hashlib
 import json
-import platform
 from dataclasses import asdict
-from functools import cache
-from importlib import metadata
 from typing import Any
 
 import numpy as np
@@ -21,10 +18,10 @@ from acesim.core.version import __version__
 from acesim.experiment.documents import without_series
 from acesim.experiment.own_code import own_source
 from acesim.experiment.plan import CaseSize, Plan
+from acesim.experiment.versions import installed
 from acesim.scenario.scenario import Scenario
 
-FORMAT_VERSION = 1
-PACKAGES = ("numpy", "numba", "scipy", "pandas", "pyarrow", "mesa")
+FORMAT_VERSION = 2
 
 Manifest = dict[str, Any]
 
@@ -67,7 +64,8 @@ def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
         "verdict_measure": scenario.verdict_measure,
         "runs": scenario.runs,
         "seed": scenario.cases[0].seed,
-        "versions": dict(_versions()),
+        "versions": dict(installed()),
+        "played_with": [],
         "scenario": scenario.document,
         "overrides": scenario.overrides,
         "axes": scenario.axes,
@@ -153,9 +151,3 @@ def _of_runs(batch: Batch) -> list[Measure]:
         *(stability.MEASURES if case.stop_when_stable else ()),
         *(greedy_play.measures_of(batch.market) if case.greedy_play else ()),
     ]
-
-
-@cache
-def _versions() -> dict[str, str]:
-    own = {"acesim": __version__, "python": platform.python_version()}
-    return own | {package: metadata.version(package) for package in PACKAGES}

@@ -19,7 +19,6 @@ from acesim.experiment.frames import case_table, with_labels
 from acesim.experiment.manifest import Manifest
 from acesim.experiment.sensitivity import sensitivity
 from acesim.experiment.standings import standings
-from acesim.experiment.summary import unknown_endings
 from acesim.experiment.verdicts import verdicts
 from acesim.experiment.wording import figure, summed_up
 from acesim.plots.run import RunView, of_measure
@@ -86,9 +85,7 @@ class Results:
     @cached_property
     def endings(self) -> pd.DataFrame:
         """A row for each case: its `ending`, the `gain` still open to a `learner`, and `advice`."""
-        is_kept = self.manifest["versions"]["acesim"] != "0.1.0"
-        table = self._source("endings", None, None) if is_kept else unknown_endings(self.manifest)
-        return with_labels(table, self.cases)
+        return with_labels(self._source("endings", None, None), self.cases)
 
     @cached_property
     def gains(self) -> pd.DataFrame:

@@ -15,10 +15,11 @@ from acesim.core.errors import ContractError, InputError, listing
 from acesim.core.measures import Measure
 from acesim.experiment.comparison import Pairing, differences, pairing, usual_measure
 from acesim.experiment.endings.labels import DRIFTING
-from acesim.experiment.folder import LITTER
 from acesim.experiment.job import Job
 from acesim.experiment.results import Results
 from acesim.experiment.spreadsheet import csv_text
+from acesim.experiment.storage.layout import LITTER
+from acesim.experiment.storage.views import publish_texts
 from acesim.experiment.verdicts import value_in_words
 from acesim.judging.trials import MOST_DOUBLINGS, Trial, lengthened, trials_of
 from acesim.judging.verdict import lowered, verdict_of
@@ -132,8 +133,10 @@ class Judge:
             self._refuse_anothers_folder(out)
         trials, rows = list(self._trials), dict[Any, dict[str, Any]]()
         new, job, left = trials, self._first_job, self._budget
+        played_with: list[dict[str, Any]] = []
         while new:
             results = play(job, out and out / PLAYED / _name(job))
+            played_with += results.manifest["played_with"]
             rows |= zip((trial.played for trial in new), self._rows(results, new), strict=True)
             drifting = {played for played, row in rows.items() if row["ending"] == DRIFTING}
             trials, spent = lengthened(trials, drifting, rows.keys(), left // self.runs)
@@ -151,7 +154,7 @@ class Judge:
         notes = [f"{self.plan} {words}", *self._notes]
         judgement = Judgement(*found, table, notes, self._measure, self._compared, out)
         if out is not None:
-            self._store(judgement, out)
+            self._store(judgement, out, played_with)
         return judgement
 
     def _refuse_anothers_folder(self, folder: Path) -> None:
@@ -176,14 +179,14 @@ class Judge:
             for trial, row in zip(trials, found.to_dict("records"), strict=True)
         ]
 
-    def _store(self, judgement: Judgement, out: Path) -> None:
+    def _store(self, judgement: Judgement, out: Path, played_with: list[dict[str, Any]]) -> None:
         from acesim.judging.page import write_page  # Matplotlib is slow to import
 
         verdict = {key: getattr(judgement, key) for key in ("verdict", "depends_on", "sentence")}
         verdict |= {"by": self._by, "measure": self._measure.name, "notes": judgement.notes}
-        (out / VERDICT).write_text(json.dumps(verdict, indent=1), encoding="utf-8")
-        (out / TABLE).write_text(csv_text(judgement.table), encoding="utf-8", newline="")
-        write_page(judgement, self._first_job.manifest, out)
+        texts = {VERDICT: json.dumps(verdict, indent=1), TABLE: csv_text(judgement.table)}
+        publish_texts(out, "judgement", texts)
+        write_page(judgement, self._first_job.manifest | {"played_with": played_with}, out)
 
 
 def _name(job: Job) -> str:

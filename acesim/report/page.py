@@ -2,9 +2,7 @@
 
 import base64
 import json
-import shutil
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,9 +10,12 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from acesim.experiment.folder import CAPTIONS, DRAWING, FIGURES, REPORT, locked, remove_figures
+from acesim.experiment import versions
 from acesim.experiment.results import Results
 from acesim.experiment.spreadsheet import write_csv
+from acesim.experiment.storage.disk import locked
+from acesim.experiment.storage.layout import CAPTIONS, FIGURES, REPORT
+from acesim.experiment.storage.views import edition_of, views_of
 from acesim.report import figures
 from acesim.report.comparison import usual_comparison
 from acesim.report.endings import ending_section
@@ -37,6 +38,7 @@ TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+TEMPLATES.filters["versions"] = versions.in_words
 
 
 class Gallery:
@@ -61,27 +63,23 @@ def write_page(
 ) -> None:
     """Into the results' folder. A study gives its `sections`, and the `cases` worth drawing."""
     assert results.folder is not None
-    publish(results.folder, partial(_page, results, sections, cases))
+    publish(results.folder, partial(_page, results, sections, cases), edition_of(results.manifest))
 
 
-def publish(folder: Path, render: Callable[[Gallery], str]) -> None:
+def publish(folder: Path, render: Callable[[Gallery], str], edition: str = "") -> None:
     """Write the page that `render` gives, and its figures."""
     # An earlier report stays whole until every new figure is drawn.
-    with locked(folder), ExitStack() as cleanup:
-        staging = folder / DRAWING
-        shutil.rmtree(staging, ignore_errors=True)  # left by a job that was killed
-        staging.mkdir()
-        cleanup.callback(shutil.rmtree, staging, ignore_errors=True)
-        gallery = Gallery(staging)
+    with locked(folder), views_of(folder, edition) as views:
+        gallery = Gallery(views.drafts / FIGURES)
+        gallery.folder.mkdir()
         page = render(gallery)
         captions = pd.DataFrame(gallery.saved, columns=["file", "title", "caption"])
         write_csv(captions, gallery.folder / CAPTIONS)
-        remove_figures(folder)
-        (folder / FIGURES).mkdir(exist_ok=True)
-        for file in list(gallery.folder.iterdir()):
-            file.replace(folder / FIGURES / file.name)
-        (staging / REPORT).write_text(page, encoding="utf-8")
-        (staging / REPORT).replace(folder / REPORT)
+        names = [f"{FIGURES}/{file.name}" for file in sorted(gallery.folder.iterdir())]
+        for name, place in views.publish(FIGURES, names).items():
+            page = page if place == name else page.replace(f'href="{name}"', f'href="{place}"')
+        (views.drafts / REPORT).write_text(page, encoding="utf-8")
+        views.publish(REPORT, [REPORT])
 
 
 def _page(

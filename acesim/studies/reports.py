@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 
 from acesim.core.errors import InputError
-from acesim.experiment.folder import CLAIMS, REPORT
 from acesim.experiment.results import Results
+from acesim.experiment.storage.layout import CLAIMS, REPORT
+from acesim.experiment.storage.views import edition_of, listed, path_of
 from acesim.experiment.store import open_results
 from acesim.report.page import write_page
 from acesim.studies import STUDIES, find_study
@@ -22,10 +23,16 @@ def write_report(
     folder, name = results.folder, results.manifest["name"]
     if folder is None:
         raise InputError("these results are only in memory; run the scenario with out=FOLDER")
-    if name in STUDIES and (folder / CLAIMS).is_file():
+    if name in STUDIES and _has_claims(folder, results):
         find_study(name, against).conclude(results)
     elif against is not None:
         raise InputError("holds no study, so there are no figures to compare", str(folder))
     else:
         write_page(results)
-    return folder / REPORT
+    return path_of(folder, REPORT)
+
+
+def _has_claims(folder: Path, results: Results) -> bool:
+    if results.manifest["format_version"] == 1:  # it has no list of views
+        return (folder / CLAIMS).is_file()
+    return (CLAIMS, edition_of(results.manifest)) in {(v.name, v.edition) for v in listed(folder)}

@@ -9,9 +9,10 @@ from typing import Any, ClassVar, NamedTuple
 import pandas as pd
 
 from acesim.core.errors import ContractError, InputError
-from acesim.experiment.folder import CLAIMS
 from acesim.experiment.results import Results
-from acesim.experiment.spreadsheet import write_csv
+from acesim.experiment.spreadsheet import csv_text
+from acesim.experiment.storage.layout import CLAIMS
+from acesim.experiment.storage.views import edition_of, publish_texts
 from acesim.report.text import Section, TextTable
 from acesim.scenario.files import load
 from acesim.scenario.scenario import Scenario
@@ -66,8 +67,8 @@ class Reproduction:
         if folder is not None:
             from acesim.report.page import write_page  # Matplotlib is slow to import
 
-            (folder / CLAIMS).unlink(missing_ok=True)
-            write_csv(self.claims, folder / CLAIMS)
+            edition = edition_of(self.results.manifest)
+            publish_texts(folder, CLAIMS, {CLAIMS: csv_text(self.claims)}, edition)
             sections = [self.verdict, *self.sections]
             write_page(self.results, sections, self.cases_drawn)
 

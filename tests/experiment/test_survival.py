@@ -17,8 +17,9 @@ import pytest
 from support import ROOT, electricity, refusal, write
 
 import acesim
-from acesim.experiment import folder, summary, workers
+from acesim.experiment import store, summary, workers
 from acesim.experiment.job import Job
+from acesim.experiment.storage.piece_files import PieceFiles
 from acesim.scenario.plugins import load_plugin_file
 
 TABLES = ("summary", "runs", "traders", "series", "trader_series", "learned")
@@ -135,11 +136,13 @@ def test_a_sweep_killed_at_20_points_goes_on_to_the_tables_of_an_unbroken_run():
             assert ask(name, point) == -signal.SIGKILL
             if (
                 Path(name, "manifest.json").exists()
-                and not folder.read_manifest(Path(name))["complete"]
+                and not store.read_manifest(Path(name))["complete"]
             ):
                 unfinished += "is unfinished" in refusal(acesim.open_results, name)
             (job := Job(scenario)).run(name)
             assert_same(acesim.open_results(name), unbroken)
+            assert len(pd.read_csv(f"{name}/runs.csv")) == 4 * 7
+            assert not [*Path(name).glob("*.changed.*"), *Path(name).glob("*.acesim.*")]
             reused.add(job.rounds_reused)
     assert unfinished
     assert len(reused) > 4
@@ -156,24 +159,23 @@ def test_more_runs_play_only_the_new_ones(monkeypatch):
 
 
 def test_a_full_disk_loses_nothing_and_pieces_are_never_mixed_or_trusted_when_damaged(monkeypatch):
-    keep, scenario = folder.Folder.keep, electricity(runs=6, **SWEEP)
+    keep, scenario = PieceFiles.keep, electricity(runs=6, **SWEEP)
 
-    def fill_up(self, piece, content):
-        if piece.case.number == 2:
+    def fill_up(self, case, runs, content):
+        if case == 2:
             raise OSError(errno.ENOSPC, "No space left on device")
-        keep(self, piece, content)
+        keep(self, case, runs, content)
 
     with monkeypatch.context() as patch:
-        patch.setattr(folder.Folder, "keep", fill_up)
+        patch.setattr(PieceFiles, "keep", fill_up)
         with pytest.raises(OSError, match="No space"):
             acesim.run(scenario, out="out")
     assert "another scenario" in refusal(acesim.run, scenario.updated({"seed": 9}), out="out")
     piece = Path("out/.unfinished/pieces/1-0-6.zst")
     piece.write_bytes(piece.read_bytes()[:500])
     fewer = scenario.updated({"runs": 4})
-    with pytest.raises(OSError, match="case 1 was damaged"):
-        acesim.run(fewer, out="out")
-    (job := Job(fewer)).run("out")
+    with pytest.warns(UserWarning, match="1-0-6.zst is damaged, and is played again"):
+        (job := Job(fewer)).run("out")
     assert 0 < job.rounds_reused < job.plan.rounds
     assert_same(acesim.run(scenario, out="out", report=False), acesim.run(scenario))
 
