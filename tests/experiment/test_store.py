@@ -60,7 +60,7 @@ def test_no_cell_is_a_formula_in_a_spreadsheet():
 def test_a_value_that_does_not_exist_is_stored_as_missing():
     acesim.run(auction([(1, 30)], [(1, 20)], rounds=2), out="out")
     assert pq.read_table("out/series.parquet")["price"].null_count == 2
-    assert Path("out/runs.csv").read_text().splitlines()[1].startswith("0,0,,0.0,,")
+    assert Path("out/runs.csv").read_text().splitlines()[1].startswith("0,0,,,0.0,,")
 
 
 def test_fewer_runs_delete_nothing_and_more_runs_extend():
