@@ -96,7 +96,11 @@ class Stage(mesa.Model):  # type: ignore[misc]
         first, references = self.models[0], self.traces[0].references
         case, headlines = first.batch.case, [m for m in first.market.measures if m.headline]
         shown = headlines[:MOST_COLUMNS]
-        header = [f"Round {self.round:,}", *(m.in_units(case.unit_names).label for m in shown)]
+        when = f", {first.date:%Y-%m-%d %H:%M}" if first.date and self.round else ""
+        header = [
+            f"Round {self.round:,}{when}",
+            *(m.in_units(case.unit_names).label for m in shown),
+        ]
         rows = []
         for name, model in zip(self.names, self.models, strict=True):
             values = [model.measures[measure.name] for measure in shown]

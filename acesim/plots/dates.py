@@ -31,9 +31,10 @@ def date_axis(ax: Axes, calendar: Calendar, last: int) -> str:
         numbers = np.arange(1, passes + 1, -(-passes // MOST_TICKS))
         ax.set_xticks((numbers - 1) * period + 1, map(str, numbers))
         return f"Pass through {span}"
-    locator = AutoDateLocator(minticks=2, maxticks=MOST_TICKS // passes + 1)
-    ticks = locator.tick_values(*num2date(date2num([first, final])))
-    ticks = ticks[(ticks >= date2num(first)) & (ticks <= date2num(final))]
+    locator = AutoDateLocator(minticks=4)
+    ticks = locator.tick_values(*num2date(date2num([first, clock[-1]])))
+    ticks = ticks[(ticks >= date2num(first)) & (ticks <= date2num(clock[-2]))]
+    ticks = ticks if len(ticks) else date2num([first])
     ticks = ticks[:: max(1, -(-len(ticks) * passes // MOST_TICKS))]
     formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
     at_zero = ["", "%b", "%d %b", "%d %b", "%H:%M", "%H:%M"]

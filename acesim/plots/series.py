@@ -145,7 +145,7 @@ def finish_over_time(
     are_means = bool(averaged and steps - {1})
     if calendar and calendar.start is not None:
         words = date_axis(ax, calendar, max(own.max(initial=1) for own in rounds))
-        finish(ax, words + f"; means of {each}" * are_means, y_label, entries, title)
+        finish(ax, words + f"; means of {each} rounds" * are_means, y_label, entries, title)
         return
     finish(ax, "Round" + f" (means of {each})" * are_means, y_label, entries, title)
     ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))

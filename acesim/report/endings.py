@@ -3,7 +3,7 @@
 from typing import Any
 
 from acesim.core.errors import listing
-from acesim.core.measures import INCOME, UnitNames
+from acesim.core.measures import INCOME
 from acesim.experiment.endings.labels import EQUILIBRIUM, MEANINGS, NO_LEARNERS, UNKNOWN
 from acesim.experiment.results import Results
 from acesim.experiment.wording import rounded
@@ -38,8 +38,7 @@ def ending_section(results: Results) -> Section | None:
 
 
 def _left(results: Results, row: dict[str, Any]) -> str:
-    document = results.manifest["cases"][row["case"]]["scenario"]
-    unit = UnitNames(document["currency"], document["quantity_unit"]).filled(INCOME)
+    unit = results.unit_names(row["case"]).filled(INCOME)
     found = []
     if row["relative_gain"] >= 0.005:
         share = f"{row['relative_gain']:.0%} of what is at stake for it"

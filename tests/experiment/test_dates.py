@@ -1,13 +1,21 @@
 """Results, plots and events with dates, and totals over the period."""
 
+import itertools
+import re
 from datetime import date, datetime, timedelta
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
+from matplotlib.figure import Figure
 from support import auction, refusal, write
 
 import acesim
+from acesim.app.setup import Setup, scenario_file
+from acesim.app.stage import Stage
+from acesim.core.calendar import Calendar, step_of
 from acesim.judging.variations import twice_as_long
+from acesim.plots.dates import date_axis
 
 FIRST = datetime(2024, 7, 1, tzinfo=ZoneInfo("Europe/Berlin"))
 TIMES = [FIRST + timedelta(minutes=15 * place) for place in range(8)]
@@ -34,6 +42,13 @@ def test_totals_are_energy_and_money_over_the_measured_pass():
     assert results.references("total_volume") == {"Competitive": 200}
     units = [results.run_measures[name].unit for name in ("total_volume", "consumer_cost", "price")]
     assert units == ["MWh", "€ per hour", "€ per MWh"]
+
+
+def test_the_report_gives_a_gain_in_the_same_unit_as_a_profit():
+    acesim.run(quarter_hours(**{"sellers.rule": "roth-erev", "runs": 9}, currency="€"), out="out")
+    page = Path("out/report.html").read_text(encoding="utf-8")
+    assert re.search(r"could gain [\d,.]+ € per hour", page)
+    assert "per round" not in page
 
 
 def test_a_good_that_is_no_energy_is_counted_by_the_round():
@@ -74,11 +89,32 @@ def test_mesa_has_the_time_of_each_round():
     assert model.datacollector.get_model_vars_dataframe()["time"].tolist() == TIMES[:3]
 
 
+def test_the_app_shows_times_and_its_scenario_plays_again():
+    outage = {"time": TIMES[2], "sellers.cheap.capacity.scale": 0.5}
+    stage = Stage({"spec": Setup.of(quarter_hours(events=[outage])).scenario()})
+    for _ in range(3):
+        stage.step()
+    stage.draw()
+    assert "0,0,3,2024-07-01 00:30:00+02:00,30" in stage.series_file()
+    again = acesim.run(write("saved.toml", scenario_file(stage.spec, 3))).series
+    assert (again["time"].tolist(), again["price"].tolist()) == (TIMES[:3], [10, 10, 30])
+
+
 def test_a_plot_over_time_has_dates():
     ax = acesim.run(quarter_hours(passes=1)).plot("price")
     ticks = {label.get_text(): label.get_position()[0] for label in ax.get_xticklabels()}
     assert ticks["01:00"] == pytest.approx(5)
     assert ax.get_xlabel() == "1 Jul 2024 (Europe/Berlin)"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("step", ["1s", "15min", "1h", "1d", "1 month"])
+def test_any_period_gets_a_few_ticks(step):
+    for rounds, passes in itertools.product([1, 2, 3, 5, 11, 24, 100, 400, 2000], [1, 2, 9]):
+        ax = Figure().subplots()
+        date_axis(ax, Calendar(step_of(step), 0, "Europe/Berlin", rounds), rounds * passes)
+        assert 1 <= len(ax.get_xticks()) <= 8
+        assert 1 <= min(ax.get_xticks()) <= max(ax.get_xticks()) <= rounds * passes
 
 
 def test_an_event_at_a_time_comes_in_every_pass():
