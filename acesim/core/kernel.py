@@ -1,7 +1,12 @@
 """Compiles the hot loops with Numba, and says so when that makes the user wait."""
 
+import os
 import sys
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,7 +22,7 @@ def kernel(function: Function) -> Function:
     run depend on its place in the batch. Numba's cache watches only the file that defines a
     kernel, so a kernel must not call a kernel, or read a constant, from another file.
     """
-    return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+    return _compiled(function)
 
 
 def inner_kernel(function: Function) -> Function:
@@ -25,20 +30,53 @@ def inner_kernel(function: Function) -> Function:
 
     In a short kernel that is called for each run, the counting takes longer than the work.
     """
-    options = {"cache": True, "error_model": "numpy", "_nrt": False, "forceinline": True}
-    return cast(Function, numba.njit(**options)(function))
+    return _compiled(function, _nrt=False, forceinline=True)
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    """Numba keeps its cache beside the source or in the home folder. Both may be read-only."""
+    compiled = numba.njit(error_model="numpy", **options)(function)
+    if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
+        try:
+            compiled.enable_caching()
+        except RuntimeError:
+            _cache_in_a_spare_folder(compiled)
+    return cast(Function, compiled)
+
+
+def _cache_in_a_spare_folder(compiled: Any) -> None:
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _spare_folder()
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        _CompileNotice.sequel = "set NUMBA_CACHE_DIR to a writable folder to keep them"
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+@cache
+def _spare_folder() -> str:
+    """Among the temporary files, if only this user can write to it: what it holds is run."""
+    user = os.getuid() if hasattr(os, "getuid") else 0  # on Windows each has their own already
+    with suppress(OSError):
+        folder = Path(tempfile.gettempdir(), f"acesim-kernels-{user}")
+        folder.mkdir(mode=0o700, exist_ok=True)
+        found = folder.lstat()
+        if os.name == "nt" or (found.st_uid == user and not found.st_mode & 0o022):
+            return str(folder)
+    return ""
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Numba raises this event only when its cache misses."""
 
-    given = False
+    given, sequel = False, "later runs reuse them"
 
     def on_start(self, compilation: Any) -> None:
         module = compilation.data["dispatcher"].py_func.__module__ or ""
         if not self.given and module.startswith("acesim."):
             self.given = True
-            print("acesim is compiling its kernels; later runs reuse them.", file=sys.stderr)
+            print(f"acesim is compiling its kernels; {self.sequel}.", file=sys.stderr)
 
     def on_end(self, compilation: Any) -> None:
         pass
