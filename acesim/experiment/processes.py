@@ -2,11 +2,12 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from acesim.core import limits
 from acesim.core.errors import InputError
@@ -24,13 +25,24 @@ def within_the_limit(workers: int) -> int:
     return workers
 
 
+def _wait_for_the_end_of(parent: int) -> None:
+    if sys.platform == "win32":  # where an orphan keeps its parent's id
+        import _winapi
+
+        with suppress(OSError):  # it has ended already
+            handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent)
+            _winapi.WaitForSingleObject(handle, _winapi.INFINITE)
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+
+
 def _follow(parent: int) -> None:
     """A worker leaves Ctrl-C to its parent, and does not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        _wait_for_the_end_of(parent)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
