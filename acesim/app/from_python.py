@@ -1,13 +1,10 @@
 """`acesim.viz`. The server has a process of its own, since Solara would take over a notebook's."""
 
-import pickle
 import socket
 from contextlib import suppress
 
-import cloudpickle
-
 from acesim.app import launch, server
-from acesim.experiment.own_code import sent_by_value
+from acesim.experiment.own_code.sending import Packer, Unpacked
 from acesim.experiment.processes import processes
 from acesim.scenario.catalog import MARKETS, RULES
 from acesim.scenario.files import ScenarioLike, as_scenario
@@ -22,15 +19,14 @@ def viz(
     """
     opening = launch.Opening(as_scenario(scenario or launch.NPT), side_by_side=scenario is None)
     own = [kind for kind in (*MARKETS.members(), *RULES.members()) if not kind.is_built_in()]
-    with sent_by_value(own):
-        sent = cloudpickle.dumps((opening, own))
+    sent = Packer(own).pack((opening, own))
     with server.listen(port) as listener, processes(1) as process, suppress(KeyboardInterrupt):
         print(f"acesim is at {server.url_of(listener)}  (interrupt to stop it)", flush=True)
         process.submit(_serve, sent, listener, open_browser).result()
 
 
 def _serve(sent: bytes, listener: socket.socket, open_browser: bool) -> None:
-    launch.OPENING, own = pickle.loads(sent)
-    for kind in own:  # a class that comes by value does not register itself
-        kind.registry.add(kind.name, kind)
-    server.serve(listener, open_browser)
+    with Unpacked(sent) as (launch.OPENING, own):
+        for kind in own:  # a class that comes by value does not register itself
+            kind.registry.add(kind.name, kind)
+        server.serve(listener, open_browser)

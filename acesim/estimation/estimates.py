@@ -1,14 +1,12 @@
 """Estimates one rule, or several side by side on worker processes."""
 
 import math
-import pickle
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import as_completed
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import cloudpickle
 import numpy as np
 
 from acesim.core.arrays import Floats
@@ -19,7 +17,7 @@ from acesim.estimation.intervals import intervals
 from acesim.estimation.likelihood import LEAST_CHANCE, Replay
 from acesim.estimation.search import Surface
 from acesim.estimation.space import Space
-from acesim.experiment.own_code import sent_by_value
+from acesim.experiment.own_code.sending import Packer, Unpacked
 from acesim.experiment.processes import cores, processes, within_the_limit
 
 # About how often a search asks for the likelihood, for each key; and what starting a worker takes.
@@ -78,7 +76,8 @@ class Problem:
 
 
 def _solve_sent(sent: bytes, effort: Effort) -> Found:
-    return pickle.loads(sent).solve(effort)
+    with Unpacked(sent) as problem:
+        return problem.solve(effort)
 
 
 def solve_all(
@@ -96,9 +95,10 @@ def solve_all(
             done(problem.space.kind.name)
         return list(found.values())
     kinds = [*problems[0].terms.case.kinds, *(problem.space.kind for problem in problems)]
-    with sent_by_value(kinds), processes(workers) as executor:
+    packer = Packer(kinds)
+    with processes(workers) as executor:
         sent = {
-            executor.submit(_solve_sent, cloudpickle.dumps(problem), effort): problem
+            executor.submit(_solve_sent, packer.pack(problem), effort): problem
             for problem in longest_first
         }
         for future in as_completed(sent):

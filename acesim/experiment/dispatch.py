@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from acesim.experiment.manifest import Manifest
-from acesim.experiment.own_code import sent_by_value
+from acesim.experiment.own_code.identity import Identity
+from acesim.experiment.own_code.sending import Packer
 from acesim.experiment.pieces import Piece
 from acesim.experiment.plan import Plan
 from acesim.experiment.progress import Progress
@@ -42,8 +43,7 @@ class Dispatch:
         self._done = self.plan.rounds - self.rounds_wanted
         self._tell(0)
         ready, errors = 0, list[Exception]()
-        by_value = sent_by_value(kind for case in cases for kind in case.kinds)
-        with by_value, closing(self._play(missing, as_bytes)) as played:
+        with Identity(cases).playing(), closing(self._play(missing, as_bytes)) as played:
             for ended in itertools.chain(played, itertools.repeat(None)):
                 if ended is not None:
                     piece, result = ended
@@ -69,11 +69,12 @@ class Dispatch:
     def _play(self, missing: Missing, as_bytes: bool) -> Played:
         entries, planned = self.manifest["cases"], self.plan.pieces(self.workers, missing)
         pieces = (piece for piece in planned if "error" not in entries[piece.case.number])
-        if self.executor is not None:
-            return play_on(self.executor, pieces, self.workers, as_bytes, self._tell)
-        if self.workers > 1 and self.rounds_wanted:
-            return play_on_workers(pieces, self.workers, as_bytes, self._tell)
-        return play_here(pieces, as_bytes, self._tell)
+        if self.executor is None and (self.workers == 1 or not self.rounds_wanted):
+            return play_here(pieces, as_bytes, self._tell)
+        packer = Packer(kind for size in self.plan.sizes for kind in size.case.kinds)
+        if self.executor is None:
+            return play_on_workers(pieces, packer, self.workers, as_bytes, self._tell)
+        return play_on(self.executor, pieces, packer, self.workers, as_bytes, self._tell)
 
     def _tell(self, under_way: int) -> None:
         self.progress(self._done + under_way)

@@ -16,7 +16,7 @@ from acesim.core.measures import Measure
 from acesim.core.terms import mean_references
 from acesim.core.version import __version__
 from acesim.experiment.documents import without_series
-from acesim.experiment.own_code import own_source
+from acesim.experiment.own_code.identity import Identity
 from acesim.experiment.plan import CaseSize, Plan
 from acesim.experiment.versions import installed
 from acesim.scenario.scenario import Scenario
@@ -28,10 +28,16 @@ Manifest = dict[str, Any]
 
 def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
     """Set up one run of each case, to describe the job and to size it."""
+    code = Identity(scenario.cases)
+    with code.playing():
+        manifest, plan = _survey(scenario, code.digests)
+    return manifest | ({"unknown_code": code.doubts} if code.doubts else {}), plan
+
+
+def _survey(scenario: Scenario, source: list[str]) -> tuple[Manifest, Plan]:
     cases: list[dict[str, Any]] = []
     sizes, reported = [], None
     series: dict[str, Floats] = {}
-    source = own_source(kind for case in scenario.cases for kind in case.kinds)
     identity = hashlib.sha256(json.dumps([__version__, source]).encode())
     # All cases share their tables, and so a column of times has one zone.
     zones = [c.calendar.zone for c in scenario.cases if c.calendar and c.calendar.start is not None]

@@ -1,19 +1,19 @@
 """Plays pieces: here, in worker processes, or on any executor."""
 
-import pickle
 import tempfile
-import time
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
 from acesim.core.version import __version__
+from acesim.experiment.cluster import Attendance
+from acesim.experiment.notes import SECONDS_BETWEEN_NOTES, Note
+from acesim.experiment.own_code.sending import Packer
+from acesim.experiment.parcels import Parcel
 from acesim.experiment.pieces import Piece, play_piece
 from acesim.experiment.processes import processes
 from acesim.experiment.progress import Progress
@@ -23,7 +23,7 @@ Played = Generator[tuple[Piece, Any] | None, None, None]
 
 # Enough to keep workers busy while results are written, without piling results up in memory.
 AHEAD_PER_WORKER, AHEAD_ON_A_CLUSTER = 3, 64
-SECONDS_BETWEEN_NOTES = 0.5
+BYTES_AHEAD = 500_000_000
 
 # What a worker's traceback calls the file of a class from a script or a notebook.
 NO_SOURCE = "<dynamic-code>"
@@ -51,74 +51,93 @@ def play_here(pieces: Iterable[Piece], as_bytes: bool, progress: Progress) -> Pl
         yield piece, result
 
 
-def play_sent(version: str, sent: bytes, as_bytes: bool, note: Path | None) -> Any:
-    """On a worker. How far it has come goes to a file, which needs no channel kept open."""
+def play_sent(version: str, parcel: Parcel, runs: range, as_bytes: bool, note: Note) -> Any:
+    """On a worker."""
     if version != __version__:
         raise RuntimeError(f"the job is of acesim {version}, but a worker has {__version__}")
-    told = time.monotonic()
-
-    def tell(rounds: int) -> None:
-        nonlocal told
-        if note is not None and time.monotonic() > told + SECONDS_BETWEEN_NOTES:
-            told = time.monotonic()
-            with suppress(OSError):  # a full disk is no fault of the case
-                note.with_suffix(".new").write_text(str(rounds))
-                note.with_suffix(".new").replace(note)
-
-    return _play(pickle.loads(sent), as_bytes, tell)
+    with parcel.opened() as case:
+        return _play(Piece(case, runs), as_bytes, note.write)
 
 
-def _in_turn(
-    executor: Executor,
-    pieces: Iterator[Piece],
-    ahead: int,
-    as_bytes: bool,
-    progress: Progress,
-    notes: Path | None,
-    running: dict[Future[Any], Piece],
-) -> Played:
-    """If the executor breaks, `running` is left with the pieces that were lost."""
+class _Turns:
+    """Keeps an executor supplied with pieces.
 
-    def note_of(piece: Piece) -> Path | None:
-        return notes and notes / f"{piece.case.number}-{piece.runs.start}"
+    Attributes:
+        running: the pieces under way. If the executor breaks, those that were lost.
+    """
 
-    def fill() -> None:
-        while len(running) < ahead and (piece := next(pieces, None)):
-            running[unsent := Future[Any]()] = piece  # since submit fails on a broken executor
-            arguments = (__version__, cloudpickle.dumps(piece), as_bytes, note_of(piece))
-            running[executor.submit(play_sent, *arguments)] = running.pop(unsent)
+    def __init__(
+        self, packer: Packer, as_bytes: bool, workers: int, ahead: int, folder: Path | None
+    ) -> None:
+        """`folder` is one that the workers share with this process."""
+        self._packer, self._as_bytes, self._folder = packer, as_bytes, folder
+        self._workers, self._ahead = workers, ahead
+        self.running: dict[Future[Any], Piece] = {}
+        self._notes: dict[Future[Any], Note] = {}
+        self._parcels: dict[int, Parcel] = {}
 
-    fill()
-    traced = set[int]()
-    while running:
-        done = wait(running, SECONDS_BETWEEN_NOTES, FIRST_COMPLETED).done
-        for future in done:
-            error = future.exception()
-            if isinstance(error, BrokenExecutor) or not isinstance(error, Exception | None):
-                raise error
-            piece = running.pop(future)
-            if error and NO_SOURCE in str(error.__cause__) and piece.case.number not in traced:
-                # It fails here in the same way, with the user's own lines in the trace.
-                traced.add(piece.case.number)
-                yield from play_here([piece], as_bytes, lambda _: None)
-            else:
-                yield piece, error or future.result()
-            fill()  # after each, or workers would stand idle while several were written
-        told = (note for note in map(note_of, running.values()) if note and note.exists())
-        progress(sum(int(note.read_text()) for note in told))
-        yield None
+    def _has_room(self) -> bool:
+        sent = sum(self._parcels[own.case.number].bytes_sent for own in self.running.values())
+        count = len(self.running)
+        return count < self._ahead and (count <= self._workers or sent < BYTES_AHEAD)
+
+    def _fill(self, executor: Executor, pieces: Iterator[Piece]) -> None:
+        while self._has_room() and (piece := next(pieces, None)):
+            self.running[unsent := Future[Any]()] = piece  # since submit fails on a broken executor
+            for done in self._parcels.keys() - {own.case.number for own in self.running.values()}:
+                self._parcels.pop(done).discard()
+            if (case := piece.case.number) not in self._parcels:
+                self._parcels[case] = Parcel.of(piece.case, self._packer, self._folder)
+            note = Note(self._folder and self._folder / f"{case}-{piece.runs.start}")
+            arguments = (__version__, self._parcels[case], piece.runs, self._as_bytes, note)
+            future = executor.submit(play_sent, *arguments)
+            self.running[future], self._notes[future] = self.running.pop(unsent), note
+
+    def play(
+        self,
+        executor: Executor,
+        pieces: Iterator[Piece],
+        progress: Progress,
+        has_workers: Callable[[], bool] = lambda: True,
+    ) -> Played:
+        self._fill(executor, pieces)
+        traced = set[int]()
+        while self.running:
+            done = wait(self.running, SECONDS_BETWEEN_NOTES, FIRST_COMPLETED).done
+            for future in done:
+                error = future.exception()
+                if isinstance(error, BrokenExecutor) or not isinstance(error, Exception | None):
+                    raise error
+                piece = self.running.pop(future)
+                del self._notes[future]
+                if error and NO_SOURCE in str(error.__cause__) and piece.case.number not in traced:
+                    # It fails here in the same way, with the user's own lines in the trace.
+                    traced.add(piece.case.number)
+                    yield from play_here([piece], self._as_bytes, lambda _: None)
+                else:
+                    yield piece, error or future.result()
+                # After each, or workers would stand idle while several were written.
+                self._fill(executor, pieces)
+            if done or has_workers():  # with none, any estimate of the time left would be false
+                progress(sum(note.read() for note in self._notes.values()))
+            yield None
 
 
 def play_on(
-    executor: Executor, pieces: Iterable[Piece], workers: int, as_bytes: bool, progress: Progress
+    executor: Executor,
+    pieces: Iterable[Piece],
+    packer: Packer,
+    workers: int,
+    as_bytes: bool,
+    progress: Progress,
 ) -> Played:
     """The executor is the caller's, and is left running."""
-    running: dict[Future[Any], Piece] = {}
     ahead = max(AHEAD_ON_A_CLUSTER, AHEAD_PER_WORKER * workers)
+    turns = _Turns(packer, as_bytes, workers, ahead, None)
     try:
-        yield from _in_turn(executor, iter(pieces), ahead, as_bytes, progress, None, running)
+        yield from turns.play(executor, iter(pieces), progress, Attendance(executor).has_workers)
     finally:
-        for future in running:
+        for future in turns.running:
             future.cancel()
 
 
@@ -136,25 +155,24 @@ def _compiled_first(pieces: Iterable[Piece]) -> Iterator[Piece]:
 
 
 def play_on_workers(
-    pieces: Iterable[Piece], workers: int, as_bytes: bool, progress: Progress
+    pieces: Iterable[Piece], packer: Packer, workers: int, as_bytes: bool, progress: Progress
 ) -> Played:
     """When a worker dies, the pieces that were under way are played again one at a time."""
     waiting, suspects = _compiled_first(pieces), deque[Piece]()
-    with tempfile.TemporaryDirectory(prefix="acesim-") as notes:
+    with tempfile.TemporaryDirectory(prefix="acesim-", ignore_cleanup_errors=True) as shared:
         while True:
-            alone, running = bool(suspects), dict[Future[Any], Piece]()
+            alone = bool(suspects)
             source = (suspects.popleft() for _ in range(len(suspects))) if alone else waiting
             size, ahead = (1, 1) if alone else (workers, AHEAD_PER_WORKER * workers)
+            turns = _Turns(packer, as_bytes, size, ahead, Path(shared))
             try:
                 # This process writes every table, so all workers wait whenever it does.
                 with processes(size, give_way=True) as executor:
-                    yield from _in_turn(
-                        executor, source, ahead, as_bytes, progress, Path(notes), running
-                    )
+                    yield from turns.play(executor, source, progress)
                 if not alone:
                     return
             except BrokenExecutor as error:
                 if not alone:
-                    suspects.extend(running.values())
-                for piece in running.values() if alone else ():
+                    suspects.extend(turns.running.values())
+                for piece in turns.running.values() if alone else ():
                     yield piece, WorkerDiedError(f"its worker died, twice: {error}")
