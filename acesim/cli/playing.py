@@ -34,7 +34,10 @@ def play_job(job: Job, folder: Path, workers: int | None, scheduler: str | None)
         try:
             results = job.run(folder, workers, progress, executor)
         except (KeyboardInterrupt, OSError, BrokenExecutor, CancelledError):
-            say(f"Stopped. {folder} keeps what is done, and the same command goes on.", stderr=True)
+            then = f"{folder} keeps what is done, and the same command goes on."
+            if doubts := job.manifest.get("unknown_code"):
+                then = f"The same command starts over, since {doubts[0]}."
+            say(f"Stopped. {then}", stderr=True)
             raise
     if job.rounds_reused:
         say(f"{job.rounds_reused:,} of them were in {folder} already.", "dim", stderr=True)

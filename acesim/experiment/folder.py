@@ -20,6 +20,7 @@ from acesim.experiment.storage.layout import (
     LITTER,
     MANIFEST,
     NEW_TABLES,
+    PIECES,
     PLAYED_TABLES,
     UNFINISHED,
     file_of,
@@ -61,9 +62,13 @@ class Folder:
 
     def __init__(self, path: Path, manifest: Manifest) -> None:
         self.path, self._manifest, self._record = path, manifest, Record(path, MANIFEST)
-        self.pieces, self.new_tables = PieceFiles(path, manifest["hash"]), path / NEW_TABLES
+        unknown = manifest.get("unknown_code", [])
+        self.pieces = PieceFiles(path, manifest["hash"] + "?" * bool(unknown))
+        self.new_tables = path / NEW_TABLES
         old, count = earlier_manifest(path, manifest), len(manifest["cases"])
         self._is_new = old is None
+        # Why other code may have played what it holds, although the hash is the same.
+        self._doubts = [] if old is None else unknown or old.get("unknown_code", [])
         if old is None:
             old = {"cases": [{"runs": 0}] * count, "files": {}, "played_with": [], "versions": {}}
         else:
@@ -77,6 +82,8 @@ class Folder:
         self._lost = {name: self._cases_lost(name) for name in self.damaged}
         for case in set[int]().union(*self._lost.values()):
             self.stored[case], self.spans[case] = 0, []
+        if self._doubts:  # the old tables stay until the new ones are whole
+            self.stored, self.spans = [0] * count, [[] for _ in range(count)]
 
     def _is_sound(self, path: Path) -> bool:
         return path.name in self.files and parquet.is_sound(path, self.files[path.name])
@@ -100,6 +107,9 @@ class Folder:
             path, count = self.path / name, f"{len(lost):,} of {len(self.stored):,} case(s)"
             cure = f"so {count} are played again" if lost else "and is written again"
             warnings.warn(f"{path} {disk.fault_of(path)}, {cure}.", stacklevel=2)
+        if self._doubts:
+            warnings.warn(f"{self.path} is played again, since {self._doubts[0]}.", stacklevel=2)
+            disk.emptied(self.path / PIECES)
         if self._is_new:
             disk.emptied(self.path / UNFINISHED)
             self._write_manifest(self.stored, complete=False)
