@@ -81,7 +81,7 @@ def show_size(scenario: Scenario) -> None:
         ["Rounds in all", f"{plan.rounds:,}"],
         ["Rows of results, about", f"{plan.rows:,}"],
         [f"Time on one worker, {'at most' if plan.may_stop else 'about'}", str(time)],
-        ["Memory of each process, about", decimal(int(float(f"{cost.memory:.1g}")))],
+        ["Memory of each process, about", decimal(-(-cost.memory // 10**8) * 10**8)],
         ["Disk before compression, about", decimal(cost.disk)],
     ]
     show_table(TextTable("", ["", ""], rows))

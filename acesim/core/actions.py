@@ -7,8 +7,23 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
+from acesim.core import limits
 from acesim.core.arrays import Floats
 from acesim.core.errors import InputError, listing
+
+
+def check_action_count(trader: str, actions: int, traders: int = 1) -> None:
+    """Of the trader that has the most."""
+    if actions > limits.ACTIONS_ON_SEVERAL_AXES:
+        raise InputError(
+            f'"{trader}" has {actions:,} actions, which is past the limit of '
+            f"{limits.ACTIONS_ON_SEVERAL_AXES:,} for one trader; use a coarser grid"
+        )
+    if actions * traders > limits.ACTIONS_OF_ALL_TRADERS:
+        raise InputError(
+            f"{traders:,} traders with up to {actions:,} actions each are past the limit of "
+            f"{limits.ACTIONS_OF_ALL_TRADERS:,} for all; use a coarser grid"
+        )
 
 
 @dataclass(frozen=True, eq=False)

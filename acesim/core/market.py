@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from acesim.core import limits
-from acesim.core.actions import Actions
+from acesim.core.actions import Actions, check_action_count
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.component import Component
 from acesim.core.errors import ContractError, Fault, InputError
@@ -143,6 +143,8 @@ class Market(Component, ABC):
         if "profit" not in self.details:
             raise ContractError(f'{type(self).__name__}.details must include "profit", the payoff')
         self.action_counts: Integers = np.array([len(actions) for actions in self.actions])
+        largest = self.traders[self.action_counts.argmax()]
+        check_action_count(largest.name, int(self.action_counts.max()), len(self.traders))
         named = (name for measure in self.measures for name in (measure.tally, measure.per) if name)
         self.tallies = self.tallies or tuple(dict.fromkeys(named))
 

@@ -41,13 +41,13 @@ class Piece:
 
 def play_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> Tables:
     batch = Batch(piece.case, piece.runs)
-    kept = _Recording(batch)
+    kept = Recording(batch)
     watch = kept.gains.before_clearing if kept.gains else None
     play(batch, piece.case.rounds, kept.recorders, watch, progress, kept.closers, kept.samplers)
     return kept.tables()
 
 
-class _Recording:
+class Recording:
     """The recorders that a case needs, and the tables that they make."""
 
     def __init__(self, batch: Batch) -> None:

@@ -34,6 +34,7 @@ class CaseSize:
     rows: int  # written for one run
     work: float  # in a round of one run
     may_stop: bool
+    work_of_regret: float  # in all rounds of one run
 
     @classmethod
     def of(cls, batch: Batch) -> "CaseSize":
@@ -59,9 +60,10 @@ class CaseSize:
                 f"{limits.BYTES_PER_RUN:,}. Raise record_every, or record less"
             )
         rows = series_rows(case) + trader_rows + traders + 1
-        return cls(
-            case, traders, batch.bytes_touched(), state + 8 * numbers, rows, work, batch.may_stop
-        )
+        measured = case.rounds if batch.may_stop else case.average_last
+        of_regret = case.regret * measured * WORK_OF_AN_ACTION * by_action * market.bands
+        sizes = batch.bytes_touched(), state + 8 * numbers
+        return cls(case, traders, *sizes, rows, work, batch.may_stop, of_regret)
 
     @property
     def batch_runs(self) -> int:
@@ -97,6 +99,7 @@ class Plan:
 
     def workers_worth_starting(self, cores: int) -> int:
         work = sum(s.case.rounds * (self.runs * s.work + WORK_OF_THE_LOOP) for s in self.sizes)
+        work += self.runs * sum(size.work_of_regret for size in self.sizes)
         return max(1, min(cores, int(work // WORK_FOR_A_WORKER), self.runs * len(self.sizes)))
 
     def pieces(self, workers: int, missing: Sequence[Sequence[range]]) -> Iterator[Piece]:

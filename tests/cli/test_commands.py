@@ -211,7 +211,7 @@ def test_compare_and_check_agree_with_python(command):
     assert acesim.equilibrium("electricity")["price"].tolist() == [14]
     small, large = (acesim.check(acesim.load("electricity", {"runs": n})) for n in (1, 100_000))
     assert large.disk == 100_000 * small.disk
-    assert large.memory < 1e9
+    assert large.memory - small.memory < 5e8
 
 
 def test_reproduce_all_prints_one_table_and_fails_if_any_claim_does(command, monkeypatch):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from acesim.core import limits
-from acesim.core.actions import Actions
+from acesim.core.actions import Actions, check_action_count
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.errors import Fault, InputError
 from acesim.core.market import Participant, Unit
@@ -86,6 +86,8 @@ class Offers:
         self.counts = np.array([each if isinstance(each, int) else len(each) for each in wanted])
         shares = [self._shares(parameters, each, units) for each in traders]
         self.share_counts = np.array([len(each) for each in shares])
+        pairs = self.counts * self.share_counts
+        check_action_count(traders[pairs.argmax()].name, int(pairs.max()))
         most = int(self.counts.max() * self.share_counts.max())
         if len(units) * most > limits.ACTIONS_OF_ALL_TRADERS:
             raise InputError(
