@@ -14,8 +14,8 @@ from acesim.core.case import Case
 from acesim.core.errors import Fault, InputError, suggestion
 from acesim.core.measures import Measure
 from acesim.core.terms import mean_references
-from acesim.core.version import __version__
 from acesim.experiment.documents import without_series
+from acesim.experiment.engine import ENGINE
 from acesim.experiment.own_code.identity import Identity
 from acesim.experiment.plan import CaseSize, Plan
 from acesim.experiment.versions import installed
@@ -38,7 +38,7 @@ def _survey(scenario: Scenario, source: list[str]) -> tuple[Manifest, Plan]:
     cases: list[dict[str, Any]] = []
     sizes, reported = [], None
     series: dict[str, Floats] = {}
-    identity = hashlib.sha256(json.dumps([__version__, source]).encode())
+    identity = hashlib.sha256(json.dumps([ENGINE, source]).encode())
     # All cases share their tables, and so a column of times has one zone.
     zones = [c.calendar.zone for c in scenario.cases if c.calendar and c.calendar.start is not None]
     dated = {"zone_of_results": next(filter(None, zones), "")} if zones else {}

@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from acesim.core.version import __version__
 from acesim.experiment.cluster import Attendance
+from acesim.experiment.engine import ENGINE
 from acesim.experiment.notes import SECONDS_BETWEEN_NOTES, Note
 from acesim.experiment.own_code.sending import Packer
 from acesim.experiment.parcels import Parcel
@@ -53,8 +53,8 @@ def play_here(pieces: Iterable[Piece], as_bytes: bool, progress: Progress) -> Pl
 
 def play_sent(version: str, parcel: Parcel, runs: range, as_bytes: bool, note: Note) -> Any:
     """On a worker."""
-    if version != __version__:
-        raise RuntimeError(f"the job is of acesim {version}, but a worker has {__version__}")
+    if version != ENGINE:
+        raise RuntimeError(f"the job is of acesim {version}, but a worker has {ENGINE}")
     with parcel.opened() as case:
         return _play(Piece(case, runs), as_bytes, note.write)
 
@@ -89,7 +89,7 @@ class _Turns:
             if (case := piece.case.number) not in self._parcels:
                 self._parcels[case] = Parcel.of(piece.case, self._packer, self._folder)
             note = Note(self._folder and self._folder / f"{case}-{piece.runs.start}")
-            arguments = (__version__, self._parcels[case], piece.runs, self._as_bytes, note)
+            arguments = (ENGINE, self._parcels[case], piece.runs, self._as_bytes, note)
             future = executor.submit(play_sent, *arguments)
             self.running[future], self._notes[future] = self.running.pop(unsent), note
 

@@ -15,7 +15,7 @@ import pytest
 from support import cournot, refusal, write
 
 import acesim
-from acesim.experiment import workers
+from acesim.experiment import engine, workers
 from acesim.experiment.job import Job
 from acesim.experiment.own_code import libraries
 from acesim.experiment.own_code.sending import Packer, Unpacked
@@ -327,6 +327,20 @@ def test_a_library_counts_by_its_release_and_by_those_that_it_requires(define, m
     assert len(set(found)) == 4
     with pytest.raises(RuntimeError, match="the job uses settings 1, but a worker has 2"):
         Unpacked(packed)
+
+
+def test_an_edit_to_a_built_in_rule_counts_as_another_version(monkeypatch):
+    Path("rules").mkdir()
+    found = [
+        write("rules/a.py", text) and engine.engine_in(Path()) for text in ("1\n", "1\r\n", "2\n")
+    ]
+    assert found[0] == found[1] != found[2]
+    built_in = cournot([{"cost": 0}])
+    acesim.run(built_in, out="out", report=False)
+    monkeypatch.setattr("acesim.experiment.manifest.ENGINE", found[2])
+    assert "another version" in refusal(acesim.run, built_in, out="out")
+    with pytest.raises(RuntimeError, match="but a worker has"):
+        workers.play_sent(found[2], None, range(1), False, None)
 
 
 def test_a_judgement_follows_the_code(define, monkeypatch):
