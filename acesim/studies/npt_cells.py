@@ -31,12 +31,13 @@ class Cell(NamedTuple):
     @property
     def concentration(self) -> Fraction:
         """RCON: sellers per buyer."""
-        return Fraction(self.sellers, self.buyers)
+        return Fraction(int(self.sellers), int(self.buyers))  # of NumPy's, it cannot be hashed
 
     @property
     def capacity(self) -> Fraction:
         """RCAP: the buyers' total capacity over the sellers'."""
-        return Fraction(self.buyers * self.buyer_capacity, self.sellers * self.seller_capacity)
+        bought, sold = self.buyers * self.buyer_capacity, self.sellers * self.seller_capacity
+        return Fraction(int(bought), int(sold))
 
     def __str__(self) -> str:
         return f"{self.parameter_set} RCON {self.concentration} RCAP {self.capacity}"
