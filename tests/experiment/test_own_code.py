@@ -97,6 +97,18 @@ KNOWN = {
     "decorated": rule(
         "import contextlib\n@contextlib.contextmanager\ndef f(): yield @", "with f() as n: return n"
     ),
+    "decorating object": rule(
+        "import functools as ft\nf = ft.update_wrapper(ft.partial(lambda n: n, @), lambda: 0)",
+        "return f()",
+    ),
+    "scipy": rule(
+        "from scipy.stats import norm\nfrom scipy.special import expit",
+        "return @ + int(norm.cdf(0) - expit(0))",
+    ),
+    "model": rule(
+        "import pydantic\nclass A(pydantic.BaseModel):\n n: int | None = pydantic.Field(@, ge=0)",
+        "return A().n",
+    ),
     "compiled": rule("import numba\nN = @\n@numba.njit\ndef f(): return N", "return f()"),
     "environment at import": rule("import os\nN = int(os.environ.get('UNSET', @))"),
     "a load is no file": rule(
@@ -271,6 +283,13 @@ def test_other_doubts_leave_the_hash_alone(define, files, reason):
     first, second = (define(files) and identity() for _ in range(2))
     assert first == second
     assert reason in first[1][0]
+
+
+def test_a_rule_that_writes_a_file_keeps_its_hash(define):
+    define(rule("", "open('log.txt', 'w').close(); return 1"))
+    before = identity()[0]
+    prices()
+    assert identity()[0] == before
 
 
 def test_a_helper_that_cannot_be_pickled_is_imported_by_the_workers(define):

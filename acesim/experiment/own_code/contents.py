@@ -13,7 +13,7 @@ PLAIN = {type(None), type(...), type(NotImplemented), bool, int, float, complex,
 BOOKKEEPING = re.compile(
     r"__(module|doc|dict|weakref|firstlineno|slotnames|signature|orig_bases|parameters)__"
     r"|__(annotat|pydantic_|dataclass_|abstractmethods|static_attributes)\w*|_abc_impl"
-    r"|_value2member_map_|model_(computed_)?fields"
+    r"|__class(dict)?cell__|_value2member_map_|model_(computed_)?fields"
 )
 
 

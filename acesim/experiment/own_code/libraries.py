@@ -7,6 +7,8 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+import numpy as np
+
 # Every job runs on these, and a folder may be extended under other versions of them.
 ENGINE = ("acesim", "annotated_types", "numba", "numpy", "pydantic", "pydantic_core")
 INSTALLED_IN = {"site-packages", "dist-packages"}
@@ -42,6 +44,20 @@ def is_library(module: str) -> bool:
     if package in ENGINE or is_standard(module):
         return True
     return is_installed(module) and bool(_distributions(package))
+
+
+def name_of(value: object) -> str | None:
+    """Of an object that a library offers ready-made, such as `scipy.stats.norm`."""
+    homes = [type(value).__module__]
+    if isinstance(value, np.ufunc):  # it does not say where it is from
+        homes = ["numpy", "scipy.special"]
+    elif is_standard(homes[0]):
+        return None
+    for home in homes:
+        names = getattr(sys.modules.get(home), "__dict__", {})
+        if found := [name for name, own in names.items() if own is value]:
+            return f"{home}.{found[0]}"
+    return None
 
 
 @cache

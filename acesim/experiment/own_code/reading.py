@@ -10,6 +10,7 @@ import hashlib
 import sys
 from collections.abc import Container, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from importlib import import_module
 from importlib.machinery import EXTENSION_SUFFIXES
 from importlib.util import resolve_name
@@ -23,6 +24,7 @@ from acesim.experiment.own_code.contents import PLAIN, contents_of, members_of
 from acesim.experiment.own_code.uses import Use, uses_in
 
 MISSING = "<missing>"
+COMPILERS, CACHED_FUNCTION = ("jax", "jaxlib", "numba"), type(lru_cache(len))
 
 
 class Reading:
@@ -50,7 +52,10 @@ class Reading:
         self._unread = [(root, root.__name__)]
         while self._unread:
             value, self._user = self._unread.pop()
-            parts = self._parts(value)
+            try:
+                parts = self._parts(value)
+            except Exception:  # it cannot be pickled, or objects to being looked at
+                parts = self._doubt(f"a {type(value).__name__}, which cannot be read", False)
             self._note(len(parts))
             self._unread += [(part, self._user) for part in reversed(parts)]
         for package in sorted(self.packages):  # an upgrade does not replace what is loaded
@@ -82,10 +87,11 @@ class Reading:
 
     def _parts(self, value: Any) -> list[Any]:
         """Hashes what the value is, and returns what it holds."""
+        if type(value) in PLAIN:
+            self._note(hex(value) if type(value) is int else value)
         if what := outside.outside_in(value):
             return self._doubt(what)
         if type(value) in PLAIN:
-            self._note(hex(value) if type(value) is int else value)
             return []
         if type(value) not in (tuple, frozenset):  # whether two of these are one object is chance
             if id(value) in self._seen:
@@ -197,19 +203,18 @@ class Reading:
     def _object(self, value: Any) -> list[Any]:
         if (contents := contents_of(value)) is not None:
             return contents
-        if callable(value) and "__wrapped__" in getattr(value, "__dict__", {}):
-            if self._is_own(getattr(value, "__module__", None)):
+        remembers = libraries.package_of(type(value).__module__) in COMPILERS
+        if (remembers or isinstance(value, CACHED_FUNCTION)) and hasattr(value, "__wrapped__"):
+            if self._is_own(value.__module__):
                 self.wrappers.append(value)
                 self._will_import(value.__module__)  # by Numba, as it compiles
-                options = [getattr(value, name, None) for name in ("targetoptions", "locals")]
-                return [type(value), value.__wrapped__, options]
+                return [type(value), value.__wrapped__, _options_of(value)]
             if _is_importable(value):
                 return self._named(f"{value.__module__}.{value.__qualname__}")
-        try:
-            reduce = copyreg.dispatch_table.get(type(value))
-            reduced: Any = reduce(value) if reduce else value.__reduce_ex__(4)
-        except Exception:
-            return self._doubt(f"a {type(value).__name__}, which cannot be read", is_complete=False)
+        if (name := libraries.name_of(value)) and not self._is_own(name.rpartition(".")[0]):
+            return self._named(name)
+        reduce = copyreg.dispatch_table.get(type(value))
+        reduced: Any = reduce(value) if reduce else value.__reduce_ex__(4)
         if isinstance(reduced, str):  # it is known by its name alone
             module = getattr(value, "__module__", None) or type(value).__module__
             if not self._is_own(module):
@@ -220,10 +225,19 @@ class Reading:
         maker = reduced[0]
         rest = [list(own) if isinstance(own, Iterator) else own for own in reduced[1:]]
         if _is_importable(maker) and not self._is_own(maker.__module__):
-            maker = (
-                f"{maker.__module__} {maker.__qualname__}"  # its name may well have "load" in it
-            )
+            # By name alone, which may well have "load" in it.
+            maker = f"{maker.__module__} {maker.__qualname__}"
         return [maker, *rest]
+
+
+def _options_of(wrapper: Any) -> list[Any]:
+    """Numba's. Its signatures count where they were given, and not found on use."""
+    given = () if getattr(wrapper, "_can_compile", True) else wrapper.signatures
+    return [
+        getattr(wrapper, "targetoptions", None),
+        str(getattr(wrapper, "locals", "")),
+        str(given),
+    ]
 
 
 def _is_importable(value: Any) -> bool:

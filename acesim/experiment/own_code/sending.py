@@ -17,8 +17,7 @@ import cloudpickle
 
 from acesim.experiment.own_code import libraries
 from acesim.experiment.own_code.identity import Kinds, readings_of
-
-CACHED_FUNCTION = type(lru_cache(len))
+from acesim.experiment.own_code.reading import CACHED_FUNCTION
 
 
 @dataclass
