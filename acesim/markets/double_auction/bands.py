@@ -13,7 +13,7 @@ def _refusal(problem: str) -> InputError:
 
 
 def bands_by_period(starts: list[float], equilibria: Equilibria) -> Integers:
-    return np.searchsorted(starts, equilibria.residual_demand, "right")
+    return np.searchsorted(starts, equilibria.residual_demands(), "right")
 
 
 def band_starts(parameters: AuctionParameters, equilibria: Equilibria) -> list[float]:
@@ -25,7 +25,7 @@ def band_starts(parameters: AuctionParameters, equilibria: Equilibria) -> list[f
         raise _refusal("cannot be used with a revision_probability: a trader holds just one action")
     if not isinstance(bands, int):
         return sorted(set(bands))
-    demand = np.sort(equilibria.residual_demand)
+    demand = np.sort(equilibria.residual_demands())
     starts = demand[len(demand) * np.arange(1, bands) // bands]
     if starts[-1] == demand[0]:
         raise _refusal("needs a demand that varies; or list the quantities at which bands begin")

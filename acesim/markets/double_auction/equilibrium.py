@@ -1,7 +1,6 @@
 """The auction's benchmarks in each period: the competitive outcome, and that of truthful offers."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -37,6 +36,7 @@ class Equilibria:
         self.period = max(prices.period, capacities.period)
         self._width = max(1, BLOCK // len(prices.now))
         self._solved: dict[int, Floats] = {}
+        self._left: dict[int, Floats] = {}
 
     def blocks(self) -> Iterator[Integers]:
         return (self._periods_of(block) for block in range(-(-self.period // self._width)))
@@ -67,15 +67,21 @@ class Equilibria:
             self._solved[block] = np.column_stack(columns)
         return self._solved[block]
 
-    @cached_property
-    def residual_demand(self) -> Floats:
-        """In each period, the buyers' capacity less that of the sellers whose cost is 0 or less."""
-        found, buyers = [], self._buyers
-        for periods in self.blocks():
+    def _left_in(self, block: int) -> Floats:
+        if block not in self._left:
+            periods, buyers = self._periods_of(block), self._buyers
             capacities, is_free = self._capacities.over(periods), self._prices.over(periods) <= 0
             supply = (capacities * is_free)[:, buyers:].sum(axis=1)
-            found.append(capacities[:, :buyers].sum(axis=1) - supply)
-        return np.concatenate(found)
+            self._left[block] = capacities[:, :buyers].sum(axis=1) - supply
+        return self._left[block]
+
+    def residual_demand(self, period: int) -> float:
+        """The buyers' capacity, less that of the sellers whose cost is 0 or less."""
+        block, row = divmod(period, self._width)
+        return self._left_in(block)[row]
+
+    def residual_demands(self) -> Floats:
+        return np.concatenate([self._left_in(own[0] // self._width) for own in self.blocks()])
 
     def compared(self, period: int) -> Floats:
         """Each side's competitive profit, then its truthful one, the price, and demand."""

@@ -202,7 +202,7 @@ class DoubleAuction(Market):
         return self.taking_part[:, None].repeat(self.runs, axis=1)
 
     def band(self) -> int:
-        return bisect_right(self.band_starts, self.equilibria.residual_demand[self._period])
+        return bisect_right(self.band_starts, self.equilibria.residual_demand(self._period))
 
     def clear(self, actions: Integers) -> Outcome:
         details, tallies = self.book.clear(actions, self._tie_breakers(), COMPARED)

@@ -1,5 +1,7 @@
 """Each unit's capacity and its value or cost, round by round."""
 
+import weakref
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +11,9 @@ from acesim.core.series import Numbers, Series
 
 # The series are laid side by side this many numbers at a time: all at once would double the memory.
 BLOCK = 300_000
+# Only the schedules that were used last keep their block, since every event has its own.
+MOST_HELD, NONE_HELD = 16, (-1, np.empty(0))
+_holding: deque[weakref.ref["Schedule"]] = deque()
 
 
 class Schedule:
@@ -36,11 +41,12 @@ class Schedule:
         self.varies = bool(self._series)
         self.period = max(map(len, by_series), default=1)
         self._width = max(1, BLOCK // len(given))
-        self._held: tuple[int, Floats] = (-1, np.empty(0))
+        self._held: tuple[int, Floats] = NONE_HELD
 
     def _block(self, block: int) -> Floats:
         """[periods, units]."""
-        if self._held[0] != block:
+        held, table = self._held
+        if held != block:
             first, after = block * self._width, min((block + 1) * self._width, self.period)
             table = self.now[:, None].repeat(after - first, axis=1)
             for units, own in self._series:
@@ -48,8 +54,13 @@ class Schedule:
                 table[units] = own[
                     slice(first, after) if is_whole else np.arange(first, after) % len(own)
                 ]
-            self._held = block, table.T.copy()
-        return self._held[1]
+            table = table.T.copy()
+            if held < 0:
+                _holding.append(weakref.ref(self))
+            self._held = block, table
+            if len(_holding) > MOST_HELD and (oldest := _holding.popleft()()):
+                oldest._held = NONE_HELD
+        return table
 
     def move_to(self, period: int) -> None:
         if self.varies:
