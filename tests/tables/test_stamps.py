@@ -84,6 +84,9 @@ SPELLED = {f"time,load|{form}": lambda t, form=form: f"{t:{form}}" for form in S
     "Delivery Date,Hour Ending,load": lambda t: f"{t:%m/%d/%Y},{t.hour + 1}",
     "Date,HourEnding,load": lambda t: f"{t:%m/%d/%Y},{t.hour + 1:02}:00",
     "Year,Month,Day,Period,load": lambda t: f"{t.year},{t.month},{t.day},{t.hour + 1}",
+    "Year,Month,Day,Hour,Flag,Flag,load": lambda t: (
+        f"{t.year}.0,{t.month}.0,{t.day}.0,{t.hour}.0,,"
+    ),
     "Day,Month,Year,Hour,load": lambda t: f"{t.day},{t:%b},{t.year},{t.hour}",
     "Area,Start,End,load": lambda t: f"DE,{t},{t + timedelta(hours=1)}",
     "Interval end,load": lambda t: f"{t + timedelta(hours=1)}",

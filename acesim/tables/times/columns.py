@@ -1,6 +1,7 @@
 """Finds the columns of a table that say when each row is, and reads them together."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.calendar import HOUR, MINUTE
 from acesim.core.errors import Fault, InputError
+from acesim.tables.columns import plain
 from acesim.tables.reader import Table
 from acesim.tables.times.stamps import (
     CLOCK,
@@ -44,13 +46,18 @@ COLUMNS_SEARCHED, CELLS_TRIED = 12, 9
 
 
 def _part(header: str) -> str | None:
-    plain = re.sub(r"[\s_-]+", " ", re.sub(r"[(\[].*", "", header)).strip().lower()
-    return next((part for part, names in PARTS.items() if re.fullmatch(names, plain)), None)
+    words = plain(re.sub(r"[(\[].*", "", header))
+    return next((part for part, names in PARTS.items() if re.fullmatch(names, words)), None)
+
+
+def _as_whole(cells: pa.Array) -> pa.Array:
+    """A program may write a year as 2024.0."""
+    return pc.replace_substring_regex(cells, r"^(\d+)[.,]0+$", r"\1")
 
 
 def _tried(table: Table, header: str) -> pa.Array:
     cells = table.text(header)
-    return cells.filter(pc.not_equal(cells, ""))[:CELLS_TRIED]
+    return _as_whole(cells.filter(pc.not_equal(cells, ""))[:CELLS_TRIED])
 
 
 def _are(cells: pa.Array, pattern: str) -> bool:
@@ -78,7 +85,13 @@ def _joined(columns: Sequence[pa.Array]) -> pa.Array:
 
 def time_columns(table: Table, values: Collection[str]) -> list[str]:
     """An empty list if it has no dates. `values` are the columns that hold the series."""
-    others = [h for h in [""] * table.has_an_index + table.headers if h not in values]
+    counted = Counter(map(plain, table.headers))
+    others = [
+        h
+        for h in table.headers
+        if h not in values and (counted[plain(h)] == 1 or OF_TIME.search(h))
+    ]
+    others = [""] * table.has_an_index + others
     searched = [h for n, h in enumerate(others) if n < COLUMNS_SEARCHED or OF_TIME.search(h)]
     parts = {part: header for header in reversed(others) if (part := _part(header))}
     dated = [header for header in dict.fromkeys(searched) if _has_dates(table, header)]
@@ -132,7 +145,7 @@ def read_stamps(
     count = 3 if is_split else 1
     count += len(headers) > count and _are(_tried(table, headers[count]), TIME_OF_DAY)
     written, counts = headers[:count], headers[count:]
-    columns = [table.text(header).take(kept) for header in written]
+    columns = [_as_whole(table.text(header).take(kept)) for header in written]
     if not is_split and count > 1:  # a workbook's date may come with a midnight
         columns[0] = pc.replace_substring_regex(columns[0], r"[ T]00:00(:00)?$", "")
     columns[-1] = pc.replace_substring_regex(columns[-1], FROM_HOUR_TO_HOUR, r"\1:00")
