@@ -308,15 +308,16 @@ def test_offers_held_within_a_floor_and_cap_pay_what_the_market_pays(pricing):
     assert payoffs == pytest.approx(market.book.clear(profiles)[0][2])
 
 
-@needs(RTS_GMLC / "thermal_fleet.csv")
+@needs(RTS_GMLC)
 def test_a_year_of_rts_gmlc_pays_what_the_market_pays_round_by_round():
-    for name in ("thermal_fleet.csv", "DAY_AHEAD_regional_Load.csv"):
-        shutil.copy(RTS_GMLC / name, name)
+    shutil.copytree(RTS_GMLC, ".", dirs_exist_ok=True)
     shutil.copy(ROOT / "docs" / "rts-gmlc" / "rts.toml", "rts.toml")
-    profiles = np.array([[0, 0, 0], [0, 1, 20], [0, 3, 5], [0, 1, 5]])
+    profiles = np.array(
+        [[0, 0, 0], [0, 1, 20], [0, 3, 5], [0, 1, 5], [0, 9, 2], [0, 0, 2], [0, 4, 4]]
+    )
     for case in acesim.load("rts.toml", {"market.ties": "pro-rata"}).cases[::3]:
         market, sums = case.build_market(), 0
-        game = BandGame(market, np.arange(market.period), Others({}, 4))
+        game = BandGame(market, np.arange(market.period), Others({}, 7))
         for period in range(market.period):
             market._move_to(period)
             sums += market.book.clear(profiles)[0][2]

@@ -5,7 +5,7 @@ from toys import batch_of
 
 import acesim
 
-FLEET = RTS_GMLC / "thermal_fleet.csv"
+FLEET = RTS_GMLC / "gen.csv"
 
 
 def offers(scenario):
@@ -94,13 +94,18 @@ def test_traders_in_one_market_may_use_different_rules():
 
 @needs(FLEET)
 def test_the_rts_gmlc_fleet_meets_5000_mw_at_the_independent_price_and_cost():
-    columns = {"name": "GEN UID", "cost": "Marginal cost $/MWh", "capacity": "PMax MW"}
+    fleet = {
+        "file": FLEET,
+        "only": {"Fuel": ["Oil", "Coal", "NG", "Nuclear"]},
+        "columns": {"name": "GEN UID", "capacity": "PMax MW"},
+        "cost": {"formula": "round(1e4 * (`Fuel Price $/MMBTU` * HR_incr_1 / 1000 + VOM)) / 1e4"},
+    }
     scenario = acesim.Scenario(
         rounds=1,
         runs=1,
         market={"type": "double-auction", "pricing": "uniform"},
         buyers=[{"value": 1000, "capacity": 5000, "rule": "truthful"}],
-        sellers=[{"file": FLEET, "columns": columns, "rule": "truthful"}],
+        sellers=[fleet | {"rule": "truthful"}],
     )
     run = acesim.run(scenario).runs.iloc[0]
     assert len(scenario.cases[0].units) == 74

@@ -183,9 +183,11 @@ def test_a_later_event_for_an_owner_wins_over_an_earlier_one_for_its_unit():
     assert found["production_cost"].tolist() == [50 + 600, 120]
 
 
-def test_bands_follow_the_load_that_is_left_after_free_supply():
-    wind = {"values": [90, 0, 80, 10]}
-    scenario = auction([(wind, 0), (200, 10)], [(100, 500)], rounds=4, demand_bands=[50])
+@pytest.mark.parametrize(
+    ("load", "wind"), [(100, {"values": [90, 0, 80, 10]}), ({"values": [10, 100, 20, 90]}, 60)]
+)
+def test_bands_follow_the_load_that_is_left_after_free_supply_that_varies(load, wind):
+    scenario = auction([(wind, 0), (200, 10)], [(load, 500)], rounds=4, demand_bands=[50])
     model, bands = acesim.MarketModel(scenario), []
     while model.running:
         model.step()

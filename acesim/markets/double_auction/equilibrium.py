@@ -36,7 +36,6 @@ class Equilibria:
         self.period = max(prices.period, capacities.period)
         self._width = max(1, BLOCK // len(prices.now))
         self._solved: dict[int, Floats] = {}
-        self._left: dict[int, Floats] = {}
 
     def blocks(self) -> Iterator[Integers]:
         return (self._periods_of(block) for block in range(-(-self.period // self._width)))
@@ -66,22 +65,6 @@ class Equilibria:
             columns = [competitive[:, 1:], truthful[:, -2:], competitive[:, 0], demand]
             self._solved[block] = np.column_stack(columns)
         return self._solved[block]
-
-    def _left_in(self, block: int) -> Floats:
-        if block not in self._left:
-            periods, buyers = self._periods_of(block), self._buyers
-            capacities, is_free = self._capacities.over(periods), self._prices.over(periods) <= 0
-            supply = (capacities * is_free)[:, buyers:].sum(axis=1)
-            self._left[block] = capacities[:, :buyers].sum(axis=1) - supply
-        return self._left[block]
-
-    def residual_demand(self, period: int) -> float:
-        """The buyers' capacity, less that of the sellers whose cost is 0 or less."""
-        block, row = divmod(period, self._width)
-        return self._left_in(block)[row]
-
-    def residual_demands(self) -> Floats:
-        return np.concatenate([self._left_in(own[0] // self._width) for own in self.blocks()])
 
     def compared(self, period: int) -> Floats:
         """Each side's competitive profit, then its truthful one, the price, and demand."""

@@ -16,7 +16,12 @@ from acesim.core.needs import Need
 from acesim.core.parameters import Entry
 from acesim.core.series import lengths_in
 from acesim.markets.double_auction import parameters as keys, remarks
-from acesim.markets.double_auction.bands import band_starts, bands_by_period
+from acesim.markets.double_auction.bands import (
+    Demand,
+    band_starts,
+    bands_by_period,
+    free_supply_varies,
+)
 from acesim.markets.double_auction.clearing import (
     BUYER_PROFIT,
     DETAILS,
@@ -96,14 +101,13 @@ class DoubleAuction(Market):
         # Fixed at the start, so that a change in one trader's cost moves no one else's offers.
         self.default_span = default_span(units)
         self.buyers = sum(unit.side == "buyer" for unit in units)
+        self._is_net: bool | None = None
         super().__init__(parameters, units)
         self._settle_what_is_reported()
-        self.band_starts = band_starts(parameters, self.equilibria)
+        self.band_starts = band_starts(parameters, self.demand)
         self.bands = len(self.band_starts) + 1
         if self.bands > 1:
-            rounds = np.bincount(
-                bands_by_period(self.band_starts, self.equilibria), None, self.bands
-            )
+            rounds = np.bincount(bands_by_period(self.band_starts, self.demand), None, self.bands)
             # A band that only an event will reach is taken to get as many rounds as any.
             self.band_shares = np.where(rounds > 0, rounds / self.period, 1 / self.bands).tolist()
 
@@ -139,6 +143,9 @@ class DoubleAuction(Market):
         self.foregone_by_clearing = isinstance(self.book, PortfolioBook)
         self.equilibria = Equilibria(self.prices, self.supplies, offers, buyers, uniform, k)
         self.period = self.equilibria.period
+        if self._is_net is None:  # the bands keep their meaning through any event
+            self._is_net = free_supply_varies(self.prices, self.supplies, buyers)
+        self.demand = Demand(self.prices, self.supplies, buyers, self._is_net)
         self._reprice()
         comes_and_goes = (self.supplies.lowest == 0) & (self.supplies.highest > 0)
         self._presence_varies = self.prices.varies or bool(comes_and_goes.any())
@@ -202,7 +209,7 @@ class DoubleAuction(Market):
         return self.taking_part[:, None].repeat(self.runs, axis=1)
 
     def band(self) -> int:
-        return bisect_right(self.band_starts, self.equilibria.residual_demand(self._period))
+        return bisect_right(self.band_starts, self.demand.in_period(self._period))
 
     def clear(self, actions: Integers) -> Outcome:
         details, tallies = self.book.clear(actions, self._tie_breakers(), COMPARED)

@@ -63,7 +63,7 @@ def nash_benchmarks(
     market: "DoubleAuction", strategies: Mapping[int, Floats]
 ) -> tuple[dict[str, Any], list[str]]:
     others = Others(strategies, len(market.traders))
-    band_of = bands_by_period(market.band_starts, market.equilibria)
+    band_of = bands_by_period(market.band_starts, market.demand)
     periods = {band: np.flatnonzero(band_of == band) for band in np.unique(band_of).tolist()}
     figures = dict.fromkeys(FIGURES)
     try:

@@ -26,7 +26,7 @@ def _are_shares(grid: Any) -> Any:
 Shares = Annotated[Grid, AfterValidator(_are_shares)]
 Bands = Annotated[
     Annotated[int, Field(ge=1, le=limits.BANDS), Tag("<one>")]
-    | Annotated[tuple[Amount, ...], Field(max_length=limits.BANDS - 1), Tag("<list>")],
+    | Annotated[tuple[Price, ...], Field(max_length=limits.BANDS - 1), Tag("<list>")],
     ONE_OR_LIST,
 ]
 
@@ -61,8 +61,8 @@ class AuctionParameters(Market.Parameters):
     )
     demand_bands: Bands = Field(
         1,
-        description="Traders learn apart in each band of the demand that is left after zero-cost "
-        "supply: the number of bands, with equally many rounds each, or the quantities at which "
+        description="Traders learn apart in each band of demand, less zero-cost supply if that "
+        "varies: the number of bands, with equally many rounds each, or the quantities at which "
         "the higher ones begin",
     )
     price_floor: Price | None = Field(None, description="No offer is lower")

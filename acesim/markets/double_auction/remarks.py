@@ -56,8 +56,7 @@ def notes(market: "DoubleAuction", learners: Bools) -> Iterator[str]:
     if shut_out := int((~market.admitted).sum()):
         yield f"The floor or cap keeps {shut_out} of the traders out."
     if market.bands > 1:
-        is_free = (market.prices.lowest[market.buyers :] <= 0).any()
-        demand = "demand" + " less zero-cost supply" * bool(is_free)
+        demand = "demand" + " less zero-cost supply" * market.demand.is_net
         starts = " and ".join(f"{start:,.6g}" for start in market.band_starts)
         yield f"Traders learn apart in {market.bands} bands of {demand}, divided at {starts}."
     if _competitive_price(market) is None:
