@@ -3,6 +3,7 @@
 import os
 import warnings
 from concurrent.futures import Executor
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -11,6 +12,9 @@ from acesim.experiment.job import Job
 from acesim.experiment.results import Results
 from acesim.experiment.theory import benchmarks_by_stretch
 from acesim.scenario.files import ScenarioLike, as_scenario
+
+if TYPE_CHECKING:
+    from acesim.model import TraderClass
 
 
 def run(
@@ -23,6 +27,7 @@ def run(
     workers: int | None = 1,
     executor: Executor | None = None,
     report: bool = True,
+    trader_class: "TraderClass | None" = None,
 ) -> Results:
     """Play every run of every case.
 
@@ -36,10 +41,16 @@ def run(
         executor: any concurrent.futures executor to play on, such as a Dask client's
             `get_executor()`. `workers` then says into how many pieces a small job is cut.
         report: whether a stored result gets its report.html.
+        trader_class: a subclass of Trader for all, or a dict of them by trader, entry or side.
+            Each run is then played as a MarketModel, which is much slower.
     """
     played, given = as_scenario(scenario), {"runs": runs, "rounds": rounds, "seed": seed}
     if changes := {key: value for key, value in given.items() if value is not None}:
         played = played.updated(changes)
+    if trader_class is not None:
+        from acesim.model_runs import with_trader_class  # Mesa is slow to import
+
+        played = with_trader_class(played, trader_class)
     results = Job(played).run(out, workers, executor=executor)
     if results.missing:
         warnings.warn(f"{results.missing} results.failures has the errors.", stacklevel=2)

@@ -18,10 +18,10 @@ import numpy as np
 from acesim.core import limits, regret
 from acesim.core.actions import Actions
 from acesim.core.arrays import Floats
-from acesim.core.batch import Batch
+from acesim.core.batch import Batch, Override
 from acesim.core.errors import ContractError, Fault, InputError, suggestion
 from acesim.core.group import Group
-from acesim.core.market import Outcome, Unit
+from acesim.core.market import Market, Outcome, Unit
 from acesim.core.measures import Measure
 from acesim.core.naming import finder
 from acesim.core.series import lengths_in
@@ -169,6 +169,26 @@ class Trader(mesa.Agent):  # type: ignore[misc]
         super().remove()
 
 
+TraderClass = type[Trader] | Mapping[str, type[Trader]]
+
+
+def classes_by_trader(market: Market, classes: TraderClass) -> dict[str, type[Trader]]:
+    """From one class for all, or from a dict by trader, entry or side."""
+    for kind in classes.values() if isinstance(classes, Mapping) else [classes]:
+        if not (isinstance(kind, type) and issubclass(kind, Trader)):
+            raise InputError(
+                "trader_class must be a subclass of acesim.Trader, or a dict of them as in "
+                f'{{"sellers": Mine}}, not {kind!r}'
+            )
+    if not isinstance(classes, Mapping):
+        return dict.fromkeys((trader.name for trader in market.traders), classes)
+    find = finder(market)
+    named = [(find(name), kind) for name, kind in classes.items()]
+    named.sort(key=lambda each: -len(each[0]))  # so that the narrowest name wins
+    chosen = {position: kind for positions, kind in named for position in positions}
+    return {own.name: chosen.get(position, Trader) for position, own in enumerate(market.traders)}
+
+
 def _report(measure: Measure, model: "MarketModel") -> float:
     return measure.in_round(model._tallies)
 
@@ -222,7 +242,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         run: int = 0,
         *,
         case: int = 0,
-        trader_class: type[Trader] | Mapping[str, type[Trader]] = Trader,
+        trader_class: TraderClass = Trader,
         model_reporters: Mapping[str, Any] | None = None,
         agent_reporters: Mapping[str, Any] | None = None,
         rng: Seed | EllipsisType | None = ...,
@@ -249,13 +269,21 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         self._gains: deque[Floats] = deque()
         self._total_gains: Any = 0.0
         self._seat: int | None = None
+        self._before_clearing: Override | None = None
+        self._stepped_in = 0  # the last round that agents did not leave to the rules and scenario
         self._create_traders(trader_class)
+        if played.regret:
+            self.batch.foregone_from = 1
+        self._create_collector(model_reporters, agent_reporters)
 
+    def _create_collector(
+        self, model_reporters: Mapping[str, Any] | None, agent_reporters: Mapping[str, Any] | None
+    ) -> None:
+        market = self.market
         # Neither strings nor lambdas: Mesa turns those into functions that cannot be pickled.
         own = {each.name: partial(_report, each) for each in market.measures if each.headline}
         agents = {name: partial(_attribute, name) for name in market.details}
         if self.batch.case.regret:
-            self.batch.foregone_from = 1
             agents["regret"] = partial(_attribute, "regret")
         self.datacollector = mesa.DataCollector(
             model_reporters={
@@ -269,17 +297,11 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         if not hasattr(self.datacollector, "_collection_steps"):  # by which later ones pair rows
             self.datacollector._agent_records = _RecordsByRow()
 
-    def _create_traders(self, classes: type[Trader] | Mapping[str, type[Trader]]) -> None:
-        if not isinstance(classes, Mapping):
-            classes = dict.fromkeys((trader.name for trader in self.market.traders), classes)
-        find = finder(self.market)
-        named = [(find(name), kind) for name, kind in classes.items()]
-        named.sort(key=lambda each: -len(each[0]))  # so that the narrowest name wins
-        chosen = {position: kind for positions, kind in named for position in positions}
+    def _create_traders(self, classes: TraderClass) -> None:
         self.traders: dict[str, Trader] = {}
-        for position, participant in enumerate(self.market.traders):
+        for position, (name, kind) in enumerate(classes_by_trader(self.market, classes).items()):
             self._seat = position
-            self.traders[participant.name] = chosen.get(position, Trader)(self)
+            self.traders[name] = kind(self)
         self._seat = None
         self._seated = list(self.traders.values())  # those who leave stay in this list
 
@@ -323,6 +345,9 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
             played[trader.position] = trader.choose()
         if played != self._proposals:
             actions[:, 0] = [self._checked(action) for action in played]
+            self._stepped_in = self.round + 1
+        if self._before_clearing is not None:
+            self._before_clearing(self.batch, actions)
 
         outcome = self.batch.clear(actions)
         self._publish(outcome)
@@ -333,10 +358,13 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         self._teach(outcome)
 
         self.agents.do("step")
-        self.datacollector.collect(self)
+        self._collect()
         self._over = self.batch.finished(outcome) is not None
         if self._over or self.round >= self.batch.case.rounds:
             self.running = False
+
+    def _collect(self) -> None:
+        self.datacollector.collect(self)
 
     @staticmethod
     def _checked(action: Any) -> int:
@@ -379,6 +407,8 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
             only[list(lessons)] = True
         if changes := {seat: payoff for seat, payoff in lessons.items() if payoff is not None}:
             outcome = self._as_felt(outcome, changes)
+        if changes or len(lessons) < len(self.traders):
+            self._stepped_in = max(self._stepped_in, self.round)
         self.batch.learn(outcome, only)
 
     def _as_felt(self, outcome: Outcome, changes: Mapping[int, Payoff]) -> Outcome:
@@ -398,3 +428,4 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
     def _replace_units(self, changed: Mapping[int, Unit]) -> None:
         units = [changed.get(place, unit) for place, unit in enumerate(self.market.units)]
         self.batch.change_terms(self.market.parameters, units)
+        self._stepped_in = self.round + 1

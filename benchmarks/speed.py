@@ -1,6 +1,6 @@
 """acesim's speed, as ratios measured in one run. Exits with 1 if a target is missed.
 
-python benchmarks/speed.py [batch] [mesa] [traders] [reproduce] [compile]
+python benchmarks/speed.py [batch] [mesa] [agents] [traders] [reproduce] [compile]
                            [ewa] [fictitious-play] [own-rule] [calvano] [tournament]
                            [rts] [fleet] [endings] [workers] [cases] [frame] [play]
 """
@@ -36,6 +36,30 @@ def mesa() -> Finding:
         f"Stepping MarketModel: {ours / plain:.2f}× plain Mesa's time (target 1.5×); "
         f"{ours / ROUNDS * 1e6:.1f} against {plain / ROUNDS * 1e6:.1f} µs a round",
         ours / plain <= 1.5,
+    )
+
+
+class Cautious(acesim.Trader):
+    def choose(self) -> int:
+        return self.actions.nearest(price=self.cost) if self.model.round < 50 else super().choose()
+
+
+def agents() -> Finding:
+    scenario = acesim.load("electricity", {"runs": 10, "rounds": ROUNDS})
+    classes = {"sellers": Cautious}
+
+    def by_hand() -> None:
+        for run in range(scenario.runs):
+            acesim.MarketModel(scenario, run, trader_class=classes).run_model()
+
+    plain, stepped, ours = medians(
+        plain_run, by_hand, lambda: acesim.run(scenario, trader_class=classes).summary
+    )
+    return Finding(
+        f"acesim.run with a Trader class: {ours / stepped:.2f}× the time of stepping by hand "
+        f"(target 1×), and {ours / scenario.runs / plain:.2f}× plain Mesa's; "
+        f"{ours / scenario.runs / ROUNDS * 1e6:.1f} µs a round",
+        ours <= stepped,
     )
 
 
@@ -106,6 +130,7 @@ def compiling() -> Finding:
 BENCHMARKS = {
     "batch": batch,
     "mesa": mesa,
+    "agents": agents,
     "traders": traders,
     "reproduce": reproduce,
     "compile": compiling,

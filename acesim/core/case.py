@@ -17,6 +17,7 @@ from acesim.core.needs import Need
 from acesim.core.parameters import Parameters
 from acesim.core.rule import Rule
 from acesim.core.series import as_document
+from acesim.core.trader_classes import TraderClasses
 
 # Under `stop_when_stable` the last round is only a cap, so learning is planned for so many windows.
 WINDOWS_PLANNED = 20
@@ -49,6 +50,7 @@ class Case:
     period: int = 1  # the length of its longest series
     calendar: Calendar | None = None
     notes: tuple[str, ...] = ()  # on how its files were read
+    trader_classes: TraderClasses | None = None  # if Mesa agents play it
     # What is recorded. These are the same in all cases of a scenario, which share their tables.
     greedy_play: bool = False
     series: tuple[str, ...] = ()
@@ -65,6 +67,12 @@ class Case:
     def kinds(self) -> tuple[type[Component], ...]:
         """The classes of its market and its rules."""
         return self.market_type, *(rule.type for rule in self.rules.values())
+
+    @property
+    def classes(self) -> tuple[type, ...]:
+        """Those, and the classes of its agents: all the code that may be a user's."""
+        agents = self.trader_classes.by_trader.values() if self.trader_classes else ()
+        return *self.kinds, *dict.fromkeys(agents)
 
     @property
     def last_event(self) -> int:

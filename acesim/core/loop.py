@@ -11,6 +11,9 @@ from acesim.core.market import Outcome
 
 ROUNDS_PER_PROGRESS_REPORT = 100
 
+Step = Callable[[Override | None], Outcome]
+"""Plays one round of a batch, in place of `Batch.step`."""
+
 
 class Closer(Protocol):
     """Looks at runs as they end."""
@@ -40,16 +43,17 @@ def play(
     progress: Callable[[int], None] | None = None,
     closers: Sequence[Closer] = (),
     samplers: Sequence[Sampler] = (),
+    step: Step | None = None,
 ) -> None:
     """Play up to round `rounds`, dropping runs as they finish. The last to end stay in the batch.
 
     `progress` is told the rounds played so far, times all the runs. Those that have ended still
     count, since a round takes nearly as long without them.
     """
-    may_stop, runs = batch.may_stop, len(batch.runs)
+    may_stop, runs, step = batch.may_stop, len(batch.runs), step or batch.step
     closers = (*recorders, *samplers, *closers)
     while batch.rounds_played < rounds:
-        outcome = batch.step(override)
+        outcome = step(override)
         for recorder in recorders:
             recorder.record(batch, outcome)
         for sampler in samplers:

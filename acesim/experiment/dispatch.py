@@ -71,7 +71,7 @@ class Dispatch:
         pieces = (piece for piece in planned if "error" not in entries[piece.case.number])
         if self.executor is None and (self.workers == 1 or not self.rounds_wanted):
             return play_here(pieces, as_bytes, self._tell)
-        packer = Packer(kind for size in self.plan.sizes for kind in size.case.kinds)
+        packer = Packer(kind for size in self.plan.sizes for kind in size.case.classes)
         if self.executor is None:
             return play_on_workers(pieces, packer, self.workers, as_bytes, self._tell)
         return play_on(self.executor, pieces, packer, self.workers, as_bytes, self._tell)

@@ -7,11 +7,13 @@ from acesim.core.version import __version__
 
 # These turn a resolved case into tables.
 PLAYING = ("core", "rules", "markets", "experiment")
+PLAYING_AGENTS = "model*.py"
 
 
 def engine_in(package: Path) -> str:
     digest = hashlib.sha256()
-    files = (file for folder in PLAYING for file in (package / folder).rglob("[!.]*.py"))
+    files = [file for folder in PLAYING for file in (package / folder).rglob("[!.]*.py")]
+    files += package.glob(PLAYING_AGENTS)
     for file in sorted(files, key=Path.as_posix):
         digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
     return f"{__version__} (source {digest.hexdigest()[:12]})"

@@ -11,10 +11,12 @@ from acesim.core import greedy_play, regret, stability, totals
 from acesim.core.arrays import Floats
 from acesim.core.batch import Batch
 from acesim.core.case import Case
-from acesim.core.errors import Fault, InputError, suggestion
+from acesim.core.errors import Fault, InputError, listing, suggestion
 from acesim.core.measures import Measure
+from acesim.core.registry import is_built_in
 from acesim.core.terms import mean_references
 from acesim.experiment.documents import without_series
+from acesim.experiment.endings.trader_classes import advice_if_unknown
 from acesim.experiment.engine import ENGINE
 from acesim.experiment.own_code.identity import Identity
 from acesim.experiment.plan import CaseSize, Plan
@@ -30,15 +32,15 @@ def survey(scenario: Scenario) -> tuple[Manifest, Plan]:
     """Set up one run of each case, to describe the job and to size it."""
     code = Identity(scenario.cases)
     with code.playing():
-        manifest, plan = _survey(scenario, code.digests)
+        manifest, plan = _survey(scenario, code)
     return manifest | ({"unknown_code": code.doubts} if code.doubts else {}), plan
 
 
-def _survey(scenario: Scenario, source: list[str]) -> tuple[Manifest, Plan]:
+def _survey(scenario: Scenario, code: Identity) -> tuple[Manifest, Plan]:
     cases: list[dict[str, Any]] = []
     sizes, reported = [], None
     series: dict[str, Floats] = {}
-    identity = hashlib.sha256(json.dumps([ENGINE, source]).encode())
+    identity = hashlib.sha256(json.dumps([ENGINE, code.digests]).encode())
     # All cases share their tables, and so a column of times has one zone.
     zones = [c.calendar.zone for c in scenario.cases if c.calendar and c.calendar.start is not None]
     dated = {"zone_of_results": next(filter(None, zones), "")} if zones else {}
@@ -54,7 +56,7 @@ def _survey(scenario: Scenario, source: list[str]) -> tuple[Manifest, Plan]:
         document = without_series(case.document(), series)
         entry = _describe(batch) | dated | {"scenario": document, "runs": scenario.runs}
         played = json.dumps([entry["labels"], document], sort_keys=True, default=str)
-        identity.update(played.encode())
+        identity.update((played + code.of_traders(case)).encode())
         cases.append(_sharing(entry, cases[-1] if cases else None))
     first, reported = scenario.cases[0], reported or []
     if (meant := scenario.verdict_measure) not in (None, *(names := [m.name for m in reported])):
@@ -100,6 +102,7 @@ def _describe(batch: Batch) -> dict[str, Any]:
     notes = [*case.notes, *market.notes(case.learners(market))]
     if late := [event.round for event in case.events if event.round > case.rounds]:
         notes.append(f"The run ends before the event of round {late[0]:,}.")
+    of_agents = _of_trader_classes(batch, notes) if case.trader_classes else {}
     return {
         "case": case.number,
         "labels": dict(case.labels),
@@ -113,9 +116,23 @@ def _describe(batch: Batch) -> dict[str, Any]:
         "notes": notes,
         "assumptions": [own.key for own in market.assumptions()],
         "pictures": case.pictures(market),
+        **of_agents,
         **(_of_time(case) if case.calendar else {}),
         **_references(batch),  # last, since it leaves the market with its last terms
     }
+
+
+def _of_trader_classes(batch: Batch, notes: list[str]) -> dict[str, Any]:
+    """It also adds to the case's `notes`."""
+    assert batch.case.trader_classes is not None
+    kinds = batch.case.trader_classes.by_trader.values()
+    own = dict.fromkeys(kind.__name__ for kind in kinds if not is_built_in(kind.__module__))
+    notes.append(
+        f"Played with Trader classes of your own: {listing(own)}. The benchmarks are those of the "
+        "scenario as written, and what was learned is that of the rules."
+    )
+    names = [kind.__name__ for kind in kinds]
+    return {"trader_classes": names, "advice_if_unknown": advice_if_unknown(batch)}
 
 
 def _of_time(case: Case) -> dict[str, Any]:

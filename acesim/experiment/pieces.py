@@ -12,10 +12,11 @@ from acesim.core.arrays import Array, Integers
 from acesim.core.batch import Batch
 from acesim.core.case import Case
 from acesim.core.duration import duration_curve
-from acesim.core.loop import Closer, Recorder, Sampler, play
+from acesim.core.loop import Closer, Recorder, Sampler, Step, play
 from acesim.core.market import Market
 from acesim.core.measures import Averages
 from acesim.experiment.endings.gains import GainRecorder, no_gains
+from acesim.experiment.endings.trader_classes import can_be_tested
 from acesim.experiment.endings.trends import TrendRecorder
 from acesim.experiment.greedy_recorder import GreedyRecorder
 from acesim.experiment.learned_recorder import LearnedRecorder
@@ -40,10 +41,10 @@ class Piece:
 
 
 def play_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> Tables:
-    batch = Batch(piece.case, piece.runs)
-    kept = Recording(batch)
-    watch = kept.gains.before_clearing if kept.gains else None
-    play(batch, piece.case.rounds, kept.recorders, watch, progress, kept.closers, kept.samplers)
+    if piece.case.trader_classes:
+        return piece.case.trader_classes.play(piece.case, piece.runs, progress)
+    kept = Recording(Batch(piece.case, piece.runs))
+    kept.play(progress)
     return kept.tables()
 
 
@@ -68,18 +69,24 @@ class Recording:
         if case.calendar:
             self._totals = TotalRecorder(batch)
             self.recorders.append(self._totals)
-        if case.greedy_play:
+        if case.greedy_play and not case.trader_classes:  # it would play the rules without them
             self.closers.append(self._greedy)
         if case.regret:
             cells = market.bands * self._traders * market.action_counts.max()
             self._regret = LastRoundsRecorder(batch, partial(regret.gains, batch), cells)
             batch.foregone_from = min(batch.foregone_from, self._regret.first_round)
             self.recorders.append(self._regret)
-        if len(case.series) < len(market.measures):
+        if len(case.series) < len(market.measures) and not case.trader_classes:  # they may read any
             market.all_measures_from = self._last.first_round
         self._trends = TrendRecorder(batch)
-        self.gains = GainRecorder(batch) if case.learners(market).any() else None
+        self.gains = GainRecorder(batch) if can_be_tested(batch) else None
         self.samplers: list[Sampler] = list(filter(None, (self._trends, self.gains)))
+
+    def play(self, progress: Callable[[int], None] | None, step: Step | None = None) -> None:
+        """Play the batch to its end."""
+        batch, watch = self._batch, self.gains.before_clearing if self.gains else None
+        rounds = self._case.rounds
+        play(batch, rounds, self.recorders, watch, progress, self.closers, self.samplers, step)
 
     def tables(self) -> Tables:
         series, (runs, traders) = self._series, self._over_the_last_rounds()

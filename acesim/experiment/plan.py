@@ -23,6 +23,9 @@ ARRAYS_BY_ACTION = 4
 WORK_FOR_A_WORKER = 40_000_000
 # In the same unit: the Python of one round, whatever the batch; and one foregone payoff.
 WORK_OF_THE_LOOP, WORK_OF_AN_ACTION = 2000, 0.5
+# Mesa agents play one run at a time, so a piece gains nothing from more runs. One of this much work
+# takes some seconds, which is all that an interruption then loses.
+WORK_OF_AN_AGENT, WORK_OF_A_PIECE_OF_AGENTS = 100, 300_000_000
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,8 @@ class CaseSize:
         work = max(traders, len(market.units)) + WORK_OF_AN_ACTION * by_action * (
             batch.foregone_from == 1
         )
+        if case.trader_classes:
+            work += WORK_OF_THE_LOOP + WORK_OF_AN_AGENT * traders
         if batch.may_stop:
             each_round = len(market.tallies) + len(market.details) * traders
             numbers += case.average_last * (each_round + case.regret * by_action * market.bands)
@@ -69,6 +74,8 @@ class CaseSize:
     def batch_runs(self) -> int:
         widest = WIDEST * (2 if self.traders <= FEW_TRADERS else 1)
         for_speed = min(max(CACHE_BYTES // max(self.bytes_touched, 1), NARROWEST), widest)
+        if self.case.trader_classes:
+            for_speed = min(widest, int(WORK_OF_A_PIECE_OF_AGENTS / self.work / self.case.rounds))
         return max(1, min(for_speed, PIECE_BYTES // self.piece_bytes))
 
 

@@ -66,10 +66,12 @@ class Summary:
         gains, trends = map(_columns, self._evidence.values())
         if self._endings[self._case].ending != NO_LEARNERS:
             watched = [own["name"] for own in self._manifest["measures"] if own["headline"]]
-            ending = ending_of(gains, trends, watched)
+            entry = self._manifest["cases"][self._case]
+            # The runs that a Trader class left to the rules need not be like the others.
+            stepped_in = "trader_classes" in entry and np.isnan(gains["gain_by_band"]).any()
+            ending = Ending(UNKNOWN) if stepped_in else ending_of(gains, trends, watched)
             if not isinstance(ending.learner, str):
-                names = self._manifest["cases"][self._case]["traders"]["trader"]
-                ending = ending._replace(learner=names[ending.learner])
+                ending = ending._replace(learner=entry["traders"]["trader"][ending.learner])
             self._endings[self._case] = ending
         if not any(self._is_lumpy):
             return
@@ -89,7 +91,7 @@ class Summary:
         columns |= dict(zip(Estimate._fields, values, strict=True))
         endings = [own.ending for own in self._endings for _ in range(measures)]
         summary = pd.DataFrame(columns | {"n": values[-1].astype(np.int64), "ending": endings})
-        return {"summary": summary, "endings": _table(self._endings)}
+        return {"summary": summary, "endings": _table(self._endings, self._manifest)}
 
 
 def margins(summary: pd.DataFrame) -> pd.Series:
@@ -103,15 +105,21 @@ def _columns(frames: Sequence[Rows]) -> dict[str, Array]:
 
 
 def _before_any_run(manifest: Manifest) -> list[Ending]:
-    return [Ending(UNKNOWN if any(own["learners"]) else NO_LEARNERS) for own in manifest["cases"]]
+    may_learn = (any(own["learners"]) or "trader_classes" in own for own in manifest["cases"])
+    return [Ending(UNKNOWN if own else NO_LEARNERS) for own in may_learn]
 
 
-def _table(endings: Sequence[Ending]) -> pd.DataFrame:
+def _advice(ending: str, entry: Mapping[str, Any]) -> str:
+    was_played = ending == UNKNOWN and "error" not in entry
+    return (was_played and entry.get("advice_if_unknown")) or MEANINGS[ending][1]
+
+
+def _table(endings: Sequence[Ending], manifest: Manifest) -> pd.DataFrame:
     columns = dict(zip(Ending._fields, zip(*endings, strict=True), strict=True))
-    advice = [MEANINGS[own.ending][1] for own in endings]
+    advice = list(map(_advice, columns["ending"], manifest["cases"]))
     return pd.DataFrame({"case": np.arange(len(endings)), **columns, "advice": advice})
 
 
 def unknown_endings(manifest: Manifest) -> pd.DataFrame:
     """For a folder that was stored before endings were."""
-    return _table(_before_any_run(manifest))
+    return _table(_before_any_run(manifest), manifest)

@@ -150,7 +150,8 @@ def _compiled_first(pieces: Iterable[Piece]) -> Iterator[Piece]:
         if kinds not in seen and all(kind.is_built_in() for kind in kinds):
             seen.add(kinds)
             with suppress(Exception):
-                play_piece(Piece(replace(piece.case, rounds=8, average_last=1), range(1)))
+                short = replace(piece.case, rounds=8, average_last=1, trader_classes=None)
+                play_piece(Piece(short, range(1)))
         yield piece
 
 

@@ -29,6 +29,8 @@ from acesim.scenario.scenario import Scenario
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from acesim.model import TraderClass
+
 USUAL_RUNS, USUAL_BUDGET = 30, 1.0
 PLAYED, TABLE, VERDICT = "played", "judgement.csv", "verdict.json"
 
@@ -205,6 +207,7 @@ def judge(
     out: str | os.PathLike[str] | None = None,
     workers: int | None = 1,
     executor: Executor | None = None,
+    trader_class: "TraderClass | None" = None,
 ) -> Judgement:
     """Does a comparison hold however traders learn, and whatever was set arbitrarily?
 
@@ -214,8 +217,13 @@ def judge(
         baseline, value: the values of `by` to compare; by default its first and its second.
         runs: of each case; by default the scenario's, but at most 30.
         budget: the rounds that may go to lengthening runs that drift, as a multiple of the others.
-        out, workers, executor: as in `acesim.run`.
+        out, workers, executor, trader_class: as in `acesim.run`.
     """
-    planned = Judge(as_scenario(scenario), by, measure, baseline, value, runs, budget)
+    played = as_scenario(scenario)
+    if trader_class is not None:
+        from acesim.model_runs import with_trader_class  # Mesa is slow to import
+
+        played = with_trader_class(played, trader_class)
+    planned = Judge(played, by, measure, baseline, value, runs, budget)
     folder = None if out is None else Path(out)
     return planned.judge(lambda job, own: job.run(own, workers, executor=executor), folder)

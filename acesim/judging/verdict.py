@@ -9,7 +9,7 @@ import pandas as pd
 
 from acesim.core.measures import Measure
 from acesim.experiment.comparison import HIGHER, LOWER, SAME, UNCLEAR
-from acesim.experiment.endings.labels import EQUILIBRIUM
+from acesim.experiment.endings.labels import EQUILIBRIUM, UNKNOWN
 from acesim.experiment.verdicts import Finding, amount, by_ending, headline, in_words
 from acesim.experiment.wording import in_a_row
 from acesim.judging.trials import AS_GIVEN
@@ -121,7 +121,10 @@ def lowered(words: str) -> str:
 
 def _reached(rows: Sequence[Row]) -> str:
     count = sum(row["ending"] == EQUILIBRIUM for row in rows)
-    return f"of which {count} reached an equilibrium"
+    if (unknown := sum(row["ending"] == UNKNOWN for row in rows)) == len(rows):
+        return "whose endings are unknown"
+    others = f" and {unknown} have an unknown ending" if unknown else ""
+    return f"of which {count} reached an equilibrium{others}"
 
 
 def _as_told(row: Row) -> Finding:
@@ -157,9 +160,10 @@ def _reversals(rows: Sequence[Row], verdict: str, leading: str, measure: Measure
         size = amount([_finding(weakest)], measure)
         return [f"Nothing that was tried. The narrowest case is {where}: {leading} by {size}."]
     settled = [row["sign"] for row in rows if row["ending"] == EQUILIBRIUM]
+    among = f", and in {settled.count(leading)} of the {len(settled)} that reached an equilibrium"
+    among *= any(row["ending"] != UNKNOWN for row in rows)
     found = [
-        f"It is {leading} in {len(agreeing)} of the {len(rows)} combinations, and in "
-        f"{settled.count(leading)} of the {len(settled)} that reached an equilibrium. "
+        f"It is {leading} in {len(agreeing)} of the {len(rows)} combinations{among}. "
         "These go against that:"
     ]
     contrary = [row["rule"] for row in against if row["variation"] == AS_GIVEN]

@@ -19,12 +19,14 @@ def ending_section(results: Results) -> Section | None:
         return None
     rows = table.to_dict("records")
     if len(rows) == 1:
-        meaning, advice = MEANINGS[ending := rows[0]["ending"]]
-        words = (meaning, _left(results, rows[0]), advice)
+        meaning, _ = MEANINGS[ending := rows[0]["ending"]]
+        words = (meaning, _left(results, rows[0]), rows[0]["advice"])
         return Section(f"How it ended: {ending}", [" ".join(filter(None, words))])
     paragraphs = []
-    for ending, (meaning, advice) in MEANINGS.items():
-        if cases := [str(row["case"]) for row in rows if row["ending"] == ending]:
+    for ending, (meaning, _) in MEANINGS.items():
+        own = table[table["ending"] == ending]
+        for advice, numbers in own.groupby("advice", sort=False)["case"]:
+            cases = list(map(str, numbers))
             which = f"case{'s' * (len(cases) > 1)} {listing(cases)}"
             paragraphs.append(f"{ending.capitalize()}, in {which}. {meaning} {advice}".strip())
     shown = [row for row in rows if row["ending"] not in (NO_LEARNERS, UNKNOWN)]

@@ -6,11 +6,12 @@ from typing import Any
 
 from acesim.core.case import Case
 from acesim.core.component import Component
+from acesim.core.registry import is_built_in
 from acesim.experiment.own_code.libraries import package_of
 from acesim.experiment.own_code.outside import outside_in
 from acesim.experiment.own_code.reading import Reading
 
-Kinds = Iterable[type[Component]]
+Kinds = Iterable[type]
 
 # Code that changes its own values as it plays is still the same code: its digest before it did.
 _before_play: dict[str, str] = {}
@@ -18,20 +19,23 @@ _before_play: dict[str, str] = {}
 _first_seen: dict[int, tuple[Any, str]] = {}
 
 
-def readings_of(kinds: Kinds) -> dict[type[Component], Reading]:
+def readings_of(kinds: Kinds) -> dict[type, Reading]:
     """Of those that are a user's own."""
-    own = [kind for kind in dict.fromkeys(kinds) if not kind.is_built_in()]
+    own = [kind for kind in dict.fromkeys(kinds) if not is_built_in(kind.__module__)]
     return {kind: Reading(kind, _packages(kind)) for kind in own}
 
 
-def _packages(kind: type[Component]) -> set[str]:
-    """Those that define it, or a rule or market that it extends."""
-    named = (own for own in kind.as_written().__mro__ if hasattr(own, "Parameters"))
+def _packages(kind: type) -> set[str]:
+    """Those that define it, or a rule, market or Trader class that it extends."""
+    written, mark = (
+        (kind.as_written(), "Parameters") if issubclass(kind, Component) else (kind, "choose")
+    )
+    named = (own for own in written.__mro__ if hasattr(own, mark))
     return {package_of(own.__module__) for own in named} - {"acesim"}
 
 
 class Identity:
-    """Of the user's own rules and markets in some cases, as they are now.
+    """Of the user's own rules, markets and Trader classes in some cases, as they are now.
 
     Attributes:
         digests: one for each of them.
@@ -40,10 +44,17 @@ class Identity:
     """
 
     def __init__(self, cases: Sequence[Case]) -> None:
-        self.readings = readings_of(kind for case in cases for kind in case.kinds)
+        self.readings = readings_of(kind for case in cases for kind in case.classes)
         self.digests = [_before_play.get(own.digest, own.digest) for own in self.readings.values()]
         doubts = [doubt for kind, own in self.readings.items() for doubt in _doubts(kind, own)]
         self.doubts = list(dict.fromkeys([*doubts, *_files_in_keys(cases)]))
+
+    def of_traders(self, case: Case) -> str:
+        """Which trader has which class, by its place in `digests`: two classes may share a name."""
+        if case.trader_classes is None:
+            return ""
+        places = {kind: place for place, kind in enumerate(self.readings)}
+        return str([places.get(kind) for kind in case.trader_classes.by_trader.values()])
 
     @contextmanager
     def playing(self) -> Iterator[None]:
@@ -57,7 +68,7 @@ class Identity:
                     _before_play[now.digest] = before
 
 
-def _doubts(kind: type[Component], reading: Reading) -> Iterator[str]:
+def _doubts(kind: type, reading: Reading) -> Iterator[str]:
     yield from reading.doubts
     if reading.digest in _before_play:
         yield f"{kind.__name__} has changed a global or a class attribute while it played"

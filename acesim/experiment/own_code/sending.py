@@ -60,7 +60,7 @@ def _cached(function: Any, options: dict[str, Any]) -> Any:
 
 
 class Packer:
-    """Pickles values that hold these rules and markets. `Unpacked` opens them."""
+    """Pickles values that hold these classes. `Unpacked` opens them."""
 
     def __init__(self, kinds: Kinds) -> None:
         readings = readings_of(kinds)
