@@ -11,6 +11,8 @@ from acesim.core import limits
 from acesim.core.arrays import Floats
 from acesim.core.errors import InputError, listing
 
+ITEMS_SHOWN = 5
+
 
 def check_action_count(trader: str, actions: int, traders: int = 1) -> None:
     """Of the trader that has the most."""
@@ -30,11 +32,25 @@ def check_action_count(trader: str, actions: int, traders: int = 1) -> None:
 class Actions:
     """A grid with named axes, or a list of labels. An action is a position in it, from 0.
 
-    On a grid of several axes the last one varies fastest.
+    Make one with `Actions.grid` or `Actions.labelled`. On a grid of several axes
+    the last one varies fastest.
     """
 
     axes: Mapping[str, Floats] = field(default_factory=dict)
     labels: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        given: object = self.axes
+        if isinstance(given, Mapping):
+            return
+        items = np.ravel(np.array(given, object)).tolist()
+        shown = ", ".join([*map(repr, items[:ITEMS_SHOWN]), *["..."] * (len(items) > ITEMS_SHOWN)])
+        if items and all(isinstance(item, str) for item in items):
+            raise InputError(f"for actions with labels, write Actions.labelled([{shown}])")
+        raise InputError(
+            f"actions that are numbers need a name; write Actions.grid(price=[{shown}]), with "
+            'your own word for "price"'
+        )
 
     @classmethod
     def grid(cls, **axes: ArrayLike) -> "Actions":

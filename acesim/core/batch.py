@@ -223,7 +223,11 @@ class Batch:
             )
             if group.needs_foregone:
                 group.add_foregone(feedback, foregone, latest)
-            group.rule.learn(feedback)
+            try:
+                group.rule.learn(feedback)
+            except Exception as error:
+                group.explain(error)
+                raise
             group.observation = after
         self.rounds_played += 1
         if self.stability is not None:

@@ -9,6 +9,7 @@ from acesim.core.arrays import Array, Integers
 from acesim.core.errors import ContractError
 from acesim.core.needs import OBSERVED, Feedback, Need, Observation
 from acesim.core.rule import Rule
+from acesim.core.unlisted_needs import blame_unlisted_needs
 
 BY_ACTION = (Need.ACTION_MASK, Need.FOREGONE_PAYOFFS)
 
@@ -47,11 +48,19 @@ class Group:
 
     def propose(self, actions: Integers) -> None:
         """Write the rule's choices into its rows of `actions`."""
-        chosen = np.asarray(self.rule.choose(self.observation))
-        shape = (self.rule.traders, actions.shape[1])
-        if chosen.dtype.kind not in "iub" or chosen.shape not in (shape, (shape[0], 1)):
-            raise ContractError(
-                f"{type(self.rule).__name__}.choose must return whole numbers shaped "
-                f"[traders, runs] = {shape}, not {chosen.dtype} shaped {chosen.shape}"
-            )
+        try:
+            chosen = np.asarray(self.rule.choose(self.observation))
+            shape = (self.rule.traders, actions.shape[1])
+            if chosen.dtype.kind not in "iub" or chosen.shape not in (shape, (shape[0], 1)):
+                raise ContractError(
+                    f"{type(self.rule).__name__}.choose must return whole numbers shaped "
+                    f"[traders, runs] = {shape}, not {chosen.dtype} shaped {chosen.shape}"
+                )
+        except Exception as error:
+            self.explain(error)
+            raise
         actions[self.rows] = chosen
+
+    def explain(self, error: Exception) -> None:
+        """Raise a better error, if the rule failed for a need that it did not list."""
+        blame_unlisted_needs(self.rule.as_written(), self.rule.given, error)

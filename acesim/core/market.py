@@ -43,16 +43,29 @@ class Participant:
 
 @dataclass(slots=True)
 class Outcome:
-    """The result of one round. Only `payoffs` is required."""
+    """The result of one round. Only `payoffs` is required.
 
-    payoffs: Floats  # [traders, runs]: what the rules learn from
-    tallies: Floats | Sequence[Floats] = ()  # [runs] for each of the market's `tallies`
-    details: Floats | Sequence[Floats] | None = None  # [traders, runs] for each of its `details`
-    active: Bools | None = None  # [traders, runs]: who learns, if not those who chose
-    terminated: Bools | None = None  # [runs]: the episode ended
-    truncated: Bools | None = None  # [runs]: the episode was cut short
-    finished: Bools | None = None  # [runs]: the run is over; needs `may_finish`
-    foregone_payoffs: Floats | None = None  # added by the engine, in rounds that need them
+    Attributes:
+        payoffs: [traders, runs], what the rules learn from.
+        tallies: a [runs] array for each name in the market's `tallies`, in that order.
+        details: a [traders, runs] array for each name in the market's `details`, in that order.
+            By default, the payoffs alone.
+        active: [traders, runs], true for those who learn. By default, those who chose.
+        terminated: [runs], true where the episode ended.
+        truncated: [runs], true where the episode was cut short.
+        finished: [runs], true where the run is over. The market must set `may_finish`.
+        foregone_payoffs: [traders, actions, runs], what each action would have paid. The engine
+            adds it, in rounds that need it.
+    """
+
+    payoffs: Floats
+    tallies: Floats | Sequence[Floats] = ()
+    details: Floats | Sequence[Floats] | None = None
+    active: Bools | None = None
+    terminated: Bools | None = None
+    truncated: Bools | None = None
+    finished: Bools | None = None
+    foregone_payoffs: Floats | None = None
 
 
 class Assumption(NamedTuple):

@@ -33,12 +33,22 @@ OBSERVED = (Need.DISCRETE_STATE, Need.FEATURES, Need.ACTION_MASK, Need.RIVAL_ACT
 
 @dataclass(slots=True)
 class Observation:
-    """What a rule's traders see between rounds. A field that the rule does not need is None."""
+    """What a rule's traders see between rounds.
 
-    discrete_state: Integers | None = None  # [traders, runs]
-    features: Floats | None = None  # [traders, features, runs]
-    action_mask: Bools | None = None  # [traders, actions, runs]
-    rival_action: Integers | None = None  # [traders, runs]; −1 before the first round
+    A field is None unless the rule lists the Need of that name, as in
+    `needs = {acesim.Need.DISCRETE_STATE}`.
+
+    Attributes:
+        discrete_state: [traders, runs], a whole number below the rule's `state_count`.
+        features: [traders, feature_count, runs], numbers that describe the state.
+        action_mask: [traders, max_actions, runs], true for the actions that are open.
+        rival_action: [traders, runs], the rival's last action; −1 before the first round.
+    """
+
+    discrete_state: Integers | None = None
+    features: Floats | None = None
+    action_mask: Bools | None = None
+    rival_action: Integers | None = None
 
 
 @dataclass(slots=True)
@@ -47,16 +57,28 @@ class Feedback:
 
     A rule must leave a trader's state alone where `active` is false, and must not write to
     these arrays.
+
+    Attributes:
+        action: [traders, runs], as played, which need not be what the rule proposed.
+        payoff: [traders, runs]. Under occasional revision, the mean since the trader last revised.
+        active: [traders, runs], true for those who learn from this round.
+        observation: the Observation before the round.
+        next_observation: the Observation after it, and before a new episode starts.
+        terminated: [runs], true where the episode ended, so that nothing more can be earned in it.
+        truncated: [runs], true where the episode was cut short. The next state keeps its value.
+        rounds: [traders, runs], how many rounds `payoff` is the mean of.
+        foregone_payoffs: [traders, max_actions, runs], what each action would have paid, as a mean
+            over those rounds. None unless the rule's `needs` has Need.FOREGONE_PAYOFFS.
+        latest_foregone_payoffs: the same, for the last of those rounds alone.
     """
 
-    action: Integers  # as played, which need not be what the rule proposed
-    payoff: Floats  # under occasional revision, the mean since the trader last revised
+    action: Integers
+    payoff: Floats
     active: Bools
-    observation: Observation  # before the round
-    next_observation: Observation  # after it, and before a new episode starts
-    terminated: Bools  # [runs]: the episode ended, so nothing more can be earned in it
-    truncated: Bools  # [runs]: the episode was cut short, and the next state keeps its value
-    rounds: Floats  # how many rounds `payoff` is the mean of
-    # What each action would have paid, [traders, actions, runs]: over those, and in the last.
+    observation: Observation
+    next_observation: Observation
+    terminated: Bools
+    truncated: Bools
+    rounds: Floats
     foregone_payoffs: Floats | None = None
     latest_foregone_payoffs: Floats | None = None

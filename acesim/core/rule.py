@@ -13,6 +13,7 @@ from acesim.core.features import feature_names
 from acesim.core.market import Market
 from acesim.core.needs import FACTS, Feedback, Need, Observation
 from acesim.core.registry import Registry
+from acesim.core.unlisted_needs import comes_with
 
 ALWAYS = frozenset({Need.FOREGONE_PAYOFFS, Need.DISCRETE_STATE, Need.FEATURES})
 
@@ -21,31 +22,61 @@ class Rule(Component, ABC):
     """How traders choose and learn. One instance serves all the traders that name it.
 
     Write `setup`, `choose` and `learn`. A rule knows no particular market: it sees the
-    attributes below, and whatever it lists in `needs`.
+    attributes below, and whatever it lists in `needs`. In `setup`, declare all that changes as it
+    plays with `self.state`. See also `Observation` and `Feedback`.
 
-    Attributes:
-        parameters: an instance of the rule's `Parameters`.
+    Set in the class:
+        name: what scenarios call the rule.
+        Parameters: its keys, as a subclass of `Rule.Parameters`.
+        needs: the set of Needs that it cannot do without, as in `{acesim.Need.FOREGONE_PAYOFFS}`.
+        wants: the Needs that it takes where the market provides them.
+        learns: false if it does not, so that it counts as no learner.
+        scratch: the names of declared state that is worked out afresh in every round, also for
+            traders that sit the round out.
+        fitted: the keys that a fit estimates; by default, all real ones. It maps each to the power
+            of payoffs that is its unit, such as −1 for a sensitivity.
+        fitted_with: values that other keys take in a fit.
+
+    Set in `setup`, if they apply:
+        discount_factor: γ, for a rule that looks ahead. What it could still gain is then judged by
+            its discounted payoff.
+        explores_to_the_end: true if its exploration lasts for all of `planned_rounds`.
+        last_change: declared state, [traders, runs]: the last round in which a trader's best
+            action changed. `stop_when_stable` reads it, or else watches `greedy`.
+
+    Given to every rule:
+        parameters: an instance of its `Parameters`.
         traders: how many traders use this rule. They are the first axis of every array.
-        names, sides, actions: each trader's name, side and `Actions`.
-        action_counts: each trader's number of actions. `max_actions` is the largest, and
-            `has_action[trader, action]` marks those that exist.
-        lowest_payoff, highest_payoff: each trader's bounds, for defaults that suit any scale.
-            `payoff_range` is their difference, and is never 0.
-        active: [traders, runs], who may change action in this round.
+        runs: how many runs are live. They are the last axis of every array that has them.
+        round: the round being played, from 1.
+        random: its draws, [traders, runs]: `uniform(purpose)`, `normal(purpose)` and
+            `integers(purpose, high)`. Give each use a purpose of its own.
+        names, sides, actions: lists of each trader's name, side and `Actions`.
+        action_counts: [traders], each one's number of actions. `max_actions` is the largest.
+        has_action: [traders, max_actions], true for the actions that exist.
+        lowest_payoff, highest_payoff: [traders], the bounds, for defaults that suit any scale.
+        payoff_range: [traders], their difference, which is never 0.
+        active: [traders, runs], true for those who may change action in this round.
         planned_rounds: how often a trader can expect to learn in a run, for defaults that suit
-            any length. A rule whose exploration lasts that long sets `explores_to_the_end`.
-        discount_factor: γ, which a rule that looks ahead sets. What it could still gain is then
-            judged by its discounted payoff.
+            any length.
+        given: the Needs that it gets, of its `needs` and `wants`.
+
+    Given with the Need of the same name:
+        truthful_action: [traders], the action that reveals the true cost or value.
+        cooperative_action: [traders], of two actions, the one that pays more if both choose it.
+        marginal_cost: [traders, max_actions], at each action.
+        mean_payoffs: [traders, max_actions], against uniformly random rivals.
+
+    Given with another Need:
+        state_count: with DISCRETE_STATE, the number of states.
+        feature_count, feature_names: with FEATURES, their number and a list of their names.
     """
 
     registry: ClassVar[Registry["Rule"]] = Registry("rule type")
     needs: ClassVar[frozenset[Need]] = frozenset()
-    wants: ClassVar[frozenset[Need]] = frozenset()  # as needs, where the market provides them
+    wants: ClassVar[frozenset[Need]] = frozenset()
     learns: ClassVar[bool] = True
-    # Declared state that is worked out afresh in every round, also for those who sit it out.
     scratch: ClassVar[tuple[str, ...]] = ()
-    # The keys that a fit estimates, by default all real ones. Each has the power of payoffs that
-    # is its unit: −1 for a sensitivity. `fitted_with` sets other keys for a fit.
     fitted: ClassVar[Mapping[str, int] | None] = None
     fitted_with: ClassVar[Mapping[str, Any]] = {}
 
@@ -53,16 +84,15 @@ class Rule(Component, ABC):
     planned_rounds: float
     explores_to_the_end = False
     discount_factor = 0.0
-    # Optional state, [traders, runs]: the last round in which a best action changed.
     last_change: Integers | None = None
     given: frozenset[Need] = frozenset()
-    truthful_action: Integers  # [traders]
-    cooperative_action: Integers  # [traders]
-    marginal_cost: Floats  # [traders, actions]
-    mean_payoffs: Floats  # [traders, actions]
-    state_count: int  # with Need.DISCRETE_STATE
-    feature_count: int  # with Need.FEATURES
-    feature_names: list[str]
+    truthful_action: Integers = comes_with(Need.TRUTHFUL_ACTION)
+    cooperative_action: Integers = comes_with(Need.COOPERATIVE_ACTION)
+    marginal_cost: Floats = comes_with(Need.MARGINAL_COST)
+    mean_payoffs: Floats = comes_with(Need.MEAN_PAYOFFS)
+    state_count: int = comes_with(Need.DISCRETE_STATE)
+    feature_count: int = comes_with(Need.FEATURES)
+    feature_names: list[str] = comes_with(Need.FEATURES)
 
     def __init__(self, parameters: Any) -> None:
         self.parameters = parameters

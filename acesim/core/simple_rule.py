@@ -14,6 +14,7 @@ from acesim.core.errors import ContractError
 from acesim.core.market import Market
 from acesim.core.needs import FACTS, OBSERVED, Feedback, Need, Observation
 from acesim.core.rule import Rule
+from acesim.core.unlisted_needs import comes_with
 
 # A guess at one trader's object and its generator, from which a batch is sized.
 BYTES_PER_TRADER = 2000
@@ -23,16 +24,44 @@ class SimpleRule(ABC):
     """How one trader chooses and learns. Each trader in each run gets an instance of its own.
 
     Write `choose` and `learn`, and keep what is learned in ordinary attributes, first set in
-    `setup`. It runs wherever a `Rule` does, only slower. `observation` and `feedback` have the
-    fields of `Observation` and `Feedback`, as plain numbers and lists, and so do the facts that
-    the rule lists in `needs`.
+    `setup`. It runs wherever a `Rule` does, only slower. An action is a position in `actions`.
 
-    Attributes:
-        parameters: an instance of the rule's `Parameters`.
+    Set in the class:
+        name: what scenarios call the rule.
+        Parameters: its keys, as a subclass of `SimpleRule.Parameters`.
+        needs: the set of Needs that it has, as in `{acesim.Need.FOREGONE_PAYOFFS}`.
+        learns: false if it does not, so that it counts as no learner.
+        fitted, fitted_with: optional, and as in `Rule`.
+
+    Given to every rule:
+        parameters: an instance of its `Parameters`.
         trader, side, actions: the trader's name, side and `Actions`.
         lowest_payoff, highest_payoff, payoff_range: for defaults that suit any scale.
         random: the trader's own NumPy generator. Draw from nothing else.
         round: the round being played, from 1.
+
+    Given with the Need of the same name:
+        truthful_action: the action that reveals the true cost or value.
+        cooperative_action: of two actions, the one that pays more if both choose it.
+        marginal_cost: a list, of that at each action.
+        mean_payoffs: a list, of each action's against uniformly random rivals.
+
+    Given with another Need:
+        state_count: with DISCRETE_STATE, the number of states.
+        feature_count: with FEATURES, their number.
+
+    The fields of `observation`, each None without the Need of the same name:
+        discrete_state: a whole number below `state_count`.
+        features: a list of `feature_count` numbers.
+        action_mask: a list, true for each action that is open.
+        rival_action: the rival's last action; −1 before the first round.
+
+    The fields of `feedback`, which `Feedback` explains:
+        action, payoff, rounds: numbers.
+        terminated, truncated: true or false.
+        observation, next_observation: as above.
+        foregone_payoffs, latest_foregone_payoffs: lists, of what each action would have paid.
+            None without Need.FOREGONE_PAYOFFS.
     """
 
     name: ClassVar[str]
@@ -52,6 +81,12 @@ class SimpleRule(ABC):
     payoff_range: float
     random: np.random.Generator
     round: int = 0
+    truthful_action: int = comes_with(Need.TRUTHFUL_ACTION)
+    cooperative_action: int = comes_with(Need.COOPERATIVE_ACTION)
+    marginal_cost: list[float] = comes_with(Need.MARGINAL_COST)
+    mean_payoffs: list[float] = comes_with(Need.MEAN_PAYOFFS)
+    state_count: int = comes_with(Need.DISCRETE_STATE)
+    feature_count: int = comes_with(Need.FEATURES)
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):

@@ -15,3 +15,9 @@ def test_a_grid_varies_its_last_axis_fastest():
 def test_labels_name_their_actions():
     actions = Actions.labelled(["C", "D"])
     assert (len(actions), actions.label(1)) == (2, "D")
+
+
+def test_a_plain_list_is_told_what_to_write():
+    assert "Actions.grid(price=[1, 2.5])" in refusal(Actions, [1, 2.5])
+    assert "Actions.grid(price=[0, 1, 2, 3, 4, ...])" in refusal(Actions, range(9))
+    assert "Actions.labelled(['C', 'D'])" in refusal(Actions, ["C", "D"])
