@@ -9,10 +9,12 @@ from .core.errors import ContractError as ContractError, InputError as InputErro
 from .core.market import Assumption as Assumption, Market as Market, Outcome as Outcome
 from .core.measures import Measure as Measure
 from .core.needs import Feedback as Feedback, Need as Need, Observation as Observation
+from .core.outputs import Picture as Picture, Record as Record, Table as Table
 from .core.parameters import Entry as Entry
 from .core.rule import Rule as Rule
 from .core.series import Series as Series
 from .core.simple_rule import SimpleRule as SimpleRule
+from .core.variants import Variant as Variant
 from .core.version import __version__ as __version__
 from .environments import gymnasium_env as gymnasium_env, parallel_env as parallel_env
 from .estimation.fits import Fit as Fit
@@ -37,6 +39,7 @@ from .markets.posted_price import PostedPrice as PostedPrice
 from .markets.tournament import Tournament as Tournament
 from .model import MarketModel as MarketModel, Trader as Trader
 from .overview import available as available
+from .plots.run import CaseView as CaseView, RunView as RunView
 from .rules.beliefs import BestResponse as BestResponse, FictitiousPlay as FictitiousPlay
 from .rules.classic import FiveBits as FiveBits, GenerousTitForTat as GenerousTitForTat
 from .rules.derivative_follower import DerivativeFollower as DerivativeFollower

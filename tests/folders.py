@@ -34,6 +34,8 @@ def table_of(results, name):
 
 def assert_same(one, other, names=TABLES):
     for name in names:
+        if name == "price_duration" and not (hasattr(one, name) or hasattr(other, name)):
+            continue  # only an auction has it
         pd.testing.assert_frame_equal(table_of(one, name), table_of(other, name), check_exact=True)
 
 

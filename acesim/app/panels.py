@@ -18,7 +18,8 @@ from PIL import Image
 from acesim.core.case import Case
 from acesim.core.market import Market
 from acesim.core.measures import Measure
-from acesim.plots.pictures import RunPicture, find_picture
+from acesim.core.outputs import Picture, loaded
+from acesim.plots.pictures import find_picture
 from acesim.plots.run import RunView
 from acesim.plots.series import Course, plot_series
 from acesim.plots.style import say_within
@@ -73,6 +74,7 @@ class Panel:
         ax = self._ax
         for artist in self._data():
             artist.remove()
+        ax.containers.clear()  # of bars, which would pile up
         ax.relim()
         ax.set_autoscale_on(True)
         self._draw(ax, versions)
@@ -123,11 +125,11 @@ def _draw_measure(measure: Measure, ax: Axes, versions: list[Version]) -> None:
     plot_series(ax, measure, [version.courses[measure.name] for version in versions])
 
 
-def _draw_version(picture: RunPicture, version: int, ax: Axes, versions: list[Version]) -> None:
-    picture.draw(ax, versions[version].view)
+def _draw_version(picture: Picture, version: int, ax: Axes, versions: list[Version]) -> None:
+    loaded(picture.draw)(ax, versions[version].view)
 
 
-def _panels_of(picture: RunPicture, names: list[str]) -> Iterator[Panel]:
+def _panels_of(picture: Picture, names: list[str]) -> Iterator[Panel]:
     for version, name in enumerate(names):
         title = f"{picture.title} · {name}" if len(names) > 1 else picture.title
         yield Panel(
@@ -140,6 +142,7 @@ class Board:
 
     def __init__(self, market: Market, case: Case, names: list[str]) -> None:
         measures = {measure.name: measure.in_units(case.unit_names) for measure in market.measures}
+        traders = [trader.name for trader in market.traders]
         self._panels: list[Panel] = []
         pairs: list[list[Panel]] = []
         shared: list[Panel] = []
@@ -148,7 +151,7 @@ class Board:
                 draw = partial(_draw_measure, measure)
                 shared.append(Panel(measure.words, measure.help, draw, over_time=True))
                 self._panels.append(shared[-1])
-            elif picture := find_picture(what, [trader.name for trader in market.traders]):
+            elif picture := find_picture(what, market.outputs, traders):
                 pairs.append(list(_panels_of(picture, names)))
                 self._panels += pairs[-1]
         if len(names) > 1:

@@ -7,6 +7,7 @@ from typing import Any
 import tomli_w
 
 from acesim.core.series import written_out
+from acesim.core.variants import VARIANTS
 from acesim.scenario.catalog import RULES
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.settings import SIDES
@@ -104,7 +105,8 @@ def scenario_file(scenario: Scenario, rounds_played: int) -> str:
     if rounds_played:
         del document["record_every"]
         window = min(document["average_last"], rounds_played)
-        window = rounds_played if "tournament" in document else window
+        variant = scenario.cases[0].market_type.variant
+        window = rounds_played if variant and variant.measures_all_rounds else window
         document |= {"rounds": rounds_played, "average_last": window}
         document["planned_rounds"] = scenario.cases[0].planned_rounds
     return "# Saved from `acesim viz`, which showed run 0.\n" + tomli_w.dumps(written_out(document))
@@ -123,5 +125,5 @@ def _changed(table: dict[str, Any], path: Path, value: Any) -> dict[str, Any]:
     if rest:
         inner = table.get(key)
         value = _changed(inner if isinstance(inner, dict) else {}, rest, value) or None
-    changed = {**table, key: {} if key == "tournament" and value is None else value}
+    changed = {**table, key: {} if key in VARIANTS and value is None else value}
     return {name: own for name, own in changed.items() if own is not None}

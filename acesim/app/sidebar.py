@@ -9,7 +9,7 @@ from acesim.app.controls import Control, as_text, controls_of, from_text
 from acesim.app.setup import RIVALS, VERSIONS, Setup
 from acesim.core.errors import listing
 from acesim.core.parameters import Parameters
-from acesim.markets.tournament import Tournament
+from acesim.core.variants import VARIANTS
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.files import load
 from acesim.scenario.scenario import Scenario, describe_labels
@@ -129,9 +129,10 @@ def settings(setup: Setup, own: Scenario, edit: Edit) -> None:
             market = MARKETS[setup.keys["market"]["type"]]
             with _panel("Market", market.name):
                 _fields(market.Parameters, setup, ("market",), edit)
-            if "tournament" in setup.keys:
-                with _panel("Tournament", "round robin"):
-                    _fields(Tournament, setup, ("tournament",), edit)
+            for variant in (VARIANTS[key].variant for key in setup.keys if key in VARIANTS):
+                heading = variant.section.capitalize()
+                with _panel(heading, variant.title or heading):
+                    _fields(variant.keys, setup, (variant.section,), edit)
             for version, section in zip(VERSIONS, ("rules", RIVALS), strict=True):
                 for name, table in setup.keys.get(section, {}).items():
                     who = f"{version} · " * setup.side_by_side + _who(setup, name)

@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from acesim.core.arrays import Floats, Integers
-from acesim.core.duration import duration_curve
 from acesim.core.greedy_play import choices, greedy_play
+from acesim.core.outputs import Table, by_name, loaded
 from acesim.core.terms import References, Terms
+from acesim.experiment.frames import frame_of
+from acesim.experiment.market_records import records_of
 from acesim.model import MarketModel
-from acesim.plots.run import Rounds, RunView, of_measure
+from acesim.plots.run import CaseView, Rounds, RunView, of_measure
 from acesim.plots.series import Course
 from acesim.plots.stretches import band_of, mean_of
 
@@ -44,6 +46,9 @@ class Trace:
         self._path: deque[Row] = deque(maxlen=min(PATH_ROUNDS, rows))
         self._whole: list[Row] = []  # with the details summed over stretches of rounds
         self._every, self._most_rows = 1, min(MOST_POINTS, rows) // 2 * 2
+        self._records = {
+            kept.name: (kept, deque[Floats](maxlen=kept.rounds)) for kept in records_of(model.batch)
+        }
 
     def step(self) -> None:
         model, before = self.model, self.model.round
@@ -53,6 +58,8 @@ class Trace:
         if model.round in self._events:
             self._references.append((model.round, model.market.references()))
         self._values.extend(map(model.measures.__getitem__, self._names))
+        for kept, rounds in self._records.values():
+            rounds.append(kept.read(model.outcome)[..., 0].copy())
         row = (model.round, model.batch.actions[:, 0], np.array(model.outcome.details)[:, :, 0])
         self._path.append(row)
         if (model.round - 1) % self._every:
@@ -69,6 +76,7 @@ class Trace:
         whole = [(*row[:2], row[2] / n) for row, n in zip(self._whole, lengths, strict=True)]
         return RunView(
             self.model.market,
+            self._case(),
             self.model.batch.case.unit_names,
             self.model.batch.case.calendar,
             learners=self.model.batch.case.learners(self.model.market).tolist(),
@@ -77,22 +85,26 @@ class Trace:
             rounds=rounds,
             measures=dict(zip(self._names, means.T, strict=True)),
             probabilities=self.model.probabilities,
-            action_values=[self._action_values(), *[None] * (len(self.model.market.traders) - 1)],
-            price_duration=self._price_duration,
-            profits=self._profits,
+            action_values=self._action_values,
             deviation=self._deviation,
         )
 
-    def _action_values(self) -> Floats | None:
-        """Of the first trader, and only where they are drawn: a table may be very large."""
-        drawn = "values" in self.model.market.pictures
-        return self.model.batch.groups[0].rule.action_values(0, 0) if drawn else None
+    def _case(self) -> CaseView:
+        return CaseView("", self._references[-1][1], self._profits, self._own_table)
 
-    def _price_duration(self) -> tuple[Floats, Floats]:
-        width = len(self._names)
-        first = max(0, self.model.round - self.model.market.period) * width
-        prices = np.array(self._values[first + self._names.index("price") :: width])
-        return duration_curve(prices[:, None])
+    def _own_table(self, name: str, runs: int | None = None) -> pd.DataFrame:
+        market = self.model.market
+        if table := by_name(market.outputs, Table).get(name):
+            return pd.DataFrame(loaded(table.rows)(market, self._case()))
+        kept, rounds = self._records[name]
+        values = np.moveaxis(np.array(rounds, float).reshape(len(rounds), *kept.shape), 0, -1)
+        traders = {"trader": [trader.name for trader in market.traders]}
+        case = {"case": self.model.batch.case.number, "traders": traders}
+        return frame_of(name, kept.table([(0, values)]), case)
+
+    def _action_values(self, trader: int) -> Floats | None:
+        group = next(own for own in self.model.batch.groups if trader in own.traders)
+        return group.rule.action_values(list(group.traders).index(trader), 0)
 
     def _profits(self) -> Floats:
         row, traders = self.model.market.details.index("profit"), len(self.model.market.traders)

@@ -12,6 +12,7 @@ from acesim.core.errors import InputError, listing
 from acesim.core.guards import check_bounds, slack_within
 from acesim.core.market import Market, Outcome
 from acesim.core.needs import OBSERVED, Need
+from acesim.core.outputs import loaded
 from acesim.plots.pictures import find_picture
 from acesim.scenario.files import ScenarioLike, as_scenario
 from acesim.scenario.scenario import Scenario
@@ -63,8 +64,15 @@ def _check_descriptions(market: Market) -> None:
     except (TypeError, ValueError) as error:
         fail(kind, f"must give benchmarks as plain numbers, text, lists and None ({error})")
     names = [trader.name for trader in market.traders]
-    if unknown := [p for p in market.pictures if p not in measures and not find_picture(p, names)]:
+    drawn = (name for name in market.pictures if name not in measures)
+    if unknown := [name for name in drawn if not find_picture(name, market.outputs, names)]:
         fail(kind, f"has unknown pictures, which are none of its measures: {listing(unknown)}")
+    for own in market.outputs:
+        for key in ("draw", "draw_cases", "rows", "shown"):
+            try:
+                loaded(getattr(own, key, len) or len)
+            except (ImportError, AttributeError, ValueError) as error:
+                fail(kind, f'has an output "{own.name}" whose {key} cannot be imported ({error})')
 
 
 def _check_provided(market: Market, needs: tuple[Need, ...]) -> None:

@@ -9,11 +9,11 @@ from acesim.experiment.results import Results
 from acesim.report.comparison import usual_comparison
 from acesim.report.endings import ending_section
 from acesim.report.figures import CASES_IN_DETAIL
+from acesim.report.market_tables import leading_table, market_tables
 from acesim.report.sensitivity import sensitivity_section
 from acesim.report.summary import summary_table
 from acesim.report.tables import failure_table, learned_table, trader_table
 from acesim.report.text import first_columns, transposed, with_keys_joined
-from acesim.report.tournament import tournament_tables
 from acesim.scenario.scenario import Scenario
 from acesim.studies.reports import write_report
 
@@ -31,8 +31,8 @@ def run_scenario(
     if scenario.description:
         say(scenario.description, "bold")
         say()
-    if results.is_a_tournament:
-        _show_tournament(results)
+    if leading := leading_table(results):
+        _show_market_tables(results, leading.name)
     elif not scenario.sampled:
         _show_summary(results)
     else:
@@ -77,11 +77,11 @@ def _show_summary(results: Results) -> None:
         say("summary.csv has every measure.\n", "dim")
 
 
-def _show_tournament(results: Results) -> None:
-    for case in results.ranking["case"].unique()[:MOST_CASES_ACROSS]:
-        ranking, matches = tournament_tables(results, case)
-        show_table(ranking)
-        if len(results.cases) == 1 and fits(matches):
-            show_table(matches)
+def _show_market_tables(results: Results, leading: str) -> None:
+    """The first of each case; of a single case, also the others that fit."""
+    for case in results.table(leading)["case"].unique()[:MOST_CASES_ACROSS]:
+        for place, table in enumerate(market_tables(results, case)):
+            if not place or (len(results.cases) == 1 and fits(table)):
+                show_table(table)
     if len(results.cases) > MOST_CASES_ACROSS:
-        say("ranking.csv has every case.", "dim")
+        say(f"{leading}.csv has every case.", "dim")

@@ -14,6 +14,7 @@ from acesim.core.events import Event
 from acesim.core.market import Market, Unit
 from acesim.core.measures import UnitNames
 from acesim.core.needs import Need
+from acesim.core.outputs import Picture, by_name
 from acesim.core.parameters import Parameters
 from acesim.core.rule import Rule
 from acesim.core.series import as_document
@@ -122,7 +123,8 @@ class Case:
 
     def pictures(self, market: Market) -> list[str]:
         headlines = [measure.name for measure in market.measures if measure.headline]
-        own = list(market.pictures) or [*headlines[:5], "probabilities"]
+        usual = [*by_name(market.outputs, Picture), *headlines[:5], "probabilities"]
+        own = list(market.pictures) or usual
         if not self.greedy_play or len(market.traders) < 2:
             return own
         # The question is then one of collusion, so its pictures lead.
@@ -151,8 +153,8 @@ class Case:
             "market": table(self.market_type.name, self.market_parameters),
             "rules": {name: table(kind.name, keys) for name, (kind, keys) in self.rules.items()},
         }
-        if "tournament" in document["market"]:
-            document["tournament"] = document["market"].pop("tournament")
+        if variant := self.market_type.variant:
+            document[variant.section] = document["market"].pop(variant.section)
         optional = {"stop_when_stable": self.stop_when_stable, "deviator": self.deviator}
         optional["planned_rounds"] = self.planned
         document |= {key: value for key, value in optional.items() if value is not None}

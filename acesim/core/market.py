@@ -18,8 +18,10 @@ from acesim.core.component import Component
 from acesim.core.errors import ContractError, Fault, InputError
 from acesim.core.measures import Measure
 from acesim.core.needs import Need
+from acesim.core.outputs import Output
 from acesim.core.parameters import Entry, Share
 from acesim.core.registry import Registry
+from acesim.core.variants import VARIANTS, Variant
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,8 +91,11 @@ class Market(Component, ABC):
         tallies: the names of the rows of `Outcome.tallies`; by default, those that the
             measures name, in order.
         details: the names of the rows of `Outcome.details`. One is "profit", the payoff.
-        pictures: what the report and the app draw: names of measures, and of the pictures that
-            `Results.plot` lists. By default the headline measures and "probabilities".
+        outputs: its own pictures and tables, each a `Picture`, a `Record` or a `Table`.
+        pictures: what the report and the app draw: names of measures, of its own pictures, and of
+            those that `Results.plot` lists. By default its own, the headline measures and
+            "probabilities".
+        variant: in place of a `name`, a `Variant` that says how a scenario asks for it.
         theory: what its benchmarks are called in plots and tables.
         repeats: false if it has episodes or a state of its own, so that greedy play has no cycle.
         may_finish: whether a run can end before the scenario's last round.
@@ -102,7 +107,9 @@ class Market(Component, ABC):
     measures: tuple[Measure, ...] = ()
     tallies: tuple[str, ...] = ()
     details: tuple[str, ...] = ("profit",)
+    outputs: ClassVar[tuple[Output, ...]] = ()
     pictures: tuple[str, ...] = ()
+    variant: ClassVar[Variant | None] = None
     theory: str = "Theory"
     may_finish: bool = False
     repeats: ClassVar[bool] = True
@@ -138,6 +145,12 @@ class Market(Component, ABC):
         price_levels: int = Field(
             20, ge=2, le=limits.ACTIONS, description="An observed price is the nearest of so many"
         )
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if variant := vars(cls).get("variant"):
+            cls.name = variant.of.name
+            VARIANTS.add(variant.section, cls)
 
     def __init__(self, parameters: Any, units: Sequence[Unit]) -> None:
         self.parameters = parameters

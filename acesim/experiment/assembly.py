@@ -14,7 +14,7 @@ from acesim.experiment.folder import Folder
 from acesim.experiment.frames import frame_of
 from acesim.experiment.pieces import Columns, Piece, Tables
 from acesim.experiment.results import Results
-from acesim.experiment.storage.layout import PLAYED_TABLES, file_of
+from acesim.experiment.storage.layout import file_of, played_tables
 from acesim.experiment.storage.views import views_of
 from acesim.experiment.store import results_in
 from acesim.experiment.summary import Summary
@@ -111,7 +111,7 @@ def _write_cases(
                 first = wanted.stop
 
     with ExitStack() as stack:  # Windows cannot replace a table while we have it open
-        for name in PLAYED_TABLES if any(folder.stored) else ():
+        for name in played_tables(folder.files) if any(folder.stored) else ():
             groups = stack.enter_context(folder.groups(file_of(name)))
             old[name] = Cursor(parts(groups, only_sound=file_of(name) in folder.damaged))
         for case in stack.enter_context(closing(dispatch.cases(missing, keep, as_bytes=True))):

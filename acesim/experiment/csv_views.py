@@ -1,6 +1,6 @@
 """Brings the CSV files of a result folder up to date with its tables."""
 
-from acesim.experiment import standings
+from acesim.core.outputs import Table
 from acesim.experiment.folder import Folder
 from acesim.experiment.results import Results
 from acesim.experiment.spreadsheet import write_csv
@@ -14,14 +14,15 @@ GROUP = "tables"
 def refresh(views: Views, folder: Folder, results: Results) -> None:
     """Those that a job has just drafted are not written again. A report of other results goes."""
     views.edition = edition_of(results.manifest)
-    derived = [*standings.TABLES] if results.is_a_tournament else []
+    derived = list(results.outputs(Table))
     derived += ["failures"] if results.missing else []
     files = {name: f"{name}.csv" for name in (*ALSO_AS_CSV, *derived)}
     for name, file in files.items():
         if (views.drafts / file).exists() or views.is_current(file):
             continue
         if name in derived:
-            write_csv(getattr(results, name), views.drafts / file)
+            table = results.failures if name == "failures" else results.table(name)
+            write_csv(table, views.drafts / file)
             continue
         with folder.groups(file_of(name)) as groups:
             for part in parts(groups):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from acesim.core.arrays import Floats
+from acesim.core.draws import Clock, Draws
 from acesim.core.greedy_play import ROUNDS_AFTER, choices
 from acesim.core.market import Market
 from acesim.experiment.frames import calendar_of
@@ -15,7 +16,7 @@ from acesim.plots.series import MOST_POINTS
 if TYPE_CHECKING:
     from acesim.experiment.results import Results
 
-MOST_ROUNDS_DRAWN, MOST_RUNS = 2000, 1000
+MOST_ROUNDS_DRAWN = 2000
 
 
 def first_run(results: "Results", case: int) -> RunView:
@@ -24,15 +25,23 @@ def first_run(results: "Results", case: int) -> RunView:
     tables = ("trader_series", "series", "learned")
     played, series, learned = (results.of_case(name, case, 1) for name in tables)
     if market.bands > 1:
-        market.curves(int(played["round"].max()), None)  # type: ignore[attr-defined]
+        # Begin the last round again, to learn its band.
+        clock = Clock(np.zeros(1, np.int64), int(played["round"].max()))
+        market.start(clock, Draws(entry["scenario"]["seed"], "market", np.arange(traders), clock))
+        market.begin_round()
         learned = learned[learned["band"] == min(market.band(), learned["band"].max())]
 
     def grid(column: str) -> Any:
         return played[column].to_numpy().reshape(-1, traders)
 
+    def action_values(trader: int) -> Floats | None:
+        own = learned["action_values"].iloc[trader]
+        return np.reshape(own, (-1, market.action_counts[trader])) if np.ndim(own) else None
+
     recorded = Rounds(grid("round")[:, 0], grid("action"), {d: grid(d) for d in market.details})
     return RunView(
         market,
+        results.view(case),
         results.unit_names(case),
         calendar_of(entry),
         learners=entry["learners"],
@@ -41,21 +50,9 @@ def first_run(results: "Results", case: int) -> RunView:
         rounds=series["round"].to_numpy(),
         measures={name: series[name].to_numpy() for name in results.measures},
         probabilities=[own if np.ndim(own) else None for own in learned["probabilities"]],
-        action_values=[
-            np.reshape(own, (-1, count)) if np.ndim(own) else None
-            for own, count in zip(learned["action_values"], market.action_counts, strict=True)
-        ],
-        price_duration=lambda: price_duration(results, case),
-        profits=lambda: results.profits(case),
+        action_values=action_values,
         deviation=lambda: _deviation(results.of_case("greedy_play", case), market),
     )
-
-
-def price_duration(results: "Results", case: int) -> tuple[Floats, Floats]:
-    table = results.of_case("price_duration", case, MOST_RUNS)
-    runs = max(1, table["run"].nunique())
-    shares, prices = (table[n].to_numpy().reshape(runs, -1) for n in ("share", "price"))
-    return shares[0], prices.T
 
 
 def _in_stretches(rounds: Rounds) -> Rounds:

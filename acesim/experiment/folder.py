@@ -21,9 +21,8 @@ from acesim.experiment.storage.layout import (
     MANIFEST,
     NEW_TABLES,
     PIECES,
-    PLAYED_TABLES,
     UNFINISHED,
-    file_of,
+    played_tables,
 )
 from acesim.experiment.storage.piece_files import PieceFiles
 from acesim.experiment.storage.records import Record
@@ -92,7 +91,7 @@ class Folder:
         return parquet.groups_of(self.path, name, self.files[name])
 
     def _cases_lost(self, name: str) -> set[int]:
-        if name not in map(file_of, PLAYED_TABLES):
+        if not played_tables([name]):
             return set()
         try:
             with self.groups(name) as groups:

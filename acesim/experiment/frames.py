@@ -13,10 +13,7 @@ from acesim.experiment.pieces import Columns
 
 TRADER_COLUMNS = {
     "traders": ("trader", "side", "rule"),
-    "trader_series": ("trader",),
     "learned": ("trader", "rule"),
-    "greedy_play": ("trader",),
-    "gains": ("trader",),
 }
 DATED = ("series", "trader_series")
 
@@ -75,7 +72,7 @@ def frame_of(name: str, given: Columns, case: dict[str, Any]) -> pd.DataFrame:
     columns: dict[str, Any] = {"case": np.full(len(given["run"]), case["case"])}
     for column, values in given.items():
         if column == "trader":
-            for text in TRADER_COLUMNS[name]:
+            for text in TRADER_COLUMNS.get(name, ("trader",)):
                 columns[text] = pd.Index(case["traders"][text]).array.take(values)
         else:
             columns[column] = values

@@ -14,6 +14,7 @@ from acesim.core.case import Case
 from acesim.core.errors import Fault, InputError, listing, suggestion
 from acesim.core.measures import Measure
 from acesim.core.registry import is_built_in
+from acesim.core.outputs import Record, by_name
 from acesim.core.terms import mean_references
 from acesim.experiment.documents import without_series
 from acesim.experiment.endings.trader_classes import advice_if_unknown
@@ -117,6 +118,8 @@ def _describe(batch: Batch) -> dict[str, Any]:
         "assumptions": [own.key for own in market.assumptions()],
         "pictures": case.pictures(market),
         **of_agents,
+        "records": list(by_name(market.outputs, Record)),
+        **({"variant": market.variant.section} if market.variant else {}),
         **(_of_time(case) if case.calendar else {}),
         **_references(batch),  # last, since it leaves the market with its last terms
     }

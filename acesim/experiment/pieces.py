@@ -11,7 +11,6 @@ from acesim.core import regret, stability
 from acesim.core.arrays import Array, Integers
 from acesim.core.batch import Batch
 from acesim.core.case import Case
-from acesim.core.duration import duration_curve
 from acesim.core.loop import Closer, Recorder, Sampler, Step, play
 from acesim.core.market import Market
 from acesim.core.measures import Averages
@@ -20,8 +19,8 @@ from acesim.experiment.endings.trader_classes import can_be_tested
 from acesim.experiment.endings.trends import TrendRecorder
 from acesim.experiment.greedy_recorder import GreedyRecorder
 from acesim.experiment.learned_recorder import LearnedRecorder
+from acesim.experiment.market_records import MarketRecorder, records_of
 from acesim.experiment.recorders import (
-    DurationRecorder,
     LastRoundsRecorder,
     SeriesRecorder,
     StabilityRecorder,
@@ -60,12 +59,12 @@ class Recording:
         self._last = LastRoundsRecorder(batch, attrgetter("tallies"), len(market.tallies), averages)
         self._details = LastRoundsRecorder(batch, attrgetter("details"), details)
         self._series, self._by_trader = SeriesRecorder(batch), TraderSeriesRecorder(batch)
-        self._durations, self._learned = DurationRecorder(batch), LearnedRecorder(batch)
+        self._learned = LearnedRecorder(batch)
         self._stable, self._greedy = StabilityRecorder(batch), GreedyRecorder(batch)
         self.recorders: list[Recorder] = [self._series, self._last, self._details, self._by_trader]
         self.closers: list[Closer] = [self._learned, self._stable]
-        if self._durations.prices.size:
-            self.recorders.append(self._durations)
+        self._own = [MarketRecorder(kept, batch) for kept in records_of(batch)]
+        self.recorders += [own for own in self._own if own.kept.rounds]
         if case.calendar:
             self._totals = TotalRecorder(batch)
             self.recorders.append(self._totals)
@@ -97,7 +96,7 @@ class Recording:
             "series": _by_round(self._runs, series.last_round, series.every, measures),
             "trader_series": self._trader_series(),
             "learned": self._what_was_learned(),
-            "price_duration": self._price_duration(),
+            **{own.kept.name: own.table() for own in self._own},
             "greedy_play": self._greedy.table(),
             "gains": self.gains.table() if self.gains else no_gains(),
             "trends": self._trends.table(),
@@ -139,14 +138,6 @@ class Recording:
             "action_values": learned.action_values,
         }
         return _by_trader(self._runs[: learned.recorded], self._traders, values, self._market.bands)
-
-    def _price_duration(self) -> Columns:
-        shares, prices = duration_curve(self._durations.prices.T)
-        return {
-            "run": self._runs.repeat(len(shares)),
-            "share": np.tile(shares, len(self._runs)),
-            "price": prices.T.ravel(),
-        }
 
 
 def _of_all_cases(case: Case, market: Market, details: Array) -> Columns:

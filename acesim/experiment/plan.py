@@ -7,8 +7,9 @@ from acesim.core import limits
 from acesim.core.batch import Batch
 from acesim.core.case import Case
 from acesim.core.errors import InputError
+from acesim.experiment.market_records import records_of
 from acesim.experiment.pieces import Piece
-from acesim.experiment.recorders import duration_rounds, series_rows, trader_series_step
+from acesim.experiment.recorders import series_rows, trader_series_step
 
 # A batch should be wide enough to share the loop's overhead, and small enough to stay in cache.
 CACHE_BYTES = 4_000_000
@@ -45,7 +46,8 @@ class CaseSize:
         traders = len(market.traders)
         all_runs = "traders" in case.record
         trader_rows = all_runs * traders * -(-case.rounds // trader_series_step(case, traders))
-        numbers = series_rows(case) * (len(case.series) + 2) + duration_rounds(batch)
+        numbers = series_rows(case) * (len(case.series) + 2)
+        numbers += sum(kept.size for kept in records_of(batch))
         numbers += trader_rows * (len(market.details) + 4)
         by_action = traders * int(market.action_counts.max())
         if case.regret or batch.foregone_from == 1:

@@ -7,16 +7,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from acesim.core.errors import InputError, listing, suggestion
+from acesim.core.outputs import Picture, loaded
 from acesim.core.terms import Terms
-from acesim.experiment.first_run import price_duration
 from acesim.experiment.frames import calendar_of
 from acesim.experiment.sensitivity import slices
 from acesim.experiment.summary import margins
 from acesim.experiment.wording import figure, with_margin
 from acesim.plots import maps
 from acesim.plots.cases import MOST_ROWS_NAMED, plot_dots, plot_grid, plot_line
-from acesim.plots.pictures import RunPicture, find_picture
-from acesim.plots.power import plot_durations
+from acesim.plots.pictures import find_picture
 from acesim.plots.run import of_measure
 from acesim.plots.series import across_runs, plot_series
 from acesim.plots.style import COLOURS, LONGEST_NAME, new_axes
@@ -24,7 +23,6 @@ from acesim.plots.style import COLOURS, LONGEST_NAME, new_axes
 if TYPE_CHECKING:
     from acesim.experiment.results import Results
 
-OF_ANY_AUCTION = {"supply-demand", "merit-order"}  # though its report has only one
 # A plot over time reads no more of a case, so that its memory does not grow with the runs.
 MOST_ROWS, LEAST_RUNS = 1_000_000, 100
 
@@ -32,7 +30,7 @@ MOST_ROWS, LEAST_RUNS = 1_000_000, 100
 def plot(results: "Results", what: str, case: int | list[int] | None, ax: Axes | None) -> Axes:
     chosen, over_time = _cases(results, case), what in results.measures
     picture = None if over_time else _picture(results, what, chosen[0])
-    most = len(COLOURS) if over_time or what == "price-duration" else 1
+    most = len(COLOURS) if picture is None or picture.draw_cases else 1
     if len(chosen) > most:
         raise InputError(
             f'"{what}" shows at most {most} of the {len(chosen)} cases at once; choose with '
@@ -41,12 +39,11 @@ def plot(results: "Results", what: str, case: int | list[int] | None, ax: Axes |
     ax = ax or new_axes()
     if picture is None:
         _plot_over_time(ax, results, what, chosen)
-    elif len(chosen) > 1:
-        curves = {results.case_name(number): price_duration(results, number) for number in chosen}
-        shared = len({results.references("price", n).get("Competitive") for n in chosen}) == 1
-        plot_durations(ax, results.first_run(chosen[0]), curves, _axes_in_words(results), shared)
+    elif picture.draw_cases and len(chosen) > 1:
+        first, cases = results.first_run(chosen[0]), [results.view(number) for number in chosen]
+        loaded(picture.draw_cases)(ax, first, cases, _axes_in_words(results))
     else:
-        picture.draw(ax, results.first_run(chosen[0]))
+        loaded(picture.draw)(ax, results.first_run(chosen[0]))
     return ax
 
 
@@ -61,14 +58,16 @@ def _cases(results: "Results", case: int | list[int] | None) -> list[int]:
     return chosen
 
 
-def _picture(results: "Results", what: str, case: int) -> RunPicture:
+def _picture(results: "Results", what: str, case: int) -> Picture:
     entry = results.manifest["cases"][case]
-    picture = find_picture(what, entry["traders"]["trader"])
+    own = results.outputs(Picture, case)
+    picture = find_picture(what, own.values(), entry["traders"]["trader"])
+    # A shared picture is drawn only where the market lists it, since it may not fit.
     kinds = {name.partition(" of ")[0] for name in (*entry["pictures"], "probabilities")}
-    if kinds & OF_ANY_AUCTION:
-        kinds |= OF_ANY_AUCTION
-    if picture is None or what.partition(" of ")[0] not in kinds:
-        known = dict.fromkeys([*entry["pictures"], *results.measures])
+    if picture is None or picture.name not in {*kinds, *own}:
+        if not results.can_build(case):
+            results.market(case)  # says which plug-in is missing
+        known = dict.fromkeys([*entry["pictures"], *own, *results.measures])
         raise InputError(f'there is no plot "{what}"; {suggestion(what, known)}')
     return picture
 

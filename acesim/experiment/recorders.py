@@ -36,11 +36,6 @@ def trader_series_step(case: Case, traders: int) -> int:
     return next(step for step in itertools.count(least) if math.gcd(step, cycle) == 1)
 
 
-def duration_rounds(batch: Batch) -> int:
-    case = batch.case
-    return min(case.average_last, case.period) * ("price-duration" in batch.market.pictures)
-
-
 class _Recorder:
     def __init__(self, batch: Batch) -> None:
         self.slots: Integers = np.arange(len(batch.runs))
@@ -167,21 +162,6 @@ class TotalRecorder(LastRoundsRecorder):
         """Each is [traders, runs]."""
         rows = self.values[len(self._flows) :].reshape(len(self._rows), -1, self.values.shape[1])
         return {totals.PREFIX + name: own for name, own in zip(self._details, rows, strict=True)}
-
-
-class DurationRecorder(_Recorder):
-    """The price in each of a run's last rounds, in no order, where there is a series."""
-
-    def __init__(self, batch: Batch) -> None:
-        super().__init__(batch)
-        self.prices = np.full((len(batch.runs), duration_rounds(batch)), np.nan)
-
-    def record(self, batch: Batch, outcome: Outcome) -> None:
-        price = outcome.tallies[batch.market.tallies.index("price")]
-        self.prices[self.slots, batch.rounds_played % self.prices.shape[1]] = price
-
-    def close(self, batch: Batch, ending: Bools) -> None:
-        self.slots = self.slots[~ending]
 
 
 class StabilityRecorder(_Recorder):

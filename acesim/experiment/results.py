@@ -1,7 +1,7 @@
 """The tables of a finished job."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,16 +12,18 @@ from acesim.core.case import Case
 from acesim.core.errors import InputError, listing, suggestion
 from acesim.core.market import Market
 from acesim.core.measures import Measure, UnitNames
+from acesim.core.outputs import Kind, Record, Table, by_name, loaded
 from acesim.core.series import written_out
+from acesim.core.variants import VARIANTS
 from acesim.experiment import comparison
 from acesim.experiment.documents import with_series
 from acesim.experiment.frames import case_table, with_labels
 from acesim.experiment.manifest import Manifest
 from acesim.experiment.sensitivity import sensitivity
-from acesim.experiment.standings import standings
+from acesim.experiment.tables import rows_of
 from acesim.experiment.verdicts import verdicts
 from acesim.experiment.wording import figure, summed_up
-from acesim.plots.run import RunView, of_measure
+from acesim.plots.run import CaseView, RunView, of_measure
 from acesim.scenario.catalog import MARKETS
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.settings import SIDES
@@ -36,6 +38,8 @@ Source = Callable[[str, int | None, int | None], pd.DataFrame]
 class Results:
     """What a scenario gave. Each table is a DataFrame, loaded when it is first used.
 
+    A market's own tables are attributes too; `table` gives them by name.
+
     Attributes:
         manifest: the resolved scenario, each case's benchmarks, and package versions.
         folder: where the results are stored, or None if they are only in memory.
@@ -45,6 +49,7 @@ class Results:
         self.manifest = manifest
         self.folder = folder
         self._source = source
+        self._own: dict[str, pd.DataFrame] = {}
         self._first_run: tuple[int, RunView] | None = None
 
     @cached_property
@@ -122,10 +127,35 @@ class Results:
         """A row for each case, run, step and trader: on the cycle, and after a deviation."""
         return self._source("greedy_play", None, None)
 
-    @cached_property
-    def price_duration(self) -> pd.DataFrame:
-        """With a series, for each case and run: the price reached in a share of its last pass."""
-        return self._source("price_duration", None, None)
+    def table(self, name: str) -> pd.DataFrame:
+        """One of the market's own tables, which is also the attribute of that name."""
+        if name not in self._own:
+            if name not in (known := self._own_names()):
+                raise InputError(f'the market has no table "{name}"; {suggestion(name, known)}')
+            is_derived = name in self.outputs(Table)
+            self._own[name] = self._derived(name) if is_derived else self._source(name, None, None)
+        return self._own[name]
+
+    def _own_names(self) -> list[str]:
+        # The manifest names what was stored by a plug-in that is not loaded now.
+        stored = (name for case in self.manifest["cases"] for name in case.get("records", ()))
+        return list(dict.fromkeys([*stored, *self.outputs(Record), *self.outputs(Table)]))
+
+    def _derived(self, name: str) -> pd.DataFrame:
+        parts = []
+        for case in (each["case"] for each in self.manifest["cases"] if each["runs"]):
+            if table := self.outputs(Table, case).get(name):
+                parts.append(pd.DataFrame(loaded(table.rows)(self.market(case), self.view(case))))
+                parts[-1].insert(0, "case", case)
+        return with_labels(pd.concat(parts, ignore_index=True), self.cases)
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if "manifest" in vars(self) and name in self._own_names():
+            return self.table(name)
+        return object.__getattribute__(self, name)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._own_names()]
 
     def compare(
         self, by: str, baseline: Any = None, measures: str | Sequence[str] | None = None
@@ -159,25 +189,6 @@ class Results:
         for name in set(names) - self.run_measures.keys():
             raise InputError(f'there is no measure "{name}"; {suggestion(name, self.run_measures)}')
         return names
-
-    @property
-    def is_a_tournament(self) -> bool:
-        return "tournament" in self.manifest["cases"][0]["scenario"]
-
-    @cached_property
-    def ranking(self) -> pd.DataFrame:
-        """Of a tournament. A row for each case and entry: its score per round, the best first."""
-        return standings(self, "ranking")
-
-    @cached_property
-    def matches(self) -> pd.DataFrame:
-        """Of a tournament. A row for each case, entry and opponent: the entry's score per round."""
-        return standings(self, "matches")
-
-    @cached_property
-    def shares(self) -> pd.DataFrame:
-        """Of the evolutionary tournament. A row for each case, generation and entry."""
-        return standings(self, "shares")
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
@@ -215,6 +226,8 @@ class Results:
 
         From a folder, no others are held in memory.
         """
+        if table in self.outputs(Table, case):
+            return rows_of(self.table(table), case, None)
         return self._source(table, case, runs)
 
     def profits(self, case: int) -> Floats:
@@ -229,14 +242,30 @@ class Results:
     def _document(self, case: int) -> dict[str, Any]:
         return with_series(self.manifest["cases"][case]["scenario"], self.manifest["series"])
 
+    def _market_type(self, case: int) -> type[Market] | None:
+        entry = self.manifest["cases"][case]
+        document = entry["scenario"]
+        # Folders of earlier releases have a variant's section, but do not name it.
+        section = entry.get("variant") or next(filter(VARIANTS.__contains__, document), None)
+        registry, name = (VARIANTS, section) if section else (MARKETS, document["market"]["type"])
+        if name not in registry:
+            return None
+        return registry[name]
+
     def can_build(self, case: int) -> bool:
         """False if the case's market is a plug-in that has not been loaded."""
-        return self.manifest["cases"][case]["scenario"]["market"]["type"] in MARKETS
+        return self._market_type(case) is not None
+
+    def outputs(self, kind: type[Kind], case: int | None = None) -> dict[str, Kind]:
+        """The market's own Pictures, Records or Tables, by name: in one case, or in any."""
+        cases = range(len(self.manifest["cases"])) if case is None else [case]
+        markets = dict.fromkeys(map(self._market_type, cases))
+        return by_name((own for market in markets if market for own in market.outputs), kind)
 
     def without_rules(self, case: int) -> Case:
         """A case with random traders, so that it needs no plug-in rule."""
         document = self._document(case)
-        kept = ("rounds", "market", "tournament", "events", "step", "start", "timezone")
+        kept = ("rounds", "market", "events", "step", "start", "timezone", *VARIANTS.names())
         tables = {key: document[key] for key in kept if key in document}
         for side in document.keys() & SIDES:
             tables[side] = [entry | {"rule": "random"} for entry in document[side]]
@@ -255,10 +284,10 @@ class Results:
     ) -> "Axes":
         """Draw a measure over time, or a picture of run 0, and return the Axes.
 
-        The pictures are "probabilities" and, where they fit the market, "supply-demand",
-        "merit-order", "price-duration", "profit-curve", "offers", "frequencies", "values",
-        "deviation", "ranking", "matches" and "shares". Some may name a trader, as in
-        "frequencies of row". `case` is one number or a list; by default, all.
+        The pictures are the market's own, "probabilities" and, where they fit the market,
+        "profit-curve", "offers" and "deviation". `manifest["cases"][0]["pictures"]` lists those of
+        the report. Some may name a trader, as in "profit-curve of seller-1". `case` is one number
+        or a list; by default, all.
         """
         from acesim.experiment import plotting  # Matplotlib is slow to import
 
@@ -288,6 +317,15 @@ class Results:
         from acesim.experiment import plotting
 
         return plotting.plot_map(self, measure, over, where or {}, level, ax)
+
+    def view(self, case: int) -> CaseView:
+        """All runs of a case, as the market's own pictures and tables take them."""
+
+        def table(name: str, runs: int | None = None) -> pd.DataFrame:
+            return self.of_case(name, case, runs)
+
+        references = self.manifest["cases"][case]["references"]
+        return CaseView(self.case_name(case), references, partial(self.profits, case), table)
 
     def first_run(self, case: int) -> RunView:
         """Run 0 of a case, as the pictures take it."""

@@ -17,9 +17,10 @@ from acesim.experiment.storage.layout import (
     INPUT_SERIES,
     MANIFEST,
     SUMMED_TABLES,
-    TABLES,
+    TAKEN_NAMES,
     UNFINISHED,
     file_of,
+    played_tables,
 )
 from acesim.experiment.storage.parquet import Checksums, damage, groups_of, has_its_size
 from acesim.experiment.storage.records import Record
@@ -58,6 +59,9 @@ def open_results(folder: str | os.PathLike[str]) -> Results:
         )
     if manifest is None or not manifest.pop("complete", False):
         raise InputError("is unfinished; run the same command again, and it will go on", str(path))
+    if "records" not in manifest["cases"][0]:  # earlier releases do not name a market's own tables
+        tables = played_tables(manifest.get("files") or (f.name for f in path.glob("*.parquet")))
+        manifest["cases"][0]["records"] = [name for name in tables if name not in TAKEN_NAMES]
     if manifest["format_version"] == 1:
         manifest = format_1.in_todays_form(manifest)
         results = Results(manifest, partial(format_1.read_table, path.absolute(), manifest), path)
@@ -95,8 +99,8 @@ class _Stored:
         self._has_grown = False
 
     def __call__(self, name: str, case: int | None, runs: int | None) -> pd.DataFrame:
-        if name not in TABLES:
-            raise InputError(f'there is no stored table "{name}"; {suggestion(name, TABLES)}')
+        if name not in (known := [*played_tables(self._files), *SUMMED_TABLES]):
+            raise InputError(f'there is no stored table "{name}"; {suggestion(name, known)}')
         try:
             return self._read(name, case, runs)
         except disk.DamageError:

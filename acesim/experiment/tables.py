@@ -13,7 +13,7 @@ from acesim.experiment.encoding import LISTS
 from acesim.experiment.frames import case_table, with_labels
 from acesim.experiment.manifest import Manifest
 from acesim.experiment.spreadsheet import write_csv
-from acesim.experiment.storage.layout import ALSO_AS_CSV, TABLES, WITH_SWEPT_KEYS, file_of
+from acesim.experiment.storage.layout import ALSO_AS_CSV, WITH_SWEPT_KEYS, file_of
 from acesim.experiment.storage.parquet import Groups
 
 # A Parquet file keeps a record of each group of rows in memory, so small pieces are joined.
@@ -27,7 +27,7 @@ class TableWriter:
     def __init__(self, folder: Path, drafts: Path, manifest: Manifest) -> None:
         self._folder, self._drafts, self._cases = folder, drafts, case_table(manifest)
         self._writers: dict[str, pq.ParquetWriter] = {}
-        self._waiting: dict[str, list[pa.Table]] = {name: [] for name in TABLES}
+        self._waiting: dict[str, list[pa.Table]] = {}
         self._files = ExitStack()
 
     def __enter__(self) -> Self:
@@ -40,13 +40,13 @@ class TableWriter:
             writer = pq.ParquetWriter(path, schema, write_statistics=["case", "run"])
             self._writers[name] = self._files.enter_context(writer)
         if len(frame):
-            waiting = self._waiting[name]
+            waiting = self._waiting.setdefault(name, [])
             waiting.append(_arrow(frame))
             if len(waiting) >= GROUP_PIECES or sum(each.nbytes for each in waiting) > GROUP_BYTES:
                 self._flush(name)
 
     def _flush(self, name: str) -> None:
-        if waiting := self._waiting[name]:
+        if waiting := self._waiting.get(name):
             writer = self._writers[name]
             table = pa.concat_tables(each.cast(writer.schema) for each in waiting)
             writer.write_table(table)

@@ -1,1 +1,1 @@
-"""Plots: tables in, Axes out."""
+"""Plots that know no particular market: tables in, Axes out."""

@@ -1,17 +1,16 @@
-"""One run as the pictures need it, whether it is stored or live."""
+"""A case and its first run as pictures and tables need them, whether stored or live."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from acesim.core.arrays import Floats, Integers
 from acesim.core.calendar import Calendar
-from acesim.core.market import Market
 from acesim.core.measures import UnitNames
 from acesim.core.terms import References
-from acesim.markets.goods.market import GoodsMarket
 
 
 @dataclass(frozen=True)
@@ -25,22 +24,51 @@ class Rounds:
 
 
 @dataclass(frozen=True)
-class RunView:
-    """Before the first round its arrays have no rows."""
+class CaseView:
+    """All the runs of one case. In the app there is one run.
 
-    market: Market
+    Attributes:
+        name: its values of the swept keys.
+        predicted: for the measured rounds, {name of a theory: {measure: value}}.
+        profits: `profits()` gives each trader's profit per round, as [traders, runs].
+        table: `table(name)` gives its rows of one of the market's own tables, as a DataFrame.
+            `table(name, runs)` gives those of the first runs of a `Record`.
+    """
+
+    name: str
+    predicted: References
+    profits: Callable[[], Floats]
+    table: Callable[..., pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class RunView:
+    """Run 0 of a case, as a picture gets it. Before the first round its arrays have no rows.
+
+    Attributes:
+        market: on the terms of the last round. Of a stored run, its state is not kept.
+        case: the `CaseView` of all the runs.
+        learners: whether each trader's rule learns.
+        path, whole: rounds as close together as they are known, and spread over the whole run.
+            Each has `numbers`, and as [rounds, traders] the `actions` and the `details` by name.
+        rounds, measures: each measure's means over stretches that end at these rounds.
+        probabilities: each trader's chance of each action, or None if its rule gives none.
+        action_values: `action_values(trader)` is [states, actions], or None likewise.
+        deviation: `deviation()` gives who is forced to deviate, and everyone's choices as
+            [steps, traders, runs]; or None.
+    """
+
+    market: Any
+    case: CaseView
     unit_names: UnitNames
     calendar: Calendar | None
-    learners: Sequence[bool]  # by trader
-    path: Rounds  # as close together as they are known
-    whole: Rounds  # spread over the whole run
-    rounds: Integers  # at which a mean of each measure ends
+    learners: Sequence[bool]
+    path: Rounds
+    whole: Rounds
+    rounds: Integers
     measures: Mapping[str, Floats]
-    probabilities: Sequence[Floats | None]  # by trader; None if its rule gives none
-    action_values: Sequence[Floats | None]  # the same, each [states, actions]
-    price_duration: Callable[[], tuple[Floats, Floats]]  # shares, and prices[shares, runs at hand]
-    profits: Callable[[], Floats]  # per round, as [traders, all runs at hand]
-    # Who is forced to deviate, and everyone's choices as [steps, traders, all runs at hand].
+    probabilities: Sequence[Floats | None]
+    action_values: Callable[[int], Floats | None]
     deviation: Callable[[], tuple[int, Floats] | None]
 
     @property
@@ -55,11 +83,6 @@ class RunView:
     def last_round(self) -> int:
         return int(self.path.numbers[-1]) if len(self.path.numbers) else 0
 
-    def curves(self) -> Any:
-        """An auction's last round, unit by unit."""
-        market: Any = self.market
-        return market.curves(self.last_round, self.path.actions[-1] if self.last_round else None)
-
     def references(self, measure: str) -> dict[str, float]:
         return of_measure(self.market.references(), measure)
 
@@ -68,7 +91,8 @@ class RunView:
         if axis != "price":
             return {}
         found = {}
-        benchmarks = self.market.benchmarks() if isinstance(self.market, GoodsMarket) else {}
+        # With a series they take a whole pass to work out, which is too long for a frame.
+        benchmarks = self.market.benchmarks() if self.market.period == 1 else {}
         for name, value in self.references("price").items():
             differ = np.ptp(benchmarks.get(f"{name.lower()}_prices") or 0) > 1e-6 * abs(value)
             if low <= value <= high:

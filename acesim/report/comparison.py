@@ -7,6 +7,7 @@ from acesim.experiment import comparison
 from acesim.experiment.results import Results
 from acesim.experiment.verdicts import verdicts
 from acesim.experiment.wording import figure, with_margin
+from acesim.report.market_tables import leading_table
 from acesim.report.text import Section, TextTable
 
 MOST_CASES, MOST_VALUES = 60, 4
@@ -57,7 +58,7 @@ def comparison_section(
 
 
 def usual_comparison(results: Results) -> Section | None:
-    if len(results.cases) > MOST_CASES or results.is_a_tournament:
+    if len(results.cases) > MOST_CASES or leading_table(results):
         return None
     axis = comparison.usual_axis(results)
     return None if axis is None else comparison_section(results, axis, most_values=MOST_VALUES)

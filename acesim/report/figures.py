@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from acesim.core.outputs import Picture
 from acesim.experiment.results import Results
+from acesim.plots.pictures import find_picture
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -99,9 +101,10 @@ def over_time(results: Results, cases: Sequence[int], most: int | None = None) -
     names = [name for name in pictures if name in results.measures and name in measured]
     plots = -(-len(cases) // CASES_IN_ONE_PLOT)
     parts = [own.tolist() for own in np.array_split(cases, plots)]
-    if "price-duration" in pictures:
-        draw = partial(filling, partial(results.plot, "price-duration", list(cases[:MOST_CURVES])))
-        yield Drawing("Price duration", "The last pass's prices, from the highest down.", draw)
+    own = results.outputs(Picture, cases[0])
+    for picture in (own[name] for name in pictures if name in own and own[name].draw_cases):
+        draw = partial(filling, partial(results.plot, picture.name, list(cases[:MOST_CURVES])))
+        yield Drawing(picture.title, picture.help, draw)
     for name in names[: most or (None if plots == 1 else 2)]:
         measure = results.measures[name]
         scale = cache(partial(_common_scale, results, name, parts))
@@ -113,16 +116,12 @@ def over_time(results: Results, cases: Sequence[int], most: int | None = None) -
 
 def of_first_run(results: Results, case: int, most: int | None = None) -> Iterator[Drawing]:
     """None if the market is a plug-in that has not been loaded."""
-    from acesim.plots.pictures import find_picture
-
-    entry = results.manifest["cases"][case]
+    entry, own = results.manifest["cases"][case], results.outputs(Picture, case)
     if not results.can_build(case):
         return
-    names = [
-        name for name in entry["pictures"] if name not in (*results.measures, "price-duration")
-    ]
-    for name in names[:most]:
-        if picture := find_picture(name, entry["traders"]["trader"]):
+    over_cases = (*results.measures, *(name for name in own if own[name].draw_cases))
+    for name in [name for name in entry["pictures"] if name not in over_cases][:most]:
+        if picture := find_picture(name, own.values(), entry["traders"]["trader"]):
             which = f", case {case}" if len(results.cases) > 1 else ""
             draw = partial(filling, partial(results.plot, name, case))
             yield Drawing(f"{picture.title}{which}", picture.help, draw)

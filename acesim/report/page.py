@@ -20,11 +20,11 @@ from acesim.report import figures
 from acesim.report.comparison import usual_comparison
 from acesim.report.endings import ending_section
 from acesim.report.figures import CASES_IN_DETAIL, CASES_OVER_TIME, Drawing
+from acesim.report.market_tables import leading_table, market_tables
 from acesim.report.sensitivity import sensitivity_section
 from acesim.report.summary import summary_table
 from acesim.report.tables import benchmark_table, failure_table, learned_table, trader_table
 from acesim.report.text import Section, transposed
-from acesim.report.tournament import tournament_tables
 from acesim.scenario.scenario import describe_labels
 
 CASES_SIDE_BY_SIDE = 4
@@ -92,7 +92,8 @@ def _page(
     if entries[0]["labels"] and len(entries) <= CASES_SIDE_BY_SIDE:
         headlines = whole = transposed(whole)
     in_detail = cases[: 5 if len(cases) == 5 else CASES_IN_DETAIL]
-    most = 2 if len(cases) > 1 and not results.is_a_tournament else None
+    leading = leading_table(results)
+    most = 2 if len(cases) > 1 and not leading else None
     return TEMPLATES.get_template("report.html.jinja").render(
         title=manifest["name"],
         manifest=manifest,
@@ -103,11 +104,11 @@ def _page(
         endings=ending_section(results),
         failures=failure_table(results),
         comparison=None if sections else usual_comparison(results),
-        tournament=results.is_a_tournament,
+        leading=leading,
         gallery=gallery,
         summary=headlines if entries[0]["labels"] else whole,
         whole=whole,
-        comparisons=[] if has_own or results.is_a_tournament else figures.comparisons(results),
+        comparisons=[] if has_own or leading else figures.comparisons(results),
         over_time=figures.over_time(results, _spread(cases), 2 if sections else None),
         cases_over_time=min(len(cases), CASES_OVER_TIME),
         cases=[_case(results, n, most, n in in_detail) for n in cases[:CASES_DESCRIBED]],
@@ -124,8 +125,8 @@ def _spread(cases: list[int]) -> list[int]:
 
 
 def _case(results: Results, number: int, most: int | None, drawn: bool) -> dict[str, Any]:
-    entry, is_a_tournament = results.manifest["cases"][number], results.is_a_tournament
-    own = tournament_tables(results, number) if is_a_tournament else [trader_table(results, number)]
+    entry = results.manifest["cases"][number]
+    traders = None if leading_table(results) else trader_table(results, number)
     title = "Benchmarks before any event" if entry["stretches"] else "Benchmarks"
     return {
         "number": number,
@@ -133,7 +134,8 @@ def _case(results: Results, number: int, most: int | None, drawn: bool) -> dict[
         "notes": entry["notes"] + [NOT_LOADED] * (drawn and not results.can_build(number)),
         "drawings": figures.of_first_run(results, number, most) if drawn else [],
         "tables": [
-            *own,
+            traders,
+            *market_tables(results, number),
             learned_table(results, number),
             benchmark_table(entry["benchmarks"], title),
         ],

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from acesim.core.errors import InputError, suggestion
 from acesim.core.formula import parsed
 from acesim.core.series import Series
-from acesim.scenario.settings import SECTIONS, SIDES, Settings
+from acesim.scenario.settings import SIDES, Settings, all_sections
 
 LENGTHS = ("rounds", "passes")
 # The end of a dotted key that reaches into a series or a formula, as "cost.inputs.co2" does.
@@ -56,7 +56,12 @@ def flattened(
 ) -> Iterator[tuple[str, Any]]:
     """Undo the nesting that TOML makes of a dotted key typed without quotes, down to `whole`."""
     for key, value in table.items():
-        if isinstance(value, dict) and value and (prefix or key in SECTIONS) and not whole(value):
+        if (
+            isinstance(value, dict)
+            and value
+            and (prefix or key in all_sections())
+            and not whole(value)
+        ):
             yield from flattened(value, f"{prefix}{key}.", whole)
         else:
             yield f"{prefix}{key}", value
@@ -97,8 +102,8 @@ def covers(wide: str, narrow: str) -> bool:
 def with_value(document: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
     """A copy with one key set, outside the trader entries. What is not changed is shared."""
     first, _, rest = key.partition(".")
-    known = [*Settings.model_fields, *SECTIONS, "events"]
-    if first not in known or (rest and first not in SECTIONS):
+    known = [*Settings.model_fields, *all_sections(), "events"]
+    if first not in known or (rest and first not in all_sections()):
         paths = f"market.{key}, rules.NAME.{key} or sellers.{key}"
         hint = f". A key of a table needs its whole path, as in {paths}" * (not rest)
         raise InputError(f"matches nothing; {suggestion(first, known)}{hint}".replace("?.", "?"))

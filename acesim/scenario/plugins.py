@@ -10,6 +10,7 @@ from pathlib import Path
 import cloudpickle
 
 from acesim.core.errors import InputError
+from acesim.core.variants import VARIANTS
 from acesim.scenario.catalog import MARKETS, RULES
 
 ENTRY_POINT_GROUP = "acesim.plugins"
@@ -49,15 +50,19 @@ def load_plugin_file(path: Path) -> None:
     spec = importlib.util.spec_from_file_location(name, file, loader=loader)
     assert spec is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    before = {*RULES.members(), *MARKETS.members()}
+    before = _registered()
     loader.exec_module(module)
-    if before == {*RULES.members(), *MARKETS.members()}:
+    if before == _registered():
         raise InputError(
             "defines no rule or market. Subclass acesim.Rule, acesim.SimpleRule or acesim.Market, "
             'and give the class a name, as in name = "mine"',
             str(path),
         )
     cloudpickle.register_pickle_by_value(module)
+
+
+def _registered() -> set[type]:
+    return {*RULES.members(), *MARKETS.members(), *VARIANTS.members()}
 
 
 def _names_another(name: str, file: Path) -> bool:

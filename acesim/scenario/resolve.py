@@ -16,7 +16,6 @@ from acesim.core.measures import UnitNames
 from acesim.core.parameters import Parameters
 from acesim.core.registry import Registry
 from acesim.core.series import lengths_in
-from acesim.markets.tournament import RoundRobin
 from acesim.scenario.catalog import MARKETS, RULES
 from acesim.scenario.changes import make_changes
 from acesim.scenario.drafts import Draft, draft_side
@@ -24,11 +23,11 @@ from acesim.scenario.events import at_round, read_events
 from acesim.scenario.folder import TableFolder
 from acesim.scenario.keys import LENGTHS, changes_to, trader_key, with_value
 from acesim.scenario.series.values import Values
-from acesim.scenario.settings import SECTIONS, SIDES, Settings
+from acesim.scenario.settings import SIDES, Settings, all_sections
 from acesim.scenario.sweep import Point
-from acesim.scenario.tournament import as_tournament, name_entries
 from acesim.scenario.units import build_units
 from acesim.scenario.validation import validated
+from acesim.scenario.variants import as_variant, name_entries
 
 Kind = TypeVar("Kind", bound=Component)
 
@@ -52,8 +51,9 @@ def resolve_case(
     """The document with the point's changes made. Raises InputError with all that is wrong."""
     faults: list[Fault] = []
     changed = _with_changes(document, point.changes, faults)
-    top = {key: value for key, value in changed.items() if key not in (*SECTIONS, "events")}
-    settings = validated(Settings, top, "", faults, [*SECTIONS, "events", "sweep", "sampling"])
+    tabled = [*all_sections(), "events"]
+    top = {key: value for key, value in changed.items() if key not in tabled}
+    settings = validated(Settings, top, "", faults, [*tabled, "sweep", "sampling"])
     if not top.keys() & set(LENGTHS):
         faults.append(Fault("rounds", "is required. Rounds in each run"))
     rules = _rule_tables(changed.get("rules", {}), faults)
@@ -76,7 +76,8 @@ def resolve_case(
     )
     later = [keys for event in events for keys in event.units.values()]
     period = max(lengths_in([*(vars(unit.keys) for unit in units), *later]), default=None)
-    lengths = settings.lengths(period, whole=market_type is RoundRobin)
+    variant = market_type.variant
+    lengths = settings.lengths(period, whole=bool(variant and variant.measures_all_rounds))
     used = dict.fromkeys(unit.keys.rule for unit in units)
     case = Case(
         market_type=market_type,
@@ -128,12 +129,11 @@ def _terms(
     market_type, parameters = _typed_table(MARKETS, document.get("market"), "market", faults)
     if market_type is None:
         return None, None, ()
-    if "tournament" in document:
-        market_type, parameters = as_tournament(market_type, parameters, document, faults)
+    market_type, parameters = as_variant(market_type, parameters, document, faults)
     drafts = _drafts(document, market_type, changes, since, values, faults)
     _link_rules([draft for side in drafts.values() for draft in side], rules, faults)
-    if market_type is RoundRobin:
-        name_entries(drafts["player"])
+    if market_type.variant and market_type.variant.named_by_rule:
+        name_entries([draft for side in drafts.values() for draft in side])
     return market_type, parameters, tuple(build_units(drafts, market_type.sides, faults))
 
 

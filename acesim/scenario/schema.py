@@ -10,7 +10,7 @@ from acesim.core import limits
 from acesim.core.component import Component
 from acesim.core.parameters import tables_in, type_of_table
 from acesim.core.series import Source
-from acesim.markets.tournament import Tournament
+from acesim.core.variants import VARIANTS
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.drafts import TableSource
 from acesim.scenario.plugins import load_installed_plugins
@@ -32,7 +32,7 @@ def schema() -> Schema:
             "type": "object",
             "additionalProperties": {"oneOf": [_typed(rule) for rule in RULES.members()]},
         },
-        "tournament": table_schema(Tournament),
+        **{own.variant.section: table_schema(own.variant.keys) for own in VARIANTS.members()},
         "sampling": table_schema(Sampling),
         "events": {
             "description": "Dotted keys of the market or of traders that change at a round or time",

@@ -9,15 +9,19 @@ from acesim.core.calendar import Length, Moment, Zone
 from acesim.core.case import WINDOWS_PLANNED
 from acesim.core.errors import Fault, InputError
 from acesim.core.parameters import Name, Parameters
+from acesim.core.variants import VARIANTS
 
 SIDES = ("buyers", "sellers", "players")
-SECTIONS = ("market", "rules", "tournament", *SIDES)
 UNSWEPT = (
     *("description", "runs", "record", "regret", "currency", "quantity_unit"),
     *("verdict_by", "verdict_measure"),
 )
 MEASURED_WHEN_STABLE = 1000
 _TOO_LONG = "is {}, but must be at most rounds, which is {}"
+
+
+def all_sections() -> tuple[str, ...]:
+    return "market", "rules", *VARIANTS.names(), *SIDES
 
 
 class Lengths(NamedTuple):
@@ -66,7 +70,7 @@ class Settings(Parameters):
         ge=1,
         description="The last rounds, over which each run is measured. By default the last tenth; "
         f"with stop_when_stable, at most that and {MEASURED_WHEN_STABLE:,}; "
-        "with a series, the last pass; in a tournament, all",
+        "with a series, the last pass",
     )
     record_every: int | None = Field(
         None,

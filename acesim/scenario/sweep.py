@@ -13,7 +13,7 @@ from acesim.core import limits
 from acesim.core.errors import Fault
 from acesim.scenario.keys import covers, flattened
 from acesim.scenario.ranges import Sampling, SweptRange, is_range
-from acesim.scenario.settings import SECTIONS, UNSWEPT
+from acesim.scenario.settings import UNSWEPT, all_sections
 from acesim.scenario.validation import validated
 
 # The axis of the sampled points. No key has a space, so it can clash with none.
@@ -132,7 +132,7 @@ def _by_axis(sweep: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
         # `market.k = [...]` without quotes arrives nested, as bundles do; bundles name sections.
         dotted = all(
             (isinstance(value, list) or is_range(value))
-            and not set(key.split(".")[2:3]) & set(SECTIONS)
+            and not set(key.split(".")[2:3]) & set(all_sections())
             for key, value in leaves
         )
         yield from leaves if dotted else [(name, given)]

@@ -4,8 +4,8 @@ import pandas as pd
 
 from acesim.experiment.results import Results
 from acesim.experiment.wording import with_margin
+from acesim.report.market_tables import market_tables
 from acesim.report.text import Section
-from acesim.report.tournament import tournament_tables
 from acesim.scenario.shipped import DATA
 from acesim.studies.study import Claim, Reproduction, Study
 
@@ -73,5 +73,5 @@ class Axelrod(Study):
                 bool(last["ci_low"] > best["ci_high"]),
             ),
         ]
-        tables = [tournament_tables(results, case)[0] for case in results.cases["case"]]
+        tables = [market_tables(results, case)[0] for case in results.cases["case"]]
         return Reproduction(results, claims, [Section("The field", [FIELD], tables)], [0, 1])

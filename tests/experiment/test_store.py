@@ -36,9 +36,10 @@ def test_a_folder_opens_with_the_tables_that_were_in_memory(scenario):
     kept = acesim.run(scenario())
     acesim.run(scenario(), out="out", workers=2)
     opened = acesim.open_results("out")
+    own = ["price_duration.parquet"] * (scenario().cases[0].market_type is acesim.DoubleAuction)
     assert sorted(path.name for path in Path("out").iterdir()) == [
         ".lock", "_acesim", "endings.csv", "endings.parquet", "figures", "gains.parquet",
-        "greedy_play.parquet", "learned.parquet", "manifest.json", "price_duration.parquet",
+        "greedy_play.parquet", "learned.parquet", "manifest.json", *own,
         "report.html", "runs.csv", "runs.parquet", "series.parquet", "summary.csv",
         "summary.parquet", "trader_series.parquet", "traders.csv", "traders.parquet",
         "trends.parquet",

@@ -13,6 +13,7 @@ from acesim.core.errors import Fault, InputError, suggestion
 from acesim.core.market import Market, Outcome
 from acesim.core.measures import Measure
 from acesim.core.needs import Need
+from acesim.core.outputs import Picture
 from acesim.core.parameters import Name, Share
 from acesim.markets.decision_process.chains import as_distribution
 from acesim.markets.decision_process.solvers import Process, Solution
@@ -43,6 +44,14 @@ class ProcessMarket(Market):
         ),
     )
     tallies = ("reward", "episode_return", "discounted_return", "episode_length", "episodes")
+    outputs = (
+        Picture(
+            "values",
+            "Values and policy",
+            "What each state is worth, and the best action there.",
+            f"{__package__}.pictures:plot_values",
+        ),
+    )
 
     class Parameters(Market.Parameters):
         discount: Share = Field(0.95, description="γ of the benchmarks, and rules' default")

@@ -43,6 +43,7 @@ from acesim.markets.double_auction.measures import (
 from acesim.markets.double_auction.nash import nash_benchmarks
 from acesim.markets.double_auction.offers import Offers, default_span, true_price
 from acesim.markets.double_auction.order_book import OrderBook
+from acesim.markets.double_auction.outputs import OUTPUTS
 from acesim.markets.double_auction.portfolio_book import CHOICES, PortfolioBook
 from acesim.markets.double_auction.schedule import Schedule
 from acesim.markets.grids import as_typed
@@ -92,6 +93,7 @@ class DoubleAuction(Market):
     measures = USUAL
     tallies = TALLIES
     details: tuple[str, ...] = DETAILS
+    outputs = OUTPUTS
     theory = "Competitive"
 
     parameters: keys.AuctionParameters
@@ -223,12 +225,13 @@ class DoubleAuction(Market):
             details[0, ~self.taking_part] = details[len(DETAILS) :, ~self.taking_part] = np.nan
         return Outcome(details[len(DETAILS) - 1], tallies, details)
 
-    def curves(self, round: int, actions: Integers | None) -> Curves:
-        """For pictures, from actions[traders]. It moves the market to that round."""
+    def curves(self, round: int, played: Integers) -> Curves:
+        """For pictures, from played[rounds, traders] up to `round`. It moves the market there."""
         self._move_to(max(round - 1, 0) % self.period)
         true, sizes, offers = self.prices.now.copy(), self.supplies.now.copy(), self.offers
-        if actions is None:
+        if not round:
             return Curves(true, sizes, true * np.nan, sizes, 0.0, np.nan)
+        actions = played[-1]
         levels, shares = np.divmod(actions[self.owners], offers.share_counts[self.owners])
         asked = offers.prices(true)[np.arange(len(true)), levels]
         offered = self.capacities * (1 - offers.withheld[self.owners, shares])

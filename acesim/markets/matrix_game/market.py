@@ -11,6 +11,7 @@ from acesim.core.errors import Fault, InputError
 from acesim.core.market import Market, Outcome
 from acesim.core.measures import Measure
 from acesim.core.needs import Need
+from acesim.core.outputs import Picture
 from acesim.markets import pure_nash
 from acesim.markets.grids import tidy
 from acesim.markets.matrix_game import mixed
@@ -37,6 +38,17 @@ class MatrixGame(Market):
     measures: tuple[Measure, ...] = (
         Measure("payoff", "The mean of the players", unit="per round"),
         Measure("equilibrium_play", "The rounds that are a pure Nash equilibrium", unit="share"),
+    )
+    outputs = (
+        Picture(
+            "frequencies",
+            "Choices",
+            "How often each action has been played. Markers show the equilibria, in the same "
+            "colours.",
+            f"{__package__}.pictures:plot_frequencies",
+            over_time=True,
+            of_a_trader=True,
+        ),
     )
 
     parameters: GameParameters

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from acesim.core import limits
 from acesim.core.actions import Actions
 from acesim.core.arrays import Floats, Integers
 from acesim.core.errors import Fault, InputError
@@ -16,9 +15,19 @@ from acesim.core.measures import Measure
 from acesim.core.needs import Need
 from acesim.core.parameters import Parameters
 from acesim.core.sums import in_order
+from acesim.core.variants import Variant
 from acesim.markets.matrix_game import MatrixGame
 from acesim.markets.matrix_game.parameters import GameParameters, by_player
 from acesim.markets.tournament import evolution
+from acesim.markets.tournament.outputs import OUTPUTS
+
+MOST_ENTRIES = 100
+ELSEWHERE = {
+    "noise": "belongs in [market]",
+    "repetitions": "is called runs, at the top of the scenario",
+    "turns": "is called rounds, at the top of the scenario",
+    "entries": 'are listed as [[players]], each with a rule such as "tit-for-tat"',
+}
 
 
 class Tournament(Parameters):
@@ -37,7 +46,17 @@ class RoundRobin(Market):
         entry, opponent, rival: for each seat, its entry, the other entry, and the other seat.
     """
 
+    variant = Variant(
+        "tournament",
+        MatrixGame,
+        Tournament,
+        title="round robin",
+        misplaced=ELSEWHERE,
+        measures_all_rounds=True,
+        named_by_rule=True,
+    )
     repeats = False
+    outputs = OUTPUTS
     pictures = ("ranking", "matches", "shares")
 
     class Parameters(GameParameters):
@@ -47,7 +66,7 @@ class RoundRobin(Market):
     last_actions: Integers
 
     def _group_units(self) -> list[Participant]:
-        count, most = len(self.units), limits.ENTRIES_OF_A_TOURNAMENT
+        count, most = len(self.units), MOST_ENTRIES
         if not 2 <= count <= most:
             problem = f"a tournament takes from 2 to the limit of {most} entries, not {count:,}"
             raise InputError([Fault("players", problem)])
@@ -151,7 +170,3 @@ class RoundRobin(Market):
             return np.empty((0, 0))
         generations = self.parameters.tournament.generations
         return evolution.shares(tables, generations, self.payoffs.min())
-
-
-# Set here, or it would be registered: a scenario asks for it with [tournament], not by a type.
-RoundRobin.name = MatrixGame.name

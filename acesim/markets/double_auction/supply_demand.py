@@ -1,13 +1,12 @@
 """Supply and demand, true and as offered, with what was traded."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from acesim.core.arrays import Floats
+from acesim.markets.double_auction.market import DoubleAuction
 from acesim.plots.run import RunView, of_measure
 from acesim.plots.style import COLOURS, Entries, Style, finish, reference_style
 
@@ -26,8 +25,8 @@ def _steps(prices: Floats, capacities: Floats, edge: float, rising: bool) -> tup
 
 
 def plot_supply_demand(ax: Axes, run: RunView) -> None:
-    market: Any = run.market
-    true, capacities, offers, sizes, volume, price = run.curves()
+    market: DoubleAuction = run.market
+    true, capacities, offers, sizes, volume, price = market.curves(run.last_round, run.path.actions)
     selling, competitive = np.arange(len(true)) >= market.buyers, run.references("price")
     if market.period > 1:
         latest = max(run.last_round, 1)

@@ -1,26 +1,22 @@
-"""What traders who look ahead have learned: values and policy, and the reply to a deviation."""
-
-from typing import Any
+"""What a player has learned of a decision process: its values and its policy."""
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
 from acesim.plots.run import RunView
-from acesim.plots.series import draw_references
-from acesim.plots.style import COLOURS, Entries, colour_bar, finish, name_ticks, say_within
+from acesim.plots.style import COLOURS, colour_bar, finish, name_ticks, say_within
 
 ARROWS = {"up": (0, 1), "down": (0, -1), "left": (-1, 0), "right": (1, 0)}
 ENDS = "#D9D9D9"
 
 
 def plot_values(ax: Axes, run: RunView) -> None:
-    """For a decision process. A rule that keeps no values is shown the exact ones."""
-    market: Any = run.market
-    learned, exact, ends = run.action_values[0], market.solution, market.process.ends
+    """A rule that keeps no values is shown the exact ones."""
+    market = run.market
+    learned, exact, ends = run.action_values(0), market.solution, market.process.ends
     table = exact.action_values
     if learned is not None:
         # Over what it remembers of earlier rounds, if it observes those too.
@@ -61,29 +57,3 @@ def plot_values(ax: Axes, run: RunView) -> None:
     colour_bar(ax, shades, norm, words)
     arrow = Line2D([], [], color="black", marker=r"$\rightarrow$", markersize=10, linestyle="")
     finish(ax, "Column (S start, G goal)", "Row", [(arrow, f"{whose} action")], grid=False)
-
-
-def plot_deviation(ax: Axes, run: RunView) -> None:
-    axis = next(iter(run.market.actions[0].axes), "")
-    entries: Entries = []
-    if (found := run.deviation()) is None:
-        say_within(ax, "Greedy play has no cycle here")
-    else:
-        deviator, choices = found
-        steps = np.arange(len(choices))
-        lines = {run.names[deviator]: choices[:, deviator]}
-        if len(run.names) > 1:
-            lines["Its rivals"] = np.delete(choices, deviator, axis=1).mean(axis=1)
-        for (name, values), colour, marker in zip(lines.items(), COLOURS, "os", strict=False):
-            (line,) = ax.plot(steps, values.mean(axis=1), color=colour, marker=marker, markersize=3)
-            entries.append((line, name))
-            if values.shape[1] > 1:
-                band = np.quantile(values, [0.1, 0.9], axis=1)
-                ax.fill_between(steps, band[0], band[1], color=colour, alpha=0.15, linewidth=0)
-        if choices.shape[2] > 1:
-            entries.append((Patch(color="#777777", alpha=0.25, linewidth=0), "Middle 80% of runs"))
-    if axis:
-        values = run.market.actions[0].axes[axis]
-        entries += draw_references(ax, [run.references_along(axis, values.min(), values.max())])
-    y_label = run.label(axis) if axis else "Position of the action"
-    finish(ax, "Round (the deviation is in round 1)", y_label, entries)

@@ -1,7 +1,7 @@
 """The pictures that a power market is read by."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,19 +9,23 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from acesim.core.arrays import Floats
-from acesim.core.duration import duration_curve
-from acesim.plots.run import RunView
+from acesim.core.errors import InputError
+from acesim.markets.double_auction.duration import duration_curve
+from acesim.markets.double_auction.market import DoubleAuction
+from acesim.plots.run import CaseView, RunView, of_measure
 from acesim.plots.series import MOST_BANDS
 from acesim.plots.style import COLOURS, Entries, Style, finish, reference_style, say_within
 
 # A price this many times the usual high one would press the rest of the curve flat.
 OUT_OF_SCALE = 2.5
+MOST_RUNS = 1000
 DEMAND: Style = {"color": "#777777", "alpha": 0.18, "linewidth": 0}
 
 
 def plot_merit_order(ax: Axes, run: RunView) -> None:
-    market: Any = run.market
-    round, curves, buyers = run.last_round, run.curves(), market.buyers
+    market: DoubleAuction = run.market
+    round, buyers = run.last_round, market.buyers
+    curves = market.curves(round, run.path.actions)
     sellers = buyers + curves.true_prices[buyers:].argsort(kind="stable")
     sellers = sellers[curves.capacities[sellers] > 0]
     widths, owners = curves.capacities[sellers], market.owners[sellers]
@@ -38,7 +42,6 @@ def plot_merit_order(ax: Axes, run: RunView) -> None:
         free = own & (heights == 0)  # such as wind, whose bar has no height
         ax.hlines(heights[free], edges[:-1][free], edges[1:][free], colours[trader], linewidth=5)
         entries.append((Patch(**style), run.names[trader] if named else "Cost"))
-    ax.containers.clear()  # the app draws on the same Axes again
     if round:
         asking = buyers + curves.offers[buyers:].argsort(kind="stable")
         asking = asking[curves.offered[asking] > 0]
@@ -56,18 +59,20 @@ def plot_merit_order(ax: Axes, run: RunView) -> None:
     finish(ax, run.label("quantity"), run.label("price"), entries)
 
 
-def plot_durations(
-    ax: Axes,
-    run: RunView,
-    curves: Mapping[str, tuple[Floats, Floats]],
-    title: str = "",
-    shared: bool = True,
-) -> None:
-    """`curves` are the shares, and prices[shares, runs], by name. `run` gives the benchmark.
+def _durations(case: CaseView) -> tuple[Floats, Floats]:
+    """The shares, and prices[shares, runs]."""
+    table = case.table("price_duration", MOST_RUNS)
+    runs = max(1, table["run"].nunique())
+    shares, prices = (table[name].to_numpy().reshape(runs, -1) for name in ("share", "price"))
+    return shares[0], prices.T
 
-    That is drawn if it is `shared` by all the curves.
-    """
-    market: Any = run.market
+
+def plot_durations(ax: Axes, run: RunView, cases: Sequence[CaseView], title: str) -> None:
+    """The competitive curve is drawn if the cases share it."""
+    market: DoubleAuction = run.market
+    curves = {case.name: _durations(case) for case in cases}
+    if run.has_played and not any(len(shares) for shares, _ in curves.values()):
+        raise InputError('there is no plot "price-duration" of a market that follows no series')
     entries: Entries = []
     shares, competitive = duration_curve(market.equilibria.by_period()["price"])
     drawn = [(shares, competitive)]
@@ -80,7 +85,7 @@ def plot_durations(
             band = np.nanquantile(prices, [0.1, 0.9], axis=1)
             ax.fill_between(at, band[0], band[1], color=colour, alpha=0.18, linewidth=0)
         entries.append((ax.plot(at, means, color=colour)[0], name))
-    if shared:
+    if len({of_measure(own.predicted, "price").get("Competitive") for own in cases}) == 1:
         line = ax.plot(shares, competitive, **reference_style("Competitive"))[0]
         entries.append((line, "Competitive"))
     known = np.concatenate([prices[~np.isnan(prices)] for _, prices in drawn])
@@ -97,7 +102,5 @@ def plot_durations(
 
 
 def plot_price_duration(ax: Axes, run: RunView) -> None:
-    shares, prices = run.price_duration()
-    plot_durations(
-        ax, run, {"Mean of runs" if prices.shape[1] > 1 else "The run": (shares, prices)}
-    )
+    name = "Mean of runs" if run.case.table("price_duration", 2)["run"].any() else "The run"
+    plot_durations(ax, run, [replace(run.case, name=name)], "")

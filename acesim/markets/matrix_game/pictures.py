@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from acesim.core.errors import InputError
 from acesim.plots.run import RunView
 from acesim.plots.series import finish_over_time
 from acesim.plots.style import COLOURS, Entries
@@ -19,6 +20,8 @@ def plot_frequencies(ax: Axes, run: RunView, trader: int = 0) -> None:
         for name, values in run.measures.items()
         if name.startswith(prefix)
     }
+    if not shares:
+        raise InputError('there is no plot "frequencies" of a game with so many actions')
     most_played = sorted(shares, key=lambda name: -shares[name][-1:].sum())[: len(COLOURS)]
     entries: Entries = []
     theories: dict[str, Line2D] = {}

@@ -1,7 +1,5 @@
 """A tournament's ranking, matches and shares, over all the runs at hand."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -9,6 +7,7 @@ from matplotlib.axes import Axes
 from acesim.core.arrays import Floats
 from acesim.core.estimate import Estimate
 from acesim.core.measures import Measure
+from acesim.markets.tournament.market import RoundRobin
 from acesim.plots.cases import plot_dots, plot_grid
 from acesim.plots.run import RunView
 from acesim.plots.style import COLOURS, Entries, finish, say_within
@@ -19,13 +18,13 @@ NOT_YET = "No match has been played"
 
 
 def _table(run: RunView) -> tuple[list[str], Floats]:
-    market: Any = run.market
-    return market.names, market.match_table(run.profits())
+    market: RoundRobin = run.market
+    return market.names, market.match_table(run.case.profits())
 
 
 def _ranked(run: RunView) -> tuple[list[str], Floats]:
     """The best entry first, as in the tables."""
-    market: Any = run.market
+    market: RoundRobin = run.market
     names, table = _table(run)
     order = np.argsort(market.ranks(table), kind="stable")
     return [names[entry] for entry in order], table[np.ix_(order, order)]
@@ -55,7 +54,7 @@ def _briefly(mean: float, margin: float) -> str:
 
 
 def plot_shares(ax: Axes, run: RunView) -> None:
-    market: Any = run.market
+    market: RoundRobin = run.market
     names, table = _table(run)
     path, entries = market.shares(table.mean(axis=2)), Entries()
     if not path.size:

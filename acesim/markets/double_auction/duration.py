@@ -3,6 +3,7 @@
 import numpy as np
 
 from acesim.core.arrays import Floats, Integers
+from acesim.core.market import Market
 
 EVEN_POINTS, POINTS_AT_THE_TOP = 150, 40
 
@@ -14,13 +15,12 @@ def ranks_kept(rounds: int) -> Integers:
 
 
 def duration_curve(values: Floats) -> tuple[Floats, Floats]:
-    """The shares, and values[shares, ...] from values[rounds, ...], which are overwritten.
-
-    Missing values come last.
-    """
+    """The shares, and the value at each, from values[rounds]. Missing values come last."""
     if not len(values):
         return np.empty(0), values
     ranks = ranks_kept(len(values))
-    # In place, since years of hours in many runs may be most of a worker's memory.
-    np.negative(values, out=values).sort(axis=0)
-    return (ranks + 1) / len(values), -values[ranks]
+    return (ranks + 1) / len(values), -np.sort(-values)[ranks]
+
+
+def price_duration(market: Market, prices: Floats) -> dict[str, Floats]:
+    return dict(zip(("share", "price"), duration_curve(prices), strict=True))
