@@ -97,4 +97,6 @@ class Formula:
         return stack[0]
 
 
-parsed = lru_cache(256)(Formula)
+@lru_cache(256)
+def parsed(text: str) -> Formula:
+    return Formula(text)

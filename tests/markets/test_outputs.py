@@ -65,12 +65,12 @@ def test_nothing_outside_a_markets_folder_names_it():
 
 
 PLAY = """
-import sys, warnings
+import sys
 from pathlib import Path
 import acesim
 from acesim.scenario.plugins import load_plugin_file
 
-def play(folder):
+def play(folder, workers):
     power = acesim.Scenario(
         rounds=8, runs=2, sweep={"market.pricing": ["uniform", "pay-as-bid"]},
         market={"type": "double-auction", "span": 4, "offers": 3},
@@ -79,15 +79,16 @@ def play(folder):
     )
     contest = acesim.load("axelrod", {"runs": 2, "rounds": 10, "sweep": {}})
     for name, scenario in (("power", power), ("contest", contest)):
-        acesim.run(scenario, out=Path(folder, name), workers=1)
+        acesim.run(scenario, out=Path(folder, name), workers=workers)
         print(scenario.cases[0].market_type.__module__)
 
-play("built-in")
-for name in [name for name in sys.modules if name.endswith(("pictures", "standings"))]:
-    if name.startswith("acesim.markets"):
-        sys.modules[name] = None  # so that a copy cannot lean on it
-load_plugin_file(Path("copies.py"))
-play("copied")
+if __name__ == "__main__":
+    play("built-in", 1)
+    for name in [name for name in sys.modules if name.endswith(("pictures", "standings"))]:
+        if name.startswith("acesim.markets"):
+            sys.modules[name] = None  # so that a copy cannot lean on it
+    load_plugin_file(Path("copies.py"))
+    play("copied", 2)
 """
 
 

@@ -1,19 +1,15 @@
 """Each unit's capacity and its value or cost, round by round."""
 
-import weakref
-from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
 
 from acesim.core.arrays import Floats, Integers
 from acesim.core.series import Numbers, Series
+from acesim.markets.held import Held
 
 # The series are laid side by side this many numbers at a time: all at once would double the memory.
 BLOCK = 300_000
-# Only the schedules that were used last keep their block, since every event has its own.
-MOST_HELD, NONE_HELD = 16, (-1, np.empty(0))
-_holding: deque[weakref.ref["Schedule"]] = deque()
 
 
 class Schedule:
@@ -41,11 +37,11 @@ class Schedule:
         self.varies = bool(self._series)
         self.period = max(map(len, by_series), default=1)
         self._width = max(1, BLOCK // len(given))
-        self._held: tuple[int, Floats] = NONE_HELD
+        self._held = Held()
 
     def _block(self, block: int) -> Floats:
         """[periods, units]."""
-        held, table = self._held
+        held, table = self._held.block
         if held != block:
             first, after = block * self._width, min((block + 1) * self._width, self.period)
             table = self.now[:, None].repeat(after - first, axis=1)
@@ -55,11 +51,7 @@ class Schedule:
                     slice(first, after) if is_whole else np.arange(first, after) % len(own)
                 ]
             table = table.T.copy()
-            if held < 0:
-                _holding.append(weakref.ref(self))
-            self._held = block, table
-            if len(_holding) > MOST_HELD and (oldest := _holding.popleft()()):
-                oldest._held = NONE_HELD
+            self._held.keep(block, table)
         return table
 
     def move_to(self, period: int) -> None:
