@@ -13,8 +13,8 @@ from acesim.core.batch import Batch
 from acesim.core.case import Case
 from acesim.core.errors import Fault, InputError, listing, suggestion
 from acesim.core.measures import Measure
-from acesim.core.registry import is_built_in
 from acesim.core.outputs import Record, by_name
+from acesim.core.registry import is_built_in
 from acesim.core.terms import mean_references
 from acesim.experiment.documents import without_series
 from acesim.experiment.endings.trader_classes import advice_if_unknown
