@@ -4,7 +4,6 @@ from .api import check as check, equilibrium as equilibrium, run as run
 from .app.from_python import viz as viz
 from .checks import check_market as check_market, check_rule as check_rule
 from .core.actions import Actions as Actions
-from .core.batch import Batch as Batch
 from .core.errors import ContractError as ContractError, InputError as InputError
 from .core.market import Assumption as Assumption, Market as Market, Outcome as Outcome
 from .core.measures import Measure as Measure
@@ -16,12 +15,12 @@ from .core.series import Series as Series
 from .core.simple_rule import SimpleRule as SimpleRule
 from .core.variants import Variant as Variant
 from .core.version import __version__ as __version__
+from .engine.batch import Batch as Batch
 from .environments import gymnasium_env as gymnasium_env, parallel_env as parallel_env
 from .estimation.fits import Fit as Fit
 from .estimation.fitting import fit as fit
-from .experiment.results import Results as Results
-from .experiment.store import open_results as open_results
-from .judging.judgement import Judgement as Judgement, judge as judge
+from .judging.judge import judge as judge
+from .judging.judgement import Judgement as Judgement
 from .markets.cournot import Cournot as Cournot
 from .markets.decision_process import CliffWalk as CliffWalk, DecisionProcess as DecisionProcess
 from .markets.decision_process.chains import (
@@ -40,6 +39,7 @@ from .markets.tournament import Tournament as Tournament
 from .model import MarketModel as MarketModel, Trader as Trader
 from .overview import available as available
 from .plots.run import CaseView as CaseView, RunView as RunView
+from .results.results import Results as Results
 from .rules.beliefs import BestResponse as BestResponse, FictitiousPlay as FictitiousPlay
 from .rules.classic import FiveBits as FiveBits, GenerousTitForTat as GenerousTitForTat
 from .rules.derivative_follower import DerivativeFollower as DerivativeFollower
@@ -66,5 +66,6 @@ from .scenario.copying import new as new
 from .scenario.files import load as load
 from .scenario.scenario import Scenario as Scenario
 from .scenario.schema import schema as schema
+from .storage.opening import open_results as open_results
 from .studies import reproduce as reproduce, reproduce_all as reproduce_all
 from .studies.reports import write_report as write_report

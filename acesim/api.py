@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from acesim.experiment.cost import Cost, cost_of
-from acesim.experiment.job import Job
-from acesim.experiment.results import Results
-from acesim.experiment.theory import benchmarks_by_stretch
+from acesim.analysis.theory import benchmarks_by_stretch
+from acesim.results.results import Results
+from acesim.runner.cost import Cost, cost_of
+from acesim.runner.job import Job
 from acesim.scenario.files import ScenarioLike, as_scenario
 
 if TYPE_CHECKING:

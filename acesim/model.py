@@ -15,16 +15,17 @@ from typing import Any
 import mesa
 import numpy as np
 
-from acesim.core import limits, regret
+from acesim.core import limits
 from acesim.core.actions import Actions
 from acesim.core.arrays import Floats
-from acesim.core.batch import Batch, Override
 from acesim.core.errors import ContractError, Fault, InputError, suggestion
-from acesim.core.group import Group
 from acesim.core.market import Market, Outcome, Unit
 from acesim.core.measures import Measure
 from acesim.core.naming import finder
 from acesim.core.series import lengths_in
+from acesim.engine import regret
+from acesim.engine.batch import Batch, Override
+from acesim.engine.group import Group
 from acesim.scenario.files import ScenarioLike, as_scenario
 from acesim.scenario.validation import validated
 

@@ -9,14 +9,14 @@ from typing import Any
 import mesa
 import numpy as np
 
-from acesim.core.batch import Override
 from acesim.core.case import Case
 from acesim.core.errors import ContractError
 from acesim.core.market import Outcome
-from acesim.experiment.endings.gains import COLUMNS
-from acesim.experiment.endings.sampling import window_of
-from acesim.experiment.pieces import Recording, Tables
+from acesim.engine.batch import Override
 from acesim.model import MarketModel, Trader, TraderClass, classes_by_trader
+from acesim.recording.endings.gains import COLUMNS
+from acesim.recording.endings.sampling import window_of
+from acesim.recording.pieces import Recording, Tables
 from acesim.scenario.scenario import Scenario
 
 # All that a model calls. A class that has none of its own cannot change a run.

@@ -6,8 +6,9 @@ from unittest import mock
 from timing import Finding, medians
 
 import acesim
-from acesim.experiment import pieces, summary
-from acesim.experiment.endings.gains import no_gains
+from acesim.analysis import summary
+from acesim.recording import pieces
+from acesim.recording.endings.gains import no_gains
 
 ONE_CASE = {"market.pricing": "uniform", "sellers.plants.rule": "q-learning", "runs": 16}
 ONE_CASE["sellers.wind.rule"] = "truthful"

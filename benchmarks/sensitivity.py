@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import qmc
 
-from acesim.experiment.variance_shares import variance_shares
+from acesim.analysis.variance_shares import variance_shares
 
 SEEDS, LEAST_COVERED = 40, 0.85
 DESIGNS = {"sobol": qmc.Sobol, "latin-hypercube": qmc.LatinHypercube}

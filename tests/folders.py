@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from support import auction
 
-from acesim.experiment.job import Job
-from acesim.experiment.storage.piece_files import PieceFiles
+from acesim.runner.job import Job
+from acesim.storage.piece_files import PieceFiles
 
 TABLES = ("summary", "endings", "runs", "traders", "series", "trader_series", "learned")
 TABLES += ("greedy_play", "price_duration", "gains", "trends")

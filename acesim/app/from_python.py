@@ -4,8 +4,8 @@ import socket
 from contextlib import suppress
 
 from acesim.app import launch, server
-from acesim.experiment.own_code.sending import Packer, Unpacked
-from acesim.experiment.processes import processes
+from acesim.runner.own_code.sending import Packer, Unpacked
+from acesim.runner.processes import processes
 from acesim.scenario.catalog import MARKETS, RULES
 from acesim.scenario.files import ScenarioLike, as_scenario
 

@@ -8,16 +8,16 @@ import mesa
 import numpy as np
 import pandas as pd
 
+from acesim.analysis.wording import figure
 from acesim.app.panels import Board, Version
 from acesim.app.setup import VERSIONS
 from acesim.app.trace import Trace
 from acesim.core.errors import ContractError
-from acesim.core.regret import of_all_learners
-from acesim.experiment.spreadsheet import csv_text
-from acesim.experiment.wording import figure
+from acesim.engine.regret import of_all_learners
 from acesim.model import MarketModel
 from acesim.report.text import TextTable
 from acesim.scenario.scenario import Scenario
+from acesim.storage.spreadsheet import csv_text
 
 MOST_ROUNDS = 5_000_000
 DIGITS = 5

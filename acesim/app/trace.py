@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from acesim.analysis.frames import frame_of
 from acesim.core.arrays import Floats, Integers
-from acesim.core.greedy_play import choices, greedy_play
 from acesim.core.outputs import Table, by_name, loaded
 from acesim.core.terms import References, Terms
-from acesim.experiment.frames import frame_of
-from acesim.experiment.market_records import records_of
+from acesim.engine.greedy_play import choices, greedy_play
 from acesim.model import MarketModel
 from acesim.plots.run import CaseView, Rounds, RunView, of_measure
 from acesim.plots.series import Course
 from acesim.plots.stretches import band_of, mean_of
+from acesim.recording.market_records import records_of
 
 MOST_POINTS = 400
 # Few enough that a single run's trend shows through its noise.

@@ -7,12 +7,12 @@ import numpy as np
 
 from acesim.checks.replay import ROUNDS, RUNS, check_declaration, check_replay, fail, same
 from acesim.core.arrays import Floats, Integers
-from acesim.core.batch import Batch
 from acesim.core.errors import InputError, listing
-from acesim.core.guards import check_bounds, slack_within
 from acesim.core.market import Market, Outcome
 from acesim.core.needs import OBSERVED, Need
 from acesim.core.outputs import loaded
+from acesim.engine.batch import Batch
+from acesim.engine.guards import check_bounds, slack_within
 from acesim.plots.pictures import find_picture
 from acesim.scenario.files import ScenarioLike, as_scenario
 from acesim.scenario.scenario import Scenario

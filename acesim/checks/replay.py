@@ -9,11 +9,11 @@ import cloudpickle
 import numpy as np
 
 from acesim.core.arrays import Floats
-from acesim.core.batch import Batch
 from acesim.core.case import Case
 from acesim.core.component import Component
 from acesim.core.errors import ContractError, listing
-from acesim.experiment.pieces import Piece, play_piece
+from acesim.engine.batch import Batch
+from acesim.recording.pieces import Piece, play_piece
 from acesim.scenario.scenario import Scenario
 
 ROUNDS = 40

@@ -9,13 +9,13 @@ import numpy as np
 
 from acesim.checks.replay import ROUNDS, RUNS, check_declaration, check_replay, fail, history, same
 from acesim.core.arrays import Integers
-from acesim.core.batch import Batch
 from acesim.core.case import Case
 from acesim.core.errors import InputError
-from acesim.core.group import Group
 from acesim.core.needs import Feedback
 from acesim.core.rule import Rule
 from acesim.core.simple_rule import SimpleRule
+from acesim.engine.batch import Batch
+from acesim.engine.group import Group
 from acesim.scenario.files import ScenarioLike, as_scenario
 from acesim.scenario.scenario import Scenario
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from acesim.cli.terminal import say, show_section
-from acesim.experiment.spreadsheet import csv_text
-from acesim.experiment.store import open_results
 from acesim.report.comparison import comparison_section
 from acesim.scenario.keys import typed_value
+from acesim.storage.opening import open_results
+from acesim.storage.spreadsheet import csv_text
 
 
 def compare(

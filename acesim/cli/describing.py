@@ -6,13 +6,13 @@ from itertools import groupby
 
 from rich.filesize import decimal
 
+from acesim.analysis.theory import Predicted, benchmarks_by_stretch
+from acesim.analysis.wording import figure, summed_up
 from acesim.cli.terminal import fits, say, show_notes, show_table
-from acesim.experiment.cost import cost_of
-from acesim.experiment.job import Job
-from acesim.experiment.theory import Predicted, benchmarks_by_stretch
-from acesim.experiment.wording import figure, summed_up
 from acesim.report.tables import benchmark_table
 from acesim.report.text import TextTable, transposed
+from acesim.runner.cost import cost_of
+from acesim.runner.job import Job
 from acesim.scenario.scenario import Scenario, describe_labels
 
 

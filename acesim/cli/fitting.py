@@ -5,12 +5,12 @@ import itertools
 from pathlib import Path
 from typing import Any
 
+from acesim.analysis.wording import MISSING
 from acesim.cli.overrides import pairs
 from acesim.cli.terminal import say, show_notes, show_table
 from acesim.core.errors import listing
 from acesim.estimation.fits import Fit, unused
 from acesim.estimation.fitting import fit
-from acesim.experiment.wording import MISSING
 from acesim.report.text import TextTable
 
 SCORES = {"log_likelihood": "Log-likelihood", "aic": "AIC", "bic": "BIC", "held_out": "Held out"}

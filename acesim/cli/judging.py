@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
+from acesim.analysis.wording import with_margin
 from acesim.cli.playing import play_job
 from acesim.cli.terminal import say, show_notes, show_section
-from acesim.experiment.storage.layout import REPORT
-from acesim.experiment.storage.views import path_of
-from acesim.experiment.wording import with_margin
-from acesim.judging.judgement import Judge, Judgement
+from acesim.judging.judge import Judge
+from acesim.judging.judgement import Judgement
 from acesim.report.text import Section, TextTable
+from acesim.storage.layout import REPORT
+from acesim.storage.views import path_of
 
 
 def show_judgement(

@@ -220,7 +220,7 @@ def judge(
     """Say whether a comparison holds however traders learn, and whatever was set arbitrarily."""
     from acesim.cli.judging import show_judgement
     from acesim.cli.overrides import load_with
-    from acesim.judging.judgement import Judge
+    from acesim.judging.judge import Judge
     from acesim.scenario.keys import typed_value
 
     _load_plugins(plugins)

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from acesim.cli.terminal import progress_bar, say
 from acesim.core import limits
-from acesim.experiment.cluster import dask_executor
-from acesim.experiment.folder import default_folder
-from acesim.experiment.job import Job
-from acesim.experiment.results import Results
-from acesim.experiment.storage.layout import REPORT
-from acesim.experiment.storage.views import path_of
+from acesim.results.results import Results
+from acesim.runner.cluster import dask_executor
+from acesim.runner.job import Job
 from acesim.scenario.scenario import Scenario
+from acesim.storage.folder import default_folder
+from acesim.storage.layout import REPORT
+from acesim.storage.views import path_of
 
 
 def play(

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from acesim.cli.playing import play, say_where
 from acesim.cli.terminal import fits, say, show_notes, show_section, show_table
-from acesim.experiment.results import Results
 from acesim.report.comparison import usual_comparison
 from acesim.report.endings import ending_section
 from acesim.report.figures import CASES_IN_DETAIL
@@ -14,6 +13,7 @@ from acesim.report.sensitivity import sensitivity_section
 from acesim.report.summary import summary_table
 from acesim.report.tables import failure_table, learned_table, trader_table
 from acesim.report.text import first_columns, transposed, with_keys_joined
+from acesim.results.results import Results
 from acesim.scenario.scenario import Scenario
 from acesim.studies.reports import write_report
 

@@ -87,6 +87,7 @@ class Market(Component, ABC):
 
     Attributes:
         sides: the Entry class of each side: "buyer", "seller" or "player".
+        provides: the Needs that it can meet, each through the method of that name.
         measures: what is reported, in terms of `tallies`.
         tallies: the names of the rows of `Outcome.tallies`; by default, those that the
             measures name, in order.
@@ -99,6 +100,18 @@ class Market(Component, ABC):
         theory: what its benchmarks are called in plots and tables.
         repeats: false if it has episodes or a state of its own, so that greedy play has no cycle.
         may_finish: whether a run can end before the scenario's last round.
+        state_count: the number of states of its own, with Need.DISCRETE_STATE.
+        feature_count: the number of features of a state, with Need.FEATURES.
+        discount: the discount factor of its benchmarks, if they have one.
+        horizon: the most rounds of an episode.
+        period: the rounds after which its series start over.
+        bands, band_shares: the number of kinds of round in which rules learn apart, and each
+            one's share of all rounds.
+        foregone_by_clearing: whether each foregone payoff takes a whole clearing.
+        foregone_wanted: set by the engine; true, or [traders]. `foregone_payoffs` may skip the
+            traders for which it is false.
+        all_measures_from: set by the engine. Before this round, `clear` may skip the tallies of
+            measures that are not in the series.
     """
 
     registry: ClassVar[Registry["Market"]] = Registry("market type")
@@ -113,19 +126,19 @@ class Market(Component, ABC):
     theory: str = "Theory"
     may_finish: bool = False
     repeats: ClassVar[bool] = True
-    state_count: int = 1  # of its own, with Need.DISCRETE_STATE
-    discount: float | None = None  # if its benchmarks have one
-    period: int = 1  # the rounds after which its series start over
-    bands: int = 1  # of rounds in which rules learn apart
-    band_shares: Sequence[float] = (1.0,)  # of all rounds
-    horizon: int | None = None  # the most rounds of an episode
-    feature_count: int  # with Need.FEATURES
-    foregone_by_clearing: bool = False  # whether each foregone payoff takes a whole clearing
+    state_count: int = 1
+    discount: float | None = None
+    period: int = 1
+    bands: int = 1
+    band_shares: Sequence[float] = (1.0,)
+    horizon: int | None = None
+    feature_count: int
+    foregone_by_clearing: bool = False
 
     # Hints from the engine, which a market may use to save work. They are no arguments, so that
     # a market that has no use for them need not know of them.
-    foregone_wanted: Bools | bool = True  # by trader; `foregone_payoffs` may skip the others
-    all_measures_from: int = 1  # before this round, `clear` may skip those not in the series
+    foregone_wanted: Bools | bool = True
+    all_measures_from: int = 1
 
     class Parameters(Component.Parameters):
         revision_probability: float = Field(

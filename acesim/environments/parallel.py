@@ -12,13 +12,13 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from acesim.core.arrays import Bools
-from acesim.core.batch import Batch
 from acesim.core.case import Case
 from acesim.core.errors import ContractError, InputError, listing
 from acesim.core.features import feature_names
 from acesim.core.market import Outcome
 from acesim.core.naming import positions_of
 from acesim.core.needs import Need
+from acesim.engine.batch import Batch
 
 ByAgent = dict[str, Any]
 

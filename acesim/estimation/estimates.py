@@ -17,8 +17,8 @@ from acesim.estimation.intervals import intervals
 from acesim.estimation.likelihood import LEAST_CHANCE, Replay
 from acesim.estimation.search import Surface
 from acesim.estimation.space import Space
-from acesim.experiment.own_code.sending import Packer, Unpacked
-from acesim.experiment.processes import cores, processes, within_the_limit
+from acesim.runner.own_code.sending import Packer, Unpacked
+from acesim.runner.processes import cores, processes, within_the_limit
 
 # About how often a search asks for the likelihood, for each key; and what starting a worker takes.
 PASSES_FOR_A_KEY, SECONDS_FOR_A_WORKER = 200, 5

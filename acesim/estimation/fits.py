@@ -13,7 +13,7 @@ from acesim.core.errors import InputError, listing, suggestion
 from acesim.core.parameters import Parameters
 from acesim.estimation import predictions
 from acesim.estimation.estimates import Found, Problem
-from acesim.experiment.spreadsheet import write_csv
+from acesim.storage.spreadsheet import write_csv
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

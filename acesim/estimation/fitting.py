@@ -22,7 +22,7 @@ from acesim.estimation.fits import Fit
 from acesim.estimation.likelihood import without_probabilities
 from acesim.estimation.payoffs import check_payoffs
 from acesim.estimation.space import Space
-from acesim.experiment.results import Results
+from acesim.results.results import Results
 from acesim.scenario.catalog import RULES
 from acesim.scenario.files import ScenarioLike, as_scenario
 

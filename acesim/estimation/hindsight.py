@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from acesim.core.arrays import Floats
-from acesim.core.batch import Batch
 from acesim.core.case import Case, RuleChoice
 from acesim.core.errors import InputError
 from acesim.core.needs import Feedback
+from acesim.engine.batch import Batch
 from acesim.estimation.choices import Choices
 from acesim.rules.fixed import Fixed
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from acesim.core.arrays import Floats, Integers
-from acesim.core.batch import Batch
 from acesim.core.case import RuleChoice
 from acesim.core.draws import Clock, Draws
 from acesim.core.errors import ContractError, InputError
@@ -13,6 +12,7 @@ from acesim.core.needs import Need
 from acesim.core.parameters import Parameters
 from acesim.core.rule import Rule
 from acesim.core.terms import Terms
+from acesim.engine.batch import Batch
 from acesim.estimation.choices import Choices
 from acesim.estimation.hindsight import FITTED, average_out_chance, overheard, with_subjects
 

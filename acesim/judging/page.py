@@ -2,23 +2,20 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from acesim.experiment.endings.labels import MEANINGS
-from acesim.experiment.manifest import Manifest
-from acesim.experiment.wording import rounded, with_margin
+from acesim.analysis.endings import MEANINGS
+from acesim.analysis.manifest import Manifest
+from acesim.analysis.wording import rounded, with_margin
+from acesim.judging.judgement import Judgement
 from acesim.report.figures import Drawing, filling
 from acesim.report.page import TEMPLATES, publish
 from acesim.report.text import TextTable
-
-if TYPE_CHECKING:
-    from acesim.judging.judgement import Judgement
 
 WIDTH, HEIGHT_OF_A_ROW = 4.5, 0.15  # inches
 INTERVALS = "The intervals all hold together with 95% confidence."
 
 
-def write_page(judgement: "Judgement", manifest: Manifest, folder: Path) -> None:
+def write_page(judgement: Judgement, manifest: Manifest, folder: Path) -> None:
     table, (base, value) = judgement.table, judgement.compared
     rows = [
         [

@@ -3,12 +3,12 @@
 from collections.abc import Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from acesim.analysis.comparison import Pairing, is_of_learning
+from acesim.analysis.wording import figure
 from acesim.core.case import Case
 from acesim.core.errors import InputError
-from acesim.experiment.comparison import Pairing, is_of_learning
-from acesim.experiment.results import Results
-from acesim.experiment.wording import figure
 from acesim.judging.variations import LENGTH, Variation, twice_as_long, under_rule, variations_of
+from acesim.results.results import Results
 from acesim.scenario.resolve import check_whole
 from acesim.scenario.scenario import Scenario
 

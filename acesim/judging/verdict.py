@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from acesim.analysis.comparison import HIGHER, LOWER, SAME, UNCLEAR
+from acesim.analysis.endings import EQUILIBRIUM, UNKNOWN
+from acesim.analysis.verdicts import Finding, amount, by_ending, headline, in_words
+from acesim.analysis.wording import in_a_row
 from acesim.core.measures import Measure
-from acesim.experiment.comparison import HIGHER, LOWER, SAME, UNCLEAR
-from acesim.experiment.endings.labels import EQUILIBRIUM, UNKNOWN
-from acesim.experiment.verdicts import Finding, amount, by_ending, headline, in_words
-from acesim.experiment.wording import in_a_row
 from acesim.judging.trials import AS_GIVEN
 from acesim.judging.variations import LENGTH
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from acesim.experiment import comparison
-from acesim.experiment.results import Results
-from acesim.experiment.verdicts import verdicts
-from acesim.experiment.wording import figure, with_margin
+from acesim.analysis import comparison
+from acesim.analysis.verdicts import verdicts
+from acesim.analysis.wording import figure, with_margin
 from acesim.report.market_tables import leading_table
 from acesim.report.text import Section, TextTable
+from acesim.results.results import Results
 
 MOST_CASES, MOST_VALUES = 60, 4
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from acesim.analysis.endings import EQUILIBRIUM, MEANINGS, NO_LEARNERS, UNKNOWN
+from acesim.analysis.wording import rounded
 from acesim.core.errors import listing
 from acesim.core.measures import INCOME
-from acesim.experiment.endings.labels import EQUILIBRIUM, MEANINGS, NO_LEARNERS, UNKNOWN
-from acesim.experiment.results import Results
-from acesim.experiment.wording import rounded
 from acesim.report.text import Section, TextTable
+from acesim.results.results import Results
 
 CASES_SHOWN = 60
 

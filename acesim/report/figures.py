@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from acesim.core.outputs import Picture
-from acesim.experiment.results import Results
 from acesim.plots.pictures import find_picture
+from acesim.results.results import Results
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

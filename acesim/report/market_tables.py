@@ -1,11 +1,11 @@
 """A market's own tables as text."""
 
+from acesim.analysis.wording import figure, with_margin
 from acesim.core.estimate import Estimate
 from acesim.core.outputs import Table, loaded
-from acesim.experiment.results import Results
-from acesim.experiment.wording import figure, with_margin
 from acesim.report.summary import method_note
 from acesim.report.text import TextTable
+from acesim.results.results import Results
 from acesim.scenario.scenario import describe_labels
 
 ROWS_SHOWN = 200

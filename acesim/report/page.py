@@ -10,12 +10,6 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from acesim.experiment import versions
-from acesim.experiment.results import Results
-from acesim.experiment.spreadsheet import write_csv
-from acesim.experiment.storage.disk import locked
-from acesim.experiment.storage.layout import CAPTIONS, FIGURES, REPORT
-from acesim.experiment.storage.views import edition_of, views_of
 from acesim.report import figures
 from acesim.report.comparison import usual_comparison
 from acesim.report.endings import ending_section
@@ -25,7 +19,13 @@ from acesim.report.sensitivity import sensitivity_section
 from acesim.report.summary import summary_table
 from acesim.report.tables import benchmark_table, failure_table, learned_table, trader_table
 from acesim.report.text import Section, transposed
+from acesim.results.results import Results
 from acesim.scenario.scenario import describe_labels
+from acesim.storage import versions
+from acesim.storage.disk import locked
+from acesim.storage.layout import CAPTIONS, FIGURES, REPORT
+from acesim.storage.spreadsheet import write_csv
+from acesim.storage.views import edition_of, views_of
 
 CASES_SIDE_BY_SIDE = 4
 CASES_DESCRIBED = 20

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from acesim.experiment.results import Results
-from acesim.experiment.sensitivity import has_enough_points, slices
-from acesim.experiment.wording import MISSING, figure
+from acesim.analysis.sensitivity import has_enough_points, slices
+from acesim.analysis.wording import MISSING, figure
 from acesim.report.figures import Drawing, filling
 from acesim.report.text import Section, TextTable
+from acesim.results.results import Results
 from acesim.scenario.scenario import describe_labels
 
 MOST_SLICES = 8

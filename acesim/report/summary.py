@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from acesim.experiment.endings.labels import NO_LEARNERS
-from acesim.experiment.results import Results
-from acesim.experiment.summary import margins
-from acesim.experiment.wording import MISSING, figure, with_margin
+from acesim.analysis.endings import NO_LEARNERS
+from acesim.analysis.summary import margins
+from acesim.analysis.wording import MISSING, figure, with_margin
 from acesim.report.text import TextTable
+from acesim.results.results import Results
 
 CASES_SHOWN = 200
 # A swing is looked for in the first runs of a few cases, and told if it is this share of the mean.

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from itertools import islice
 
+from acesim.analysis.wording import figure, with_margin
 from acesim.core.estimate import Estimate
 from acesim.core.measures import Measure
-from acesim.experiment.results import Results
-from acesim.experiment.wording import figure, with_margin
 from acesim.report.text import TextTable
+from acesim.results.results import Results
 from acesim.scenario.scenario import describe_labels
 
 TRADERS_SHOWN, FAILURES_SHOWN, PARTS_SHOWN = 20, 20, 40

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from acesim.core import greedy_play, regret, stability, totals
-from acesim.core.batch import Batch
 from acesim.core.case import Case, RuleChoice
 from acesim.core.component import Component
 from acesim.core.errors import Fault, InputError, suggestion
@@ -16,6 +14,8 @@ from acesim.core.measures import UnitNames
 from acesim.core.parameters import Parameters
 from acesim.core.registry import Registry
 from acesim.core.series import lengths_in
+from acesim.engine import greedy_play, regret, stability, totals
+from acesim.engine.batch import Batch
 from acesim.scenario.catalog import MARKETS, RULES
 from acesim.scenario.changes import make_changes
 from acesim.scenario.drafts import Draft, draft_side

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from acesim.core.errors import InputError, suggestion
-from acesim.experiment.job import Job
+from acesim.runner.job import Job
 from acesim.studies.axelrod import Axelrod
 from acesim.studies.beans import Beans
 from acesim.studies.calvano import Calvano

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from acesim.experiment.results import Results
-from acesim.experiment.wording import with_margin
+from acesim.analysis.wording import with_margin
 from acesim.report.market_tables import market_tables
 from acesim.report.text import Section
+from acesim.results.results import Results
 from acesim.scenario.shipped import DATA
 from acesim.studies.study import Claim, Reproduction, Study
 

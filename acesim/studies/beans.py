@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from acesim.analysis.wording import figure, with_margin
 from acesim.core.estimate import Estimate
-from acesim.experiment.results import Results
-from acesim.experiment.wording import figure, with_margin
 from acesim.report.text import Section, TextTable
+from acesim.results.results import Results
 from acesim.studies.study import Claim, Reproduction, Study
 
 WORKED = "worked: arithmetic on the demand curve"

@@ -3,10 +3,10 @@
 import math
 from typing import NamedTuple
 
+from acesim.analysis.wording import with_margin
 from acesim.core.estimate import Estimate
-from acesim.experiment.results import Results
-from acesim.experiment.wording import with_margin
 from acesim.report.text import Section
+from acesim.results.results import Results
 from acesim.studies.study import Claim, Reproduction, Study
 
 PAPER = "published: Calvano, Calzolari, Denicolò and Pastorello, 2020"

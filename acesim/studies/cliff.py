@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from acesim.core.arrays import Floats
-from acesim.experiment.results import Results
 from acesim.report.text import Section, TextTable
+from acesim.results.results import Results
 from acesim.studies.study import Claim, Reproduction, Study
 
 WORKED = "worked: −(1 − 0.9ⁿ) / 0.1, with n steps before the one into the goal"

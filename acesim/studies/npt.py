@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from acesim.core.estimate import Estimate
-from acesim.experiment.results import Results
 from acesim.report.text import Section
+from acesim.results.results import Results
 from acesim.scenario.shipped import DATA
 from acesim.studies.npt_cells import Cell, Cells, layout
 from acesim.studies.npt_figures import gaps, read_figures, side_by_side

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from acesim.analysis.wording import with_margin
 from acesim.core.estimate import Estimate
-from acesim.experiment.results import Results
-from acesim.experiment.wording import with_margin
 from acesim.report.text import Section, TextTable
+from acesim.results.results import Results
 
 SHOWN = {
     "efficiency": ("efficiency, %", 1),

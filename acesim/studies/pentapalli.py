@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from acesim.experiment.results import Results
 from acesim.report.text import Section
+from acesim.results.results import Results
 from acesim.studies.npt import ASSUMPTIONS, Npt, original_is_less_efficient
 from acesim.studies.npt_cells import Cells, layout
 from acesim.studies.study import Reproduction

@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 
 from acesim.core.errors import InputError
-from acesim.experiment.results import Results
-from acesim.experiment.storage.layout import CLAIMS, REPORT
-from acesim.experiment.storage.views import edition_of, listed, path_of
-from acesim.experiment.store import open_results
 from acesim.report.page import write_page
+from acesim.results.results import Results
+from acesim.storage.layout import CLAIMS, REPORT
+from acesim.storage.opening import open_results
+from acesim.storage.views import edition_of, listed, path_of
 from acesim.studies import STUDIES, find_study
 
 

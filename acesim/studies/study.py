@@ -9,14 +9,14 @@ from typing import Any, ClassVar, NamedTuple
 import pandas as pd
 
 from acesim.core.errors import ContractError, InputError
-from acesim.experiment.results import Results
-from acesim.experiment.spreadsheet import csv_text
-from acesim.experiment.storage.layout import CLAIMS
-from acesim.experiment.storage.views import edition_of, publish_texts
 from acesim.report.text import Section, TextTable
+from acesim.results.results import Results
 from acesim.scenario.files import load
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.shipped import shipped_scenarios
+from acesim.storage.layout import CLAIMS
+from acesim.storage.spreadsheet import csv_text
+from acesim.storage.views import edition_of, publish_texts
 
 
 class Claim(NamedTuple):

@@ -1,9 +1,9 @@
 """Vriend (2000): one algorithm, and two outcomes, by whom a firm learns from."""
 
+from acesim.analysis.wording import with_margin
 from acesim.core.estimate import Estimate
-from acesim.experiment.results import Results
-from acesim.experiment.wording import with_margin
 from acesim.report.text import Section
+from acesim.results.results import Results
 from acesim.studies.study import Claim, Reproduction, Study
 
 PAPER = "published: Vriend, 2000; direction only"

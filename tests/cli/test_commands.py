@@ -148,7 +148,7 @@ def test_users_text_reaches_the_terminal_as_typed(command):
     assert '"[/x]"' in command("check", "electricity", "--set", "buyers.rule=[/x]", status=2)
 
 
-@pytest.mark.parametrize("module", ["acesim.cli.main", "acesim.experiment.pieces", "acesim.api"])
+@pytest.mark.parametrize("module", ["acesim.cli.main", "acesim.recording.pieces", "acesim.api"])
 def test_help_and_workers_import_neither_mesa_nor_matplotlib(module):
     code = f"import sys, {module}; print({{'mesa', 'matplotlib'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -14,7 +14,9 @@ from acesim import Need
 FOR_THE_ENGINE = {"registry", "batched"}
 
 
-@pytest.mark.parametrize("name", ["Rule", "SimpleRule", "Observation", "Feedback", "Outcome"])
+@pytest.mark.parametrize(
+    "name", ["Market", "Rule", "SimpleRule", "Observation", "Feedback", "Outcome"]
+)
 def test_help_explains_every_attribute(name):
     kind = getattr(acesim, name)
     heads = re.findall(r"^ +([\w, ]+): ", kind.__doc__, re.MULTILINE)

@@ -8,10 +8,10 @@ from support import auction, refusal, write
 
 import acesim
 from acesim.core.measures import Measure
-from acesim.experiment.job import Job
 from acesim.judging.trials import PANEL
 from acesim.judging.variations import twice_as_long
 from acesim.judging.verdict import verdict_of
+from acesim.runner.job import Job
 
 
 def firms(rule="ewa", rounds=400, **sweep):

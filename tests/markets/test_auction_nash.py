@@ -8,8 +8,8 @@ from hypothesis import given, settings, strategies as st
 from support import ROOT, RTS_GMLC, electricity, needs
 
 import acesim
+from acesim.analysis.theory import benchmarks_by_stretch
 from acesim.cli.describing import show_benchmarks
-from acesim.experiment.theory import benchmarks_by_stretch
 from acesim.markets.double_auction import DoubleAuction, band_game
 from acesim.markets.double_auction.band_game import BandGame
 from acesim.markets.double_auction.others import Others

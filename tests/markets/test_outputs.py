@@ -124,7 +124,7 @@ def test_playing_imports_neither_matplotlib_nor_pandas():
     Path("cases").write_bytes(pickle.dumps([*cases, acesim.load("power-week").cases[0]]))
     code = """
 import pickle, sys
-from acesim.experiment.pieces import Piece, play_piece
+from acesim.recording.pieces import Piece, play_piece
 for case in pickle.load(open("cases", "rb")):
     tables = play_piece(Piece(case, range(1)))
 print(len(tables["price_duration"]["price"]) > 0, {"matplotlib", "pandas"} & set(sys.modules))

@@ -8,7 +8,7 @@ from support import electricity, refusal
 from toys import batch_of, toy
 
 import acesim
-from acesim.core.loop import play
+from acesim.engine.loop import play
 
 RULES = ["roth-erev", "modified-roth-erev"]
 CHOICES = ["proportional", "gibbs-boltzmann"]

@@ -3,7 +3,7 @@ import plain_calvano
 import pytest
 
 import acesim
-from acesim.experiment import progress
+from acesim.runner import progress
 from acesim.studies.calvano import Calvano
 from acesim.studies.cliff import Cliff
 

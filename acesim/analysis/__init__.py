@@ -1,0 +1,1 @@
+"""What the tables of a job show: means, endings, comparisons and sensitivity."""

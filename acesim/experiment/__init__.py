@@ -1,1 +1,0 @@
-"""Playing cases on workers, and storing and summarising the results."""

@@ -1,0 +1,1 @@
+"""Plays a range of one case's runs, and keeps what its tables need."""

@@ -1,0 +1,1 @@
+"""Samples the play for the evidence of how a case ended."""

@@ -1,0 +1,71 @@
+"""The table `trends`: the first runs' measures in their first rounds, and in two late stretches.
+
+The stretches show whether the measures still move, and all rows how far apart runs can lie.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from acesim.core.arrays import Array, Bools, Integers
+from acesim.core.case import Case
+from acesim.core.market import Outcome
+from acesim.core.measures import Averages
+from acesim.engine.batch import Batch
+from acesim.recording.endings.sampling import all_of, scattered, window_of
+
+RUNS, FIRST_ROUNDS = 100, 3
+# A stretch is sampled in this share of a run's rounds, within these numbers.
+SHARE_SAMPLED, FEWEST_SAMPLED, MOST_SAMPLED = 0.03, 10, 300
+
+
+def _stretches(case: Case) -> list[Integers]:
+    """Some of the last rounds, and as many before them at the same places in a pass."""
+    first = max(case.last_event, 1)
+    length = case.rounds - first + 1
+    lag = min(max(window_of(case), length // 10), length // 2)
+    lag = max(lag // case.period, 1) * case.period
+    # Every rule moves at first, so the earlier stretch keeps clear of the start.
+    span = min(lag, length - lag - length // 4)
+    count = min(max(int(SHARE_SAMPLED * case.rounds), FEWEST_SAMPLED), MOST_SAMPLED)
+    later = case.rounds - scattered(max(span, 0), count)[::-1]
+    return [later - lag, later] if span > 0 else []
+
+
+class TrendRecorder:
+    def __init__(self, batch: Batch) -> None:
+        case, market = batch.case, batch.market
+        self._market, self._runs = market, batch.runs[batch.runs < RUNS]
+        first = np.arange(1, min(FIRST_ROUNDS, case.rounds) + 1)
+        self._stretches = [*first[:, None], *_stretches(case)]
+        self._rounds = all_of(self._stretches)
+        self._tallies = np.full((len(self._rounds), len(market.tallies), len(self._runs)), np.nan)
+        self._live, self._slots = len(self._runs), slice(None)
+        self._measured_from = market.all_measures_from
+        self._ahead = enumerate([*self._rounds.tolist(), 0] if self._tallies.size else [0])
+        self._move_on()
+
+    def _move_on(self) -> None:
+        self._place, self.next_round = next(self._ahead)
+        soonest = self.next_round or self._measured_from
+        self._market.all_measures_from = min(soonest, self._measured_from)
+
+    def record(self, batch: Batch, outcome: Outcome) -> None:
+        self._tallies[self._place][:, self._slots] = np.asarray(outcome.tallies)[:, : self._live]
+        self._move_on()
+
+    def close(self, batch: Batch, ending: Bools) -> None:
+        slots: Any = np.arange(len(self._runs))[self._slots][~ending[: self._live]]
+        self._slots, self._live = slots, len(slots)
+
+    def table(self) -> dict[str, Array]:
+        measures, runs, means = self._market.measures, self._runs, []
+        averages = Averages.of_measures(measures, self._market.tallies, len(runs))
+        for rounds in self._stretches:
+            averages.add(self._tallies[self._rounds.searchsorted(rounds)])
+            means.append(averages.values())
+            averages.clear()
+        ends = np.tile(np.array([(own[0], own[-1]) for own in self._stretches]), (len(runs), 1))
+        keys = {"run": runs.repeat(len(means)), "from_round": ends[:, 0], "to_round": ends[:, 1]}
+        values = np.transpose(means, (1, 2, 0)).reshape(len(measures), len(ends))
+        return keys | dict(zip((each.name for each in measures), values, strict=True))

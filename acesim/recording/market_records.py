@@ -1,0 +1,105 @@
+"""Keeps what a market's `Record`s name, and makes their rows."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from acesim.core.arrays import Array, Bools, Floats
+from acesim.core.errors import ContractError
+from acesim.core.market import Outcome
+from acesim.core.outputs import Record, Table, by_name
+from acesim.engine.batch import Batch
+
+# A market's own table can have none of these names.
+TAKEN_NAMES = (
+    *("runs", "traders", "series", "trader_series", "learned", "greedy_play", "gains", "trends"),
+    *("summary", "endings", "input_series", "claims", "failures", "cases", "benchmarks"),
+)
+
+
+class Kept:
+    """One Record in one batch. A round gives it an array of `shape` for each run."""
+
+    def __init__(self, record: Record, batch: Batch) -> None:
+        case, market = batch.case, batch.market
+        self.name, self._record, self._market = record.name, record, market
+        last_pass = min(case.average_last, case.period) * (market.period > 1)
+        self.rounds = last_pass if record.last_pass else case.average_last
+        self.shape: tuple[int, ...] = ()
+        self._tally = market.tallies.index(record.keeps) if record.keeps in market.tallies else None
+        if self._tally is None:
+            state = getattr(market, record.keeps, None)
+            if not isinstance(state, np.ndarray) or state.shape[-1:] != (market.runs,):
+                raise ContractError(
+                    f'the record "{self.name}" keeps "{record.keeps}", which is no tally of '
+                    f"{type(market).__name__}, nor state whose last axis is the runs"
+                )
+            self.shape = state.shape[:-1]
+        self.size = self.rounds * math.prod(self.shape)
+
+    def read(self, outcome: Outcome) -> Floats:
+        """[*shape, runs], of the round just played."""
+        tally = self._tally
+        return (
+            getattr(self._market, self._record.keeps) if tally is None else outcome.tallies[tally]
+        )
+
+    def table(self, runs: Iterable[tuple[int, Floats]]) -> dict[str, Array]:
+        """From the number of each run, and its values[*shape, rounds]."""
+        parts = []
+        for run, values in runs:
+            own = {
+                name: np.asarray(c) for name, c in self._record.rows(self._market, values).items()
+            }
+            lengths = {column.shape for column in own.values()}
+            if (
+                len(lengths) != 1
+                or len(shape := lengths.pop()) != 1
+                or own.keys() & {"case", "run"}
+            ):
+                raise ContractError(
+                    f'the rows of the record "{self.name}" must be columns of one length, with '
+                    'none named "case" or "run"'
+                )
+            parts.append({"run": np.full(shape, run), **own})
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def records_of(batch: Batch) -> list[Kept]:
+    outputs = batch.market.outputs
+    records, tables = by_name(outputs, Record), by_name(outputs, Table)
+    for name in (*records, *tables):
+        if (
+            not name.isidentifier()
+            or name.lower() in TAKEN_NAMES
+            or name in records.keys() & tables
+        ):
+            raise ContractError(
+                f'{type(batch.market).__name__} cannot have a table "{name}": the name must be '
+                "a Python name that no other table has"
+            )
+    return [Kept(record, batch) for record in records.values()]
+
+
+class MarketRecorder:
+    """Keeps the last rounds in a ring, since any round may be a run's last."""
+
+    def __init__(self, kept: Kept, batch: Batch) -> None:
+        self.kept, self._runs, self.slots = kept, batch.runs, np.arange(len(batch.runs))
+        self._ring = np.full((len(self._runs), kept.rounds, *kept.shape[::-1]), np.nan)
+
+    def record(self, batch: Batch, outcome: Outcome) -> None:
+        rounds = self.kept.rounds
+        if batch.may_end_by(batch.rounds_played + rounds - 1):
+            self._ring[self.slots, (batch.rounds_played - 1) % rounds] = self.kept.read(outcome).T
+
+    def close(self, batch: Batch, ending: Bools) -> None:
+        for slot in self.slots[ending]:  # one by one, since the ring may be most of the memory
+            self._ring[slot] = np.roll(self._ring[slot], -batch.rounds_played, axis=0)
+        self.slots = self.slots[~ending]
+
+    def table(self) -> dict[str, Array]:
+        if not self.kept.rounds:
+            return {n: own[:0] for n, own in self.kept.table([(0, self._ring[0].T)]).items()}
+        return self.kept.table(zip(self._runs, (own.T for own in self._ring), strict=True))

@@ -1,0 +1,1 @@
+"""A finished job as its user gets it, with its pictures."""

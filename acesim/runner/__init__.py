@@ -1,0 +1,1 @@
+"""Cuts a job into pieces, gets them played, and puts them together."""

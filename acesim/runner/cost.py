@@ -1,0 +1,89 @@
+"""What a job will take, from a short trial of a few of its cases."""
+
+import time
+from dataclasses import replace
+from typing import NamedTuple
+
+from acesim.analysis.wording import summed_up
+from acesim.core.case import Case
+from acesim.engine.batch import Batch
+from acesim.recording.pieces import Recording
+from acesim.runner.footprint import memory_of
+from acesim.runner.job import Job
+from acesim.runner.own_code.identity import Identity
+from acesim.runner.plan import CaseSize
+
+CASES_TRIED, SECONDS_OF_A_TRIAL = 4, 0.15
+ROUNDS_TO_COMPILE = 17  # recorders first add up their buffers after 16
+# Beside the play itself: to hand a piece in, and to store a number.
+SECONDS_A_PIECE, SECONDS_A_NUMBER = 0.03, 6e-8
+BYTES_A_NUMBER = 8
+
+
+class Cost(NamedTuple):
+    rounds: int  # of all runs of all cases
+    rows: int  # of results
+    seconds: float  # on one worker, if no run stops early
+    memory: int  # bytes, of one process
+    disk: int  # bytes, before compression
+    notes: list[str]  # on the set-up
+
+
+def _seconds_a_round(case: Case, width: int) -> float:
+    """Of its first rounds, with all that is recorded of them."""
+    batch = Batch(case, range(width))
+    recorders = Recording(batch).recorders
+
+    def step() -> float:
+        start, outcome = time.perf_counter(), batch.step()
+        for recorder in recorders:
+            recorder.record(batch, outcome)
+        return time.perf_counter() - start
+
+    first = [step()]
+    while len(first) < min(ROUNDS_TO_COMPILE, case.rounds) and (
+        len(first) < 2 or first[-1] < SECONDS_OF_A_TRIAL
+    ):
+        first.append(step())
+    spent, rounds = 0.0, 0
+    while spent < SECONDS_OF_A_TRIAL and batch.rounds_played < case.rounds:
+        spent, rounds = spent + step(), rounds + 1
+    return spent / rounds if rounds else min(first)
+
+
+def _seconds(size: CaseSize, runs: int) -> float:
+    """The measured rounds are tried apart: with `regret` they can take many times as long."""
+    case, width = size.case, min(runs, size.batch_runs)
+    measured = 0 if size.may_stop else case.average_last
+    seconds = SECONDS_A_PIECE
+    if measured < case.rounds:
+        seconds += (case.rounds - measured) * _seconds_a_round(case, width)
+    if measured:
+        length = min(max(measured, 2 * ROUNDS_TO_COMPILE), case.rounds)
+        last = replace(case, rounds=length, average_last=length, planned=case.planned_rounds)
+        seconds += measured * _seconds_a_round(last, width)
+    return runs / width * seconds
+
+
+def cost_of(job: Job) -> Cost:
+    """Cases are ranked by their work, and each is taken to be as quick as the nearest tried."""
+
+    def work(size: CaseSize) -> float:
+        return size.case.rounds * size.work + size.work_of_regret
+
+    plan = job.plan
+    ranked, seconds = sorted(plan.sizes, key=work), 0.0
+    groups = min(CASES_TRIED, len(ranked))
+    with Identity([size.case for size in ranked]).playing():
+        for group in range(groups):
+            alike = ranked[len(ranked) * group // groups : len(ranked) * (group + 1) // groups]
+            tried = alike[len(alike) // 2]
+            seconds += _seconds(tried, plan.runs) * sum(map(work, alike)) / work(tried)
+    numbers = plan.runs * sum(size.rows * (len(size.case.series) + 3) for size in plan.sizes)
+    seconds, disk = seconds + SECONDS_A_NUMBER * numbers, BYTES_A_NUMBER * numbers
+    notes = summed_up([case["notes"] for case in job.manifest["cases"]])
+    notes += [
+        f"Stored runs will not be reused, since {doubt}."
+        for doubt in job.manifest.get("unknown_code", [])
+    ]
+    return Cost(plan.rounds, plan.rows, seconds, memory_of(plan), disk, notes)

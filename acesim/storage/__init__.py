@@ -1,0 +1,1 @@
+"""The result folder: how its files are written, checked and read."""
