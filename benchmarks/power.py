@@ -16,6 +16,7 @@ SCENARIO = Path(__file__).parent.parent / "docs" / "rts-gmlc" / "rts.toml"
 FLEET, LOAD = "gen.csv", "DAY_AHEAD_regional_Load.csv"
 ROTH_EREV = {"market.pricing": "uniform", "sellers.rule": "modified-roth-erev", "passes": 1}
 ROTH_EREV["sellers"] = tomllib.loads(SCENARIO.read_text(encoding="utf-8"))["sellers"][:1]
+ROTH_EREV["sweep"] = {}
 
 
 def rts() -> Finding:
