@@ -36,6 +36,8 @@ class _Index:
         """An owner that has sold all its units still names them."""
         owned: dict[str, list[Draft]] = {}
         for draft in self._drafts:
+            if type(draft.keys.get("owner")) is int:  # such as the number of a region
+                draft.keys["owner"] = str(draft.keys["owner"])
             if owner := _plain(draft.keys.get("owner")):
                 draft.keys["owner"] = self.spellings.setdefault(owner, draft.keys["owner"])
                 owned.setdefault(owner, []).append(draft)

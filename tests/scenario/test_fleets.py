@@ -177,6 +177,12 @@ def test_a_merger_or_a_divestiture_is_one_line():
     assert acesim.equilibrium(swept)["hhi"].tolist() == [2500 + 625 + 625, 75**2 + 625]
 
 
+def test_an_owner_may_be_a_number():
+    regions = {"formula": "`Size MW` // 50"}
+    scenario = fleet({"sellers.2.owner": 1}, owner=regions)
+    assert traders(scenario) == {"1": (2, "truthful"), "0": (2, "truthful")}
+
+
 def test_a_later_event_for_an_owner_wins_over_an_earlier_one_for_its_unit():
     events = [{"round": 1, "sellers.B.cost": 1}, {"round": 2, "sellers.Atlas.cost": 2}]
     found = acesim.run(fleet({"events": events})).series
