@@ -112,6 +112,7 @@ def test_a_plot_over_time_has_dates():
 def test_any_period_gets_a_few_ticks(step):
     for rounds, passes in itertools.product([1, 2, 3, 5, 11, 24, 100, 400, 2000], [1, 2, 9]):
         ax = Figure().subplots()
+        ax.set_xlim(0, rounds * passes)
         date_axis(ax, Calendar(step_of(step), 0, "Europe/Berlin", rounds), rounds * passes)
         assert 1 <= len(ax.get_xticks()) <= 8
         assert 1 <= min(ax.get_xticks()) <= max(ax.get_xticks()) <= rounds * passes
