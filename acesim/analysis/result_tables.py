@@ -30,6 +30,10 @@ Source = Callable[[str, int | None, int | None], pd.DataFrame]
 """Gives a table by name, without the swept keys: of one case or all, and the first runs or all."""
 
 
+class NoTableError(InputError, AttributeError):
+    """It is an AttributeError too, so that `hasattr` tells whether results have a table."""
+
+
 class ResultTables:
     """A job's tables and cases, on which comparisons and pictures build. Users get a `Results`."""
 
@@ -119,7 +123,7 @@ class ResultTables:
         """One of the market's own tables, which is also the attribute of that name."""
         if name not in self._own:
             if name not in (known := self._own_names()):
-                raise InputError(f'the market has no table "{name}"; {suggestion(name, known)}')
+                raise NoTableError(f'the market has no table "{name}"; {suggestion(name, known)}')
             is_derived = name in self.outputs(Table)
             self._own[name] = self._derived(name) if is_derived else self._source(name, None, None)
         return self._own[name]
@@ -138,8 +142,14 @@ class ResultTables:
         return with_labels(pd.concat(parts, ignore_index=True), self.cases)
 
     def __getattr__(self, name: str) -> pd.DataFrame:
-        if "manifest" in vars(self) and name in self._own_names():
-            return self.table(name)
+        if "manifest" in vars(self):
+            of_any = [
+                own for kind in (*MARKETS.members(), *VARIANTS.members()) for own in kind.outputs
+            ]
+            if name in self._own_names() or name in by_name(of_any, Table):
+                return self.table(name)
+            if name in by_name(of_any, Record):  # so that one program can read any market's results
+                return pd.DataFrame({"case": [], "run": []}, dtype="int64")
         return object.__getattribute__(self, name)
 
     def __dir__(self) -> list[str]:

@@ -121,3 +121,10 @@ def test_a_run_that_stops_early_is_measured_on_the_rounds_of_its_benchmark(load,
     results = acesim.run(scenario.updated(top))
     assert results.runs["last_round"].item() == last_round
     assert results.runs["price"].item() == pytest.approx(results.references("price")["Competitive"])
+
+
+def test_another_markets_record_is_empty_and_its_derived_table_is_refused():
+    results = acesim.run("cournot", runs=1, rounds=5)
+    assert results.price_duration.empty
+    assert not hasattr(results, "ranking")
+    assert 'has no table "ranking"' in refusal(getattr, results, "ranking")
