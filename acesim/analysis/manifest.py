@@ -9,7 +9,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from acesim.core.arrays import Floats
-from acesim.core.series import Numbers
+from acesim.core.series import Numbers, with_tables_changed
 
 Manifest = dict[str, Any]
 
@@ -18,23 +18,18 @@ STORED = "stored_series"
 
 def without_series(document: Any, store: dict[str, Floats]) -> Any:
     """A copy in which the values of each series are replaced by their key in `store`."""
-    if isinstance(document, list):
-        return [
-            without_series(each, store) if isinstance(each, dict) else each for each in document
-        ]
-    if not isinstance(document, dict):
-        return document
-    if isinstance(numbers := document.get("values"), Numbers):
+
+    def stored(table: dict[str, Any]) -> dict[str, Any]:
+        if not isinstance(numbers := table.get("values"), Numbers):
+            return table
         store.setdefault(numbers.digest, numbers.array)
         return {STORED: numbers.digest}
-    return {key: without_series(value, store) for key, value in document.items()}
+
+    return with_tables_changed(document, stored)
 
 
 def with_series(document: Any, store: Mapping[str, ArrayLike]) -> Any:
-    if isinstance(document, list):
-        return [with_series(each, store) if isinstance(each, dict) else each for each in document]
-    if not isinstance(document, dict):
-        return document
-    if list(document) == [STORED]:
-        return {"values": Numbers(store[document[STORED]])}
-    return {key: with_series(value, store) for key, value in document.items()}
+    def restored(table: dict[str, Any]) -> dict[str, Any]:
+        return {"values": Numbers(store[table[STORED]])} if list(table) == [STORED] else table
+
+    return with_tables_changed(document, restored)

@@ -1,7 +1,7 @@
 """A key whose value changes from round to round, or is worked out by a formula."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from functools import cached_property
 from typing import Annotated, Any, Self
@@ -202,10 +202,22 @@ def as_document(keys: Parameters, without: Iterable[str] = ()) -> dict[str, Any]
     return keys.model_dump(mode="json", exclude_none=True, exclude={*without, *series}) | series
 
 
+def with_tables_changed(document: Any, change: Callable[[dict[str, Any]], Any]) -> Any:
+    """A copy in which each table is what `change` makes of it, the innermost first."""
+    if isinstance(document, list):
+        return [
+            with_tables_changed(own, change) if isinstance(own, dict) else own for own in document
+        ]
+    if not isinstance(document, dict):
+        return document
+    return change({key: with_tables_changed(value, change) for key, value in document.items()})
+
+
 def written_out(document: Any) -> Any:
     """A copy with a list in place of any Numbers."""
-    if isinstance(document, dict):
-        return {key: written_out(value) for key, value in document.items()}
-    if isinstance(document, list):
-        return [written_out(each) if isinstance(each, dict) else each for each in document]
-    return document.array.tolist() if isinstance(document, Numbers) else document
+
+    def listed(table: dict[str, Any]) -> dict[str, Any]:
+        numbers = table.get("values")
+        return table | {"values": numbers.array.tolist()} if isinstance(numbers, Numbers) else table
+
+    return with_tables_changed(document, listed)

@@ -51,19 +51,19 @@ class TableFolder:
 
     def series_file(self, source: Source) -> "SeriesFile":
         """That of a file, or of listed values with their times."""
+        how_read = tuple(getattr(source, name) for name in HOW_A_SERIES_IS_READ)
+        if (key := how_read if source.file else source) not in self._read:
+            self._read[key] = self._new_series_file(source)
+        return self._read[key]
+
+    def _new_series_file(self, source: Source) -> "SeriesFile":
         import pandas as pd  # slow to import
 
         from acesim.scenario.series.file import SeriesFile
 
-        if not source.file:
-            frame = pd.DataFrame({"time": source.time, LISTED: source.numbers.array})
-            how = source.model_copy(update={"file": LISTED, "time": ("time",)})
-            return self._read.setdefault(
-                source, SeriesFile(how, partial(nullcontext, frame), partial(self._note, LISTED))
-            )
-        key, file = tuple(getattr(source, name) for name in HOW_A_SERIES_IS_READ), str(source.file)
-        if key not in self._read:
-            self._read[key] = SeriesFile(
-                source, partial(self._path, file), partial(self._note, file)
-            )
-        return self._read[key]
+        note = partial(self._note, source.file or LISTED)
+        if source.file:
+            return SeriesFile(source, partial(self._path, source.file), note)
+        frame = pd.DataFrame({"time": source.time, LISTED: source.numbers.array})
+        how = source.model_copy(update={"file": LISTED, "time": ("time",)})
+        return SeriesFile(how, partial(nullcontext, frame), note)

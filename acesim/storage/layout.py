@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 FORMAT_VERSION = 2
 
-MANIFEST, REPORT, CLAIMS, FAILURES = "manifest.json", "report.html", "claims.csv", "failures.csv"
+MANIFEST, REPORT, CLAIMS = "manifest.json", "report.html", "claims.csv"
 FIGURES, CAPTIONS = "figures", "captions.csv"
 INPUT_SERIES = "input_series.parquet"
 # Not hidden, so that it comes along when the folder's files are copied.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from acesim.core import limits
 from acesim.core.errors import Fault, InputError
 from acesim.core.in_file import InFile
 from acesim.tables.choosing import chosen_rows, might_be_chosen
@@ -17,7 +18,7 @@ from acesim.tables.grid import Grid, Line, Reading
 from acesim.tables.header import find_header
 from acesim.tables.numbers import is_a_number
 from acesim.tables.summaries import summaries
-from acesim.tables.table import FAULTS_OF_A_COLUMN, Table
+from acesim.tables.table import Table
 from acesim.tables.widths import notes_on, widths_of
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ def table_of(
             f"has more cells than the header's {header.width}; delete the stray separator, or "
             "put quotes round the cell that holds it"
         )
-        rows = grid.rows[too_long[:FAULTS_OF_A_COLUMN]]
+        rows = grid.rows[too_long[: limits.FAULTS_SOUGHT]]
         raise InputError(Fault(f"row {row}", problem) for row in rows)
     if only:
         kept, unmatched = chosen_rows(grid, only, chosen_by, how.decimal)

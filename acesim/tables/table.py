@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from acesim.core import limits
 from acesim.core.arrays import Floats, Integers
 from acesim.core.errors import Fault, InputError, suggestion
 from acesim.tables.columns import Column, Headers
@@ -20,7 +21,6 @@ UNCALCULATED = (
     "is a formula with no value, since it was never calculated; "
     "open the file in a spreadsheet, recalculate it and save it"
 )
-FAULTS_OF_A_COLUMN = 1000
 DAY_AND_MONTH = r"^([0-3]?\d\.(0?[1-9]|1[012]))?$"
 
 
@@ -99,7 +99,7 @@ class Table:
                 f'"{cells.at(at)}" could be {figures.point[at]:g} or {figures.comma[at]:g}; write '
                 'it without doubt, or give the decimal mark: decimal = "." or ","',
             )
-            for at in np.flatnonzero(figures.ambiguous)[:FAULTS_OF_A_COLUMN].tolist()
+            for at in np.flatnonzero(figures.ambiguous)[: limits.FAULTS_SOUGHT].tolist()
         )
         raise InputError(faults, self.source)
 
@@ -145,7 +145,7 @@ class Table:
                 continue
             if numbers is not None:
                 bad |= filled & np.isnan(numbers)
-            for at in np.flatnonzero(bad)[:FAULTS_OF_A_COLUMN].tolist():
+            for at in np.flatnonzero(bad)[: limits.FAULTS_SOUGHT].tolist():
                 where, problem = self.fault(column.header, at)
                 faults.append(
                     (at, Fault(where, problem + ", or delete the row" * (not filled[at])))

@@ -46,7 +46,7 @@ class Recipe(NamedTuple):
         return [own for _, own in self.named if isinstance(own, Term)]
 
 
-def tidy(numbers: Floats) -> Floats:
+def _rounded(numbers: Floats) -> Floats:
     """To 15 digits, as other prices are read, so that 0.1 + 0.2 is 0.3."""
     with np.errstate(divide="ignore"):
         decimals = DIGITS - 1 - np.floor(np.log10(np.abs(numbers)))
@@ -183,8 +183,8 @@ class Values:
             where = ", ".join(filter(None, (draft.row, f"{draft.entry}.{key}")))
             raise InputError([Fault(where, problem + self._when(place) * bool(arrays))])
         if not arrays:
-            return float(tidy(result)[0])
-        series = self.tables.loaded[self._key(recipe)] = Series(values=Numbers(tidy(result)))
+            return float(_rounded(result)[0])
+        series = self.tables.loaded[self._key(recipe)] = Series(values=Numbers(_rounded(result)))
         return series
 
     def _when(self, place: int) -> str:
