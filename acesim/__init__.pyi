@@ -13,6 +13,7 @@ from .core.parameters import Entry as Entry
 from .core.rule import Rule as Rule
 from .core.series import Series as Series
 from .core.simple_rule import SimpleRule as SimpleRule
+from .core.steps import compiled as compiled, step as step
 from .core.variants import Variant as Variant
 from .core.version import __version__ as __version__
 from .engine.batch import Batch as Batch

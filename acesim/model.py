@@ -22,10 +22,10 @@ from acesim.core.errors import ContractError, Fault, InputError, suggestion
 from acesim.core.market import Market, Outcome, Unit
 from acesim.core.measures import Measure
 from acesim.core.naming import finder
+from acesim.core.needs import Need
 from acesim.core.series import lengths_in
 from acesim.engine import regret
-from acesim.engine.batch import Batch, Override
-from acesim.engine.group import Group
+from acesim.engine.batch import Batch
 from acesim.scenario.files import ScenarioLike, as_scenario
 from acesim.scenario.validation import validated
 
@@ -97,7 +97,7 @@ class Trader(mesa.Agent):  # type: ignore[misc]
         is_number = payoff is not None and not callable(payoff)
         if (
             is_number
-            and self._group.needs_foregone
+            and self._weighs_foregone
             and payoff != model.outcome.payoffs[self.position, 0]
         ):
             raise InputError(
@@ -108,13 +108,13 @@ class Trader(mesa.Agent):  # type: ignore[misc]
         model._lessons[self.position] = payoff
 
     @property
-    def _group(self) -> Group:
-        return next(own for own in self.model.batch.groups if self.position in own.traders)
+    def _weighs_foregone(self) -> bool:
+        return Need.FOREGONE_PAYOFFS in self.model.batch.rule_of(self.position)[0].given
 
     @property
     def action(self) -> int | None:
         """The position, in `actions`, of what it last played."""
-        return int(self.model.batch.actions[self.position, 0]) if self.model.round else None
+        return self.model.batch.round.actions.item(self.position) if self.model.round else None
 
     @property
     def units(self) -> dict[str, Unit]:
@@ -133,8 +133,8 @@ class Trader(mesa.Agent):  # type: ignore[misc]
     @property
     def description(self) -> str | None:
         """What it has learned, in readable form, if its rule can say."""
-        group = self._group
-        return group.rule.describe(group.traders.index(self.position), 0)
+        rule, row = self.model.batch.rule_of(self.position)
+        return rule.describe(row, 0)
 
     def change(self, unit: str | None = None, **keys: Any) -> None:
         """Set keys of the trader's entry, such as `span`. What it has learned is kept.
@@ -262,7 +262,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         seeds = np.random.SeedSequence([played.seed, run])
         super().__init__(rng=int(seeds.generate_state(1)[0]))
         self.spec = spec
-        self.batch = Batch(played, [run])
+        self.batch = Batch(played, [run], [Need.FOREGONE_PAYOFFS] * played.regret)
         self.market = market = self.batch.market
         self.round = 0
         self._tallies = dict.fromkeys(market.tallies, math.nan)
@@ -270,11 +270,8 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         self._gains: deque[Floats] = deque()
         self._total_gains: Any = 0.0
         self._seat: int | None = None
-        self._before_clearing: Override | None = None
         self._stepped_in = 0  # the last round that agents did not leave to the rules and scenario
         self._create_traders(trader_class)
-        if played.regret:
-            self.batch.foregone_from = 1
         self._create_collector(model_reporters, agent_reporters)
 
     def _create_collector(
@@ -322,12 +319,10 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
     @property
     def probabilities(self) -> list[Floats | None]:
         """By trader's position, the chance of each of its actions, if its rule gives them."""
-        self.batch.observe()
         by_trader: list[Floats | None] = [None] * len(self.market.traders)
-        for group in self.batch.groups:
-            chances = group.rule.probabilities(group.observation)
+        for group, chances in zip(self.batch.groups, self.batch.ask("probabilities"), strict=True):
             for row, trader in enumerate(group.traders if chances is not None else ()):
-                by_trader[trader] = chances[row, : self.market.action_counts[trader], 0]  # type: ignore[index]
+                by_trader[trader] = chances[row, : self.market.action_counts[trader], 0]
         return by_trader
 
     @property
@@ -347,8 +342,6 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         if played != self._proposals:
             actions[:, 0] = [self._checked(action) for action in played]
             self._stepped_in = self.round + 1
-        if self._before_clearing is not None:
-            self._before_clearing(self.batch, actions)
 
         outcome = self.batch.clear(actions)
         self._publish(outcome)
@@ -360,7 +353,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
 
         self.agents.do("step")
         self._collect()
-        self._over = self.batch.finished(outcome) is not None
+        self._over = self.batch.finished() is not None
         if self._over or self.round >= self.batch.case.rounds:
             self.running = False
 
@@ -381,7 +374,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         """Put the round's results where agents and reporters read them."""
         self.round += 1
         self.outcome = outcome
-        tallies = np.asarray(outcome.tallies, float).ravel().tolist()
+        tallies = np.ravel(outcome.tallies).tolist()
         self._tallies = dict(zip(self.market.tallies, tallies, strict=True))
         details = np.asarray(outcome.details)[:, :, 0].tolist()
         attributes = [trader.__dict__ for trader in self._seated]
@@ -389,10 +382,10 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
             # map keeps this loop out of the interpreter: it runs for every trader in every step.
             list(map(setitem, attributes, repeat(name), row))
         if self.batch.case.regret:
-            self._publish_regret(outcome)
+            self._publish_regret()
 
-    def _publish_regret(self, outcome: Outcome) -> None:
-        self._gains.append(regret.gains(self.batch, outcome))
+    def _publish_regret(self) -> None:
+        self._gains.append(regret.gains(self.batch.round))
         self._total_gains += self._gains[-1]
         if len(self._gains) > self.batch.case.average_last:
             self._total_gains -= self._gains.popleft()
@@ -417,11 +410,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         payoffs, foregone = outcome.payoffs.astype(float), copy(outcome.foregone_payoffs)
         for seat, payoff in changes.items():
             payoffs[seat] = payoff(payoffs.item(seat)) if callable(payoff) else payoff
-            if (
-                callable(payoff)
-                and foregone is not None
-                and self._seated[seat]._group.needs_foregone
-            ):
+            if callable(payoff) and foregone is not None and self._seated[seat]._weighs_foregone:
                 own = foregone[seat, : self.market.action_counts[seat], 0]
                 own[:] = [payoff(each) for each in own.tolist()]
         return replace(outcome, payoffs=payoffs, foregone_payoffs=foregone)

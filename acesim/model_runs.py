@@ -11,8 +11,7 @@ import numpy as np
 
 from acesim.core.case import Case
 from acesim.core.errors import ContractError
-from acesim.core.market import Outcome
-from acesim.engine.batch import Override
+from acesim.engine.loop import play
 from acesim.model import MarketModel, Trader, TraderClass, classes_by_trader
 from acesim.recording.endings.gains import COLUMNS
 from acesim.recording.endings.sampling import window_of
@@ -49,15 +48,14 @@ class _CollectorWanted(BaseException):
 class _RecordedModel(MarketModel):
     """A model that the round loop steps."""
 
-    def step_watched(self, watch: Override | None) -> Outcome:
-        if not self.running:
-            raise ContractError(
-                f"an agent set model.running to False in round {self.round}, but under acesim.run "
-                "only the scenario ends a run; set its rounds or stop_when_stable"
-            )
-        self._before_clearing = watch
-        self.step()
-        return self.outcome
+    def play_to(self, last: int) -> None:
+        while self.round < last and not self._over:
+            if not self.running:
+                raise ContractError(
+                    f"an agent set model.running to False in round {self.round}, but under "
+                    "acesim.run only the scenario ends a run; set its rounds or stop_when_stable"
+                )
+            self.step()
 
 
 class _UncollectedModel(_RecordedModel):
@@ -119,7 +117,7 @@ class ModelRuns:
         model = kind(spec, run, trader_class=self.by_trader)
         try:
             kept = Recording(model.batch)
-            kept.play(report, model.step_watched)
+            play(model.batch, kept.recorders, report, model.play_to)
         finally:
             # Mesa 3.3 numbers agents in a table that would keep every model alive.
             getattr(mesa.Agent, "_ids", {}).pop(model, None)

@@ -8,6 +8,7 @@ from pathlib import Path
 from known_markets import OTHERS, USUAL
 
 import acesim
+from acesim.core.registry import is_built_in
 from acesim.scenario.catalog import RULES
 
 ROUNDS, RUNS, RUNS_ON_JAX = 20_000, 30, 8
@@ -48,7 +49,7 @@ ratios of payoffs, so adding 10 to every payoff slows them down.
 
 
 def learning_rules():
-    return [rule.name for rule in RULES.members() if rule.is_built_in() and rule.learns]
+    return [rule.name for rule in RULES.members() if is_built_in(rule.__module__) and rule.learns]
 
 
 def cell(known, rule):

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 import acesim
 from acesim import Market
 from acesim.cli.main import app
+from acesim.core.registry import is_built_in
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.drafts import TableSource
 from acesim.scenario.ranges import Sampling, SweptRange
@@ -44,7 +45,7 @@ def reference() -> Iterator[str]:
     yield from ("## Keys of `[sampling]`", keys(Sampling))
     for kind, registry in (("Market", MARKETS), ("Rule", RULES)):
         for component in registry.members():
-            if not component.is_built_in():
+            if not is_built_in(component.__module__):
                 continue
             yield f"## {kind} `{component.name}`"
             yield from (inspect.cleandoc(component.__doc__), keys(component.Parameters))

@@ -6,6 +6,7 @@ import pytest
 from support import auction, beans, cournot, game, refusal
 
 import acesim
+from acesim.core.registry import is_built_in
 from acesim.rules.classic import Strategy
 from acesim.scenario.catalog import MARKETS, RULES
 
@@ -62,7 +63,7 @@ OF_TWO_ACTIONS = [rule.name for rule in RULES.members() if issubclass(rule, Stra
 
 
 def built_in(registry):
-    return [each for each in registry.members() if each.is_built_in()]
+    return [each for each in registry.members() if is_built_in(each.__module__)]
 
 
 @pytest.mark.parametrize("market", built_in(MARKETS), ids=lambda each: each.name)

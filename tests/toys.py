@@ -159,9 +159,8 @@ class Replay(acesim.Rule):
         actions: tuple[int, ...] = (0,)
         wants: tuple[str, ...] = ()
 
-    @classmethod
-    def needs_with(cls, parameters):
-        return frozenset(Need[name] for name in parameters.wants)
+    def needs_in(self, setting):
+        return frozenset(getattr(Need, name) for name in self.parameters.wants)
 
     def setup(self):
         self.state("turn", self.traders, dtype=np.int64)

@@ -4,8 +4,9 @@ import numpy as np
 
 from acesim.core.arrays import Floats
 from acesim.core.case import Case
-from acesim.core.draws import Clock, Draws
+from acesim.core.draws import Clock
 from acesim.core.market import Market
+from acesim.core.needs import Observation
 from acesim.engine.group import Group
 
 OF_LEARNERS = "The players in the Nash figures are the traders that learn."
@@ -26,10 +27,9 @@ class Players:
         for trader in np.flatnonzero(~players).tolist():
             members.setdefault(market.traders[trader].rule, []).append(trader)
         for name, traders in members.items():
-            rule, clock = case.new_rule(case.rules[name], market), Clock(np.zeros(1, np.int64))
-            rule.read_market(market, traders)
-            rule.start(clock, Draws(case.seed, "rule", np.array(traders), clock))
-            if _chances(group := Group(name, rule, traders)) is not None:
+            clock = Clock(np.zeros(1, np.int64))
+            group = Group.started(name, case.rules[name], traders, case, market, clock)
+            if _chances(group) is not None:
                 self._others.append(group)
             else:
                 self.notes.append(
@@ -41,7 +41,7 @@ class Players:
         """Each one's chance of each action, on the market's present terms."""
         found: dict[int, Floats] = {}
         for group in self._others:
-            group.rule.read_market(self._market, group.traders)
+            group.read_market(self._market)
             if (chances := _chances(group)) is not None:
                 found.update(zip(group.traders, chances, strict=True))
         return dict(sorted(found.items()))
@@ -52,7 +52,7 @@ def _chances(group: Group) -> Floats | None:
     rule = group.rule
     if group.observes:
         return None
-    if (chances := rule.probabilities(group.observation)) is not None:
+    if (chances := rule.probabilities(Observation())) is not None:
         return chances[:, :, 0]
-    actions = rule.greedy(group.observation)
+    actions = rule.greedy(Observation())
     return None if actions is None else (actions == np.arange(rule.max_actions)) * 1.0

@@ -4,6 +4,7 @@ import socket
 from contextlib import suppress
 
 from acesim.app import launch, server
+from acesim.core.registry import is_built_in
 from acesim.runner.own_code.sending import Packer, Unpacked
 from acesim.runner.processes import processes
 from acesim.scenario.catalog import MARKETS, RULES
@@ -18,7 +19,9 @@ def viz(
     Rules and markets of your own that are defined by now are there too.
     """
     opening = launch.Opening(as_scenario(scenario or launch.NPT), side_by_side=scenario is None)
-    own = [kind for kind in (*MARKETS.members(), *RULES.members()) if not kind.is_built_in()]
+    own = [
+        kind for kind in (*MARKETS.members(), *RULES.members()) if not is_built_in(kind.__module__)
+    ]
     sent = Packer(own).pack((opening, own))
     with server.listen(port) as listener, processes(1) as process, suppress(KeyboardInterrupt):
         print(f"acesim is at {server.url_of(listener)}  (interrupt to stop it)", flush=True)

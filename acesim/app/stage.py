@@ -123,8 +123,8 @@ class Stage(mesa.Model):  # type: ignore[misc]
             told = (
                 f"{prefix}{name}: {words}"
                 for group in model.batch.groups
-                for row, name in enumerate(group.rule.names[:MOST_DESCRIBED])
-                if (words := group.rule.describe(row, 0))
+                for name in group.rule.names[:MOST_DESCRIBED]
+                if (words := model.traders[name].description)
             )
             lines += itertools.islice(told, MOST_DESCRIBED)
         return lines

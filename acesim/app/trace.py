@@ -59,7 +59,7 @@ class Trace:
             self._references.append((model.round, model.market.references()))
         self._values.extend(map(model.measures.__getitem__, self._names))
         for kept, rounds in self._records.values():
-            rounds.append(kept.read(model.outcome)[..., 0].copy())
+            rounds.append(kept.read(model.batch.round)[..., 0].copy())
         row = (model.round, model.batch.actions[:, 0], np.array(model.outcome.details)[:, :, 0])
         self._path.append(row)
         if (model.round - 1) % self._every:
@@ -87,6 +87,7 @@ class Trace:
             probabilities=self.model.probabilities,
             action_values=self._action_values,
             deviation=self._deviation,
+            contexts=self.model.batch.round.contexts[:, 0].tolist(),
         )
 
     def _case(self) -> CaseView:
@@ -103,8 +104,8 @@ class Trace:
         return frame_of(name, kept.table([(0, values)]), case)
 
     def _action_values(self, trader: int) -> Floats | None:
-        group = next(own for own in self.model.batch.groups if trader in own.traders)
-        return group.rule.action_values(list(group.traders).index(trader), 0)
+        rule, row = self.model.batch.rule_of(trader)
+        return rule.action_values(row, 0)
 
     def _profits(self) -> Floats:
         row, traders = self.model.market.details.index("profit"), len(self.model.market.traders)

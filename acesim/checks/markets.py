@@ -6,14 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from acesim.checks.replay import ROUNDS, RUNS, check_declaration, check_replay, fail, same
-from acesim.core.arrays import Floats, Integers
+from acesim.core.arrays import Integers
+from acesim.core.case import Case, RuleChoice
 from acesim.core.errors import InputError, listing
-from acesim.core.market import Market, Outcome
-from acesim.core.needs import OBSERVED, Need
+from acesim.core.market import Market, Outcome, shape_of
+from acesim.core.needs import Need
 from acesim.core.outputs import loaded
 from acesim.engine.batch import Batch
-from acesim.engine.guards import check_bounds, slack_within
+from acesim.engine.clearing import check_bounds, slack_within
 from acesim.plots.pictures import find_picture
+from acesim.rules.random import Random
 from acesim.scenario.files import ScenarioLike, as_scenario
 from acesim.scenario.scenario import Scenario
 
@@ -32,20 +34,21 @@ def check_market(market: type[Market], scenario: ScenarioLike | None = None) -> 
     if not cases:
         raise InputError(f'the market of the scenario is not "{market.name}"')
     for case in cases:
-        batch = Batch(replace(case, regret=True), RUNS)  # so that all have foregone payoffs
-        _check_descriptions(batch.market)
-        draws = np.random.default_rng(0)
+        needs = [own for own in case.build_market().provides if own.known == "before"]
+        batch = Batch(case, RUNS, [*needs, Need.FOREGONE_PAYOFFS], traced=False)
+        own, draws = batch.market, np.random.default_rng(0)
+        _check_descriptions(own)
+        _check_provided(own, "start")
         for _ in range(ROUNDS):
-            _check_provided(batch.market, OBSERVED if batch.rounds_played else tuple(Need))
-            actions = draws.integers(batch.market.action_counts[:, None], size=batch.choose().shape)
-            played = actions.copy()
-            outcome = batch.clear(played, exactly=True)
-            if not same(played, actions):
-                fail(market, "writes to the actions that clear is given; work on a copy")
-            _check_outcome(batch.market, outcome)
+            _check_provided(own, "before")
+            actions = draws.integers(own.action_counts[:, None], size=batch.choose().shape)
+            _check_seen(batch)
+            outcome = batch.clear(actions, exactly=True)
+            check_bounds(own, outcome.payoffs)
+            _check_provided(own, "after")
             batch.learn(outcome)
         check_replay(market, scenario, case)
-        _check_foregone(batch, draws)
+        _check_foregone(case, draws)
 
 
 def _with_defaults(market: type[Market]) -> Scenario:
@@ -75,60 +78,49 @@ def _check_descriptions(market: Market) -> None:
                 fail(kind, f'has an output "{own.name}" whose {key} cannot be imported ({error})')
 
 
-def _check_provided(market: Market, needs: tuple[Need, ...]) -> None:
-    kind, traders, runs = type(market), len(market.traders), market.runs
-    actions = int(market.action_counts.max())
-    for need in market.provides.intersection(needs) - {Need.FOREGONE_PAYOFFS}:
-        name = need.attribute
-        if getattr(kind, name) is getattr(Market, name):
-            fail(kind, f"says that it provides {need.value}, so it must define {name}")
-        if need is Need.FEATURES and not hasattr(market, "feature_count"):
-            fail(kind, f"says that it provides {need.value}, so it must set feature_count")
-        shape = {
-            Need.TRUTHFUL_ACTION: (traders,),
-            Need.COOPERATIVE_ACTION: (traders,),
-            Need.MARGINAL_COST: (traders, actions),
-            Need.MEAN_PAYOFFS: (traders, actions),
-            Need.FEATURES: (traders, getattr(market, "feature_count", 0), runs),
-            Need.ACTION_MASK: (traders, actions, runs),
-        }.get(need, (traders, runs))
-        given = np.asarray(getattr(market, name)())
+def _check_provided(market: Market, known: str) -> None:
+    kind = type(market)
+    for need in market.provides - {Need.FOREGONE_PAYOFFS}:
+        if not hasattr(kind, need.name):
+            fail(kind, f"says that it provides {need.words}, so it must define {need.name}")
+        if need == Need.FEATURES and not hasattr(market, "feature_count"):
+            fail(kind, f"says that it provides {need.words}, so it must set feature_count")
+        if need.known != known:
+            continue
+        given, shape = np.asarray(getattr(market, need.name)()), shape_of(need, market)
         if given.shape != shape:
-            fail(kind, f"must shape its {name} {shape}, not {given.shape}")
-        if need is Need.DISCRETE_STATE and not 0 <= given.min() <= given.max() < market.state_count:
+            fail(kind, f"must shape its {need.name} {shape}, not {given.shape}")
+        if need == Need.DISCRETE_STATE and not 0 <= given.min() <= given.max() < market.state_count:
             fail(kind, "must keep its discrete_state from 0 to state_count − 1")
 
 
-def _check_outcome(market: Market, outcome: Outcome) -> None:
-    kind, traders, runs = type(market), len(market.traders), market.runs
-    check_bounds(market, outcome.payoffs)
-    expected = {"tallies": (market.tallies, (runs,)), "details": (market.details, (traders, runs))}
-    for field, (names, shape) in expected.items():
-        if [np.shape(row) for row in getattr(outcome, field)] != [shape] * len(names):
-            wanted = f"one array shaped {shape} for each of: {listing(names) or 'nothing'}"
-            fail(kind, f"must give in Outcome.{field} {wanted}")
-    for field in ("terminated", "truncated", "finished", "active"):
-        flags, shape = getattr(outcome, field), (traders, runs) if field == "active" else (runs,)
-        if flags is not None and (np.shape(flags) != shape or np.asarray(flags).dtype.kind != "b"):
-            fail(kind, f"must give Outcome.{field} as booleans shaped {shape}")
-    if outcome.finished is not None and not market.may_finish:
-        fail(kind, "gives Outcome.finished, so it must set may_finish = True")
+def _check_seen(batch: Batch) -> None:
+    """What traders have been shown, against the market in which they are about to act."""
+    market, count = batch.market, len(batch.market.context_shares)
+    for need, now in batch.observer.look(market).items():
+        if not same(now, batch.round.seen[need]):
+            fail(type(market), f"gives another {need.name} each time; settle it in begin_round")
+    if not 0 <= batch.round.contexts.min() <= batch.round.contexts.max() < count:
+        fail(type(market), f"must keep each context from 0 to {count - 1}, as context_shares says")
 
 
-def _check_foregone(batch: Batch, draws: np.random.Generator) -> None:
+def _check_foregone(case: Case, draws: np.random.Generator) -> None:
     """Against playing the round again, with one trader's actions changed."""
-    market, snapshot = batch.market, batch.snapshot()
+    others = {name: RuleChoice(Random, Random.Parameters()) for name in case.rules}
+    case = replace(case, rules=others, regret=False, stop_when_stable=None)
+    batches = Batch(case, RUNS), Batch(case, RUNS, [Need.FOREGONE_PAYOFFS])
+    for batch in batches:
+        batch.play(ROUNDS)
+    market, snapshots = batch.market, [own.snapshot() for own in batches]
     actions = draws.integers(market.action_counts[:, None], size=batch.actions.shape)
 
     def played(actions: Integers, with_foregone: bool) -> Outcome:
-        batch.restore(snapshot)
-        batch.foregone_from = 1 if with_foregone else np.inf
-        batch.choose()
-        return batch.clear(actions, exactly=True)
+        batches[with_foregone].restore(snapshots[with_foregone])
+        batches[with_foregone].begin()
+        return batches[with_foregone].clear(actions, exactly=True)
 
-    plain: Floats = played(actions, False).payoffs.copy()
     outcome = played(actions, True)
-    if not same(plain, outcome.payoffs):
+    if not same(played(actions, False).payoffs, outcome.payoffs):
         fail(type(market), "pays differently after foregone_payoffs, which must change nothing")
     foregone = np.array(outcome.foregone_payoffs)
     for trader in draws.permutation(len(actions))[:DEVIATIONS_TRIED].tolist() * 3:

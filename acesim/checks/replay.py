@@ -10,7 +10,7 @@ import numpy as np
 
 from acesim.core.arrays import Floats
 from acesim.core.case import Case
-from acesim.core.component import Component
+from acesim.core.component import Component, as_written
 from acesim.core.errors import ContractError, listing
 from acesim.engine.batch import Batch
 from acesim.recording.pieces import Piece, play_piece
@@ -20,6 +20,10 @@ ROUNDS = 40
 # As many runs as no small market has traders or actions, so that a mixed-up axis shows.
 RUNS = range(11)
 WATCHED = 7
+UNTRACEABLE = (
+    "plays differently when its compiled methods are called in every round. The engine calls them "
+    "only once, so whatever changes from round to round must be read and written in a step"
+)
 
 
 def fail(kind: type[Component], problem: str) -> NoReturn:
@@ -31,7 +35,7 @@ def check_declaration(kind: Any, base: type[Component]) -> None:
         raise ContractError(f"{kind!r} must be a class that derives from acesim.{base.__name__}")
     if not isinstance(vars(kind).get("name"), str):
         fail(kind, 'has no name for scenarios to use; add name = "mine" to the class')
-    if inspect.isabstract(written := kind.as_written()):
+    if inspect.isabstract(written := as_written(kind)):
         fail(kind, f"must define {listing(sorted(vars(written)['__abstractmethods__']))}")
 
 
@@ -67,6 +71,8 @@ def check_replay(kind: type[Component], scenario: Scenario, case: Case) -> None:
             "sort or branch across it. Where a sum over another axis decides something, use "
             "cumsum, whose order does not depend on the batch",
         )
+    if not same(expected, history(Batch(case, RUNS, traced=False))):
+        fail(kind, UNTRACEABLE)
     _check_state(kind, case, expected)
     try:
         sent = pickle.loads(cloudpickle.dumps(case))
@@ -87,7 +93,11 @@ def check_replay(kind: type[Component], scenario: Scenario, case: Case) -> None:
 def _check_state(kind: type[Component], case: Case, expected: Floats) -> None:
     half = ROUNDS // 2
     batch = Batch(case, RUNS)
-    owners = [c for c in (batch.market, *(g.rule for g in batch.groups)) if isinstance(c, kind)]
+    owners = [
+        c
+        for c in (batch.market, *(r for g in batch.groups for r in g.rules))
+        if isinstance(c, kind)
+    ]
     before = [_undeclared(owner) for owner in owners]
     history(batch, half)
     snapshot = batch.snapshot()
@@ -121,5 +131,5 @@ def _check_state(kind: type[Component], case: Case, expected: Floats) -> None:
 
 
 def _undeclared(owner: Component) -> dict[str, str]:
-    engines = {"random", "active", "_clock", "_declared", *owner.copy_state()}
+    engines = {"random", "active", "_clock", "_declared", *owner._declared}
     return {k: repr(v) for k, v in vars(owner).items() if k not in engines}

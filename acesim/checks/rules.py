@@ -1,17 +1,16 @@
 """The checker for rules."""
 
-import copy
 from collections.abc import Iterator
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
 from acesim.checks.replay import ROUNDS, RUNS, check_declaration, check_replay, fail, history, same
+from acesim.core import state
 from acesim.core.arrays import Integers
 from acesim.core.case import Case
 from acesim.core.errors import InputError
-from acesim.core.needs import Feedback
+from acesim.core.needs import Observation
 from acesim.core.rule import Rule
 from acesim.core.simple_rule import SimpleRule
 from acesim.engine.batch import Batch
@@ -101,16 +100,15 @@ def _groups(kind: type[Rule], batch: Batch) -> Iterator[Group]:
 def _check_learning(kind: type[Rule], case: Case) -> None:
     """Some traders sit out each round. In the end all do, and that must teach them nothing."""
     batch = Batch(case, RUNS)
-    for group in _groups(kind, batch):
-        _watch_feedback(kind, group.rule)
+    rules = [rule for group in _groups(kind, batch) for rule in group.rules]
     for turn in range(ROUNDS):
         outcome = batch.clear(batch.choose())
-        states = [group.rule.copy_state() for group in _groups(kind, batch)]
+        states = [state.saved(rule) for rule in rules]
         learning = np.indices(batch.actions.shape).sum(axis=0) % 3 != turn % 3
         batch.learn(outcome, only=learning & (turn < ROUNDS - 1))
-    for group, before in zip(_groups(kind, batch), states, strict=True):
-        for name, value in group.rule.copy_state().items():
-            if name not in group.rule.scratch and not same(value, before[name]):
+    for rule, before in zip(rules, states, strict=True):
+        for name, value in state.saved(rule).items():
+            if name not in rule.scratch and not same(value, before[name]):
                 fail(
                     kind,
                     f"changes self.{name} in learn for traders that sat the round out; "
@@ -118,42 +116,27 @@ def _check_learning(kind: type[Rule], case: Case) -> None:
                 )
 
 
-def _watch_feedback(kind: type[Rule], rule: Rule) -> None:
-    learn = rule.learn
-
-    def watched(feedback: Feedback) -> None:
-        before = copy.deepcopy(feedback)
-        learn(feedback)
-        for name in (field.name for field in fields(Feedback)):
-            given = getattr(feedback, name)
-            if isinstance(given, np.ndarray) and not same(given, getattr(before, name)):
-                fail(kind, f"writes to feedback.{name}, which others read too; work on a copy")
-
-    vars(rule)["learn"] = watched
-
-
 def _check_optional_methods(kind: type[Rule], case: Case) -> None:
     batch, played = Batch(case, RUNS), []
     for _ in range(ROUNDS):
-        batch.observe()
-        chances = [_ask(kind, group) for group in _groups(kind, batch)]
-        band = batch.band
-        played.append(history(batch, 1)[0])
-        if batch.band != band:
-            continue  # other instances of the rule have chosen
-        for group, own in zip(_groups(kind, batch), chances, strict=True):
-            if own is not None and not batch.market.parameters.noise:
-                chosen = np.take_along_axis(own, batch.actions[group.rows][:, None], axis=1)[:, 0]
-                if (chosen[group.rule.active] == 0).any():
+        for group, observation in zip(batch.groups, batch.observations(), strict=True):
+            if type(group.rule) is kind:
+                _ask(kind, group.rule, observation)
+        (twin := batch.fork()).begin()
+        chances, actions = twin.ask("probabilities"), batch.choose()
+        for group, own in zip(batch.groups, chances, strict=True):
+            if own is not None and type(group.rule) is kind:
+                chosen = np.take_along_axis(own, actions[group.rows][:, None], axis=1)[:, 0]
+                if (chosen[batch.round.free[group.rows]] == 0).any():
                     fail(kind, "chose an action to which its probabilities gave no chance")
+        batch.learn(outcome := batch.clear(actions))
+        played.append([batch.actions, outcome.payoffs])
     if not same(played, history(Batch(case, RUNS))):
         fail(kind, "plays differently after probabilities, greedy or describe; they must only read")
 
 
-def _ask(kind: type[Rule], group: Group) -> Any:
-    """Call the optional methods, and return the probabilities."""
-    rule = group.rule
-    chances, greedy = rule.probabilities(group.observation), rule.greedy(group.observation)
+def _ask(kind: type[Rule], rule: Rule, observation: Observation) -> None:
+    chances, greedy = rule.probabilities(observation), rule.greedy(observation)
     shape = (rule.traders, rule.max_actions, rule.runs)
     if chances is not None:
         if np.shape(chances) != shape:
@@ -166,7 +149,6 @@ def _ask(kind: type[Rule], group: Group) -> Any:
         fail(kind, "must return from greedy an action that the trader has, as [traders, runs]")
     if not isinstance(rule.describe(0, 0), str | None):
         fail(kind, "must return text from describe")
-    return chances
 
 
 def _are_actions(actions: Integers, rule: Rule) -> bool:

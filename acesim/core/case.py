@@ -11,7 +11,7 @@ from acesim.core.arrays import Bools
 from acesim.core.calendar import Calendar
 from acesim.core.component import Component
 from acesim.core.events import Event
-from acesim.core.market import Market, Unit
+from acesim.core.market import Market, Unit, set_terms
 from acesim.core.measures import UnitNames
 from acesim.core.needs import Need
 from acesim.core.outputs import Picture, by_name
@@ -88,9 +88,10 @@ class Case:
         longest = WINDOWS_PLANNED * (self.stop_when_stable or self.rounds)
         return self.planned or min(self.rounds, longest)
 
-    def new_rule(self, choice: RuleChoice, market: Market, band: int = 0) -> Rule:
+    def new_rule(self, choice: RuleChoice, market: Market, context: int = 0) -> Rule:
         rule = choice.type(choice.parameters)
-        share = market.parameters.revision_probability * market.band_shares[band]
+        share = market.parameters.revision_probability * market.context_shares[context]
+        share /= len(market.traders) if market.parameters.timing == "alternating" else 1
         rule.planned_rounds = max(1.0, share * self.planned_rounds)
         return rule
 
@@ -103,7 +104,7 @@ class Case:
         starts = [1, *(event.round for event in events), self.rounds + 1]
         for event, (first, after) in zip([None, *events], pairwise(starts), strict=True):
             if event is not None:
-                market.set_terms(*event.applied(market.parameters, market.units))
+                set_terms(market, *event.applied(market.parameters, market.units))
             if first < after:
                 yield range(first, after)
 

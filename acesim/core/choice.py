@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from acesim.core.arrays import Floats, Integers
-from acesim.core.kernel import kernel
+from acesim.core.kernel import inner_kernel
+from acesim.core.steps import step
 
 # Below this, exp is denormal or zero, and slow.
 LOWEST_EXPONENT = -700.0
@@ -17,7 +18,7 @@ _ROUNDER = 1.5 * 2.0**52
 _SERIES = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
 
 
-@kernel
+@inner_kernel
 def _exp(x: float) -> float:
     """exp(x) for −700 ≤ x ≤ 0, as 2ⁿ exp(rest). Unlike the C library's, it is vectorised."""
     shifted = x * 1.4426950408889634 + _ROUNDER
@@ -32,7 +33,7 @@ def _exp(x: float) -> float:
     return total * np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
 
 
-@kernel
+@inner_kernel
 def _highest(values: Floats, best: Floats) -> None:
     best[:] = -np.inf
     for action in range(len(values)):
@@ -41,7 +42,7 @@ def _highest(values: Floats, best: Floats) -> None:
             best[run] = max(best[run], row[run])
 
 
-@kernel
+@inner_kernel
 def _divide_by_totals(weights: Floats, totals: Floats) -> None:
     for run in range(len(totals)):
         totals[run] = 1.0 / totals[run]
@@ -51,16 +52,22 @@ def _divide_by_totals(weights: Floats, totals: Floats) -> None:
             row[run] *= totals[run]
 
 
-@kernel
 def boltzmann(values: Floats, temperature: Floats, counts: Integers) -> Floats:
     """Probabilities in proportion to exp(value / temperature[trader, run]).
 
     Values are measured from the best one, so nothing overflows. At temperature 0 the best
     actions share all the probability. Actions past a trader's count get none.
     """
-    traders, width, runs = values.shape
-    probabilities = np.empty((traders, width, runs))
-    best, total, sharpness = np.empty(runs), np.empty(runs), np.empty(runs)
+    probabilities = np.empty(values.shape)
+    _boltzmann(values, temperature, counts, np.empty((3, values.shape[2])), probabilities)
+    return probabilities
+
+
+@step
+def _boltzmann(
+    values: Floats, temperature: Floats, counts: Integers, room: Floats, probabilities: Floats
+) -> None:
+    (traders, _, runs), best, total, sharpness = values.shape, room[0], room[1], room[2]
     for trader in range(traders):
         count = counts[trader]
         _highest(values[trader, :count], best)
@@ -77,15 +84,20 @@ def boltzmann(values: Floats, temperature: Floats, counts: Integers) -> Floats:
                 total[run] += weight
         _divide_by_totals(probabilities[trader, :count], total)
         probabilities[trader, count:] = 0.0
+
+
+def among_the_best(values: Floats, scales: Floats, counts: Integers) -> Floats:
+    """Equal probabilities for each trader's best actions. `scales[trader]` is a value's size."""
+    probabilities = np.empty(values.shape)
+    _among_the_best(values, scales, counts, np.empty((2, values.shape[2])), probabilities)
     return probabilities
 
 
-@kernel
-def among_the_best(values: Floats, scales: Floats, counts: Integers) -> Floats:
-    """Equal probabilities for each trader's best actions. `scales[trader]` is a value's size."""
-    traders, width, runs = values.shape
-    probabilities = np.empty((traders, width, runs))
-    enough, total = np.empty(runs), np.empty(runs)
+@step
+def _among_the_best(
+    values: Floats, scales: Floats, counts: Integers, room: Floats, probabilities: Floats
+) -> None:
+    (traders, _, runs), enough, total = values.shape, room[0], room[1]
     for trader in range(traders):
         count = counts[trader]
         _highest(values[trader, :count], enough)
@@ -99,21 +111,23 @@ def among_the_best(values: Floats, scales: Floats, counts: Integers) -> Floats:
                 total[run] += weights[run]
         _divide_by_totals(probabilities[trader, :count], total)
         probabilities[trader, count:] = 0.0
-    return probabilities
 
 
-@kernel
 def sample(probabilities: Floats, draws: Floats) -> Integers:
     """The action in whose stretch of the unit interval each uniform draw falls."""
+    actions = np.empty(draws.shape, np.int64)
+    _sample(probabilities, draws, np.empty(draws.shape[1]), actions)
+    return actions
+
+
+@step
+def _sample(probabilities: Floats, draws: Floats, cumulative: Floats, actions: Integers) -> None:
     traders, width, runs = probabilities.shape
-    actions = np.zeros((traders, runs), np.int64)
-    cumulative = np.empty(runs)
     for trader in range(traders):
         chosen, drawn = actions[trader], draws[trader]
-        cumulative[:] = 0.0
+        cumulative[:], chosen[:] = 0.0, 0
         for action in range(width - 1):
             row = probabilities[trader, action]
             for run in range(runs):
                 cumulative[run] += row[run]
                 chosen[run] += cumulative[run] <= drawn[run]
-    return actions

@@ -8,7 +8,6 @@ choices alone, in any batch and on any worker.
 
 import hashlib
 import math
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -16,34 +15,37 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from acesim.core.arrays import Array, Floats, Integers
-from acesim.core.kernel import kernel
+from acesim.core.kernel import inner_kernel, kernel
+from acesim.core.steps import Program, cell, in_python, is_tracing, step, tracing
 
 WORDS = 4
 NO_TRADER = 2**32 - 1
-DRAWS_AHEAD = 40_000
-ROUNDS_AHEAD, GROWTH = 256, 8
+# A narrow batch draws some rounds ahead, so that this many counters share the vector registers.
+COUNTERS_AT_ONCE = 128
 
 
-@dataclass
 class Clock:
-    """Where a batch is: the round being played (from 1; 0 at set-up) and its live runs."""
+    """Where a batch is: its live runs, and in the cell `now` the round, which is 0 at set-up."""
 
-    runs: Integers
-    round: int = 0
+    def __init__(self, runs: Integers, round: int = 0) -> None:
+        self.runs, self.now = runs, cell(round)
+
+    @property
+    def round(self) -> int:
+        return self.now.item()
+
+    @round.setter
+    def round(self, round: int) -> None:
+        self.now[0] = round
 
 
-@kernel
-def _four_words(step: int, lanes: Array, key_low: int, key_high: int, out: Floats) -> None:
-    """Fill out[word, lane] with (word + ½) / 2³². `lanes` has rows of run, trader, index."""
-    low_half = np.uint64(0xFFFFFFFF)
-    half = np.uint64(32)
-    # Only signed 32-bit integers become floats in vector registers, so words are centred first.
-    top_bit, middle = np.uint64(2**31), 0.5 + 2.0**-33
-    for lane in range(out.shape[1]):
-        a = np.uint64(lanes[0, lane])
-        b = np.uint64(lanes[1, lane])
-        d = np.uint64(lanes[2, lane])
-        c = np.uint64(step) & low_half
+@inner_kernel
+def _philox(counters: Array, steps_on: int, key_low: int, key_high: int, words: Array) -> None:
+    low_half, half = np.uint64(0xFFFFFFFF), np.uint64(32)
+    for lane in range(words.shape[1]):
+        a, b = np.uint64(counters[0, lane]), np.uint64(counters[1, lane])
+        c = (np.uint64(counters[2, lane]) + np.uint64(steps_on)) & low_half
+        d = np.uint64(counters[3, lane])
         left_key, right_key = np.uint64(key_low), np.uint64(key_high)
         for _ in range(10):
             first = a * np.uint64(0xD2511F53)
@@ -54,53 +56,50 @@ def _four_words(step: int, lanes: Array, key_low: int, key_high: int, out: Float
             d = first & low_half
             left_key += np.uint64(0x9E3779B9)
             right_key += np.uint64(0xBB67AE85)
-        out[0, lane] = np.int32(a ^ top_bit) * 2.0**-32 + middle
-        out[1, lane] = np.int32(b ^ top_bit) * 2.0**-32 + middle
-        out[2, lane] = np.int32(c ^ top_bit) * 2.0**-32 + middle
-        out[3, lane] = np.int32(d ^ top_bit) * 2.0**-32 + middle
+        words[0, lane], words[1, lane], words[2, lane], words[3, lane] = a, b, c, d
+
+
+@inner_kernel
+def _as_uniform(word: int) -> float:
+    """(word + ½) / 2³². Only signed words become floats in vector registers, so it is centred."""
+    return np.int32(word ^ np.uint32(2**31)) * 2.0**-32 + (0.5 + 2.0**-33)
 
 
 @kernel
-def philox(first_step: int, lanes: Array, key_low: int, key_high: int, out: Floats) -> None:
-    """Fill out[step, word, lane].
+def philox(counters: Array, steps_on: int, key_low: int, key_high: int) -> Floats:
+    """[lanes, words] of uniform draws, from counters[run, trader, step or index; lanes]."""
+    words, draws = np.empty_like(counters), np.empty((counters.shape[1], WORDS))
+    _philox(counters, steps_on, key_low, key_high, words)
+    for lane in range(len(draws)):
+        for word in range(WORDS):
+            draws[lane, word] = _as_uniform(words[word, lane])
+    return draws
 
-    One step at a time: in a nested loop, the compiler's test for overlapping arrays would span
-    all steps, fail, and fall back on scalar code.
-    """
-    for step in range(out.shape[0]):
-        _four_words(first_step + step, lanes, key_low, key_high, out[step])
+
+@step
+def _draw(round: int, counters: Array, key: Any, words: Array, held: Integers, out: Floats) -> None:
+    """`words` are those of several steps, from the step in the cell `held` on."""
+    first = (round // WORDS - held[0]) * len(out)
+    if first < 0 or first >= words.shape[1]:
+        held[0], first = round // WORDS, 0
+        _philox(counters, held[0], key[0], key[1], words)
+    for lane in range(len(out)):
+        out[lane] = _as_uniform(words[np.uint64(round % WORDS), np.uint64(first + lane)])
 
 
-class _Stream:
-    """One purpose's draws, computed some rounds ahead so that a small batch shares each call."""
-
-    def __init__(self, key: int, traders: Integers, count: int | None, runs: Integers) -> None:
-        self.runs = runs
-        self._key_high, self._key_low = divmod(key, 2**32)
-        indices = np.arange(1 if count is None else count)
-        words = np.empty((3, len(traders), len(indices), len(runs)), np.uint32)
-        words[0], words[1], words[2] = runs, traders[:, None, None], indices[:, None]
-        self._lanes = words.reshape(3, -1)
-        self._shape = (len(traders), *(() if count is None else (count,)), len(runs))
-        self.first_round, self.block = 0, np.empty(0)
-
-    def draw_from(self, first_round: int) -> None:
-        lanes = self._lanes.shape[1]
-        # Each block is longer than the last, since a fork may need only a round or two.
-        rounds = min(ROUNDS_AHEAD, DRAWS_AHEAD // max(1, lanes), GROWTH * len(self.block))
-        steps = max(1, rounds // WORDS)
-        out = np.empty((steps, WORDS, lanes))
-        philox(first_round // WORDS, self._lanes, self._key_low, self._key_high, out)
-        self.first_round = first_round // WORDS * WORDS
-        self.block = out.reshape(steps * WORDS, *self._shape)
-        self.block.flags.writeable = False
+@step
+def _below(draws: Floats, bounds: Floats, out: Integers) -> None:
+    for trader in range(len(out)):
+        for lane in range(out.shape[1]):
+            out[trader, lane] = draws[trader, lane] * bounds[trader]
 
 
 class Draws:
     """The draws of one rule or market, shaped [traders, runs] or [traders, count, runs].
 
     `purpose` names what a draw is for. Asking for one purpose twice in a round gives the same
-    numbers, so give each use its own name.
+    numbers, so give each use its own name. In a `compiled` method, the arrays are filled afresh in
+    every round.
     """
 
     def __init__(self, seed: int, owner: str, traders: Integers, clock: Clock) -> None:
@@ -108,7 +107,7 @@ class Draws:
         self._owner = owner
         self._traders = traders
         self._clock = clock
-        self._streams: dict[tuple[str, int | None], _Stream] = {}
+        self._streams: dict[tuple[str, int | None], tuple[Integers, Program, Floats]] = {}
 
     def on(self, clock: Clock) -> "Draws":
         """The same draws, for another batch."""
@@ -120,26 +119,45 @@ class Draws:
         return Draws(self._seed, self._owner, np.array([NO_TRADER]), self._clock)
 
     def uniform(self, purpose: str, count: int | None = None) -> Floats:
-        """Uniform on (0, 1), in steps of 2⁻³². The array is read-only."""
-        clock, stream = self._clock, self._streams.get((purpose, count))
-        if stream is None or stream.runs is not clock.runs:
-            stream = _Stream(self._key(purpose), self._traders, count, clock.runs)
-            self._streams[purpose, count] = stream
-        if not 0 <= clock.round - stream.first_round < len(stream.block):
-            stream.draw_from(clock.round)
-        return stream.block[clock.round - stream.first_round]
+        """Uniform on (0, 1), in steps of 2⁻³²."""
+        if is_tracing():
+            return self._drawn(purpose, count)
+        runs, program, draws = self._streams.get((purpose, count), (None, None, None))
+        if runs is not self._clock.runs or program is None or draws is None:
+            with tracing() as trace:
+                draws = self._drawn(purpose, count)
+            self._streams[purpose, count] = self._clock.runs, (program := Program(trace)), draws
+        program.play()
+        return draws.copy()
+
+    def _drawn(self, purpose: str, count: int | None) -> Floats:
+        runs, traders = self._clock.runs, self._traders
+        out = np.empty((len(traders), 1 if count is None else count, len(runs)))
+        ahead = max(1, COUNTERS_AT_ONCE // max(1, out.size))
+        counters = np.empty((WORDS, ahead, *out.shape), np.uint32)
+        counters[0], counters[1] = runs, traders[:, None, None]
+        counters[2], counters[3] = np.arange(ahead)[:, None, None, None], 0
+        if count:
+            counters[3] = np.arange(count)[:, None]
+        lanes, now = counters.reshape(WORDS, -1), self._clock.now.reshape(())
+        _draw(now, lanes, self._key(purpose), np.empty_like(lanes), cell(-ahead), out.ravel())
+        return out[:, 0] if count is None else out
 
     def normal(self, purpose: str, count: int | None = None) -> Floats:
         """Standard normal, by inverting its distribution function."""
         from scipy.special import ndtri  # slow to import, and few rules need it
 
-        return np.asarray(ndtri(self.uniform(f"{purpose}/normal", count)))
+        in_python(ndtri, draws := self.uniform(f"{purpose}/normal", count), draws)
+        return draws
 
     def integers(self, purpose: str, high: ArrayLike, count: int | None = None) -> Integers:
         """Whole numbers from 0 to `high` − 1. `high` is one number, or one for each trader."""
         draws = self.uniform(f"{purpose}/integers", count)
-        bound = np.reshape(high, (-1,) + (1,) * (draws.ndim - 1))
-        return (draws * bound).astype(np.int64)
+        if not is_tracing():
+            return (draws * np.reshape(high, (-1,) + (1,) * (draws.ndim - 1))).astype(np.int64)
+        out, rows = np.empty(draws.shape, np.int64), (len(draws), -1)
+        _below(draws.reshape(rows), np.full(len(draws), np.ravel(high), float), out.reshape(rows))
+        return out
 
     def uniform_at(
         self, purpose: str, traders: Integers, runs: Integers, items: Any, shape: tuple[int, ...]
@@ -150,23 +168,23 @@ class Draws:
         """
         size = math.prod(shape)
         blocks = -(-size // WORDS)
-        lanes = np.empty((3, *np.shape(traders), blocks), np.uint32)
-        lanes[0], lanes[1] = self._clock.runs[runs][..., None], self._traders[traders][..., None]
-        lanes[2] = np.asarray(items)[..., None] * blocks + np.arange(blocks)
-        out = np.empty((1, WORDS, lanes[0].size))
-        key_high, key_low = divmod(self._key(f"{purpose}/at"), 2**32)
-        philox(self._clock.round, lanes.reshape(3, -1), key_low, key_high, out)
-        return out[0].T.reshape(-1, blocks * WORDS)[:, :size].reshape(*np.shape(traders), *shape)
+        counters = np.zeros((WORDS, *np.shape(traders), blocks), np.uint32)
+        counters[0] = self._clock.runs[runs][..., None]
+        counters[1] = self._traders[traders][..., None]
+        counters[3] = np.asarray(items)[..., None] * blocks + np.arange(blocks)
+        draws = philox(counters.reshape(WORDS, -1), self._clock.round, *self._key(f"{purpose}/at"))
+        return draws.reshape(-1, blocks * WORDS)[:, :size].reshape(*np.shape(traders), *shape)
 
     def generator(self, purpose: str, trader: int, run: int) -> np.random.Generator:
         """A NumPy generator for irregular work. `trader` and `run` are positions in the arrays."""
         counter = [0, self._clock.round, int(self._traders[trader]), int(self._clock.runs[run])]
-        key = self._key(f"{purpose}/generator")
-        return np.random.Generator(np.random.Philox(key=key, counter=np.array(counter, np.uint64)))
+        low, high = self._key(f"{purpose}/generator")
+        source = np.random.Philox(key=high << 32 | low, counter=np.array(counter, np.uint64))
+        return np.random.Generator(source)
 
-    def _key(self, purpose: str) -> int:
+    def _key(self, purpose: str) -> tuple[int, int]:
         digest = hashlib.sha256(f"{self._seed}/{self._owner}/{purpose}".encode()).digest()
-        return int.from_bytes(digest[:8], "little")
+        return int.from_bytes(digest[:4], "little"), int.from_bytes(digest[4:8], "little")
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_streams": {}}

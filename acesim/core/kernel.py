@@ -34,14 +34,18 @@ def inner_kernel(function: Function) -> Function:
 
 
 def _compiled(function: Function, **options: bool) -> Function:
-    """Numba keeps its cache beside the source or in the home folder. Both may be read-only."""
     compiled = numba.njit(error_model="numpy", **options)(function)
     if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
-        try:
-            compiled.enable_caching()
-        except RuntimeError:
-            _cache_in_a_spare_folder(compiled)
+        cache_on_disk(compiled)
     return cast(Function, compiled)
+
+
+def cache_on_disk(compiled: Any) -> None:
+    """Numba keeps its cache beside the source or in the home folder. Both may be read-only."""
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        _cache_in_a_spare_folder(compiled)
 
 
 def _cache_in_a_spare_folder(compiled: Any) -> None:
@@ -73,7 +77,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     given, sequel = False, "later runs reuse them"
 
     def on_start(self, compilation: Any) -> None:
-        module = compilation.data["dispatcher"].py_func.__module__ or ""
+        module = compilation.data["module"] or ""
         if not self.given and module.startswith("acesim."):
             self.given = True
             print(f"acesim is compiling its kernels; {self.sequel}.", file=sys.stderr)
@@ -82,4 +86,4 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         pass
 
 
-event.register("numba:compile", _CompileNotice())
+event.register("numba:run_pass", _CompileNotice())

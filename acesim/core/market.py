@@ -1,17 +1,16 @@
 """The contract of a market."""
 
-import math
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from acesim.core import limits
+from acesim.core import limits, state
 from acesim.core.actions import Actions, check_action_count
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.component import Component
@@ -21,6 +20,7 @@ from acesim.core.needs import Need
 from acesim.core.outputs import Output
 from acesim.core.parameters import Entry, Share
 from acesim.core.registry import Registry
+from acesim.core.steps import compiled
 from acesim.core.variants import VARIANTS, Variant
 
 
@@ -52,10 +52,8 @@ class Outcome:
         tallies: a [runs] array for each name in the market's `tallies`, in that order.
         details: a [traders, runs] array for each name in the market's `details`, in that order.
             By default, the payoffs alone.
-        active: [traders, runs], true for those who learn. By default, those who chose.
         terminated: [runs], true where the episode ended.
         truncated: [runs], true where the episode was cut short.
-        finished: [runs], true where the run is over. The market must set `may_finish`.
         foregone_payoffs: [traders, actions, runs], what each action would have paid. The engine
             adds it, in rounds that need it.
     """
@@ -63,10 +61,8 @@ class Outcome:
     payoffs: Floats
     tallies: Floats | Sequence[Floats] = ()
     details: Floats | Sequence[Floats] | None = None
-    active: Bools | None = None
     terminated: Bools | None = None
     truncated: Bools | None = None
-    finished: Bools | None = None
     foregone_payoffs: Floats | None = None
 
 
@@ -81,9 +77,13 @@ class Assumption(NamedTuple):
 class Market(Component, ABC):
     """Anything that turns traders' actions into payoffs. It knows no particular rule.
 
-    Write `prepare`, `payoff_bounds` and `clear`, and for each Need in `provides` the method of
-    that name. Every market provides foregone payoffs, and a state and features that hold what
-    its `observation` key names.
+    Write `prepare`, `payoff_bounds` and `clear`. For each Need in `provides`, write the method of
+    that name, which takes nothing and returns what `help(acesim.Rule)` or
+    `help(acesim.Observation)` says, for all traders. Every market provides foregone payoffs, and a
+    state and features that hold what its `observation` key names.
+
+    Its rounds are compiled if `clear` is marked `compiled`, and so are `begin_round` and `context`
+    if it has them. Its `Outcome` then holds whole arrays, and not lists of rows.
 
     Attributes:
         sides: the Entry class of each side: "buyer", "seller" or "player".
@@ -99,19 +99,16 @@ class Market(Component, ABC):
         variant: in place of a `name`, a `Variant` that says how a scenario asks for it.
         theory: what its benchmarks are called in plots and tables.
         repeats: false if it has episodes or a state of its own, so that greedy play has no cycle.
-        may_finish: whether a run can end before the scenario's last round.
-        state_count: the number of states of its own, with Need.DISCRETE_STATE.
+        state_count, state_names: the number of states of its own, with Need.DISCRETE_STATE, and
+            optionally a name for each.
+        watched: whose last actions are observed, if not everyone's. It maps a word such as "rival"
+            to the trader that this is for each trader.
         feature_count: the number of features of a state, with Need.FEATURES.
         discount: the discount factor of its benchmarks, if they have one.
         horizon: the most rounds of an episode.
         period: the rounds after which its series start over.
-        bands, band_shares: the number of kinds of round in which rules learn apart, and each
-            one's share of all rounds.
+        context_shares: for each `context` in which rules learn apart, its share of all rounds.
         foregone_by_clearing: whether each foregone payoff takes a whole clearing.
-        foregone_wanted: set by the engine; true, or [traders]. `foregone_payoffs` may skip the
-            traders for which it is false.
-        all_measures_from: set by the engine. Before this round, `clear` may skip the tallies of
-            measures that are not in the series.
     """
 
     registry: ClassVar[Registry["Market"]] = Registry("market type")
@@ -124,21 +121,16 @@ class Market(Component, ABC):
     pictures: tuple[str, ...] = ()
     variant: ClassVar[Variant | None] = None
     theory: str = "Theory"
-    may_finish: bool = False
     repeats: ClassVar[bool] = True
     state_count: int = 1
+    state_names: Sequence[str] = ()
+    watched: Mapping[str, Integers] = {}
     discount: float | None = None
     period: int = 1
-    bands: int = 1
-    band_shares: Sequence[float] = (1.0,)
+    context_shares: Sequence[float] = (1.0,)
     horizon: int | None = None
     feature_count: int
     foregone_by_clearing: bool = False
-
-    # Hints from the engine, which a market may use to save work. They are no arguments, so that
-    # a market that has no use for them need not know of them.
-    foregone_wanted: Bools | bool = True
-    all_measures_from: int = 1
 
     class Parameters(Component.Parameters):
         revision_probability: float = Field(
@@ -147,6 +139,11 @@ class Market(Component, ABC):
             le=1,
             description="The chance that a trader may change its action after a round. "
             "It then learns from its mean payoff since it last did",
+        )
+        timing: Literal["simultaneous", "alternating"] = Field(
+            "simultaneous",
+            description="Whether traders may change their actions all at once, or one a round in "
+            "turn. They then learn from their mean payoff since their last turn",
         )
         noise: Share = Field(
             0.0, description="The chance that a trader's choice comes out as another action"
@@ -187,12 +184,6 @@ class Market(Component, ABC):
         named = (name for measure in self.measures for name in (measure.tally, measure.per) if name)
         self.tallies = self.tallies or tuple(dict.fromkeys(named))
 
-    def set_terms(self, parameters: Any, units: Sequence[Unit]) -> None:
-        self.parameters, self.units = parameters, tuple(units)
-        self.actions = self.prepare()
-        if [len(actions) for actions in self.actions] != self.action_counts.tolist():
-            raise InputError("a trader's number of actions cannot change during a run")
-
     def _group_units(self) -> list[Participant]:
         portfolios: dict[str, list[int]] = {}
         for index, unit in enumerate(self.units):
@@ -220,24 +211,31 @@ class Market(Component, ABC):
     def payoff_bounds(self) -> tuple[ArrayLike, ArrayLike]:
         """The least and the most that a round can pay: one number each, or one per trader."""
 
+    @compiled
     @abstractmethod
     def clear(self, actions: Integers) -> Outcome:
         """Play one round of actions, given as [traders, runs]."""
 
+    @compiled
     def begin_round(self) -> Bools | None:
-        """Read whatever varies with `self.round`, and return who may change action in it.
+        """Settle whatever varies with `self.round`, before traders observe it.
 
-        The answer is [traders, runs], or None for everyone. The others repeat their last action.
+        Return who takes part, as [traders, runs] or [traders, 1], or None for everyone. The others
+        repeat their last action, and learn nothing from the round.
         """
         return None
 
-    def band(self) -> int:
-        """That of the round just begun, if there are several."""
-        raise NotImplementedError
+    @compiled
+    def context(self) -> Integers:
+        """The place, in `context_shares`, of each trader's context in the round that has begun.
+
+        It is [traders, runs], or [1, 1] if the context is the same for all.
+        """
+        return np.zeros((1, 1), np.int64)
 
     def restart(self, runs: Bools) -> None:
-        """Start a new episode in these runs."""
-        self.reset_state(runs)
+        """Start a new episode in these runs. By default, declared state is put back."""
+        state.reset(self, runs)
 
     def benchmarks(self) -> dict[str, Any]:
         """What theory predicts, as JSON values."""
@@ -287,90 +285,36 @@ class Market(Component, ABC):
         problem = f'a "{self.name}" has no price to observe; use "last-actions"'
         raise InputError([Fault("market.observation", problem)])
 
-    def observed_traders(self) -> list[tuple[str, Actions]]:
-        """Whose last actions a trader sees: a name for each, and its actions."""
-        if self.parameters.observation != "last-actions":
-            return []
-        return [(each.name, own) for each, own in zip(self.traders, self.actions, strict=True)]
-
-    def seen_actions(self, actions: Integers) -> Integers:
-        """[observed traders, one for all or each trader, runs]."""
-        return actions[:, None]
-
-    def state_name(self, state: int) -> str:
-        return f"state {state}"
-
-    def observed_digits(self) -> list[int]:
-        """How many values each thing that is observed of a round can take."""
-        if self.parameters.observation == "last-price":
-            return [self.parameters.price_levels + 1]  # and no trade
-        return [len(actions) for _, actions in self.observed_traders()]
-
-    def memory_magnitude(self) -> float:
-        """log₁₀ of the number of pasts that can be told apart."""
-        return self.parameters.memory * sum(map(math.log10, self.observed_digits()))
-
-    def memory_states(self) -> int:
-        digits, rounds = self.observed_digits(), self.parameters.memory
-        magnitude = self.memory_magnitude()
-        if magnitude > math.log10(limits.STATES / self.state_count):
-            size = f"{10 ** Decimal(magnitude % 1):.1f} × 10^{int(magnitude)}"
-            problem = (
-                f"makes {size} states, too many for memory; the limit is {limits.STATES:,}. "
-                'Observe "last-price", fewer rounds, or fewer actions'
-            )
-            raise InputError([Fault("market.observation", problem)])
-        return math.prod(digits) ** rounds if rounds else 1
-
-    def truthful_action(self) -> Integers:
-        """[traders]: the action that reveals the true cost or value; −1 if there is none."""
-        raise NotImplementedError
-
-    def cooperative_action(self) -> Integers:
-        """[traders]: of two actions, the one that pays more when both players choose it."""
-        raise NotImplementedError
-
-    def marginal_cost(self) -> Floats:
-        """[traders, actions]: the marginal cost at each action."""
-        raise NotImplementedError
-
-    def mean_payoffs(self) -> Floats:
-        """[traders, actions]: each action's mean payoff against uniformly random rivals."""
-        raise NotImplementedError
-
-    def discrete_state(self) -> Integers:
-        """[traders, runs]: the state, below `state_count`, in which the next round is played."""
-        raise NotImplementedError
-
-    def features(self) -> Floats:
-        """[traders, feature_count, runs]: numbers that describe that state."""
-        raise NotImplementedError
-
-    def action_mask(self) -> Bools:
-        """[traders, actions, runs]: the actions open in that state."""
-        raise NotImplementedError
-
-    def rival_action(self) -> Integers:
-        """[traders, runs]: the rival's last action; −1 before the first."""
-        raise NotImplementedError
-
-    def action_worth(self) -> Floats | None:
-        """[traders, actions, runs]: each action's discounted payoff now, where theory gives it."""
-        return None
-
-    def foregone_payoffs(self, actions: Integers) -> Floats:
+    def foregone_payoffs(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
         """[traders, actions, runs]: what each action would pay, if the others played `actions`.
 
-        It is called just before `clear`, and must change nothing. Past a trader's last action,
-        any finite number will do. By default the round is cleared again for every action of
-        every trader, so override this where there is a quicker way.
+        It is called just before `clear`, and must change nothing. Any finite number will do past
+        a trader's last action, and for a trader that is not `wanted`. By default the round is
+        cleared again for every action of every trader, so override this where there is a quicker
+        way. Your method need not take `wanted`.
         """
         payoffs = np.zeros((len(actions), self.action_counts.max(), actions.shape[1]))
-        before = self.copy_state()
-        for trader, count in enumerate(self.action_counts * self.foregone_wanted):
+        trial, before = copy.copy(self), state.saved(self)
+        for trader, count in enumerate(self.action_counts * wanted):
             changed = actions.copy()
             for action in range(count):
                 changed[trader] = action
-                payoffs[trader, action] = self.clear(changed).payoffs[trader]
-                self.restore_state(before)
+                state.restore(trial, before)
+                payoffs[trader, action] = trial.clear(changed).payoffs[trader]
         return payoffs
+
+
+def set_terms(market: Market, parameters: Any, units: Sequence[Unit]) -> None:
+    """Give a market new parameters and units. Its declared state is kept."""
+    market.parameters, market.units = parameters, tuple(units)
+    market.actions = market.prepare()
+    if [len(actions) for actions in market.actions] != market.action_counts.tolist():
+        raise InputError("a trader's number of actions cannot change during a run")
+
+
+def shape_of(need: Need, market: Market) -> tuple[int, ...]:
+    """Of what the market's method gives."""
+    sizes = {"actions": int(market.action_counts.max())}
+    sizes["features"] = getattr(market, "feature_count", 0)
+    middle = (sizes[axis] if isinstance(axis, str) else axis for axis in need.shape)
+    return len(market.traders), *middle, *([] if need.known == "start" else [market.runs])

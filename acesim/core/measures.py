@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.kernel import kernel
+from acesim.core.steps import step
 
 PER_ROUND = -1
 
@@ -88,53 +88,42 @@ MEAN_PRICE = Measure(
 )
 
 
-@kernel
-def _accumulate(
-    tallies: Floats,
-    recipes: Integers,
-    scales: Floats,
-    totals: Floats,
-    first_round: int,
-    every: int,
-    slots: Integers,
-    series: Floats,
-) -> None:
-    """Add tallies[round, tally, run] to the totals, and close a row of `series` now and then."""
-    steps, _, runs = tallies.shape
-    closed = np.empty((steps, runs))
-    for measure in range(len(recipes)):
-        tally, per, scale = recipes[measure, 0], recipes[measure, 1], scales[measure]
-        sums, weights = totals[0, measure], totals[1, measure]
-        rows = 0
-        for step in range(steps):
-            values, pers, means = tallies[step, tally], tallies[step, max(per, 0)], closed[rows]
-            if every == 1:  # the same as below, with nothing to carry over
-                for run in range(runs):
-                    weight = pers[run]
-                    weight = 1.0 if per == PER_ROUND else weight
-                    mean = scale * (values[run] / weight)
-                    means[run] = mean if weight != 0.0 else np.nan
-                rows += 1
-                continue
-            for run in range(runs):
-                value = values[run]
-                weight = pers[run]
+@step
+def _add(tallies: Floats, recipes: Integers, totals: Floats) -> None:
+    """Add tallies[round, tally, run] to totals[sum or weight, measure, run]."""
+    for round in range(len(tallies)):
+        for measure in range(len(recipes)):
+            tally, per = np.uint64(recipes[measure, 0]), recipes[measure, 1]
+            other = np.uint64(max(per, 0))
+            for run in range(tallies.shape[2]):
+                value, weight = tallies[round, tally, run], tallies[round, other, run]
                 weight = 1.0 if per == PER_ROUND else weight
-                sums[run] += value if value == value else 0.0
-                weights[run] += weight if value == value else 0.0
-            if every and (first_round + step) % every == 0:
-                for run in range(runs):
-                    mean = scale * (sums[run] / weights[run])
-                    means[run] = mean if weights[run] != 0.0 else np.nan
-                    sums[run], weights[run] = 0.0, 0.0
-                rows += 1
-        if rows:
-            # Moved run by run, which is how the series lies in memory.
-            first_row = np.uint64((first_round - 1) // every)
-            for run in range(runs):
-                slot = np.uint64(slots[run])
-                for row in range(rows):
-                    series[measure, slot, first_row + np.uint64(row)] = closed[row, run]
+                totals[0, measure, run] += value if value == value else 0.0
+                totals[1, measure, run] += weight if value == value else 0.0
+
+
+@step
+def _means(totals: Floats, scales: Floats, means: Floats) -> None:
+    for measure, scale in enumerate(scales):
+        for run in range(means.shape[1]):
+            weight = totals[1, measure, run]
+            mean = scale * (totals[0, measure, run] / weight)
+            means[measure, run] = mean if weight != 0.0 else np.nan
+            totals[0, measure, run] = totals[1, measure, run] = 0.0
+
+
+@step
+def _of_one_round(tallies: Floats, recipes: Integers, scales: Floats, means: Floats) -> None:
+    for measure, scale in enumerate(scales):
+        tally, per = np.uint64(recipes[measure, 0]), recipes[measure, 1]
+        if per == PER_ROUND:
+            for run in range(means.shape[1]):
+                means[measure, run] = scale * tallies[tally, run]
+            continue
+        for run in range(means.shape[1]):
+            weight = tallies[np.uint64(per), run]
+            mean = scale * (tallies[tally, run] / weight)
+            means[measure, run] = mean if weight != 0.0 else np.nan
 
 
 class Averages:
@@ -161,24 +150,27 @@ class Averages:
 
     def add(self, tallies: Floats) -> None:
         """Take in [rounds, tallies, runs]."""
-        self.add_to_series(tallies, 0, 0, np.empty(0, np.int64), np.empty((0, 0, 0)))
-
-    def add_to_series(
-        self, tallies: Floats, first_round: int, every: int, slots: Integers, series: Floats
-    ) -> None:
-        """As `add`, but each `every` rounds the averages move to series[measure, slot, row]."""
-        _accumulate(
-            tallies, self._recipes, self._scales, self._totals, first_round, every, slots, series
-        )
+        if self._totals.size:
+            _add(tallies, self._recipes, self._totals)
 
     def values(self) -> Floats:
         """[measures, runs]."""
-        sums, weights = self._totals
-        means = np.divide(sums, weights, out=np.full_like(sums, np.nan), where=weights != 0)
-        return self._scales[:, None] * means
+        _means(self._totals.copy(), self._scales, means := np.empty(self._totals.shape[1:]))
+        return means
 
-    def clear(self) -> None:
-        self._totals[:] = 0.0
+    def taken(self) -> Floats:
+        """The same, as a step after which the averages start afresh."""
+        _means(self._totals, self._scales, means := np.empty(self._totals.shape[1:]))
+        return means
+
+    def of_one_round(self, tallies: Floats) -> Floats:
+        """[measures, runs] from [tallies, runs], as a step. Nothing is added."""
+        means = np.empty(self._totals.shape[1:])
+        _of_one_round(tallies, self._recipes, self._scales, means)
+        return means
+
+    def __len__(self) -> int:
+        return len(self._scales)
 
     def keep_runs(self, kept: Bools) -> None:
         self._totals = np.ascontiguousarray(self._totals[:, :, kept])

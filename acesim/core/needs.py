@@ -1,42 +1,72 @@
 """What a rule may need beyond its own payoff, and the messages that carry it."""
 
 from dataclasses import dataclass
-from enum import Enum
-from functools import cached_property
+from typing import ClassVar, Literal
 
 from acesim.core.arrays import Bools, Floats, Integers
 
 
-class Need(Enum):
-    """Something that a rule needs and a market provides. Only what is needed is computed."""
+@dataclass(frozen=True)
+class Need:
+    """Something that a rule needs and a market provides. Only what is needed is computed.
 
-    TRUTHFUL_ACTION = "the truthful action"
-    COOPERATIVE_ACTION = "a game of two players who share two actions"
-    MARGINAL_COST = "marginal cost"
-    MEAN_PAYOFFS = "mean payoffs against random rivals"
-    DISCRETE_STATE = "a discrete state"
-    FEATURES = "numeric features"
-    ACTION_MASK = "a mask of the actions open in each state"
-    RIVAL_ACTION = "a rival's last action"
-    FOREGONE_PAYOFFS = "foregone payoffs"
+    The usual ones are attributes of this class, such as `Need.FOREGONE_PAYOFFS`. For another, make
+    one, and list it in the rule's `needs` and the market's `provides`.
 
-    @cached_property
-    def attribute(self) -> str:
-        """The name of the market's method that gives it, and of the attribute that holds it."""
-        return self.name.lower()
+    Attributes:
+        name: that of the market's method that gives it, and of the attribute that holds it.
+        words: what messages call it.
+        known: "start" for an attribute of the rule; "before" for one of each round's `Observation`;
+            "after" for one of its `Feedback`.
+        shape: its axes between the first, of traders, and the last, of runs. Each is a number,
+            "actions" or "features". What is known from the start has no axis of runs.
+        dtype: float, int or bool.
+    """
+
+    name: str
+    words: str
+    known: Literal["start", "before", "after"] = "before"
+    shape: tuple[int | str, ...] = ()
+    dtype: type = float
+
+    TRUTHFUL_ACTION: ClassVar["Need"]
+    COOPERATIVE_ACTION: ClassVar["Need"]
+    MARGINAL_COST: ClassVar["Need"]
+    MEAN_PAYOFFS: ClassVar["Need"]
+    DISCRETE_STATE: ClassVar["Need"]
+    FEATURES: ClassVar["Need"]
+    ACTION_MASK: ClassVar["Need"]
+    RIVAL_ACTION: ClassVar["Need"]
+    ACTION_WORTH: ClassVar["Need"]
+    FOREGONE_PAYOFFS: ClassVar["Need"]
+
+    @property
+    def is_by_action(self) -> bool:
+        return self.shape[:1] == ("actions",)
 
 
-# Facts are attributes of the rule; observed needs are fields of Observation.
-FACTS = (Need.TRUTHFUL_ACTION, Need.COOPERATIVE_ACTION, Need.MARGINAL_COST, Need.MEAN_PAYOFFS)
-OBSERVED = (Need.DISCRETE_STATE, Need.FEATURES, Need.ACTION_MASK, Need.RIVAL_ACTION)
+USUAL_NEEDS = (
+    Need("truthful_action", "the truthful action", "start", (), int),
+    Need("cooperative_action", "a game of two players who share two actions", "start", (), int),
+    Need("marginal_cost", "marginal cost", "start", ("actions",)),
+    Need("mean_payoffs", "mean payoffs against random rivals", "start", ("actions",)),
+    Need("discrete_state", "a discrete state", "before", (), int),
+    Need("features", "numeric features", "before", ("features",)),
+    Need("action_mask", "a mask of the actions open in each state", "before", ("actions",), bool),
+    Need("rival_action", "a rival's last action", "before", (), int),
+    Need("action_worth", "each action's discounted payoff in theory", "before", ("actions",)),
+    Need("foregone_payoffs", "foregone payoffs", "after", ("actions",)),
+)
+for _need in USUAL_NEEDS:
+    setattr(Need, _need.name.upper(), _need)
 
 
-@dataclass(slots=True)
+@dataclass
 class Observation:
-    """What a rule's traders see between rounds.
+    """What a rule's traders see as they choose.
 
     A field is None unless the rule lists the Need of that name, as in
-    `needs = {acesim.Need.DISCRETE_STATE}`.
+    `needs = {acesim.Need.DISCRETE_STATE}`. A Need of your own adds a field.
 
     Attributes:
         discrete_state: [traders, runs], a whole number below the rule's `state_count`.
@@ -51,7 +81,7 @@ class Observation:
     rival_action: Integers | None = None
 
 
-@dataclass(slots=True)
+@dataclass
 class Feedback:
     """What a rule's traders learn from. Arrays are [traders, runs] unless noted.
 
@@ -60,10 +90,10 @@ class Feedback:
 
     Attributes:
         action: [traders, runs], as played, which need not be what the rule proposed.
-        payoff: [traders, runs]. Under occasional revision, the mean since the trader last revised.
+        payoff: [traders, runs]. For a trader that holds its action, the mean since it chose.
         active: [traders, runs], true for those who learn from this round.
-        observation: the Observation before the round.
-        next_observation: the Observation after it, and before a new episode starts.
+        observation: the Observation on which the round was chosen.
+        next_observation: the Observation after it, before a new episode or round begins.
         terminated: [runs], true where the episode ended, so that nothing more can be earned in it.
         truncated: [runs], true where the episode was cut short. The next state keeps its value.
         rounds: [traders, runs], how many rounds `payoff` is the mean of.

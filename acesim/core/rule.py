@@ -1,21 +1,42 @@
 """The contract of a learning rule."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence, Set
-from typing import Any, ClassVar
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from acesim.core import observed
+from acesim.core.actions import Actions
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.component import Component
 from acesim.core.errors import InputError
-from acesim.core.features import feature_names
 from acesim.core.market import Market
-from acesim.core.needs import FACTS, Feedback, Need, Observation
+from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.registry import Registry
+from acesim.core.steps import compiled
 from acesim.core.unlisted_needs import comes_with
 
 ALWAYS = frozenset({Need.FOREGONE_PAYOFFS, Need.DISCRETE_STATE, Need.FEATURES})
+
+
+class Setting(NamedTuple):
+    """All that a rule may know of its market as a whole.
+
+    Attributes:
+        name, provides, discount, horizon: the market's.
+        own_states: the number of the market's own states.
+        has_states: whether there are several, counting what traders remember.
+        holds_actions: whether a trader may have to keep its action for some rounds.
+    """
+
+    name: str
+    provides: frozenset[Need]
+    discount: float | None
+    horizon: int | None
+    own_states: int
+    has_states: bool
+    holds_actions: bool
 
 
 class Rule(Component, ABC):
@@ -23,7 +44,8 @@ class Rule(Component, ABC):
 
     Write `setup`, `choose` and `learn`. A rule knows no particular market: it sees the
     attributes below, and whatever it lists in `needs`. In `setup`, declare all that changes as it
-    plays with `self.state`. See also `Observation` and `Feedback`.
+    plays with `self.state`. See also `Observation` and `Feedback`. Its rounds are compiled if
+    `choose` and `learn` are both marked `compiled`.
 
     Set in the class:
         name: what scenarios call the rule.
@@ -52,7 +74,7 @@ class Rule(Component, ABC):
         random: its draws, [traders, runs]: `uniform(purpose)`, `normal(purpose)` and
             `integers(purpose, high)`. Give each use a purpose of its own.
         names, sides, actions: lists of each trader's name, side and `Actions`.
-        action_counts: [traders], each one's number of actions. `max_actions` is the largest.
+        action_counts, max_actions: [traders], each one's number of actions; and the largest.
         has_action: [traders, max_actions], true for the actions that exist.
         lowest_payoff, highest_payoff: [traders], the bounds, for defaults that suit any scale.
         payoff_range: [traders], their difference, which is never 0.
@@ -80,6 +102,16 @@ class Rule(Component, ABC):
     fitted: ClassVar[Mapping[str, int] | None] = None
     fitted_with: ClassVar[Mapping[str, Any]] = {}
 
+    traders: int
+    names: list[str]
+    sides: list[str]
+    actions: list[Actions]
+    action_counts: Integers
+    max_actions: int
+    has_action: Bools
+    lowest_payoff: Floats
+    highest_payoff: Floats
+    payoff_range: Floats
     active: Bools
     planned_rounds: float
     explores_to_the_end = False
@@ -97,58 +129,19 @@ class Rule(Component, ABC):
     def __init__(self, parameters: Any) -> None:
         self.parameters = parameters
 
-    @classmethod
-    def needs_with(cls, parameters: Any) -> frozenset[Need]:
-        """What the rule needs. Override this where that depends on its parameters."""
-        return frozenset(cls.needs)
+    def needs_in(self, setting: Setting) -> frozenset[Need]:
+        """What the rule is to be given. Override this where that depends on its parameters."""
+        return frozenset(self.needs) | (self.wants & setting.provides)
 
-    def read_market(self, market: Market, traders: Sequence[int]) -> None:
-        """Called by the engine before `setup`, and again whenever the market's terms change."""
-        rows = np.array(traders)
-        self.traders = len(traders)
-        self.names = [market.traders[trader].name for trader in traders]
-        self.sides = [market.traders[trader].side for trader in traders]
-        self.actions = [market.actions[trader] for trader in traders]
-        self.action_counts: Integers = market.action_counts[rows]
-        self.max_actions = int(self.action_counts.max())
-        self.has_action: Bools = np.arange(self.max_actions) < self.action_counts[:, None]
-        lowest, highest = market.payoff_bounds()
-        self.lowest_payoff: Floats = np.broadcast_to(lowest, len(market.traders))[rows] * 1.0
-        self.highest_payoff: Floats = np.broadcast_to(highest, len(market.traders))[rows] * 1.0
-        ranges = self.highest_payoff - self.lowest_payoff
-        # A trader with nothing at stake yet, such as one that enters later, borrows a scale.
-        self.payoff_range: Floats = np.where(ranges > 0, ranges, ranges.max() or 1.0)
-        self.given = frozenset()
-        needs = self.needs_with(self.parameters) | (self.wants & market.provides)
-        self.ask_for(needs, market, traders)
+    def read_market(self, setting: Setting) -> None:
+        """Optional: called before `setup`, and again whenever the market's terms change."""
 
-    def ask_for(self, needs: Set[Need], market: Market, traders: Sequence[int]) -> None:
-        """Call this in `read_market`, for needs that depend on the market."""
-        self.given |= needs
-        if lacking := sorted(need.value for need in needs - ALWAYS - market.provides):
-            raise InputError(
-                f'"{self.name}" needs {" and ".join(lacking)}, '
-                f'which "{market.name}" does not provide; choose another rule'
-            )
-        for need in needs & set(FACTS):
-            fact = np.asarray(getattr(market, need.attribute)())[list(traders)]
-            setattr(self, need.attribute, fact if fact.ndim == 1 else fact[:, : self.max_actions])
-        if Need.DISCRETE_STATE in needs:
-            self.state_count = market.state_count * market.memory_states()
-        if Need.FEATURES in needs:
-            self.feature_names = feature_names(market)
-            self.feature_count = len(self.feature_names)
-        if Need.TRUTHFUL_ACTION in needs and self.truthful_action.min() < 0:
-            name = self.names[self.truthful_action.argmin()]
-            raise InputError(
-                f'"{self.name}" needs the truthful action, which is not among those of "{name}"; '
-                "add it to that trader's list, or choose another rule"
-            )
-
+    @compiled
     @abstractmethod
     def choose(self, observation: Observation) -> Integers:
         """Propose actions, as [traders, runs]. The engine may play others in their place."""
 
+    @compiled
     @abstractmethod
     def learn(self, feedback: Feedback) -> None:
         """Update the state of the active traders from the actions that were played."""
@@ -168,3 +161,56 @@ class Rule(Component, ABC):
     def action_values(self, trader: int, run: int) -> Floats | None:
         """Optional: what one trader takes each action to be worth, as [states, actions]."""
         return None
+
+
+def holds_actions(market: Market) -> bool:
+    return market.parameters.revision_probability < 1 or market.parameters.timing == "alternating"
+
+
+def introduce(rule: Rule, market: Market, traders: Sequence[int]) -> None:
+    """Tell a rule what it may know of its traders, on the market's present terms."""
+    rows = np.array(traders)
+    rule.traders = len(traders)
+    rule.names = [market.traders[trader].name for trader in traders]
+    rule.sides = [market.traders[trader].side for trader in traders]
+    rule.actions = [market.actions[trader] for trader in traders]
+    rule.action_counts = market.action_counts[rows]
+    rule.max_actions = int(rule.action_counts.max())
+    rule.has_action = np.arange(rule.max_actions) < rule.action_counts[:, None]
+    bounds = (np.full(len(market.traders), own, float)[rows] for own in market.payoff_bounds())
+    rule.lowest_payoff, rule.highest_payoff = bounds
+    ranges = rule.highest_payoff - rule.lowest_payoff
+    # A trader with nothing at stake yet, such as one that enters later, borrows a scale.
+    rule.payoff_range = np.where(ranges > 0, ranges, ranges.max() or 1.0)
+    setting = Setting(
+        *(market.name, frozenset(market.provides), market.discount, market.horizon),
+        own_states=market.state_count,
+        has_states=market.state_count > 1 or observed.magnitude(market) > 0,
+        holds_actions=holds_actions(market),
+    )
+    _give(rule, rule.needs_in(setting), market, rows)
+    rule.read_market(setting)
+
+
+def _give(rule: Rule, needs: frozenset[Need], market: Market, rows: Integers) -> None:
+    rule.given = needs
+    if lacking := sorted(need.words for need in needs - ALWAYS - market.provides):
+        raise InputError(
+            f'"{rule.name}" needs {" and ".join(lacking)}, '
+            f'which "{market.name}" does not provide; choose another rule'
+        )
+    for need in needs:
+        if need.known == "start":
+            fact = np.asarray(getattr(market, need.name)())[rows]
+            setattr(rule, need.name, fact[:, : rule.max_actions] if need.is_by_action else fact)
+    if Need.DISCRETE_STATE in needs:
+        rule.state_count = market.state_count * observed.count_of_pasts(market)
+    if Need.FEATURES in needs:
+        rule.feature_names = observed.feature_names(market)
+        rule.feature_count = len(rule.feature_names)
+    if Need.TRUTHFUL_ACTION in needs and rule.truthful_action.min() < 0:
+        name = rule.names[rule.truthful_action.argmin()]
+        raise InputError(
+            f'"{rule.name}" needs the truthful action, which is not among those of "{name}"; '
+            "add it to that trader's list, or choose another rule"
+        )

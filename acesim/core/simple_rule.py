@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from operator import index
 from types import SimpleNamespace
 from typing import Any, ClassVar
@@ -11,13 +12,9 @@ import numpy as np
 from acesim.core.actions import Actions
 from acesim.core.arrays import Array, Floats, Integers
 from acesim.core.errors import ContractError
-from acesim.core.market import Market
-from acesim.core.needs import FACTS, OBSERVED, Feedback, Need, Observation
-from acesim.core.rule import Rule
+from acesim.core.needs import Feedback, Need, Observation
+from acesim.core.rule import Rule, Setting
 from acesim.core.unlisted_needs import comes_with
-
-# A guess at one trader's object and its generator, from which a batch is sized.
-BYTES_PER_TRADER = 2000
 
 
 class SimpleRule(ABC):
@@ -129,13 +126,8 @@ class EachTrader(Rule):
     simple: ClassVar[type[SimpleRule]]
     instances: Array  # [traders, runs]
 
-    @classmethod
-    def as_written(cls) -> type:
-        return cls.simple
-
-    def read_market(self, market: Market, traders: Sequence[int]) -> None:
-        super().read_market(market, traders)
-        facts = [need.attribute for need in FACTS if need in self.given]
+    def read_market(self, setting: Setting) -> None:
+        facts = {need.name: need.is_by_action for need in self.given if need.known == "start"}
         shared = {k: getattr(self, k) for k in ("state_count", "feature_count") if hasattr(self, k)}
         self._known = []
         for trader, count in enumerate(self.action_counts):
@@ -143,7 +135,7 @@ class EachTrader(Rule):
             own: dict[str, Any] = {"actions": self.actions[trader], **known, **shared}
             for name in ("lowest_payoff", "highest_payoff", "payoff_range", *facts):
                 value = getattr(self, name)[trader]
-                own[name] = (value[:count] if value.ndim else value).tolist()
+                own[name] = (value[:count] if facts.get(name) else value).tolist()
             self._known.append(own)
         for (trader, _), instance in np.ndenumerate(getattr(self, "instances", np.empty((0, 0)))):
             vars(instance).update(self._known[trader])
@@ -155,9 +147,6 @@ class EachTrader(Rule):
             vars(instance).update(self._known[trader], parameters=self.parameters)
             instance.random = self.random.generator("simple", trader, run)
             instance.setup()
-
-    def state_bytes(self) -> int:
-        return self.traders * BYTES_PER_TRADER
 
     def choose(self, observation: Observation) -> Integers:
         actions = np.zeros(self.instances.shape, np.int64)
@@ -179,6 +168,9 @@ class EachTrader(Rule):
         actions, payoffs = feedback.action.tolist(), feedback.payoff.tolist()
         terminated, truncated = feedback.terminated.tolist(), feedback.truncated.tolist()
         rounds = feedback.rounds.astype(int).tolist()
+        told = [need for need in self.needs if need.known == "after"]
+        if Need.FOREGONE_PAYOFFS in told:
+            told.append(replace(Need.FOREGONE_PAYOFFS, name="latest_foregone_payoffs"))
         for trader, run in np.argwhere(feedback.active).tolist():
             instance = self.instances[trader, run]
             instance.round = self.round
@@ -190,24 +182,23 @@ class EachTrader(Rule):
                 next_observation=self._seen(feedback.next_observation, trader, run),
                 terminated=terminated[run],
                 truncated=truncated[run],
+                foregone_payoffs=None,
+                latest_foregone_payoffs=None,
             )
-            for name in ("foregone_payoffs", "latest_foregone_payoffs"):
-                if (payoffs_by_action := getattr(feedback, name)) is not None:
-                    count = self.action_counts[trader]
-                    setattr(own, name, payoffs_by_action[trader, :count, run].tolist())
-                else:
-                    setattr(own, name, None)
+            for need in told:
+                setattr(own, need.name, self._own(feedback, need, trader, run))
             instance.learn(own)
 
     def _seen(self, observation: Observation, trader: int, run: int) -> Observation:
         seen = Observation()
         for need in self.needs:
-            if need in OBSERVED:
-                value = getattr(observation, need.attribute)[trader, ..., run].tolist()
-                by_action = need is Need.ACTION_MASK
-                value = value[: self.action_counts[trader]] if by_action else value
-                setattr(seen, need.attribute, value)
+            if need.known == "before":
+                setattr(seen, need.name, self._own(observation, need, trader, run))
         return seen
+
+    def _own(self, message: Any, need: Need, trader: int, run: int) -> Any:
+        value = getattr(message, need.name)[trader, ..., run].tolist()
+        return value[: self.action_counts[trader]] if need.is_by_action else value
 
     def probabilities(self, observation: Observation) -> Floats | None:
         chances = np.zeros((self.traders, self.max_actions, self.runs))

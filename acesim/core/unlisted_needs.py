@@ -11,11 +11,11 @@ from types import CodeType
 from typing import Any
 
 from acesim.core.errors import ContractError, InputError
-from acesim.core.needs import OBSERVED, Need
+from acesim.core.needs import USUAL_NEEDS, Need
 from acesim.core.registry import is_built_in
 
 # The fields of Observation and Feedback that are None without their need.
-FIELDS = {need.attribute: need for need in (*OBSERVED, Need.FOREGONE_PAYOFFS)}
+FIELDS = {need.name: need for need in USUAL_NEEDS if need.known != "start"}
 FIELDS["latest_foregone_payoffs"] = Need.FOREGONE_PAYOFFS
 
 
@@ -28,14 +28,15 @@ NOT_DUE_TO_NONE = (ArithmeticError, NameError, OSError, MemoryError, InputError,
 
 def _advice(kind: type, needs: Set[Need]) -> str:
     wanted = needs | set(getattr(kind, "needs", ()))
-    written = ", ".join(f"acesim.Need.{need.name}" for need in Need if need in wanted)
+    usual = (f"acesim.Need.{need.name.upper()}" for need in USUAL_NEEDS if need in wanted)
+    written = ", ".join([*usual, *["..."] * bool(wanted - set(USUAL_NEEDS))])
     return f"In the class, write: needs = {{{written}}}"
 
 
 class _ComesWith:
     def __init__(self, need: Need) -> None:
         self._need = need
-        self.__doc__ = f"Set only if `needs` has Need.{need.name}."
+        self.__doc__ = f"Set only if `needs` has Need.{need.name.upper()}."
 
     def __set_name__(self, kind: type, name: str) -> None:
         self._name = name
@@ -70,7 +71,9 @@ def blame_unlisted_needs(kind: type, given: Set[Need], error: Exception) -> None
             (checked if is_checked else read).add(field)
     relied_on = read | checked if isinstance(error, AssertionError) else read - checked
     if fields := sorted(field for field in relied_on if FIELDS[field] not in given):
-        names = [f"{'observation' if FIELDS[f] in OBSERVED else 'feedback'}.{f}" for f in fields]
+        names = [
+            f"{'observation' if FIELDS[f].known == 'before' else 'feedback'}.{f}" for f in fields
+        ]
         raise UnlistedNeedError(
             f"{kind.__name__} reads {' and '.join(names)}, and gets None unless it asks. "
             f"{_advice(kind, {FIELDS[field] for field in fields})}\n"

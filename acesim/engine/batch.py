@@ -1,39 +1,38 @@
 """The engine: a market and its rules, playing many independent runs at once."""
 
 import copy
-import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from acesim.core.arrays import Array, Bools, Floats, Integers
+from acesim.core import state
+from acesim.core.arrays import Array, Bools, Integers
 from acesim.core.case import Case
 from acesim.core.component import Component
-from acesim.core.draws import Clock, Draws
-from acesim.core.errors import Fault, InputError
-from acesim.core.market import Outcome, Unit
-from acesim.core.needs import OBSERVED, Feedback, Need
+from acesim.core.draws import Clock
+from acesim.core.errors import ContractError, InputError
+from acesim.core.market import Outcome, Unit, set_terms
+from acesim.core.needs import Need, Observation
+from acesim.core.rule import Rule
+from acesim.core.steps import Program, tracing
+from acesim.engine.clearing import Clearing
+from acesim.engine.features import features_of, forked, owners_of_state
 from acesim.engine.group import Group
-from acesim.engine.guards import check_actions, check_foregone, check_outcome
-from acesim.engine.memory import Memory
-from acesim.engine.noise import trembled
 from acesim.engine.observer import Observer
-from acesim.engine.revisions import Revisions
-from acesim.engine.stability import Stability
+from acesim.engine.round import PHASES, Feature, Round, copied
 
 Override = Callable[["Batch", Integers], None]
 """Called each round with the proposed actions, [traders, runs], which it may change in place."""
+Kind = TypeVar("Kind")
+BEGIN, OBSERVE, CHOOSE, ACT, CLEAR, LEARN, RECORD, END = range(len(PHASES) + 1)
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(NamedTuple):
     """A batch between two rounds. It shares nothing that the batch goes on to change."""
 
     runs: Integers
     rounds_played: int
-    actions: Integers
     states: list[dict[str, Array]]
     terms: tuple[Any, tuple[Unit, ...]]
 
@@ -41,74 +40,45 @@ class Snapshot:
 class Batch:
     """Runs of one case. A round is `choose`, `clear`, `learn`; `step` does all three.
 
+    `play` plays many rounds, with no Python between steps that are compiled.
+
+    Args:
+        needs: what the caller wants worked out in every round, whether or not a rule does.
+        traced: false to have Python call every method in every round, which gives the same play.
+
     Attributes:
-        groups: each rule with its traders. Where the market has bands, each has rules of its own
-            in `by_band`, and these are those of the latest round's.
-        free: [traders, runs], who may change action in the round that has begun.
-        foregone_from: the first round whose Outcome has foregone payoffs.
+        groups: each rule with its traders.
+        round: the engine's own arrays, which every round overwrites.
     """
 
-    def __init__(self, case: Case, runs: Iterable[int], also_observed: Sequence[Need] = ()) -> None:
-        self.case, self._also_observed = case, also_observed
-        self._all_runs = np.fromiter(runs, np.int64)
-        self.reset()
+    def __init__(
+        self, case: Case, runs: Iterable[int], needs: Sequence[Need] = (), traced: bool = True
+    ) -> None:
+        self.case, self._traced, self.clock = case, traced, Clock(np.fromiter(runs, np.int64))
+        self.market = market = case.build_market()
+        state.start(market, case.seed, "market", range(len(market.traders)), self.clock)
+        self._take_up(features_of(case, market, self.clock, needs))
 
-    def reset(self) -> None:
-        """Go back to before the first round, with every run live."""
-        self.clock = Clock(self._all_runs)
-        self.rounds_played = 0
-        self.market = self.case.build_market()
-        traders = len(self.market.traders)
-        self.market.start(self.clock, self._draws("market", range(traders)))
-        self.by_band = [self._start_rules(band) for band in range(self.market.bands)]
-        self.band, self.groups = 0, self.by_band[0]
-        self._events = {event.round: event for event in self.case.events}
-        asked = set(self._also_observed).union(*(group.observes for group in self.groups))
-        observed = [need for need in OBSERVED if need in asked]
-        self._memory = None
-        if self.market.observed_digits() and self.market.parameters.memory:
-            self._memory = Memory(self.market, with_digits=Need.FEATURES in observed)
-            self._memory.start(self.clock, self._draws("memory", range(traders)))
-        self.observer = Observer(self.market, self._memory, observed)
-        self._noise = self._draws("noise", range(traders))
-        self.actions: Integers = np.zeros((traders, len(self.runs)), np.int64)
-        self._most_actions = int(self.market.action_counts.max())
-        self._needs_foregone = any(group.needs_foregone for group in self.groups)
-        self.foregone_from: float = 1 if self._needs_foregone else math.inf
-        # Where no rule needs them, they are for regret or for a caller, and so for all.
-        self._wanted = np.full(traders, self.case.regret or not self._needs_foregone)
-        for group in self.groups:
-            self._wanted[group.rows] |= group.needs_foregone
-        self._revisions = None
-        if self.market.parameters.revision_probability < 1:
-            self._revisions = Revisions(self.market, self._needs_foregone)
-            self._revisions.start(self.clock, self._draws("revision", range(traders)))
-        self.stability: Stability | None = None
-        self._runs_changed()
-        if self.case.stop_when_stable:
-            self.stability = Stability(self.all_groups, self.case)
-            self.stability.start(self.clock, self._draws("stability", ()))
+    def _take_up(self, features: list[Feature]) -> None:
+        self._features, self._watchers, self._is_open = features, list[Feature](), False
+        self.groups, (self.observer,) = self.find(Group), self.find(Observer)
+        self._between = [f for f in features if type(f).before_block is not Feature.before_block]
+        self._lay_out()
 
-    def _draws(self, owner: str, traders: Iterable[int]) -> Draws:
-        return Draws(self.case.seed, owner, np.fromiter(traders, np.int64), self.clock)
+    def _lay_out(self) -> None:
+        """After the arrays of state have been replaced."""
+        (own,) = self.find(Clearing)
+        self.round = Round(self.case, self.market, self.clock, own.actions, own.contexts)
+        self._program: Program | None = None
 
-    def _start_rules(self, band: int) -> list[Group]:
-        members: dict[str, list[int]] = {}
-        for index, trader in enumerate(self.market.traders):
-            members.setdefault(trader.rule, []).append(index)
-        groups, faults = [], []
-        for name, traders in members.items():
-            rule = self.case.new_rule(self.case.rules[name], self.market, band)
-            try:
-                rule.read_market(self.market, traders)
-                # All rules draw under one owner, so that cases that differ in rule stay paired.
-                rule.start(self.clock, self._draws("rule", traders))
-            except InputError as error:
-                faults += [Fault(f"rules.{name}", str(fault)) for fault in error.faults]
-            groups.append(Group(name, rule, traders))
-        if faults:
-            raise InputError(faults)
-        return groups
+    def find(self, kind: type[Kind]) -> list[Kind]:
+        """The features of this kind that are on."""
+        return [own for own in self._features if isinstance(own, kind)]
+
+    def watch(self, *watchers: Feature) -> None:
+        """Add their steps to every round, after all others of each phase."""
+        self._watchers += watchers
+        self._program = None
 
     @property
     def runs(self) -> Integers:
@@ -116,127 +86,113 @@ class Batch:
         return self.clock.runs
 
     @property
-    def all_groups(self) -> list[Group]:
-        return [group for groups in self.by_band for group in groups]
+    def rounds_played(self) -> int:
+        return self.clock.round - self._is_open
 
     @property
-    def may_stop(self) -> bool:
-        """Whether a run can end before the last round."""
-        return self.market.may_finish or self.stability is not None
+    def actions(self) -> Integers:
+        """[traders, runs], as last played."""
+        return self.round.actions.copy()
 
     @property
-    def _components(self) -> list[Component]:
-        optional = filter(None, (self._revisions, self._memory, self.stability))
-        return [self.market, *(group.rule for group in self.all_groups), *optional]
+    def _owners(self) -> list[Component]:
+        return [self.market, *owners_of_state(self._features)]
 
-    def state_bytes(self) -> int:
-        """The size of one run's declared state."""
-        return sum(component.state_bytes() for component in self._components)
+    def state_bytes(self, forked: bool = False) -> int:
+        """The size of one run's declared state, or of the part that a fork copies."""
+        return sum(state.size(owner, forked) for owner in self._owners)
 
-    def bytes_touched(self) -> int:
-        """How much of that a round reads."""
-        return sum(component.bytes_touched() for component in self._components)
+    def _call(self, phase: int) -> None:
+        for feature in (*self._features, *self._watchers):
+            getattr(feature, PHASES[phase])(self.round)
 
-    def bytes_forked(self) -> int:
-        """How much of it a fork copies."""
-        return sum(component.bytes_forked() for component in self._components)
+    def program(self) -> Program:
+        """The steps of a round, traced when first needed."""
+        if self._program is None:
+            self._starts = [0]
+            with tracing() as trace:
+                for phase in range(END):
+                    self._call(phase)
+                    self._starts.append(len(trace))
+            self._program = Program(trace)
+        return self._program
+
+    def _play_phases(self, first: int, end: int) -> None:
+        if self._traced and (first == BEGIN or self._program is not None):
+            self.program().play(self._starts[first], self._starts[end])
+        else:  # also for the rest of a round in which the terms have changed
+            for phase in range(first, end):
+                self._call(phase)
+
+    def _before_block(self, last: int) -> int:
+        for feature in self._between:
+            last = feature.before_block(self, last)
+        return last
+
+    def play(self, last: int) -> None:
+        """Play up to this round, or until one after which some runs have `finished`."""
+        while self.clock.round < last:
+            self.round.until[0] = self._before_block(last)
+            if self._traced:
+                self.program().repeat(self.clock.now, self.round.until)
+            else:
+                self._play_phases(BEGIN, END)
+            if self.finished() is not None:
+                return
+
+    def begin(self, end: int = CHOOSE) -> None:
+        """Begin a round, whose actions the caller will give to `clear`."""
+        self._before_block(self.clock.round + 1)
+        self._play_phases(BEGIN, end)
+        self._is_open = True
 
     def choose(self) -> Integers:
         """Begin a round, and return the rules' proposals as [traders, runs]."""
-        if event := self._events.get(self.rounds_played + 1):
-            self.change_terms(*event.applied(self.market.parameters, self.market.units))
-        self.observe()
-        self.clock.round = self.rounds_played + 1
-        active = self.market.begin_round()
-        if len(self.by_band) > 1:
-            self.turn_to(self.market.band())
-        self._active = self._everyone if active is None else np.ascontiguousarray(active)
-        free = self._active if self._revisions is None else self._active & self._revisions.due
-        self.free = free
-        actions = np.empty(self.actions.shape, np.int64)
-        for group in self.groups:
-            group.rule.active = free[group.rows]
-            group.propose(actions)
-        if free is not self._everyone and self.rounds_played:
-            np.copyto(actions, self.actions, where=~free)
-        return actions
+        self.begin(ACT)
+        return self.round.proposals.copy()
 
     def clear(self, actions: Integers, exactly: bool = False) -> Outcome:
         """Play these actions, which need not be the ones proposed.
 
         They are subject to the market's `noise`, unless they are to be played `exactly`.
         """
-        check_actions(self.market, actions, self.actions.shape)
-        self.actions = actions = actions if exactly else self.with_noise(actions)
-        foregone = self._foregone(actions) if self.clock.round >= self.foregone_from else None
-        outcome = self.market.clear(actions)
-        check_outcome(self.market, outcome, actions.shape)
-        outcome.foregone_payoffs = foregone
-        if self._memory is not None:
-            self._memory.remember(actions, outcome)
-        if outcome.details is None:
-            outcome.details = outcome.payoffs[None]
-        return outcome
+        round = self.round
+        if np.shape(actions) != round.actions.shape:
+            raise ContractError(f"actions must be shaped [traders, runs] = {round.actions.shape}")
+        round.proposals[...], round.as_given[0] = actions, exactly
+        self._play_phases(ACT, LEARN)
+        round.as_given[0], own = 0, round.outcome
+        self._outcome = Outcome(own.payoffs.copy(), own.tallies.copy(), own.details.copy())  # type: ignore[union-attr]
+        self._outcome.terminated, self._outcome.truncated = (
+            copied(own.terminated),
+            copied(own.truncated),
+        )
+        if round.foregone is not None and self.clock.round >= round.foregone_from.item():
+            self._outcome.foregone_payoffs = round.foregone.copy()
+        return self._outcome
 
-    def with_noise(self, actions: Integers) -> Integers:
-        """What these choices come out as in the round that has begun."""
-        if not (noise := self.market.parameters.noise):
-            return actions
-        draws = self._noise.uniform("noise")
-        return trembled(actions, self.market.action_counts, self.free, noise, draws)
+    def learn(self, outcome: Outcome, only: Bools | None = None) -> None:
+        """End the round. `only` limits who learns.
 
-    def _foregone(self, actions: Integers) -> Floats:
-        self.market.foregone_wanted = self._wanted
-        foregone = np.asarray(self.market.foregone_payoffs(actions), float)
-        self.market.foregone_wanted = True
-        check_foregone(self.market, foregone, (len(actions), self._most_actions, actions.shape[1]))
-        return foregone
-
-    def learn(
-        self, outcome: Outcome, only: Bools | None = None, payoffs: Floats | None = None
-    ) -> None:
-        """End the round. `only` limits who learns, and `payoffs` replaces what they learn from."""
-        active = self._active if outcome.active is None else np.ascontiguousarray(outcome.active)
+        An `outcome` other than the one from `clear` replaces the payoffs that they learn from.
+        """
+        round, changes = self.round, list[tuple[Array, Any]]()
+        if outcome is not self._outcome:
+            changes.append((round.outcome.payoffs, outcome.payoffs))
+            if outcome.foregone_payoffs is not None:
+                changes.append((round.foregone, outcome.foregone_payoffs))
         if only is not None:
-            active = active & only
-        if payoffs is None:
-            payoffs = outcome.payoffs
-        terminated = self._no_runs if outcome.terminated is None else outcome.terminated
-        truncated = self._no_runs if outcome.truncated is None else outcome.truncated
-        latest = foregone = outcome.foregone_payoffs if self._needs_foregone else None
-        rounds = self._one_round
-        if self._revisions is not None:
-            active, payoffs, foregone, rounds = self._revisions.review(active, payoffs, latest)
-        seen = self.observer.look()
-        for group in self.groups:
-            rows, before = group.rows, group.observation
-            after = group.view(seen) if group.observes else before
-            feedback = Feedback(
-                self.actions[rows],
-                payoffs[rows],
-                active[rows],
-                before,
-                after,
-                terminated,
-                truncated,
-                rounds[rows],
-            )
-            if group.needs_foregone:
-                group.add_foregone(feedback, foregone, latest)
-            try:
-                group.rule.learn(feedback)
-            except Exception as error:
-                group.explain(error)
-                raise
-            group.observation = after
-        self.rounds_played += 1
-        if self.stability is not None:
-            self.stability.update()
-        if outcome.terminated is not None or outcome.truncated is not None:
-            ended = terminated | truncated
-            if ended.any():
-                self.market.restart(ended)
-                self._stale = True
+            changes.append((round.taking_part, round.taking_part & only))
+        self._is_open = False
+        if not changes:
+            return self._play_phases(LEARN, END)
+        before = [own.copy() for own, _ in changes]
+        for own, value in changes:
+            own[...] = value
+        self._play_phases(LEARN, RECORD)
+        for (own, _), value in zip(changes, before, strict=True):
+            own[...] = value
+        self._play_phases(RECORD, END)
 
     def step(self, override: Override | None = None) -> Outcome:
         """Play one round of every live run."""
@@ -247,63 +203,34 @@ class Batch:
         self.learn(outcome)
         return outcome
 
-    def step_with(self, choose: Callable[["Batch"], Integers]) -> Outcome:
-        """One round of the actions that `choose` gives, from which nobody learns."""
-        self.observe()
-        self.clock.round = self.rounds_played = self.rounds_played + 1
-        self.market.begin_round()
-        actions, self._stale = choose(self), True
-        return self.clear(actions, exactly=True)
+    def finished(self) -> Bools | None:
+        """The runs that are over after the round just played, or None if none is."""
+        return self.round.ending.copy() if self.round.ended_in.item() == self.clock.round else None
 
-    def may_end_by(self, round: int) -> bool:
-        """False if no live run can have ended by that round."""
-        if self.market.may_finish or round >= self.case.rounds:
-            return True
-        if self.stability is None or round < self.stability.earliest_end:
-            return False
-        self.stability.last_change()
-        return round >= self.stability.earliest_end
+    def observations(self) -> list[Observation]:
+        """What each group sees now."""
+        seen = self.observer.look(self.market)
+        return [copied(group.view(seen)) for group in self.groups]
 
-    def finished(self, outcome: Outcome) -> Bools | None:
-        """The runs that are over after this outcome, or None if none is."""
-        over, stability = outcome.finished, self.stability
-        if stability is not None and stability.allows_end_after(self.rounds_played):
-            stable = stability.last_change() <= self.rounds_played - stability.window
-            over = stable if over is None else over | stable
-        return over if over is not None and over.any() else None
+    def ask(self, method: str) -> list[Any]:
+        """Each group's `probabilities` or `greedy` now, in the latest contexts."""
+        pairs = zip(self.groups, self.observations(), strict=True)
+        return [own.ask(method, seen, self.round.contexts[own.rows]) for own, seen in pairs]
 
-    def turn_to(self, band: int) -> None:
-        """Let the rules of this band take over, with what the last ones saw."""
-        for old, new in zip(self.groups, self.by_band[band], strict=True):
-            new.observation = old.observation
-        self.band, self.groups = band, self.by_band[band]
-
-    def observe(self) -> None:
-        """Bring every group's observation up to date, if the last round has not."""
-        if self._stale:
-            seen = self.observer.look()
-            for group in self.groups:
-                group.observation = group.view(seen)
-            self._stale = False
+    def rule_of(self, trader: int, run: int = 0) -> tuple[Rule, int]:
+        """The instance that served a trader in the latest round, and the trader's row in it."""
+        group = next(own for own in self.groups if trader in own.traders)
+        return group.rules[self.round.contexts[trader, run]], group.traders.index(trader)
 
     def keep_runs(self, kept: Bools) -> None:
         """Drop all other runs, so that they cost nothing more."""
-        for component in self._components:
-            component.keep_runs(np.flatnonzero(kept))
-        self.actions = np.ascontiguousarray(self.actions[:, kept])
+        for owner in self._owners:
+            state.keep_runs(owner, np.flatnonzero(kept))
         self.clock.runs = self.runs[kept]
-        self._runs_changed()
-
-    def _runs_changed(self) -> None:
-        self._everyone: Bools = np.ones(self.actions.shape, bool)
-        self._one_round: Floats = np.broadcast_to(1.0, self.actions.shape)
-        self._no_runs: Bools = np.zeros(len(self.runs), bool)
-        self._stale = True
-        if self.stability is not None:
-            self.stability.earliest_end = 0
+        self._lay_out()
 
     def change_terms(self, parameters: Any, units: Iterable[Unit]) -> None:
-        """Give the market new parameters and units between rounds. What was learned is kept.
+        """Give the market new parameters and units. What was learned is kept.
 
         If the new terms cannot work, the old ones stay and InputError is raised.
         """
@@ -315,26 +242,23 @@ class Batch:
             raise
 
     def _set_terms(self, parameters: Any, units: tuple[Unit, ...]) -> None:
-        self.market.set_terms(parameters, units)
-        for group in self.all_groups:
-            group.rule.read_market(self.market, group.traders)
-        self._stale = True
+        self._program = None
+        set_terms(self.market, parameters, units)
+        for group in self.groups:
+            group.read_market(self.market)
 
     def snapshot(self) -> Snapshot:
-        states = [component.copy_state() for component in self._components]
         terms = (self.market.parameters, self.market.units)
-        return Snapshot(self.runs, self.rounds_played, self.actions.copy(), states, terms)
+        return Snapshot(self.runs, self.rounds_played, [*map(state.saved, self._owners)], terms)
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go back to a snapshot, with the runs that were live then."""
-        self.clock.runs = snapshot.runs
-        self.clock.round = self.rounds_played = snapshot.rounds_played
-        self.actions = snapshot.actions.copy()
-        for component, state in zip(self._components, snapshot.states, strict=True):
-            component.restore_state(state)
+        self.clock.runs, self.clock.round, self._is_open = *snapshot[:2], False
+        for owner, saved in zip(self._owners, snapshot.states, strict=True):
+            state.restore(owner, saved)
         if snapshot.terms != (self.market.parameters, self.market.units):
             self._set_terms(*snapshot.terms)
-        self._runs_changed()
+        self._lay_out()
 
     def fork(self, runs: Bools | Integers | None = None) -> "Batch":
         """A quick copy of some runs, by mask or by place, in which to try something out.
@@ -344,20 +268,14 @@ class Batch:
         kept = np.arange(len(self.runs))[slice(None) if runs is None else runs]
         twin = copy.copy(self)
         twin.clock = clock = Clock(self.runs[kept], self.clock.round)
-        twin.market, twin.actions = self.market.fork(clock, kept), self.actions[:, kept]
-        twin._memory = self._memory and self._memory.fork(clock, kept)
-        twin.observer = Observer(twin.market, twin._memory, self.observer.needs)
-        twin.by_band = [
-            [Group(own.name, own.rule.fork(clock, kept), own.traders) for own in groups]
-            for groups in self.by_band
-        ]
-        twin.groups, twin._noise = twin.by_band[self.band], self._noise.on(clock)
-        twin._revisions = self._revisions and self._revisions.fork(clock, kept)
-        twin._events, twin.stability = {}, None
-        twin.foregone_from = 1 if self._needs_foregone else math.inf
-        twin._runs_changed()
+        twin.market = state.fork(self.market, clock, kept)
+        twin._take_up(forked(self._features, clock, kept))
         return twin
 
-    def copy(self) -> "Batch":
-        """An independent batch in the same state."""
-        return copy.deepcopy(self, {id(self.case): self.case})
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_program": None}
+
+    def __setstate__(self, kept: dict[str, Any]) -> None:
+        """A copy of a view is no view of the copy, so the round is laid out and traced afresh."""
+        vars(self).update(kept)
+        self.round.number = self.round.now.reshape(())

@@ -1,12 +1,11 @@
 """Play with no exploration and no learning: its cycle, and what follows one forced deviation."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.market import Market
+from acesim.core.market import Market, Outcome
 from acesim.core.measures import INCOME, Averages, Measure
 from acesim.core.sums import in_order
 from acesim.engine.batch import Batch
@@ -73,25 +72,30 @@ class GreedyPlay:
     measures: Floats  # [measures_of(market), runs]
 
 
-def _greedy(batch: Batch, deviator: int | None = None) -> Integers:
-    """The rules' greedy actions. The `deviator` plays instead what pays it most in this round."""
-    actions = np.empty(batch.actions.shape, np.int64)
-    for group in batch.groups:
-        actions[group.rows] = np.asarray(group.rule.greedy(group.observation))
+def _step(batch: Batch, deviator: int | None = None) -> Outcome:
+    """A round of the rules' greedy actions, from which nobody learns.
+
+    The `deviator` plays instead what pays it most in this round.
+    """
+    batch.begin()
+    actions, market = np.empty_like(batch.round.actions), batch.market
+    for group, greedy in zip(batch.groups, batch.ask("greedy"), strict=True):
+        actions[group.rows] = greedy
     if deviator is not None:
-        payoffs = np.asarray(batch.market.foregone_payoffs(actions))
-        actions[deviator] = payoffs[deviator, : batch.market.action_counts[deviator]].argmax(axis=0)
-    return actions
+        payoffs = np.asarray(market.foregone_payoffs(actions))
+        actions[deviator] = payoffs[deviator, : market.action_counts[deviator]].argmax(axis=0)
+    return batch.clear(actions, exactly=True)
+
+
+def _state(batch: Batch) -> Integers:
+    return batch.observer.discrete_state(batch.market)[0].copy()
 
 
 def _play(batch: Batch, rounds: int, deviator: int | None = None) -> Path:
     played = []
     for step in range(rounds):
-        outcome = batch.step_with(partial(_greedy, deviator=deviator if step == 1 else None))
-        tallies = np.reshape(outcome.tallies, (-1, len(batch.runs)))
-        state = batch.observer.discrete_state()[0]
-        rows = (batch.actions, outcome.details, outcome.payoffs, tallies, state)
-        played.append([np.array(row) for row in rows])
+        own = _step(batch, deviator if step == 1 else None)
+        played.append((batch.actions, own.details, own.payoffs, own.tallies, _state(batch)))
     return Path(*map(np.array, zip(*played, strict=True)))
 
 
@@ -101,11 +105,11 @@ def _reach_the_cycle(batch: Batch) -> Integers:
     Its entry is the step at which it first met that state. How long all this takes depends on the
     other runs, so it is done on a fork.
     """
-    seen = [batch.observer.discrete_state()[0].copy()]
+    seen = [_state(batch)]
     lengths, entries = np.zeros((2, len(batch.runs)), np.int64)
     while not lengths.all() and len(seen) <= LONGEST_SEARCH:
-        batch.step_with(_greedy)
-        state = batch.observer.discrete_state()[0].copy()
+        _step(batch)
+        state = _state(batch)
         again = np.array(seen) == state
         fresh = again.any(axis=0) & (lengths == 0)
         entries[fresh] = again.argmax(axis=0)[fresh]
@@ -129,8 +133,7 @@ def greedy_play(batch: Batch, runs: Bools) -> list[tuple[Integers, GreedyPlay]]:
     There are none if a rule has no greedy action.
     """
     start = batch.fork(runs)
-    start.observe()
-    if any(group.rule.greedy(group.observation) is None for group in start.groups):
+    if any(own is None for own in start.ask("greedy")):
         return []
     lengths, entries = _reach_the_cycle(start.fork())
     groups, waiting = [], start
@@ -138,7 +141,7 @@ def greedy_play(batch: Batch, runs: Bools) -> list[tuple[Integers, GreedyPlay]]:
         if (arrived := entries == entry).any():
             play = _from_the_cycle(waiting.fork(arrived), lengths[arrived])
             groups.append((np.flatnonzero(arrived), play))
-        waiting.step_with(_greedy)
+        _step(waiting)
     return groups
 
 

@@ -1,66 +1,242 @@
 """A rule together with the traders that use it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from acesim.core.arrays import Array, Integers
+from acesim.core import state
+from acesim.core.arrays import Array, Bools, Integers
+from acesim.core.case import Case, RuleChoice
+from acesim.core.component import as_written
+from acesim.core.draws import Clock
 from acesim.core.errors import ContractError
-from acesim.core.needs import OBSERVED, Feedback, Need, Observation
-from acesim.core.rule import Rule
+from acesim.core.market import Market
+from acesim.core.needs import Feedback, Need, Observation
+from acesim.core.rule import Rule, introduce
+from acesim.core.steps import copy, in_python, is_compiled, step, when
 from acesim.core.unlisted_needs import blame_unlisted_needs
+from acesim.engine.round import Feature, Round, copied
 
-BY_ACTION = (Need.ACTION_MASK, Need.FOREGONE_PAYOFFS)
+
+@step
+def _take_rows(source: Array, rows: Integers, part: Array) -> None:
+    """The start of each of these rows."""
+    for place, row in enumerate(rows):
+        for column in range(part.shape[1]):
+            part[place, column] = source[row, column]
 
 
-class Group:
-    """Cuts the market's arrays down to one rule's traders, and keeps what they last saw."""
+@step
+def _put_rows(part: Integers, rows: Integers, whole: Integers) -> None:
+    for place, row in enumerate(rows):
+        for run in range(whole.shape[1]):
+            whole[row, run] = part[place, run]
 
-    def __init__(self, name: str, rule: Rule, traders: Sequence[int]) -> None:
-        self.name = name
-        self.rule = rule
-        self.traders = traders
+
+@step
+def _pick(chosen: Integers, contexts: Integers, context: int, out: Integers) -> None:
+    for trader in range(len(out)):
+        for run in range(out.shape[1]):
+            own, other = chosen[trader, run], out[trader, run]
+            out[trader, run] = own if contexts[trader, run] == context else other
+
+
+@step
+def _within(marked: Bools, contexts: Integers, context: int, out: Bools) -> None:
+    for trader in range(len(out)):
+        for run in range(out.shape[1]):
+            out[trader, run] = marked[trader, run] & (contexts[trader, run] == context)
+
+
+@step
+def _repeat(round: int, free: Bools, actions: Integers, proposals: Integers) -> None:
+    for trader in range(len(free) if round > 1 else 0):
+        for run in range(free.shape[1]):
+            own, last = proposals[trader, run], actions[trader, run]
+            proposals[trader, run] = own if free[trader, run] else last
+
+
+class Group(Feature):
+    """Cuts a round's arrays down to one rule's traders.
+
+    Attributes:
+        rules: an instance for each context, which learns from that context's rounds alone.
+    """
+
+    def __init__(self, name: str, rules: Sequence[Rule], traders: Sequence[int]) -> None:
+        self.name, self.rules, self.traders, self.rule = name, rules, traders, rules[0]
+        self._indices = np.array(traders)
         adjacent = traders[-1] - traders[0] + 1 == len(traders)
         # A slice gives views, where a list of rows would copy.
-        self.rows = slice(traders[0], traders[-1] + 1) if adjacent else np.array(traders)
-        needs = rule.given
-        self.observes = [need for need in OBSERVED if need in needs]
-        self.needs_foregone = Need.FOREGONE_PAYOFFS in needs
-        self.observation = Observation()
+        self.rows = slice(traders[0], traders[-1] + 1) if adjacent else self._indices
+        self.observes = [need for need in self.rule.given if need.known == "before"]
+        self.needs_foregone = Need.FOREGONE_PAYOFFS in self.rule.given
 
-    def share(self, need: Need, array: Array) -> Array:
-        """This group's part of something that the market provides."""
-        part = array[self.rows]
-        return np.ascontiguousarray(part[:, : self.rule.max_actions]) if need in BY_ACTION else part
+    @classmethod
+    def started(
+        cls,
+        name: str,
+        choice: RuleChoice,
+        traders: Sequence[int],
+        case: Case,
+        market: Market,
+        clock: Clock,
+    ) -> "Group":
+        rules = [case.new_rule(choice, market, own) for own in range(len(market.context_shares))]
+        for rule in rules:
+            introduce(rule, market, traders)
+            # All rules draw in one role, so that cases that differ in rule stay paired.
+            state.start(rule, case.seed, "rule", traders, clock)
+        return cls(name, rules, traders)
 
-    def add_foregone(self, feedback: Feedback, means: Any, latest: Any) -> None:
-        feedback.foregone_payoffs = own = self.share(Need.FOREGONE_PAYOFFS, means)
-        feedback.latest_foregone_payoffs = (
-            own if latest is means else self.share(Need.FOREGONE_PAYOFFS, latest)
-        )
+    def read_market(self, market: Market) -> None:
+        for rule in self.rules:
+            introduce(rule, market, self.traders)
 
-    def view(self, seen: Mapping[str, Array]) -> Observation:
+    def share(self, array: Array, by_action: bool = False) -> Array:
+        """This group's part of a contiguous array for all traders."""
+        shape = array.shape[1:]
+        if by_action:
+            shape = (self.rule.max_actions, *shape[1:])
+        if isinstance(self.rows, slice) and shape == array.shape[1:]:
+            return array[self.rows]
+        part = np.empty((len(self.traders), *shape), array.dtype)
+        if part.size:
+            _take_rows(array.reshape(len(array), -1), self._indices, part.reshape(len(part), -1))
+        return part
+
+    def put(self, part: Integers, whole: Integers) -> None:
+        """Copy [this group's traders, runs or 1] to their rows of an array for all traders."""
+        if isinstance(self.rows, slice):
+            copy(part, whole[self.rows])
+        else:
+            _put_rows(np.broadcast_to(part, (len(part), whole.shape[1])), self._indices, whole)
+
+    def view(self, seen: Mapping[Need, Array]) -> Observation:
         observation = Observation()
         for need in self.observes:
-            setattr(observation, need.attribute, self.share(need, seen[need.attribute]))
+            setattr(observation, need.name, self.share(seen[need], need.is_by_action))
         return observation
 
-    def propose(self, actions: Integers) -> None:
-        """Write the rule's choices into its rows of `actions`."""
-        try:
-            chosen = np.asarray(self.rule.choose(self.observation))
-            shape = (self.rule.traders, actions.shape[1])
-            if chosen.dtype.kind not in "iub" or chosen.shape not in (shape, (shape[0], 1)):
-                raise ContractError(
-                    f"{type(self.rule).__name__}.choose must return whole numbers shaped "
-                    f"[traders, runs] = {shape}, not {chosen.dtype} shaped {chosen.shape}"
-                )
-        except Exception as error:
-            self.explain(error)
-            raise
-        actions[self.rows] = chosen
+    def feedback(self, round: Round) -> Feedback:
+        told = round.feedback
+        after = {need: getattr(told.next_observation, need.name) for need in self.observes}
+        own = Feedback(
+            action=self.share(told.action),
+            payoff=self.share(told.payoff),
+            active=self.share(told.active),
+            observation=self.view(round.seen),
+            next_observation=self.view(after),
+            terminated=told.terminated,
+            truncated=told.truncated,
+            rounds=self.share(told.rounds),
+        )
+        for need in self.rule.given:
+            if need.known == "after":
+                setattr(own, need.name, self.share(getattr(told, need.name), need.is_by_action))
+        if self.needs_foregone:
+            own.latest_foregone_payoffs = own.foregone_payoffs
+            if told.foregone_payoffs is not round.foregone:
+                own.latest_foregone_payoffs = self.share(round.foregone, by_action=True)
+        return own
 
-    def explain(self, error: Exception) -> None:
-        """Raise a better error, if the rule failed for a need that it did not list."""
-        blame_unlisted_needs(self.rule.as_written(), self.rule.given, error)
+    def _contexts(self, round: Round) -> Integers:
+        return self.share(round.contexts) if len(self.rules) > 1 else round.contexts
+
+    def choose(self, round: Round) -> None:
+        observation, free = self.view(round.seen), self.share(round.free)
+        chosen = self.propose(observation, free, self._contexts(round), round.in_use)
+        self.put(chosen, round.proposals)
+
+    def learn(self, round: Round) -> None:
+        self.teach(self.feedback(round), self._contexts(round), round.in_use)
+
+    def _in_each_context(
+        self,
+        work: Callable[[int, Rule, Bools], None],
+        marked: Bools,
+        contexts: Integers,
+        in_use: Integers,
+    ) -> None:
+        """`work` gets each context that is in use, its rule, and those `marked` who are in it."""
+        if len(self.rules) == 1:
+            return work(0, self.rule, marked)
+        for context, rule in enumerate(self.rules):
+            with when(in_use[context]):
+                _within(marked, contexts, context, own := np.empty_like(marked))
+                work(context, rule, own)
+
+    def propose(
+        self, observation: Observation, free: Bools, contexts: Integers, in_use: Integers
+    ) -> Integers:
+        if len(self.rules) == 1:
+            return self._chosen(self.rule, observation, free)
+        out = np.zeros(free.shape, np.int64)
+
+        def choose(context: int, rule: Rule, active: Bools) -> None:
+            chosen = np.broadcast_to(self._chosen(rule, observation, active), out.shape)
+            _pick(chosen, contexts, context, out)
+
+        self._in_each_context(choose, free, contexts, in_use)
+        return out
+
+    def _chosen(self, rule: Rule, observation: Observation, active: Bools) -> Integers:
+        if is_compiled(rule.choose):
+            rule.active = active
+            return self._checked(self._call(rule.choose, observation), active.shape)
+        out = np.zeros(active.shape, np.int64)
+
+        def choose() -> None:
+            rule.active = active.copy()
+            out[...] = self._checked(self._call(rule.choose, copied(observation)), out.shape)
+
+        in_python(choose)
+        return out
+
+    def teach(self, feedback: Feedback, contexts: Integers, in_use: Integers) -> None:
+        def learn(context: int, rule: Rule, active: Bools) -> None:
+            vars(own := object.__new__(Feedback)).update(vars(feedback), active=active)
+            if is_compiled(rule.learn):
+                self._call(rule.learn, own)
+            else:
+                in_python(lambda: self._call(rule.learn, copied(own)))
+
+        self._in_each_context(learn, feedback.active, contexts, in_use)
+
+    def _checked(self, chosen: Any, shape: tuple[int, ...]) -> Integers:
+        chosen = np.asarray(chosen)
+        if chosen.dtype.kind not in "iub" or chosen.shape not in (shape, (shape[0], 1)):
+            error = ContractError(
+                f"{type(self.rule).__name__}.choose must return whole numbers shaped "
+                f"[traders, runs] = {shape}, not {chosen.dtype} shaped {chosen.shape}"
+            )
+            blame_unlisted_needs(as_written(type(self.rule)), self.rule.given, error)
+            raise error
+        return chosen
+
+    def _call(self, method: Callable[[Any], Any], message: Any) -> Any:
+        """With a better error, if the rule fails for a need that it did not list."""
+        try:
+            return method(message)
+        except Exception as error:
+            blame_unlisted_needs(as_written(type(self.rule)), self.rule.given, error)
+            raise
+
+    def ask(self, method: str, observation: Observation, contexts: Integers) -> Any:
+        """`probabilities` or `greedy`, of the rule of each trader's context, or else None."""
+        answer = None
+        for context in np.unique(contexts).tolist() if len(self.rules) > 1 else [0]:
+            if (own := getattr(self.rules[context], method)(observation)) is None:
+                return None
+            is_own = contexts[:, None] == context if np.ndim(own) == 3 else contexts == context
+            answer = own if answer is None else np.where(is_own, own, answer)
+        return answer
+
+
+class Repeating(Feature):
+    """Those who may not change their action repeat it."""
+
+    def choose(self, round: Round) -> None:
+        if round.free is not round.everyone:
+            _repeat(round.number, round.free, round.actions, round.proposals)

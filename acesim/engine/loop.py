@@ -1,73 +1,55 @@
-"""The round loop."""
+"""Plays a batch to its end, in blocks of rounds."""
 
+import time
 from collections.abc import Callable, Sequence
-from typing import Protocol
 
 import numpy as np
 
-from acesim.core.arrays import Bools
-from acesim.core.market import Outcome
-from acesim.engine.batch import Batch, Override
+from acesim.core.arrays import Bools, Integers
+from acesim.engine.batch import Batch
+from acesim.engine.round import Feature
 
-ROUNDS_PER_PROGRESS_REPORT = 100
+# Python returns about this often, for progress and Ctrl-C.
+SECONDS_OF_A_BLOCK = 0.1
+FIRST_BLOCK, GROWTH = 8, 32
 
-Step = Callable[[Override | None], Outcome]
-"""Plays one round of a batch, in place of `Batch.step`."""
 
+class Recorder(Feature):
+    """Keeps something of a batch's play. A run's slot is its place in the batch at the start."""
 
-class Closer(Protocol):
-    """Looks at runs as they end."""
+    def __init__(self, batch: Batch) -> None:
+        self.slots: Integers = np.arange(len(batch.runs))
 
     def close(self, batch: Batch, ending: Bools) -> None:
         """Called after the last round of these live runs, just before they are dropped."""
 
 
-class Recorder(Closer, Protocol):
-    """Watches a batch play."""
-
-    def record(self, batch: Batch, outcome: Outcome) -> None:
-        """Called after every round."""
-
-
-class Sampler(Recorder, Protocol):
-    """Is called only in `next_round`, which it then moves on. A call in every round is dear."""
-
-    next_round: int
-
-
 def play(
     batch: Batch,
-    rounds: int,
     recorders: Sequence[Recorder] = (),
-    override: Override | None = None,
     progress: Callable[[int], None] | None = None,
-    closers: Sequence[Closer] = (),
-    samplers: Sequence[Sampler] = (),
-    step: Step | None = None,
+    play_to: Callable[[int], None] | None = None,
 ) -> None:
-    """Play up to round `rounds`, dropping runs as they finish. The last to end stay in the batch.
+    """Runs are dropped as they finish. The last to end stay in the batch.
 
-    `progress` is told the rounds played so far, times all the runs. Those that have ended still
-    count, since a round takes nearly as long without them.
+    `progress` is told the rounds played so far, times all the runs, ended or not. `play_to` takes
+    the place of `Batch.play`.
     """
-    may_stop, runs, step = batch.may_stop, len(batch.runs), step or batch.step
-    closers = (*recorders, *samplers, *closers)
-    while batch.rounds_played < rounds:
-        outcome = step(override)
-        for recorder in recorders:
-            recorder.record(batch, outcome)
-        for sampler in samplers:
-            if sampler.next_round == batch.rounds_played:
-                sampler.record(batch, outcome)
-        if progress is not None and batch.rounds_played % ROUNDS_PER_PROGRESS_REPORT == 0:
+    rounds, runs, block = batch.case.rounds, len(batch.runs), FIRST_BLOCK
+    batch.watch(*recorders)
+    while (first := batch.rounds_played) < rounds:
+        start = time.perf_counter()
+        (play_to or batch.play)(min(first + block, rounds))
+        pace = (batch.rounds_played - first) / max(time.perf_counter() - start, 1e-9)
+        block = max(1, min(int(SECONDS_OF_A_BLOCK * pace), GROWTH * block, rounds))
+        if progress is not None:
             progress(runs * batch.rounds_played)
-        if may_stop and batch.rounds_played < rounds:
-            ending = batch.finished(outcome)
-            if ending is not None:
-                if ending.all():
-                    break
-                for closer in closers:
-                    closer.close(batch, ending)
-                batch.keep_runs(~ending)
-    for closer in closers:
-        closer.close(batch, np.ones(len(batch.runs), bool))
+        if (ending := batch.finished()) is not None and batch.rounds_played < rounds:
+            if ending.all():
+                break
+            for recorder in recorders:
+                recorder.close(batch, ending)
+                recorder.slots = recorder.slots[~ending]
+            batch.keep_runs(~ending)
+    for recorder in recorders:
+        recorder.close(batch, np.ones(len(batch.runs), bool))

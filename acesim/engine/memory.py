@@ -1,40 +1,65 @@
-"""What traders observe of the last rounds."""
-
-import math
+"""What traders remember of the last rounds."""
 
 import numpy as np
 
-from acesim.core import limits
+from acesim.core import observed
 from acesim.core.arrays import Floats, Integers
 from acesim.core.component import Component
-from acesim.core.kernel import kernel
-from acesim.core.market import Market, Outcome
+from acesim.core.market import Market
+from acesim.core.steps import step
+from acesim.engine.round import Feature, Round
 
 # Odd, and about 2⁶⁴ over the golden ratio, so that its powers scatter.
 SCATTER = np.int64(-0x61C8864680B583EB)
 
 
-@kernel
-def _append(codes: Integers, digits: Integers, bases: Integers, older: int) -> None:
-    """Forget the oldest round of codes[trader, run], and add this one's digits."""
-    viewers, runs = digits.shape[1:]
+@step
+def _nearest_level(prices: Floats, edges: Floats, levels: Integers) -> None:
+    """The level past the last is that of no trade."""
+    for run, price in enumerate(prices):
+        levels[0, run] = np.searchsorted(edges, price) if price == price else len(edges) + 1
+
+
+@step
+def _append(seen: Integers, rows: Integers, bases: Integers, older: int, codes: Integers) -> None:
+    """Forget the oldest round of codes[trader, run], and add seen[rows[digit, viewer], run]."""
+    viewers, runs = rows.shape[1], codes.shape[1]
     for viewer in range(viewers):
-        code = codes[viewer]
-        if older == 1:
-            code[:] = 0
-        else:
+        for run in range(runs):
+            codes[viewer, run] = codes[viewer, run] % older if older > 1 else 0
+        for digit, base in enumerate(bases):
+            row = np.uint64(rows[digit, viewer])
             for run in range(runs):
-                code[run] %= older
-        for digit in range(len(bases)):
-            seen = digits[digit, viewer]
-            for run in range(runs):
-                code[run] = code[run] * bases[digit] + seen[run]
+                codes[viewer, run] = codes[viewer, run] * base + seen[row, run]
     for trader in range(viewers, len(codes)):
         for run in range(runs):
             codes[trader, run] = codes[0, run]
 
 
-class Memory(Component):
+@step
+def _shift(seen: Integers, rows: Integers, digits: Integers) -> None:
+    kept = len(digits) - len(rows)
+    for digit in range(len(digits)):
+        for viewer in range(digits.shape[1]):
+            is_new = digit >= kept
+            source = (
+                seen[rows[digit - kept, viewer]] if is_new else digits[digit + len(rows), viewer]
+            )
+            for run in range(len(source)):
+                digits[digit, viewer, run] = source[run]
+
+
+@step
+def _hash(digits: Integers, codes: Integers) -> None:
+    for trader in range(len(codes)):
+        codes[trader], power = 0, np.int64(1)
+        for digit in range(len(digits)):
+            power *= SCATTER
+            for run in range(codes.shape[1]):
+                codes[trader, run] += power * digits[digit, min(trader, digits.shape[1] - 1), run]
+
+
+class Memory(Component, Feature):
     """A digit for each thing seen, with the oldest round and the first trader first.
 
     A run starts from a random past. The digits are kept as one number, and one by one where
@@ -45,46 +70,40 @@ class Memory(Component):
     digits: Integers | None = None  # [digits, one for all or each trader, runs]
 
     def __init__(self, market: Market, with_digits: bool) -> None:
-        self._market = market
-        self._bases = np.array(market.observed_digits())
-        self._fits = market.memory_magnitude() <= math.log10(limits.STATES / market.state_count)
+        self._traders, self._rounds = len(market.traders), market.parameters.memory
+        self._bases = np.array(observed.digits_of_a_round(market))
+        self._fits = observed.are_countable(market)
         self._with_digits = with_digits or not self._fits
-        self.count = market.memory_states() if self._fits else 1
-        self._older = self.count // int(self._bases.prod()) if self._fits else 0
+        self.count = observed.count_of_pasts(market) if self._fits else 1
+        self._rows = np.arange(len(self._bases))[:, None]
         self._of_price = market.parameters.observation == "last-price"
         if self._of_price:
             levels = np.linspace(*market.price_range(), market.parameters.price_levels)
             self._edges: Floats = (levels[:-1] + levels[1:]) / 2
-            self._price_row = market.tallies.index("price")
+        elif market.watched:
+            self._rows = np.array(list(market.watched.values()))
 
     def setup(self) -> None:
-        traders = len(self._market.traders)
-        self.state("codes", traders, dtype=np.int64)
+        self.state("codes", self._traders, dtype=np.int64)
         self.codes[:] = self.random.common.integers("past", self.count)
         if self._with_digits:
-            bases = np.tile(self._bases, self._market.parameters.memory)[:, None]
-            viewers = self._market.seen_actions(self.codes).shape[1]
-            digits = self.state("digits", (len(bases), viewers), dtype=np.int64)
+            bases = np.tile(self._bases, self._rounds)[:, None]
+            digits = self.state("digits", (len(bases), self._rows.shape[1]), dtype=np.int64)
             if self._fits:
                 place_values = self.count // bases.cumprod(axis=0)
                 digits[:] = (self.codes[0] // place_values % bases)[:, None]
             else:
                 digits[:] = (self.random.common.uniform("past", len(bases))[0] * bases)[:, None]
-                self._hash(digits)
+                _hash(digits, self.codes)
 
-    def _hash(self, digits: Integers) -> None:
-        self.codes[:] = (digits * np.full((len(digits), 1, 1), SCATTER).cumprod(axis=0)).sum(axis=0)
-
-    def remember(self, actions: Integers, outcome: Outcome) -> None:
+    def clear(self, round: Round) -> None:
+        seen = round.actions
         if self._of_price:
-            price = np.asarray(outcome.tallies[self._price_row])
-            no_trade = len(self._edges) + 1
-            seen = np.where(np.isnan(price), no_trade, self._edges.searchsorted(price))[None, None]
-        else:
-            seen = self._market.seen_actions(actions)
-        if self._fits:
-            _append(self.codes, seen, self._bases, self._older)
+            prices = round.outcome.tallies[round.market.tallies.index("price")]
+            _nearest_level(prices, self._edges, seen := np.empty((1, self.runs), np.int64))
         if self.digits is not None:
-            self.digits = np.concatenate([self.digits[len(seen) :], seen])
-            if not self._fits:
-                self._hash(self.digits)
+            _shift(seen, self._rows, self.digits)
+        if self._fits:
+            _append(seen, self._rows, self._bases, self.count // self._bases.prod(), self.codes)
+        else:
+            _hash(self.digits, self.codes)

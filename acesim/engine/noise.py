@@ -1,16 +1,25 @@
 """The trembling hand: under a market's `noise`, a choice may come out as any other action."""
 
-import numpy as np
-
 from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.component import Component
+from acesim.core.steps import step, when
+from acesim.engine.round import Feature, Round
 
 
-def trembled(
-    actions: Integers, counts: Integers, choosing: Bools, noise: float, draws: Floats
-) -> Integers:
-    """`counts` are each trader's number of actions. The other arrays are [traders, runs]."""
-    counts = counts[:, None]
-    slips = (draws < noise) & choosing
-    # What is left of the draw picks the other action.
-    others = actions + 1 + (np.minimum(draws / noise, 1.0) * (counts - 1)).astype(np.int64)
-    return np.where(slips, others - counts * (others >= counts), actions)
+@step
+def _tremble(actions: Integers, counts: Integers, free: Bools, noise: float, draws: Floats) -> None:
+    for trader, count in enumerate(counts):
+        for run in range(actions.shape[1]):
+            if draws[trader, run] < noise and free[trader, run]:
+                # What is left of the draw picks the other action.
+                other = actions[trader, run] + 1 + int(draws[trader, run] / noise * (count - 1))
+                actions[trader, run] = other - count * (other >= count)
+
+
+class Noise(Component, Feature):
+    def act(self, round: Round) -> None:
+        market = round.market
+        if noise := market.parameters.noise:
+            with when(0, round.as_given):
+                draws = self.random.uniform("noise")
+                _tremble(round.actions, market.action_counts, round.free, float(noise), draws)

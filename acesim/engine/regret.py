@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from acesim.core.arrays import Floats
+from acesim.core.arrays import Floats, Integers
 from acesim.core.choice import TIE
-from acesim.core.market import Outcome
 from acesim.core.measures import INCOME, Measure
+from acesim.core.steps import step
 from acesim.core.sums import in_order
 from acesim.engine.batch import Batch
+from acesim.engine.round import Round
 
 MEASURES = (
     Measure(
@@ -21,12 +22,19 @@ MEASURES = (
 )
 
 
-def gains(batch: Batch, outcome: Outcome) -> Floats:
-    """[bands, traders, actions, runs]: how much more each action would have paid in this round."""
-    assert outcome.foregone_payoffs is not None
-    by_band = np.zeros((batch.market.bands, *outcome.foregone_payoffs.shape))
-    np.subtract(outcome.foregone_payoffs, outcome.payoffs[:, None], out=by_band[batch.band])
-    return by_band
+@step
+def _subtract(foregone: Floats, payoffs: Floats, contexts: Integers, gains: Floats) -> None:
+    for context, trader, action in np.ndindex(gains.shape[:3]):
+        for run in range(gains.shape[3]):
+            gain = foregone[trader, action, run] - payoffs[trader, run]
+            gains[context, trader, action, run] = gain if contexts[trader, run] == context else 0.0
+
+
+def gains(round: Round) -> Floats:
+    """[contexts, traders, actions, runs]: how much more each action would have paid."""
+    found = np.empty((len(round.in_use), *round.foregone.shape))
+    _subtract(round.foregone, round.outcome.payoffs, round.contexts, found)
+    return found
 
 
 def regret(batch: Batch, mean_gains: Floats) -> Floats:

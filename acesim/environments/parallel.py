@@ -14,10 +14,10 @@ from pettingzoo import ParallelEnv
 from acesim.core.arrays import Bools
 from acesim.core.case import Case
 from acesim.core.errors import ContractError, InputError, listing
-from acesim.core.features import feature_names
 from acesim.core.market import Outcome
 from acesim.core.naming import positions_of
 from acesim.core.needs import Need
+from acesim.core.observed import feature_names
 from acesim.engine.batch import Batch
 
 ByAgent = dict[str, Any]
@@ -54,7 +54,7 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
         self.agents: list[str] = []
         self.actions = {name: market.actions[seat] for name, seat in self._seats.items()}
         self.action_spaces = {name: spaces.Discrete(len(own)) for name, own in self.actions.items()}
-        bands = [f"band {band}" for band in range(market.bands)]
+        bands = [f"band {band}" for band in range(len(market.context_shares))]
         self.observation_names = feature_names(market) + bands
         ends = (-np.inf, np.inf) if Need.FEATURES in market.provides else (0.0, 1.0)
         box = partial(spaces.Box, *ends, (len(self.observation_names),), np.float32)
@@ -69,21 +69,22 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
         if seed is not None:
             self._case, self._next_run = replace(self._case, seed=int(seed)), 0
-        self._batch = Batch(self._case, [self._next_run], also_observed=self._needs)
+        self._batch = Batch(self._case, [self._next_run], needs=self._needs)
         self._next_run, self.agents = self._next_run + 1, list(self.possible_agents)
         self._proposals = self._batch.choose()
         return self._seen()
 
     def _seen(self) -> tuple[ByAgent, ByAgent]:
         batch, observations, infos = self._batch, {}, {}
-        seen, band = batch.observer.look(), np.arange(batch.market.bands) == batch.band
+        seen, contexts = batch.observer.look(batch.market), range(len(batch.market.context_shares))
         for name, seat in self._seats.items():
-            observations[name] = np.append(seen["features"][seat, :, 0], band).astype(np.float32)
+            band = contexts == batch.round.contexts[seat, 0]
+            observations[name] = np.append(seen[Need.FEATURES][seat, :, 0], band).astype(np.float32)
             self.actions[name] = batch.market.actions[seat]
             mask = np.ones(len(self.actions[name]), np.int8)
-            if "action_mask" in seen and seen["action_mask"][seat, :, 0].any():
-                mask[:] = seen["action_mask"][seat, : len(mask), 0]
-            infos[name] = {"action_mask": mask, "chooses": bool(batch.free[seat, 0])}
+            if Need.ACTION_MASK in seen and seen[Need.ACTION_MASK][seat, :, 0].any():
+                mask[:] = seen[Need.ACTION_MASK][seat, : len(mask), 0]
+            infos[name] = {"action_mask": mask, "chooses": bool(batch.round.free[seat, 0])}
         return observations, infos
 
     def step(
@@ -92,11 +93,11 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
         self._check(actions)
         batch = self._batch
         for name, seat in self._seats.items():
-            if batch.free[seat, 0] or not batch.rounds_played:
+            if batch.round.free[seat, 0] or not batch.rounds_played:
                 self._proposals[seat] = actions[name]
         outcome = batch.clear(self._proposals)
         results = self._results(outcome)
-        terminated = _is_set(outcome.terminated) or _is_set(outcome.finished)
+        terminated = _is_set(outcome.terminated)
         cut = _is_set(outcome.truncated) or batch.clock.round >= self._case.rounds
         if terminated or cut:
             self.agents = []

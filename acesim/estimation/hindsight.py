@@ -1,17 +1,19 @@
 """What the market told the subjects after each round, as far as their table can say."""
 
-import copy
 from collections.abc import Iterator
-from dataclasses import astuple, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Floats
+from acesim.core.arrays import Floats, Integers
 from acesim.core.case import Case, RuleChoice
 from acesim.core.errors import InputError
 from acesim.core.needs import Feedback
+from acesim.core.steps import in_python
 from acesim.engine.batch import Batch
+from acesim.engine.group import Group
+from acesim.engine.round import Feature, Round, copied
 from acesim.estimation.choices import Choices
 from acesim.rules.fixed import Fixed
 
@@ -27,7 +29,8 @@ LEAST_WEIGHT = 1e-12  # so that where no replay is near, all count alike
 class Told(NamedTuple):
     """One round, for the traders whose rule is fitted."""
 
-    band: int
+    contexts: Integers
+    in_use: Integers
     feedback: Feedback  # with the table's payoffs, if it has them
     paid: Floats  # by the market in this replay
 
@@ -52,23 +55,28 @@ def replayed(batch: Batch, choices: Choices) -> Iterator[Floats]:
     """Play the table's actions, and after each round give what the market paid."""
     for round, actions in enumerate(choices.actions):
         batch.choose()
-        outcome = batch.clear(actions.copy(), exactly=True)
-        paid = outcome.payoffs.copy()
-        given = None if choices.payoffs is None else choices.payoffs[round]
-        batch.learn(outcome, choices.counted[round], given)
+        outcome = batch.clear(actions, exactly=True)
+        paid = outcome.payoffs
+        if choices.payoffs is not None:
+            outcome = replace(outcome, payoffs=choices.payoffs[round])
+        batch.learn(outcome, choices.counted[round])
         yield paid
+
+
+class _Listener(Feature):
+    def __init__(self, group: Group) -> None:
+        self.group, self.heard = group, list[tuple[Integers, Integers, Feedback]]()
+
+    def learn(self, round: Round) -> None:
+        told = self.group.share(round.contexts), round.in_use, self.group.feedback(round)
+        in_python(lambda: self.heard.append(tuple(map(copied, told))))
 
 
 def overheard(batch: Batch, choices: Choices) -> list[Told]:
     """The market plays the table's actions, and the fitted rule's feedback is kept."""
-    heard: list[Feedback] = []
-    for group in batch.all_groups:
-        if group.name == FITTED:
-            rows, vars(group.rule)["learn"] = group.rows, heard.append
-    return [
-        Told(batch.band, copy.deepcopy(heard.pop()), paid[rows].copy())
-        for paid in replayed(batch, choices)
-    ]
+    batch.watch(listener := _Listener(next(own for own in batch.groups if own.name == FITTED)))
+    rows = listener.group.rows
+    return [Told(*listener.heard.pop(), paid[rows]) for paid in replayed(batch, choices)]
 
 
 def average_out_chance(told: list[Told], case: Case, choices: Choices) -> bool:
@@ -109,7 +117,7 @@ def _foregone(told: list[Told]) -> Floats:
 def _check_seen_alike(told: list[Told], again: list[Told], case: Case) -> None:
     # What is remembered from before the first round is drawn at random.
     for pair in list(zip(told, again, strict=True))[dict(case.market_parameters)["memory"] :]:
-        seen = (astuple(own.feedback.observation) for own in pair)
+        seen = (vars(own.feedback.observation).values() for own in pair)
         if not all(map(np.array_equal, *seen)):
             raise InputError(
                 f'"{case.rules[FITTED].type.name}" cannot be fitted here: what it observes depends '

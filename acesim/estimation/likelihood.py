@@ -6,13 +6,14 @@ import numpy as np
 
 from acesim.core.arrays import Floats, Integers
 from acesim.core.case import RuleChoice
-from acesim.core.draws import Clock, Draws
+from acesim.core.draws import Clock
 from acesim.core.errors import ContractError, InputError
 from acesim.core.needs import Need
 from acesim.core.parameters import Parameters
 from acesim.core.rule import Rule
 from acesim.core.terms import Terms
 from acesim.engine.batch import Batch
+from acesim.engine.group import Group
 from acesim.estimation.choices import Choices
 from acesim.estimation.hindsight import FITTED, average_out_chance, overheard, with_subjects
 
@@ -54,27 +55,23 @@ class Replay:
 
     def probabilities(self, parameters: Parameters) -> Iterator[Floats]:
         """[traders, actions, runs], round by round."""
-        clock, market, seed = Clock(self._runs), self._terms.first, self._terms.case.seed
+        clock, market, case = Clock(self._runs), self._terms.first, self._terms.case
         choice = RuleChoice(self._kind, parameters)
-        rules = [self._terms.case.new_rule(choice, market, band) for band in range(market.bands)]
-        for rule in rules:
-            rule.read_market(market, self.seats)
-            rule.start(clock, Draws(seed, "rule", np.array(self.seats), clock))
-        for band, feedback, _ in self._told:
+        group = Group.started(FITTED, choice, self.seats, case, market, clock)
+        for contexts, in_use, feedback, _ in self._told:
             if market is not (market := self._terms.in_round(clock.round + 1)):
-                for rule in rules:
-                    rule.read_market(market, self.seats)
-            rule = rules[band]
-            chances = rule.probabilities(feedback.observation)
+                group.read_market(market)
+            rule, chances = group.rule, group.ask("probabilities", feedback.observation, contexts)
             if chances is None:
                 raise without_probabilities(self._kind)
             if noise := market.parameters.noise:
                 others = rule.has_action / np.maximum(rule.action_counts - 1, 1)[:, None]
                 chances = (1 - noise) * chances + noise * (1 - chances) * others[:, :, None]
             yield chances
-            clock.round, rule.active = clock.round + 1, feedback.active
-            rule.choose(feedback.observation)  # a rule may note something as it chooses
-            rule.learn(feedback)
+            clock.round += 1
+            # A rule may note something as it chooses.
+            group.propose(feedback.observation, feedback.active, contexts, in_use)
+            group.teach(feedback, contexts, in_use)
 
     def check(self, parameters: Parameters) -> None:
         """Weights that sum to more than 1 would make any rule the best."""

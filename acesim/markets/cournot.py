@@ -72,7 +72,7 @@ class Cournot(GoodsMarket):
     def details_of(self, trades: Trades, profits: Floats) -> Floats:
         return np.array([trades.sold, profits])
 
-    def foregone_payoffs(self, actions: Integers) -> Floats:
+    def foregone_payoffs(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
         made = np.take_along_axis(self.quantities, actions, axis=1)
         return self._profits_beside(in_order(made) - made)
 

@@ -108,8 +108,11 @@ def plot_probabilities(ax: Axes, run: RunView) -> None:
         rows, labels = _by_label(actions, chances)
         extent, x_label = (-0.5, len(labels) - 0.5), "Action"
         name_ticks(ax.xaxis, labels, most=5, longest=32 // min(len(labels), 5))
-    if run.market.bands > 1:
-        x_label += f", in band {run.market.band()} (0 is the lowest)"
+    if len(run.market.context_shares) > 1:
+        shown = {run.contexts[trader] for trader in traders}
+        x_label += (
+            ", as last seen" if len(shown) > 1 else f", in band {min(shown)} (0 is the lowest)"
+        )
     marks = ["*" if run.probabilities[trader] is None else "" for trader in traders]
     _paint(ax, rows, extent, "Chance (* recent share)" if any(marks) else "Chance of choosing")
     names = [run.market.traders[t].name + mark for t, mark in zip(traders, marks, strict=True)]

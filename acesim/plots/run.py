@@ -56,6 +56,7 @@ class RunView:
         action_values: `action_values(trader)` is [states, actions], or None likewise.
         deviation: `deviation()` gives who is forced to deviate, and everyone's choices as
             [steps, traders, runs]; or None.
+        contexts: each trader's in the last round. Its probabilities and values are for that one.
     """
 
     market: Any
@@ -70,6 +71,7 @@ class RunView:
     probabilities: Sequence[Floats | None]
     action_values: Callable[[int], Floats | None]
     deviation: Callable[[], tuple[int, Floats] | None]
+    contexts: Sequence[int]
 
     @property
     def names(self) -> list[str]:

@@ -8,10 +8,12 @@ from acesim.core import limits
 from acesim.core.arrays import Array, Bools, Integers
 from acesim.engine.batch import Batch
 from acesim.engine.greedy_play import ROUNDS_AFTER, GreedyPlay, greedy_play, measures_of
+from acesim.engine.loop import Recorder
 
 
-class GreedyRecorder:
+class GreedyRecorder(Recorder):
     def __init__(self, batch: Batch) -> None:
+        super().__init__(batch)
         self._runs, self._details, self._all = batch.runs, batch.market.details, batch.case.details
         self.names = [measure.name for measure in measures_of(batch.market)]
         self.values = np.full((len(self.names), len(self._runs)), np.nan)

@@ -10,17 +10,19 @@ from acesim.core.needs import Observation
 from acesim.core.rule import Rule
 from acesim.engine.batch import Batch
 from acesim.engine.group import Group
+from acesim.engine.loop import Recorder
 
 
-class LearnedRecorder:
+class LearnedRecorder(Recorder):
     """What each rule ended up with, in as many of the first runs as fit the stated size."""
 
     def __init__(self, batch: Batch) -> None:
-        self.slots: Integers = np.arange(len(batch.runs))
-        actions = int(batch.market.action_counts.sum()) * batch.market.bands
+        super().__init__(batch)
+        contexts = len(batch.market.context_shares)
+        actions = int(batch.market.action_counts.sum()) * contexts
         first_runs = max(1, limits.LEARNED_NUMBERS // actions)
         self.recorded = int((batch.runs < first_runs).sum())
-        shape = (self.recorded, len(batch.market.traders), batch.market.bands)
+        shape = (self.recorded, len(batch.market.traders), contexts)
         self.probabilities = np.full(shape, None, object)
         self.greedy = np.full(shape, np.nan)
         self.descriptions = np.full(shape, None, object)
@@ -32,28 +34,26 @@ class LearnedRecorder:
     def close(self, batch: Batch, ending: Bools) -> None:
         columns = np.flatnonzero(ending & (self.slots < self.recorded))
         if len(columns):
-            batch.observe()
-            for band, groups in enumerate(batch.by_band):
-                for group, seeing in zip(groups, batch.groups, strict=True):
-                    self._ask(group, seeing.observation, band, columns)
-        self.slots = self.slots[~ending]
+            for group, observation in zip(batch.groups, batch.observations(), strict=True):
+                for context in range(len(group.rules)):
+                    self._ask(group, observation, context, columns)
 
-    def _ask(self, group: Group, observation: Observation, band: int, columns: Integers) -> None:
-        rule = group.rule
+    def _ask(self, group: Group, observation: Observation, context: int, columns: Integers) -> None:
+        rule = group.rules[context]
         probabilities, greedy = rule.probabilities(observation), rule.greedy(observation)
         slots = self.slots[columns]
         for row, trader in enumerate(group.traders):
             if probabilities is not None:
                 own = probabilities[row, : rule.action_counts[row]].T[columns]
-                self.probabilities[slots, trader, band] = np.fromiter(own, object, len(own))
+                self.probabilities[slots, trader, context] = np.fromiter(own, object, len(own))
             if greedy is not None:
-                self.greedy[slots, trader, band] = greedy[row, columns]
+                self.greedy[slots, trader, context] = greedy[row, columns]
             if type(rule).action_values is not Rule.action_values:
                 for slot, run in zip(slots, columns, strict=True):
                     if self._runs[slot] < self._with_values:
                         values: Any = rule.action_values(row, run)
-                        self.action_values[slot, trader, band] = np.ravel(values)
+                        self.action_values[slot, trader, context] = np.ravel(values)
             if type(rule).describe is not Rule.describe:
-                self.descriptions[slots, trader, band] = [
+                self.descriptions[slots, trader, context] = [
                     rule.describe(row, run) for run in columns
                 ]

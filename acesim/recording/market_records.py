@@ -7,9 +7,12 @@ import numpy as np
 
 from acesim.core.arrays import Array, Bools, Floats
 from acesim.core.errors import ContractError
-from acesim.core.market import Outcome
 from acesim.core.outputs import Record, Table, by_name
+from acesim.core.steps import in_python, is_compiled, when
 from acesim.engine.batch import Batch
+from acesim.engine.loop import Recorder
+from acesim.engine.round import Round
+from acesim.recording.keeping import keep
 
 # A market's own table can have none of these names.
 TAKEN_NAMES = (
@@ -38,12 +41,16 @@ class Kept:
             self.shape = state.shape[:-1]
         self.size = self.rounds * math.prod(self.shape)
 
-    def read(self, outcome: Outcome) -> Floats:
+    def read(self, round: Round) -> Floats:
         """[*shape, runs], of the round just played."""
-        tally = self._tally
-        return (
-            getattr(self._market, self._record.keeps) if tally is None else outcome.tallies[tally]
-        )
+        market, name = self._market, self._record.keeps
+        if self._tally is not None:
+            return round.outcome.tallies[self._tally]
+        if is_compiled(market.clear):
+            return getattr(market, name)
+        values = np.empty((*self.shape, market.runs))
+        in_python(lambda: np.copyto(values, getattr(market, name)))
+        return values
 
     def table(self, runs: Iterable[tuple[int, Floats]]) -> dict[str, Array]:
         """From the number of each run, and its values[*shape, rounds]."""
@@ -82,24 +89,26 @@ def records_of(batch: Batch) -> list[Kept]:
     return [Kept(record, batch) for record in records.values()]
 
 
-class MarketRecorder:
+class MarketRecorder(Recorder):
     """Keeps the last rounds in a ring, since any round may be a run's last."""
 
     def __init__(self, kept: Kept, batch: Batch) -> None:
-        self.kept, self._runs, self.slots = kept, batch.runs, np.arange(len(batch.runs))
-        self._ring = np.full((len(self._runs), kept.rounds, *kept.shape[::-1]), np.nan)
+        super().__init__(batch)
+        self.kept, self._runs = kept, batch.runs
+        self._ring = np.full((kept.rounds, *kept.shape, len(self._runs)), np.nan)
+        self._ends = np.zeros(len(self._runs), np.int64)
 
-    def record(self, batch: Batch, outcome: Outcome) -> None:
-        rounds = self.kept.rounds
-        if batch.may_end_by(batch.rounds_played + rounds - 1):
-            self._ring[self.slots, (batch.rounds_played - 1) % rounds] = self.kept.read(outcome).T
+    def record(self, round: Round) -> None:
+        with when(round.now, round.measured_from):
+            keep(self.kept.read(round), self.slots, self._ring, round.number)
 
     def close(self, batch: Batch, ending: Bools) -> None:
-        for slot in self.slots[ending]:  # one by one, since the ring may be most of the memory
-            self._ring[slot] = np.roll(self._ring[slot], -batch.rounds_played, axis=0)
-        self.slots = self.slots[~ending]
+        self._ends[self.slots[ending]] = batch.rounds_played
+
+    def _of_run(self, slot: int) -> Floats:
+        return np.moveaxis(np.roll(self._ring[..., slot], -1 - self._ends[slot], axis=0), 0, -1)
 
     def table(self) -> dict[str, Array]:
         if not self.kept.rounds:
-            return {n: own[:0] for n, own in self.kept.table([(0, self._ring[0].T)]).items()}
-        return self.kept.table(zip(self._runs, (own.T for own in self._ring), strict=True))
+            return {n: own[:0] for n, own in self.kept.table([(0, self._of_run(0))]).items()}
+        return self.kept.table((run, self._of_run(slot)) for slot, run in enumerate(self._runs))

@@ -13,7 +13,7 @@ from acesim.core.market import Market
 from acesim.core.measures import Averages
 from acesim.engine import regret, stability
 from acesim.engine.batch import Batch
-from acesim.engine.loop import Closer, Recorder, Sampler, Step, play
+from acesim.engine.loop import Recorder, play
 from acesim.recording.endings.gains import GainRecorder, no_gains
 from acesim.recording.endings.trader_classes import can_be_tested
 from acesim.recording.endings.trends import TrendRecorder
@@ -42,8 +42,8 @@ class Piece:
 def play_piece(piece: Piece, progress: Callable[[int], None] | None = None) -> Tables:
     if piece.case.trader_classes:
         return piece.case.trader_classes.play(piece.case, piece.runs, progress)
-    kept = Recording(Batch(piece.case, piece.runs))
-    kept.play(progress)
+    kept = Recording(batch := Batch(piece.case, piece.runs))
+    play(batch, kept.recorders, progress)
     return kept.tables()
 
 
@@ -53,39 +53,36 @@ class Recording:
     def __init__(self, batch: Batch) -> None:
         case, market = batch.case, batch.market
         self._batch, self._case, self._market = batch, case, market
-        self._runs, self._may_stop, self._traders = batch.runs, batch.may_stop, len(market.traders)
+        self._runs, self._may_stop, self._traders = (
+            batch.runs,
+            bool(case.stop_when_stable),
+            len(market.traders),
+        )
         averages = partial(Averages.of_measures, market.measures, market.tallies)
-        details = len(market.details) * self._traders
-        self._last = LastRoundsRecorder(batch, attrgetter("tallies"), len(market.tallies), averages)
-        self._details = LastRoundsRecorder(batch, attrgetter("details"), details)
+        details, contexts = len(market.details) * self._traders, len(market.context_shares)
+        self._last = LastRoundsRecorder(
+            batch, attrgetter("outcome.tallies"), len(market.tallies), averages
+        )
+        self._details = LastRoundsRecorder(batch, attrgetter("outcome.details"), details)
         self._series, self._by_trader = SeriesRecorder(batch), TraderSeriesRecorder(batch)
         self._learned = LearnedRecorder(batch)
         self._stable, self._greedy = StabilityRecorder(batch), GreedyRecorder(batch)
         self.recorders: list[Recorder] = [self._series, self._last, self._details, self._by_trader]
-        self.closers: list[Closer] = [self._learned, self._stable]
+        self.recorders += [self._learned, self._stable]
         self._own = [MarketRecorder(kept, batch) for kept in records_of(batch)]
         self.recorders += [own for own in self._own if own.kept.rounds]
         if case.calendar:
             self._totals = TotalRecorder(batch)
             self.recorders.append(self._totals)
         if case.greedy_play and not case.trader_classes:  # it would play the rules without them
-            self.closers.append(self._greedy)
+            self.recorders.append(self._greedy)
         if case.regret:
-            cells = market.bands * self._traders * market.action_counts.max()
-            self._regret = LastRoundsRecorder(batch, partial(regret.gains, batch), cells)
-            batch.foregone_from = min(batch.foregone_from, self._regret.first_round)
+            cells = contexts * self._traders * market.action_counts.max()
+            self._regret = LastRoundsRecorder(batch, regret.gains, cells)
             self.recorders.append(self._regret)
-        if len(case.series) < len(market.measures) and not case.trader_classes:  # they may read any
-            market.all_measures_from = self._last.first_round
         self._trends = TrendRecorder(batch)
         self.gains = GainRecorder(batch) if can_be_tested(batch) else None
-        self.samplers: list[Sampler] = list(filter(None, (self._trends, self.gains)))
-
-    def play(self, progress: Callable[[int], None] | None, step: Step | None = None) -> None:
-        """Play the batch to its end."""
-        batch, watch = self._batch, self.gains.before_clearing if self.gains else None
-        rounds = self._case.rounds
-        play(batch, rounds, self.recorders, watch, progress, self.closers, self.samplers, step)
+        self.recorders += [self._trends, *([self.gains, self.gains.cycles] if self.gains else ())]
 
     def tables(self) -> Tables:
         series, (runs, traders) = self._series, self._over_the_last_rounds()
@@ -113,7 +110,7 @@ class Recording:
         if case.calendar:
             by_run, details = by_run | self._totals.by_run(), details | self._totals.by_trader()
         if case.regret:
-            gains = self._regret.values.reshape(market.bands, traders, -1, len(runs))
+            gains = self._regret.values.reshape(len(market.context_shares), traders, -1, len(runs))
             details["regret"] = regret.regret(self._batch, gains)
             by_run |= regret.of_all_learners(details["regret"])
         if case.stop_when_stable:
@@ -137,7 +134,9 @@ class Recording:
             "description": learned.descriptions,
             "action_values": learned.action_values,
         }
-        return _by_trader(self._runs[: learned.recorded], self._traders, values, self._market.bands)
+        return _by_trader(
+            self._runs[: learned.recorded], self._traders, values, learned.greedy.shape[2]
+        )
 
 
 def _of_all_cases(case: Case, market: Market, details: Array) -> Columns:

@@ -1,4 +1,4 @@
-"""What is kept of a batch's play. A run's slot is its place in the batch at the start."""
+"""What is kept of a batch's play: the series, and averages over the last rounds."""
 
 import itertools
 import math
@@ -9,17 +9,19 @@ from typing import Any
 import numpy as np
 
 from acesim.core import limits
-from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.arrays import Bools, Floats, Integers, aligned
 from acesim.core.case import Case
-from acesim.core.market import Outcome
 from acesim.core.measures import Averages
+from acesim.core.steps import cell, step, when
 from acesim.engine import totals
 from acesim.engine.batch import Batch
+from acesim.engine.loop import Recorder
+from acesim.engine.round import Round
+from acesim.engine.stability import Stability
+from acesim.recording.keeping import SomeRounds, keep
 
-# Rounds gathered before they are averaged: enough to share the cost of a call, and to fill whole
-# cache lines of the series.
-ROUNDS_BUFFERED = 16
-NUMBERS_BUFFERED = 40_000
+# Rows gathered before they go into the series, which lies run by run: two whole cache lines.
+ROWS_BUFFERED = 16
 HOURS_OF_A_WEEK = 168
 
 
@@ -37,12 +39,33 @@ def trader_series_step(case: Case, traders: int) -> int:
     return next(step for step in itertools.count(least) if math.gcd(step, cycle) == 1)
 
 
-class _Recorder:
-    def __init__(self, batch: Batch) -> None:
-        self.slots: Integers = np.arange(len(batch.runs))
+@step
+def _buffer(means: Floats, buffer: Floats, count: Integers) -> None:
+    row = np.uint64(count[0])
+    for lane in range(len(means)):
+        buffer[row, lane] = means[lane]
+    count[0] += 1
 
 
-class SeriesRecorder(_Recorder):
+@step
+def _flush(
+    buffer: Floats, slots: Integers, count: Integers, written: Integers, series: Floats
+) -> None:
+    first, rows = np.uint64(written[0]), count[0]
+    for measure in range(len(series)):
+        for run, slot in enumerate(slots):
+            lane, own = np.uint64(measure * len(slots) + run), series[measure, slot]
+            for row in range(rows):
+                own[first + np.uint64(row)] = buffer[row, lane]
+    written[0], count[0] = written[0] + rows, 0
+
+
+@step
+def _put_off(due: Integers, rounds: int) -> None:
+    due[0] += rounds
+
+
+class SeriesRecorder(Recorder):
     """Each measure's average over every `record_every` rounds."""
 
     def __init__(self, batch: Batch) -> None:
@@ -54,42 +77,42 @@ class SeriesRecorder(_Recorder):
         self.values = np.empty((len(measures), runs, series_rows(batch.case)))
         self.last_round = np.zeros(runs, np.int64)
         self._averages = Averages.of_measures(measures, market.tallies, runs)
-        used = [market.tallies.index(name) for m in measures for name in (m.tally, m.per) if name]
-        self._rows = max(used, default=-1) + 1
-        self._buffer = np.empty((ROUNDS_BUFFERED, self._rows, runs))
-        self._buffered = 0
+        self._due, self._count, self._written = cell(self.every), cell(), cell()
+        self._buffer = aligned((ROWS_BUFFERED, len(measures) * runs))
 
-    def record(self, batch: Batch, outcome: Outcome) -> None:
-        if self._buffer.size:
-            self._buffer[self._buffered] = outcome.tallies[: self._rows]
-        self._buffered += 1
-        if self._buffered == ROUNDS_BUFFERED:
-            self._flush(batch)
+    def record(self, round: Round) -> None:
+        tallies: Any = round.outcome.tallies
+        if self.every == 1:
+            return self._add_row(self._averages.of_one_round(tallies))
+        self._averages.add(tallies[None])
+        with when(round.now, self._due):
+            _put_off(self._due, self.every)
+            self._add_row(self._averages.taken())
 
-    def _flush(self, batch: Batch) -> None:
-        first = batch.rounds_played - self._buffered + 1
-        block = self._buffer[: self._buffered]
-        self._averages.add_to_series(block, first, self.every, self.slots, self.values)
-        self._buffered = 0
+    def _add_row(self, means: Floats) -> None:
+        _buffer(means.reshape(-1), self._buffer, self._count)
+        with when(self._count, ROWS_BUFFERED):
+            self._flush()
+
+    def _flush(self) -> None:
+        _flush(self._buffer, self.slots, self._count, self._written, self.values)
 
     def close(self, batch: Batch, ending: Bools) -> None:
-        self._flush(batch)
+        self._flush()
         row, unfinished = divmod(batch.rounds_played, self.every)
         if unfinished:
             self.values[:, self.slots[ending], row] = self._averages.values()[:, ending]
         self.last_round[self.slots[ending]] = batch.rounds_played
-        self.slots = self.slots[~ending]
         self._averages.keep_runs(~ending)
-        self._buffer = np.empty((*self._buffer.shape[:2], len(self.slots)))
 
 
-class LastRoundsRecorder(_Recorder):
-    """Averages, over a run's last rounds, of the rows that `read` takes from each outcome."""
+class LastRoundsRecorder(Recorder):
+    """Averages, over a run's last rounds, of the rows that `read` takes from each."""
 
     def __init__(
         self,
         batch: Batch,
-        read: Callable[[Outcome], Any],
+        read: Callable[[Round], Any],
         rows: int,
         fresh: Callable[[int], Averages] | None = None,
     ) -> None:
@@ -98,62 +121,65 @@ class LastRoundsRecorder(_Recorder):
         runs, self._window = len(batch.runs), batch.case.average_last
         self._read, self._fresh = read, fresh or partial(Averages.of_rows, rows)
         self._averages = self._fresh(runs)
-        self.values = self._averages.values()
-        self.first_round = 1 if batch.may_stop else batch.case.rounds - self._window + 1
         # Where any round may be a run's last, the window's rounds must be kept until it is known.
-        self._kept = np.empty((self._window, rows, runs)) if batch.may_stop else None
-        buffered = min(max(NUMBERS_BUFFERED // max(rows * runs, 1), 1), ROUNDS_BUFFERED)
-        self._buffer, self._buffered = np.empty((buffered * (not batch.may_stop), rows, runs)), 0
+        self._ring = np.empty((self._window, rows, runs)) if batch.case.stop_when_stable else None
+        self.values = np.empty((len(self._averages), runs))
 
-    def record(self, batch: Batch, outcome: Outcome) -> None:
-        if not batch.may_end_by(batch.rounds_played + self._window - 1):
-            return
-        rows = np.asarray(self._read(outcome)).reshape(-1, len(self.slots))
-        if self._kept is not None:
-            self._kept[batch.rounds_played % self._window][:, self.slots] = rows
-            return
-        self._buffer[self._buffered] = rows
-        self._buffered += 1
-        if self._buffered == len(self._buffer):
-            self._averages.add(self._buffer)
-            self._buffered = 0
+    def record(self, round: Round) -> None:
+        with when(round.now, round.measured_from):
+            rows = self._read(round)
+            if self._ring is None:
+                self._averages.add(rows.reshape(1, -1, len(self.slots)))
+            else:
+                keep(rows, self.slots, self._ring, round.number)
 
     def close(self, batch: Batch, ending: Bools) -> None:
         slots, averages = self.slots[ending], self._averages
-        if self._kept is not None:
+        if self._ring is not None:
             last = batch.rounds_played
             places = np.arange(max(1, last - self._window + 1), last + 1) % self._window
             averages = self._fresh(len(slots))
-            averages.add(np.ascontiguousarray(self._kept[:, :, slots][places]))
-        else:
-            averages.add(self._buffer[: self._buffered])
-        self.values[:, slots] = averages.values()
-        self.slots = self.slots[~ending]
+            averages.add(np.ascontiguousarray(self._ring[:, :, slots][places]))
+        self.values[:, slots] = averages.taken()
+
+
+@step
+def _weigh(round: int, weights: Floats, source: Floats, rows: Integers, weighted: Floats) -> None:
+    weight = weights[(round - 1) % len(weights)]
+    for place, row in enumerate(rows):
+        for lane in range(source.shape[1]):
+            weighted[place, lane] = weight * source[row, lane]
 
 
 class TotalRecorder(LastRoundsRecorder):
     """Sums, over a run's last rounds, of the flows among the measures and the traders' details."""
 
     def __init__(self, batch: Batch) -> None:
-        market, self._batch = batch.market, batch
+        market = batch.market
         self._flows, self._details = totals.flows_of(market), totals.details_of(market.details)
-        self._tallies = [market.tallies.index(own.tally) for own in self._flows]
-        self._rows = [market.details.index(name) for name in self._details]
-        self._weights = totals.weights_of(batch.case).tolist()
-        rows = len(self._tallies) + len(self._rows) * len(market.traders)
-        super().__init__(batch, self._weighted, rows)
+        self._tallies = np.array([market.tallies.index(own.tally) for own in self._flows], int)
+        self._rows = np.array([market.details.index(name) for name in self._details], int)
+        self._weights = np.array(totals.weights_of(batch.case), float)
+        self._size = len(self._tallies) + len(self._rows) * len(market.traders)
+        super().__init__(batch, self._weighted, self._size)
 
-    def _weighted(self, outcome: Outcome) -> Floats:
-        runs = len(self.slots)
-        tallies = np.asarray(outcome.tallies).reshape(-1, runs)[self._tallies]
-        rows = np.concatenate([tallies, np.asarray(outcome.details)[self._rows].reshape(-1, runs)])
-        rows *= self._weights[(self._batch.rounds_played - 1) % len(self._weights)]
+    def _weighted(self, round: Round) -> Floats:
+        outcome: Any = round.outcome
+        rows, count = np.empty((self._size, len(self.slots))), len(self._tallies)
+        details = outcome.details.reshape(len(outcome.details), -1)
+        _weigh(round.number, self._weights, outcome.tallies, self._tallies, rows[:count])
+        _weigh(
+            round.number,
+            self._weights,
+            details,
+            self._rows,
+            rows[count:].reshape(-1, details.shape[1]),
+        )
         return rows
 
     def close(self, batch: Batch, ending: Bools) -> None:
-        slots = self.slots[ending]
         super().close(batch, ending)
-        self.values[:, slots] *= min(self._window, batch.rounds_played)
+        self.values[:, self.slots[ending]] *= min(self._window, batch.rounds_played)
 
     def by_run(self) -> dict[str, Floats]:
         rows = zip(self._flows, self.values, strict=False)
@@ -165,7 +191,7 @@ class TotalRecorder(LastRoundsRecorder):
         return {totals.PREFIX + name: own for name, own in zip(self._details, rows, strict=True)}
 
 
-class StabilityRecorder(_Recorder):
+class StabilityRecorder(Recorder):
     """Whether each run became stable, and when."""
 
     def __init__(self, batch: Batch) -> None:
@@ -173,14 +199,13 @@ class StabilityRecorder(_Recorder):
         self.values = np.full((2, len(batch.runs)), np.nan)
 
     def close(self, batch: Batch, ending: Bools) -> None:
-        if batch.stability is not None:
-            last = batch.stability.last_change()[ending]
-            stable = last <= batch.rounds_played - batch.stability.window
+        for stability in batch.find(Stability):
+            last = stability.last_change()[ending]
+            stable = last <= batch.rounds_played - stability.window
             self.values[:, self.slots[ending]] = stable, np.where(stable, last, np.nan)
-        self.slots = self.slots[~ending]
 
 
-class TraderSeriesRecorder(_Recorder):
+class TraderSeriesRecorder(Recorder):
     """Traders' actions and details round by round: in run 0, or in all runs if asked for."""
 
     def __init__(self, batch: Batch) -> None:
@@ -193,26 +218,17 @@ class TraderSeriesRecorder(_Recorder):
         self._details = np.empty((rows, len(market.details), traders, self.recorded))
         self.actions = self._actions.transpose(2, 0, 1)  # [runs, rows, traders]
         self.details = self._details.transpose(1, 3, 0, 2)  # the same, for each detail
-        self._select()
+        self._rounds = SomeRounds(np.arange(1, rows + 1) * self.every)
 
-    def _select(self) -> None:
-        live = self.slots[self.slots < self.recorded]
-        self._live = len(live)
-        self._targets = slice(self._live) if self._live == self.recorded else live
+    def record(self, round: Round) -> None:
+        if self.slots[0] < self.recorded:
+            with self._rounds.when_due(round) as row:
+                self._write(round, row)
 
-    def record(self, batch: Batch, outcome: Outcome) -> None:
-        if self._live:
-            self._outcome = outcome
-            if batch.rounds_played % self.every == 0:
-                self._write(batch)
-
-    def _write(self, batch: Batch) -> None:
-        row, live = (batch.rounds_played - 1) // self.every, self._live
-        self._actions[row][:, self._targets] = batch.actions[:, :live]
-        self._details[row][:, :, self._targets] = np.asarray(self._outcome.details)[:, :, :live]
+    def _write(self, round: Round, row: Integers | int) -> None:
+        keep(round.actions, self.slots, self._actions, row)
+        keep(round.outcome.details, self.slots, self._details, row)  # type: ignore[arg-type]
 
     def close(self, batch: Batch, ending: Bools) -> None:
-        if self._live:
-            self._write(batch)
-        self.slots = self.slots[~ending]
-        self._select()
+        if batch.rounds_played % self.every:
+            self._write(batch.round, batch.rounds_played // self.every)

@@ -7,8 +7,9 @@ import pandas as pd
 
 from acesim.analysis.frames import calendar_of
 from acesim.analysis.result_tables import ResultTables
+from acesim.core import state
 from acesim.core.arrays import Floats
-from acesim.core.draws import Clock, Draws
+from acesim.core.draws import Clock
 from acesim.core.market import Market
 from acesim.engine.greedy_play import ROUNDS_AFTER, choices
 from acesim.plots.run import Rounds, RunView
@@ -28,12 +29,15 @@ def _read(results: ResultTables, case: int) -> RunView:
     market, traders = results.market(case), len(entry["traders"]["trader"])
     tables = ("trader_series", "series", "learned")
     played, series, learned = (results.of_case(name, case, 1) for name in tables)
-    if market.bands > 1:
-        # Begin the last round again, to learn its band.
+    contexts = np.zeros(traders, np.int64)
+    if len(market.context_shares) > 1:
+        # Begin the last round again, to learn its contexts.
         clock = Clock(np.zeros(1, np.int64), int(played["round"].max()))
-        market.start(clock, Draws(entry["scenario"]["seed"], "market", np.arange(traders), clock))
+        state.start(market, entry["scenario"]["seed"], "market", range(traders), clock)
         market.begin_round()
-        learned = learned[learned["band"] == min(market.band(), learned["band"].max())]
+        count = len(learned) // traders
+        contexts[:] = np.minimum(market.context()[:, 0], count - 1)
+        learned = learned.iloc[np.arange(traders) * count + contexts]
 
     def grid(column: str) -> Any:
         return played[column].to_numpy().reshape(-1, traders)
@@ -56,6 +60,7 @@ def _read(results: ResultTables, case: int) -> RunView:
         probabilities=[own if np.ndim(own) else None for own in learned["probabilities"]],
         action_values=action_values,
         deviation=lambda: _deviation(results.of_case("greedy_play", case), market),
+        contexts=contexts.tolist(),
     )
 
 

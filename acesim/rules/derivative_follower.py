@@ -1,6 +1,5 @@
 """Climbing the payoff one step at a time."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -11,10 +10,9 @@ from acesim.core.arrays import Floats, Integers
 from acesim.core.choice import TIE
 from acesim.core.errors import InputError, listing
 from acesim.core.kernel import kernel
-from acesim.core.market import Market
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.parameters import Amounts
-from acesim.core.rule import Rule
+from acesim.core.rule import Rule, Setting
 
 # On a finer grid than this, the default step spans several points.
 STEPS_ACROSS = 100
@@ -97,13 +95,16 @@ class DerivativeFollower(Rule):
     last_payoff: Floats
     moves_made: Integers
 
-    def read_market(self, market: Market, traders: Sequence[int]) -> None:
-        super().read_market(market, traders)
+    def needs_in(self, setting: Setting) -> frozenset[Need]:
+        makes_too = list(self.actions[0].axes) == ["price", "quantity"]
+        return setting.provides & {Need.MARGINAL_COST} if makes_too else frozenset()
+
+    def read_market(self, setting: Setting) -> None:
         self._axes = list(self.actions[0].axes)
         if not 1 <= len(self._axes) <= 2 or any(list(a.axes) != self._axes for a in self.actions):
             raise InputError(
                 f'"{self.name}" needs actions along one or two numeric axes, such as prices, '
-                f'which "{market.name}" does not provide; choose another rule'
+                f'which "{setting.name}" does not provide; choose another rule'
             )
         self._points = np.array([actions.shape for actions in self.actions]).T.copy()
         self._values = np.zeros((len(self._axes), self.traders, self._points.max()))
@@ -114,8 +115,8 @@ class DerivativeFollower(Rule):
             raise InputError(f'"{self.name}" needs each axis of actions in rising order')
         # The lowest place on the first axis that is open at each place on the last.
         self._firsts = np.zeros(self._values.shape[1:], np.int64)
-        if self._axes == ["price", "quantity"] and Need.MARGINAL_COST in market.provides:
-            costs = market.marginal_cost()[list(traders)]
+        if Need.MARGINAL_COST in self.given:
+            costs = self.marginal_cost
             for firsts, actions, cost in zip(self._firsts, self.actions, costs, strict=True):
                 prices, count = actions.axes["price"], actions.shape[1]
                 covering = prices.searchsorted(cost[:count] - TIE * np.abs(cost[:count]))

@@ -1,7 +1,7 @@
 """Experience-weighted attraction."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
@@ -10,7 +10,7 @@ from acesim.core.arrays import Floats, Integers
 from acesim.core.choice import TIE, among_the_best, boltzmann, sample
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.parameters import Amount, Prices, Share
-from acesim.core.rule import Rule
+from acesim.core.rule import Rule, Setting
 from acesim.rules.attractions import blend, by_action, spread
 
 # The default λ × stakes, over √rounds.
@@ -77,9 +77,8 @@ class Ewa(Rule):
     experience: Floats
     stakes: Floats
 
-    @classmethod
-    def needs_with(cls, parameters: Any) -> frozenset[Need]:
-        return frozenset({Need.FOREGONE_PAYOFFS} if parameters.imagination else ())
+    def needs_in(self, setting: Setting) -> frozenset[Need]:
+        return frozenset({Need.FOREGONE_PAYOFFS} if self.parameters.imagination else ())
 
     def setup(self) -> None:
         keys, memory = self.parameters, max(self.planned_rounds**0.5, SHORTEST_MEMORY)

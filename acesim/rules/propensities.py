@@ -8,16 +8,14 @@ What happens to every action alike goes into `base` and `unit`, so only the chos
 changes. Weights are also summed in blocks, so that a choice reads the sums and then one block.
 """
 
-from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.market import Market
 from acesim.core.needs import Feedback
-from acesim.core.rule import Rule
+from acesim.core.rule import Rule, Setting
 from acesim.rules.propensity_kernel import BLOCK, STRIDE, TOTAL, reinforce_and_choose
 
 # Between two rescalings a unit may grow or shrink by this factor.
@@ -54,8 +52,7 @@ class PropensityRule(Rule):
     units: Floats  # [traders, runs]
     proportional_choice: Integers  # [traders, runs]: the next action, drawn from `shares`
 
-    def read_market(self, market: Market, traders: Sequence[int]) -> None:
-        super().read_market(market, traders)
+    def read_market(self, setting: Setting) -> None:
         losses = np.minimum(self.lowest_payoff, 0.0)
         self._origin = losses[:, None] if losses.any() else None
 

@@ -1,6 +1,6 @@
 """Learning what each action is worth in each state."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -10,17 +10,13 @@ from acesim.core import limits
 from acesim.core.arrays import Floats, Integers
 from acesim.core.choice import boltzmann, sample
 from acesim.core.errors import InputError
-from acesim.core.market import Market
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.parameters import Amount, Price, Share
-from acesim.core.rule import Rule
+from acesim.core.rule import Rule, Setting
 from acesim.rules import q_table
 from acesim.rules.discounting import DISCOUNT, discount_of
 from acesim.rules.exploration import USUAL_DECAY, decay_of
 from acesim.rules.q_table import FIRST_VALUE, TIED
-
-# What a round reads of one trader's table.
-BYTES_TOUCHED = 256
 
 
 class QLearning(Rule):
@@ -89,15 +85,13 @@ class QLearning(Rule):
     foreseen: Integers
     last_change: Integers
 
-    @classmethod
-    def needs_with(cls, parameters: Any) -> frozenset[Need]:
-        from_means = parameters.initial_value == "mean-payoff"
-        return cls.needs | ({Need.MEAN_PAYOFFS} if from_means else frozenset())
+    def needs_in(self, setting: Setting) -> frozenset[Need]:
+        from_means = self.parameters.initial_value == "mean-payoff"
+        return super().needs_in(setting) | ({Need.MEAN_PAYOFFS} if from_means else frozenset())
 
-    def read_market(self, market: Market, traders: Sequence[int]) -> None:
-        super().read_market(market, traders)
-        self.discount_factor = discount_of(self.parameters.discount, market, self.state_count > 1)
-        self._holds_actions = market.parameters.revision_probability < 1
+    def read_market(self, setting: Setting) -> None:
+        self.discount_factor = discount_of(self.parameters.discount, setting, self.state_count > 1)
+        self._holds_actions = setting.holds_actions
 
     def setup(self) -> None:
         keys, shape = self.parameters, (self.state_count, self.traders)
@@ -137,9 +131,6 @@ class QLearning(Rule):
             raise InputError(f'initial_value = "{given}" needs a discount below 1; give a number')
         each_round = self.mean_payoffs if given == "mean-payoff" else self.highest_payoff[:, None]
         return each_round / (1 - self.discount_factor)
-
-    def bytes_touched(self) -> int:
-        return min(self.state_bytes(), BYTES_TOUCHED * self.traders)
 
     def _close(self, observation: Observation) -> None:
         seen = (observation.discrete_state, observation.action_mask)

@@ -14,7 +14,7 @@ from acesim.runner.own_code.identity import Identity
 from acesim.runner.plan import CaseSize
 
 CASES_TRIED, SECONDS_OF_A_TRIAL = 4, 0.15
-ROUNDS_TO_COMPILE = 17  # recorders first add up their buffers after 16
+FEWEST_ROUNDS_TRIED = 32
 # Beside the play itself: to hand a piece in, and to store a number.
 SECONDS_A_PIECE, SECONDS_A_NUMBER = 0.03, 6e-8
 BYTES_A_NUMBER = 8
@@ -32,23 +32,20 @@ class Cost(NamedTuple):
 def _seconds_a_round(case: Case, width: int) -> float:
     """Of its first rounds, with all that is recorded of them."""
     batch = Batch(case, range(width))
-    recorders = Recording(batch).recorders
+    batch.watch(*Recording(batch).recorders)
 
-    def step() -> float:
-        start, outcome = time.perf_counter(), batch.step()
-        for recorder in recorders:
-            recorder.record(batch, outcome)
-        return time.perf_counter() - start
+    def timed(rounds: int) -> float:
+        first, start = batch.rounds_played, time.perf_counter()
+        batch.play(min(first + rounds, case.rounds))
+        return (time.perf_counter() - start) / (batch.rounds_played - first)
 
-    first = [step()]
-    while len(first) < min(ROUNDS_TO_COMPILE, case.rounds) and (
-        len(first) < 2 or first[-1] < SECONDS_OF_A_TRIAL
+    batch.program()  # which compiles its steps
+    pace, rounds = timed(1), 1
+    while batch.rounds_played < case.rounds and (
+        rounds == 1 or pace * rounds < SECONDS_OF_A_TRIAL / 2
     ):
-        first.append(step())
-    spent, rounds = 0.0, 0
-    while spent < SECONDS_OF_A_TRIAL and batch.rounds_played < case.rounds:
-        spent, rounds = spent + step(), rounds + 1
-    return spent / rounds if rounds else min(first)
+        pace = timed(rounds := 2 * rounds)
+    return pace
 
 
 def _seconds(size: CaseSize, runs: int) -> float:
@@ -59,7 +56,7 @@ def _seconds(size: CaseSize, runs: int) -> float:
     if measured < case.rounds:
         seconds += (case.rounds - measured) * _seconds_a_round(case, width)
     if measured:
-        length = min(max(measured, 2 * ROUNDS_TO_COMPILE), case.rounds)
+        length = min(max(measured, FEWEST_ROUNDS_TRIED), case.rounds)
         last = replace(case, rounds=length, average_last=length, planned=case.planned_rounds)
         seconds += measured * _seconds_a_round(last, width)
     return runs / width * seconds

@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from acesim.core import limits
 from acesim.core.case import Case
 from acesim.core.errors import InputError
+from acesim.core.steps import is_compiled
 from acesim.engine.batch import Batch
 from acesim.recording.market_records import records_of
 from acesim.recording.pieces import Piece
 from acesim.recording.recorders import series_rows, trader_series_step
 
-# A batch should be wide enough to share the loop's overhead, and small enough to stay in cache.
-CACHE_BYTES = 4_000_000
-# The widest is no power of two, which would put the rows of an array in the same cache sets.
-NARROWEST, WIDEST = 16, 500
-FEW_TRADERS = 3  # their work is so little that twice as many runs should share the loop
+# A batch should be wide enough to fill vector registers, and small enough to stay in cache. Where
+# Python plays some steps, it must be far wider, to share their cost.
+CACHE_BYTES, CACHE_BYTES_WITH_PYTHON = 1_000_000, 20_000_000
+# The widest are no power of two, which would put the rows of an array in the same cache sets.
+NARROWEST, WIDEST, WIDEST_WITH_PYTHON = 16, 250, 500
+FEW_TRADERS = 3  # their work is so little that twice as many runs should share a round
 PIECE_BYTES = 150_000_000
 # Foregone payoffs, and the arrays of their size that a round works with.
 ARRAYS_BY_ACTION = 4
@@ -33,7 +35,8 @@ WORK_OF_AN_AGENT, WORK_OF_A_PIECE_OF_AGENTS = 100, 300_000_000
 class CaseSize:
     case: Case
     traders: int
-    bytes_touched: int  # of one run's state, in a round
+    state_bytes: int  # of one run
+    is_compiled: bool
     piece_bytes: int  # all that state, and what is recorded of the run
     rows: int  # written for one run
     work: float  # in a round of one run
@@ -50,16 +53,16 @@ class CaseSize:
         numbers += sum(kept.size for kept in records_of(batch))
         numbers += trader_rows * (len(market.details) + 4)
         by_action = traders * int(market.action_counts.max())
-        if case.regret or batch.foregone_from == 1:
-            numbers += ARRAYS_BY_ACTION * by_action * (market.bands if case.regret else 1)
-        work = max(traders, len(market.units)) + WORK_OF_AN_ACTION * by_action * (
-            batch.foregone_from == 1
-        )
+        contexts, may_stop = len(market.context_shares), bool(case.stop_when_stable)
+        learn_from_foregone = any(group.needs_foregone for group in batch.groups)
+        if case.regret or learn_from_foregone:
+            numbers += ARRAYS_BY_ACTION * by_action * (contexts if case.regret else 1)
+        work = max(traders, len(market.units)) + WORK_OF_AN_ACTION * by_action * learn_from_foregone
         if case.trader_classes:
             work += WORK_OF_THE_LOOP + WORK_OF_AN_AGENT * traders
-        if batch.may_stop:
+        if may_stop:
             each_round = len(market.tallies) + len(market.details) * traders
-            numbers += case.average_last * (each_round + case.regret * by_action * market.bands)
+            numbers += case.average_last * (each_round + case.regret * by_action * contexts)
         state = batch.state_bytes()
         if 8 * numbers + state > limits.BYTES_PER_RUN:
             raise InputError(
@@ -67,15 +70,19 @@ class CaseSize:
                 f"{limits.BYTES_PER_RUN:,}. Raise record_every, or record less"
             )
         rows = series_rows(case) + trader_rows + traders + 1
-        measured = case.rounds if batch.may_stop else case.average_last
-        of_regret = case.regret * measured * WORK_OF_AN_ACTION * by_action * market.bands
-        sizes = batch.bytes_touched(), state + 8 * numbers
-        return cls(case, traders, *sizes, rows, work, batch.may_stop, of_regret)
+        measured = case.rounds if may_stop else case.average_last
+        of_regret = case.regret * measured * WORK_OF_AN_ACTION * by_action * contexts
+        methods = (market.clear, *(group.rule.learn for group in batch.groups))
+        sizes = state, all(map(is_compiled, methods)), state + 8 * numbers
+        return cls(case, traders, *sizes, rows, work, may_stop, of_regret)
 
     @property
     def batch_runs(self) -> int:
-        widest = WIDEST * (2 if self.traders <= FEW_TRADERS else 1)
-        for_speed = min(max(CACHE_BYTES // max(self.bytes_touched, 1), NARROWEST), widest)
+        room, widest = CACHE_BYTES_WITH_PYTHON, WIDEST_WITH_PYTHON
+        if self.is_compiled:
+            room, widest = CACHE_BYTES, WIDEST
+        widest *= 2 if self.traders <= FEW_TRADERS else 1
+        for_speed = min(max(room // self.state_bytes, NARROWEST), widest)
         if self.case.trader_classes:
             for_speed = min(widest, int(WORK_OF_A_PIECE_OF_AGENTS / self.work / self.case.rounds))
         return max(1, min(for_speed, PIECE_BYTES // self.piece_bytes))

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from acesim.core.registry import is_built_in
 from acesim.recording.pieces import Piece, play_piece
 from acesim.runner.cluster import Attendance
 from acesim.runner.notes import SECONDS_BETWEEN_NOTES, Note
@@ -147,7 +148,7 @@ def _compiled_first(pieces: Iterable[Piece]) -> Iterator[Piece]:
     for piece in pieces:
         kinds = piece.case.kinds
         # A user's own code is left to the workers, since it may end its process.
-        if kinds not in seen and all(kind.is_built_in() for kind in kinds):
+        if kinds not in seen and all(is_built_in(kind.__module__) for kind in kinds):
             seen.add(kinds)
             with suppress(Exception):
                 short = replace(piece.case, rounds=8, average_last=1, trader_classes=None)

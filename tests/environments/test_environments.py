@@ -7,6 +7,7 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 from support import electricity, refusal
 
 import acesim
+from acesim.core.registry import is_built_in
 from acesim.scenario.catalog import MARKETS
 
 SCENARIOS = {
@@ -23,7 +24,7 @@ SCENARIOS = {
 
 def test_every_market_is_tried():
     tried = {acesim.load(name).cases[0].market_type for name in SCENARIOS}
-    assert tried >= {kind for kind in MARKETS.members() if kind.is_built_in()}
+    assert tried >= {kind for kind in MARKETS.members() if is_built_in(kind.__module__)}
 
 
 @pytest.mark.filterwarnings("ignore:.*not having a spec")

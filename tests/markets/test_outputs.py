@@ -18,6 +18,7 @@ from support import ROOT, refusal, write
 import acesim
 from acesim.app.panels import Board, Version
 from acesim.app.trace import Trace
+from acesim.core.registry import is_built_in
 
 PACKAGE = ROOT / "acesim"
 WORDS = {
@@ -46,7 +47,7 @@ def test_nothing_outside_a_markets_folder_names_it():
     homes = {
         own.__module__.split(".")[2]
         for own in acesim.Market.registry.members()
-        if own.is_built_in()
+        if is_built_in(own.__module__)
     }
     assert homes | {"tournament"} == WORDS.keys()
     found = set()

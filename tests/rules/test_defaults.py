@@ -8,9 +8,10 @@ from support import auction
 from toys import batch_of
 
 import acesim
+from acesim.core.registry import is_built_in
 from acesim.scenario.catalog import RULES
 
-LEARNING = [own.name for own in RULES.members() if own.is_built_in() and own.learns]
+LEARNING = [own.name for own in RULES.members() if is_built_in(own.__module__) and own.learns]
 LEARNING.remove("derivative-follower")
 ON_JAX = ("neural-network", "deep-q")
 

@@ -75,8 +75,9 @@ class ProcessMarket(Market):
             raise InputError([Fault("market", str(error))]) from None
         process, self.discount = self.process, self.parameters.discount
         self.state_count, self.horizon = len(self.states), self.parameters.horizon
+        self.state_names = self.states
         masks = () if process.is_open.all() else (Need.ACTION_MASK,)
-        self.provides = frozenset({Need.DISCRETE_STATE, *masks})
+        self.provides = frozenset({Need.DISCRETE_STATE, Need.ACTION_WORTH, *masks})
         episodic = process.ends.any() or self.parameters.horizon
         self.pictures = (
             "values",
@@ -124,7 +125,7 @@ class ProcessMarket(Market):
         tallies = np.vstack([rewards, so_far * ended + 0.0, ended])
         return Outcome(rewards, tallies, terminated=terminated, truncated=truncated)
 
-    def foregone_payoffs(self, actions: Integers) -> Floats:
+    def foregone_payoffs(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
         """Of this step alone."""
         return self._step(np.arange(len(self._taken))[:, None])[1][None]
 
@@ -135,9 +136,6 @@ class ProcessMarket(Market):
 
     def discrete_state(self) -> Integers:
         return self.place
-
-    def state_name(self, state: int) -> str:
-        return self.states[state]
 
     def action_mask(self) -> Bools:
         return self.process.is_open[:, self.place[0]][None]

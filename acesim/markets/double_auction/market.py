@@ -111,7 +111,9 @@ class DoubleAuction(Market):
         if self.bands > 1:
             rounds = np.bincount(bands_by_period(self.band_starts, self.demand), None, self.bands)
             # A band that only an event will reach is taken to get as many rounds as any.
-            self.band_shares = np.where(rounds > 0, rounds / self.period, 1 / self.bands).tolist()
+            self.context_shares = np.where(
+                rounds > 0, rounds / self.period, 1 / self.bands
+            ).tolist()
 
     def owner_of(self, unit: Unit) -> str:
         return unit.keys.owner or unit.name
@@ -210,15 +212,14 @@ class DoubleAuction(Market):
             return None
         return self.taking_part[:, None].repeat(self.runs, axis=1)
 
-    def band(self) -> int:
-        return bisect_right(self.band_starts, self.demand.in_period(self._period))
+    def context(self) -> Integers:
+        return np.array([[bisect_right(self.band_starts, self.demand.in_period(self._period))]])
 
     def clear(self, actions: Integers) -> Outcome:
         details, tallies = self.book.clear(actions, self._tie_breakers(), COMPARED)
         compare(tallies, BUYER_PROFIT, SELLER_PROFIT, self._compared)
-        if self.round >= self.all_measures_from:
-            terms = (self.prices.now, self.supplies.now, self._merit_order)
-            compare_costs(tallies, (VOLUME, TURNOVER, SELLER_PROFIT), self._compared, *terms)
+        terms = (self.prices.now, self.supplies.now, self._merit_order)
+        compare_costs(tallies, (VOLUME, TURNOVER, SELLER_PROFIT), self._compared, *terms)
         if len(details) > len(self.details):
             details = details[: len(self.details)]
         if not self._everyone_takes_part:
@@ -238,8 +239,8 @@ class DoubleAuction(Market):
         totals = self.book.clear(actions[:, None].copy())[1][:, 0]
         return Curves(true, sizes, asked, offered, totals[VOLUME], totals[PRICE])
 
-    def foregone_payoffs(self, actions: Integers) -> Floats:
-        return self.book.foregone(actions, self._tie_breakers(), self.foregone_wanted)
+    def foregone_payoffs(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
+        return self.book.foregone(actions, self._tie_breakers(), wanted)
 
     def mean_payoffs(self) -> Floats:
         """With a series, the mean over a fixed sample of its rounds."""

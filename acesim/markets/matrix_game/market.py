@@ -108,7 +108,7 @@ class MatrixGame(Market):
         tallies = self._tallies.take(self._strides @ actions, axis=1)
         return Outcome(tallies[2 : 2 + len(actions)], tallies)
 
-    def foregone_payoffs(self, actions: Integers) -> Floats:
+    def foregone_payoffs(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
         without_own = self._strides @ actions - self._strides[:, None] * actions
         return self._flat.take(without_own[:, None] + self._offsets)
 

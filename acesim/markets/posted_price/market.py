@@ -122,7 +122,7 @@ class PostedPrice(GoodsMarket):
         details[0, ~self.taking_part] = np.nan
         return details
 
-    def foregone_payoffs(self, actions: Integers) -> Floats:
+    def foregone_payoffs(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
         return self._profits_facing(self.buyers.faced(*self._decode(actions)))
 
     def _profits_facing(self, demand: Floats) -> Floats:

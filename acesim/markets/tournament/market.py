@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from acesim.core.actions import Actions
-from acesim.core.arrays import Floats, Integers
+from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.errors import Fault, InputError
 from acesim.core.market import Market, Outcome, Participant
 from acesim.core.measures import Measure
@@ -80,6 +80,7 @@ class RoundRobin(Market):
         places = {seat: place for place, seat in enumerate(seats)}
         self.entry, self.opponent, _ = np.array(seats).T
         self.rival = np.array([places[b, a, int(a == b and not second)] for a, b, second in seats])
+        self.watched = {"self": np.arange(len(seats)), "rival": self.rival}
         self.names = names = [unit.name for unit in self.units]
         if len({f"{a} v {b}" for a in names for b in names}) < count**2:
             raise InputError("the entries' names give two matches one name; rename one")
@@ -127,7 +128,7 @@ class RoundRobin(Market):
         scores = in_order((payoffs * self._weights)[self._seats])
         return Outcome(payoffs, np.vstack([in_order(scores) / len(scores), scores]))
 
-    def foregone_payoffs(self, actions: Integers) -> Floats:
+    def foregone_payoffs(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
         return np.ascontiguousarray(self.payoffs[:, actions[self.rival]].swapaxes(0, 1))
 
     def mean_payoffs(self) -> Floats:
@@ -138,13 +139,6 @@ class RoundRobin(Market):
 
     def rival_action(self) -> Integers:
         return self.last_actions
-
-    def observed_traders(self) -> list[tuple[str, Actions]]:
-        seeing = self.parameters.observation == "last-actions"
-        return [("self", self.actions[0]), ("rival", self.actions[0])] * seeing
-
-    def seen_actions(self, actions: Integers) -> Integers:
-        return np.array([actions, actions[self.rival]])
 
     def benchmarks(self) -> dict[str, Any]:
         """Those of a single round of the game."""

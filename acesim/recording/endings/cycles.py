@@ -4,13 +4,16 @@ import numpy as np
 
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.case import Case
-from acesim.core.kernel import inner_kernel, kernel
+from acesim.core.kernel import kernel
 from acesim.engine.batch import Batch
+from acesim.engine.loop import Recorder
+from acesim.engine.round import Round
 from acesim.recording.endings.sampling import all_of
+from acesim.recording.keeping import SomeRounds, keep
 
 # Each pace is this many times the one before. Neither has a factor in common with a short cycle.
 NOTES, SLOWER = 96, 11
-MOST_BANDS = 4  # for which more notes are taken
+MOST_CONTEXTS = 4  # for which more notes are taken
 # A cycle's autocorrelation falls below the first, and then comes back above the second.
 TROUGH, PEAK = -0.15, 0.33
 # Each turn of fictitious play's cycle is some times as long as the one before. So notes are also
@@ -33,59 +36,52 @@ def _paces(case: Case, notes: int) -> list[Integers]:
     return even + growing
 
 
-class CycleWatch:
-    """Call `note` after `next_round`. Only runs that reach the last round can be asked about."""
+class CycleWatch(Recorder):
+    """Of the first so many `runs`. Only those that reach the last round can be asked about."""
 
     def __init__(self, batch: Batch, learners: Integers, runs: int) -> None:
-        self._learners, self._first_run = learners, int(batch.runs[0])
-        notes = NOTES * min(batch.market.bands, MOST_BANDS)
-        self._paces = _paces(batch.case, notes)
-        self._rounds = all_of(self._paces)
-        watched = self._rounds.tolist() if runs and batch.market.repeats else []
-        self._notes = np.zeros((len(watched), len(learners), runs))
-        self._bands: list[int] = []
-        self._ahead = iter([*watched, 0])
-        self.next_round = next(self._ahead)
-
-    def note(self, batch: Batch) -> None:
-        _note(
-            batch.actions,
-            self._learners,
-            batch.runs,
-            self._first_run,
-            self._notes,
-            len(self._bands),
+        super().__init__(batch)
+        contexts = len(batch.market.context_shares)
+        self._learners, self._paces = (
+            learners,
+            _paces(batch.case, NOTES * min(contexts, MOST_CONTEXTS)),
         )
-        self._bands.append(batch.band)
-        self.next_round = next(self._ahead)
+        self._rounds = all_of(self._paces)
+        shape = (len(self._rounds) * batch.market.repeats, len(learners), runs)
+        self._notes = np.zeros(shape, np.int64)
+        self._contexts = np.zeros(shape, np.int64) if contexts > 1 else None
+        self._noted = SomeRounds(self._rounds)
 
-    def goes_round(self, runs: Integers, asked: Bools) -> Bools:
-        """[at any pace or from round to round, learners, runs], for those that are `asked`."""
+    def record(self, round: Round) -> None:
+        if self._notes.size:
+            with self._noted.when_due(round) as place:
+                keep(round.actions, self.slots, self._notes, place, self._learners)
+                if self._contexts is not None:
+                    keep(round.contexts, self.slots, self._contexts, place, self._learners)
+
+    def goes_round(self, slots: Integers, asked: Bools) -> Bools:
+        """[at any pace or from round to round, learners, slots], for those that are `asked`."""
         answers = np.zeros((2, *asked.shape), bool)
-        if not self._bands or not asked.any():
+        if not self._notes.size or not asked.any():
             return answers
         learners, places = asked.nonzero()
-        columns = learners * self._notes.shape[2] + runs[places] - self._first_run
-        actions = self._notes.reshape(len(self._notes), -1).take(columns, axis=1)
-        all_bands, found = np.array(self._bands), []
-        for rounds in self._paces:
-            places = self._rounds.searchsorted(rounds)
-            # A learner that takes turns between its bands is not going round.
-            bands = all_bands[places]
-            found.append(_is_periodic(actions[places[bands == np.bincount(bands).argmax()]]))
+        actions = self._notes[:, learners, slots[places]]
+        contexts = None if self._contexts is None else self._contexts[:, learners, slots[places]]
+        found = [_cycles(actions, contexts, self._rounds.searchsorted(own)) for own in self._paces]
         answers[:, asked] = np.any(found, axis=0), found[0]
         return answers
 
 
-@inner_kernel
-def _note(
-    actions: Integers, learners: Integers, runs: Integers, first_run: int, notes: Floats, row: int
-) -> None:
-    for place in range(len(runs)):
-        if runs[place] - first_run >= notes.shape[2]:
-            break
-        for learner in range(len(learners)):
-            notes[row, learner, runs[place] - first_run] = actions[learners[learner], place]
+def _cycles(actions: Integers, contexts: Integers | None, rows: Integers) -> Bools:
+    """In each column's commonest context: one that takes turns between them is not going round."""
+    if contexts is None:
+        return _is_periodic(np.ascontiguousarray(actions[rows], float))
+    found = np.zeros(actions.shape[1], bool)
+    courses, kinds = np.unique(contexts[rows].T, axis=0, return_inverse=True)
+    for kind, own in enumerate(courses):
+        columns = kinds.ravel() == kind
+        found[columns] = _cycles(actions[:, columns], None, rows[own == np.bincount(own).argmax()])
+    return found
 
 
 @kernel

@@ -1,26 +1,31 @@
 """The table `gains`: what some learners in the first runs could still gain."""
 
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from acesim.core.arrays import Array, Bools, Floats, Integers
 from acesim.core.kernel import kernel
-from acesim.core.market import Outcome
+from acesim.core.registry import is_built_in
+from acesim.core.steps import NEVER, Program, cell, in_python, step, tracing, when
 from acesim.engine.batch import Batch
+from acesim.engine.loop import Recorder
+from acesim.engine.round import Round
+from acesim.engine.stability import Stability
 from acesim.recording.endings import deviations
 from acesim.recording.endings.cycles import CycleWatch
 from acesim.recording.endings.sampling import sample_of, scattered
+from acesim.recording.keeping import keep
 
-# A deviation is one action for each band; for each band and state; or in place of each action.
+# A deviation is one action for each context, for each context and state, or for each action.
 GAINS = ("gain_by_band", "gain_by_state", "gain_by_action")
 # The squared standard error of each, from the luck of which rounds were tested.
 VARIANCES = tuple(f"variance_of_{name}" for name in GAINS)
 SCORES = (*GAINS, "steady_gain", "gain_with_foresight", "payoff_size", "stakes", *VARIANCES)
 COLUMNS = (*SCORES, "cycles", "cycles_quickly")
-# A learner is steady where it plays one action in this share of a band's or state's rounds.
+# A learner is steady where it plays one action in this share of a context's or state's rounds.
 STEADY = 0.75
 ROUNDING = 1e-9
 
@@ -30,88 +35,120 @@ def no_gains() -> dict[str, Array]:
     return {"run": whole, "trader": whole} | dict.fromkeys(COLUMNS, np.empty(0))
 
 
-class GainRecorder:
-    """For a case that has learners. Give `before_clearing` to the loop as its override."""
+@step
+def _next_test(
+    ends: Any, places: Integers, count: Integers, tested: Integers, due: Integers
+) -> None:
+    """Note the round just tested. Tests are at the same `places` before the end of every window."""
+    first_end, window, lead = ends
+    tested[count[0] % len(tested)] = due[0] + lead
+    count[0] += 1
+    due[0] = first_end + count[0] // len(places) * window - places[count[0] % len(places)] - lead
+
+
+class GainRecorder(Recorder):
+    """For a case that has learners. It keeps the latest window's tests in rings."""
 
     def __init__(self, batch: Batch) -> None:
+        super().__init__(batch)
+        self._batch, self._parts, case = batch, [no_gains()], batch.case
         self._sample = sample = sample_of(batch)
-        self._live = int((batch.runs < sample.runs).sum())
-        self._cycles = CycleWatch(batch, sample.learners, self._live)
-        self._tested: deque[tuple[int, Integers, deviations.Deviations]] = deque()
-        self._parts = [no_gains()]
-        self._last_round = last = batch.case.rounds
-        # The same places in every window, counted back from the cap.
-        earliest = last % sample.window if batch.may_stop else last
-        places = scattered(sample.window, sample.rounds)[::-1].tolist()
-        ends = range(earliest, last + 1, sample.window) if self._live else ()
-        first = 2 if sample.horizon else 1  # a deviation is played out from the round before
-        self._tests = (end - place for end in ends for place in places if end - place >= first)
-        self._before_a_test = next(self._tests, 0) - 1
-        self._move_on(batch)
+        self._runs = int((batch.runs < sample.runs).sum())
+        self.cycles = CycleWatch(batch, sample.learners, self._runs)
+        self._places = scattered(sample.window, sample.rounds)[::-1].copy()
+        kept = len(self._places) + 1  # a run may end just after a test of the next round
+        shape = (kept, len(sample.learners), self._runs)
+        gains = np.zeros((kept, *sample.tried.shape, self._runs))
+        self._kept = deviations.Deviations(gains, np.zeros(shape), *np.zeros((3, *shape), np.int64))
+        # Windows are counted back from the cap. A deviation is played out from the round before.
+        first_end = case.rounds % sample.window if case.stop_when_stable else case.rounds
+        self._ends = first_end, sample.window, int(sample.horizon > 0)
+        rounds = (
+            first_end + np.array([[0], [sample.window], [2 * sample.window]]) - self._places
+        ).ravel()
+        skipped = int((rounds <= self._ends[2]).sum())
+        self._count, self._due = cell(skipped), cell(rounds[skipped] - self._ends[2])
+        self._tested = np.full(kept, -NEVER)
 
-    def _move_on(self, batch: Batch) -> None:
-        self.next_round = self._cycles.next_round
-        if self._sample.horizon and self._before_a_test > batch.rounds_played:
-            self.next_round = min(self.next_round or self._before_a_test, self._before_a_test)
+    @property
+    def _live(self) -> int:
+        return int(self.slots.searchsorted(self._runs))
 
-    def _is_due(self, batch: Batch) -> bool:
-        """For the test of the round that is next to be cleared. It also moves on to the next."""
-        self._before_a_test = next(self._tests, 0) - 1 if self._live else -1
-        return bool(self._live) and batch.may_end_by(batch.rounds_played + self._sample.window)
+    def choose(self, round: Round) -> None:
+        if self._live and not self._sample.horizon:
+            with when(round.now, self._due), self._forgiving():
+                self._keep(self._kept.states, deviations.states_told_apart(self._batch), True)
 
-    def _test(self, batch: Batch, test: Callable[..., deviations.Deviations], *given: Any) -> None:
-        try:
-            found = test(batch, *given, self._live, self._sample)
-        except Exception:
-            # A user's code that cannot be copied or asked still plays; its ending is unknown.
-            if all(kind.is_built_in() for kind in batch.case.kinds):
-                raise
-            self._tested.clear()
-            self._before_a_test = -1
+    def act(self, round: Round) -> None:
+        if self._live and not self._sample.horizon:
+            with when(round.now, self._due), self._forgiving():
+                gains, payoffs = deviations.in_the_round(round, self._live, self._sample)
+                self._keep(self._kept.gains, gains)
+                self._keep(self._kept.payoffs, payoffs)
+                self._keep(self._kept.actions, round.proposals, True)
+                self._keep(self._kept.contexts, round.contexts, True)
+                _next_test(self._ends, self._places, self._count, self._tested, self._due)
+
+    def record(self, round: Round) -> None:
+        if self._live and self._sample.horizon:
+            with when(round.now, self._due), self._forgiving():
+                in_python(self._play_out)
+                _next_test(self._ends, self._places, self._count, self._tested, self._due)
+
+    def _keep(self, ring: Array, values: Array, of_all_traders: bool = False) -> None:
+        rows = self._sample.learners if of_all_traders else None
+        keep(values, self.slots, ring, self._count.reshape(()), rows)
+
+    def _play_out(self) -> None:
+        batch, live = self._batch, self._live
+        ends = [own.earliest_ends()[:live].min() for own in batch.find(Stability)]
+        if (
+            min([batch.case.rounds, *ends]) - self._sample.window
+            <= batch.rounds_played
+            < batch.case.rounds
+        ):
+            found = deviations.played_out(batch, live, self._sample)
+            for ring, values in zip(self._kept, found, strict=True):
+                self._keep(ring, np.ascontiguousarray(values))
+
+    @contextmanager
+    def _forgiving(self) -> Iterator[None]:
+        """A user's code that cannot be copied or asked still plays; its ending is unknown."""
+        if all(is_built_in(kind.__module__) for kind in self._batch.case.kinds):
+            yield
             return
-        round = batch.rounds_played + 1
-        self._tested.append((round, batch.runs[: self._live], found))
-        while self._tested[0][0] <= round - self._sample.window - 1:
-            self._tested.popleft()
+        with tracing() as trace:
+            yield
 
-    def before_clearing(self, batch: Batch, chosen: Integers) -> None:
-        if batch.rounds_played != self._before_a_test:
-            return
-        if not self._sample.horizon and self._is_due(batch):
-            self._test(batch, deviations.in_the_round, chosen)
+        def attempt(program: Program) -> None:
+            try:
+                program.play()
+            except Exception:
+                self._tested[:], self._due[0] = -NEVER, NEVER
 
-    def record(self, batch: Batch, outcome: Outcome) -> None:
-        round = batch.rounds_played
-        if round == self._cycles.next_round:
-            self._cycles.note(batch)
-        if round == self._before_a_test and self._sample.horizon and self._is_due(batch):
-            self._test(batch, deviations.played_out)
-        self._move_on(batch)
+        in_python(attempt, Program(trace))
 
     def close(self, batch: Batch, ending: Bools) -> None:
-        runs = batch.runs[: self._live][ending[: self._live]]
+        is_sampled = ending & (self.slots < self._runs)
+        runs, slots = batch.runs[is_sampled], self.slots[is_sampled]
         if not len(runs):
             return
-        self._live -= len(runs)
         last, learners = batch.rounds_played, self._sample.learners
-        tested = [own for own in self._tested if last - self._sample.window < own[0] <= last]
+        places = self._tested.argsort()
+        places = places[
+            (last - self._sample.window < self._tested[places]) & (self._tested[places] <= last)
+        ]
         values = np.full((len(COLUMNS), len(learners), len(runs)), np.nan)
-        if len(tested) > 1:
-            places: list[Any] = [
-                slice(None) if len(live) == len(runs) else live.searchsorted(runs)
-                for _, live, _ in tested
-            ]
-            fields = zip(*(found[:-1] for *_, found in tested), strict=True)
-            arrays = [[a[..., at] for a, at in zip(own, places, strict=True)] for own in fields]
-            bands, order = np.array([found.band for *_, found in tested]), np.arange(len(tested))
+        if len(places) > 1:
+            order = np.arange(len(places))
             # Within one pass, the halves would differ in their season.
             by_turns = 2 * batch.case.period > self._sample.window
             later = order % 2 == 1 if by_turns else 2 * order >= len(order)
-            values[:-2] = _scored(*map(np.array, arrays), bands, later)  # type: ignore[call-arg]
+            values[:-2] = _scored(*(own[places][..., slots] for own in self._kept), later)  # type: ignore[call-arg,arg-type]
             if self._sample.horizon:  # a whole strategy is at stake, and not one round's action
                 values[SCORES.index("stakes")] = self._sample.payoff_ranges[:, None]
             could_gain = values[SCORES.index("gain_with_foresight")] > 0
-            values[-2:] = self._cycles.goes_round(runs, could_gain & (last == self._last_round))
+            values[-2:] = self.cycles.goes_round(slots, could_gain & (last == batch.case.rounds))
         keys = {"run": runs.repeat(len(learners)), "trader": np.tile(learners, len(runs))}
         self._parts.append(keys | dict(zip(COLUMNS, (v.T.ravel() for v in values), strict=True)))
 
@@ -126,23 +163,27 @@ def _scored(
     payoffs: Floats,
     actions: Integers,
     states: Integers,
-    bands: Integers,
+    contexts: Integers,
     later: Bools,
 ) -> Floats:
     """[SCORES, learners, runs], from arrays whose first axis is the rounds tested."""
-    rounds, shape = len(bands), payoffs.shape[1:]
+    rounds, shape = len(later), payoffs.shape[1:]
     # From here on there is a row for each learner, run and round, in that order.
     gains = np.ascontiguousarray(gains.transpose(1, 3, 0, 2)).reshape(-1, gains.shape[2])
     payoffs = payoffs.transpose(1, 2, 0).ravel()
-    actions, states = (own.transpose(1, 2, 0).ravel() for own in (actions, states))
+    actions, states, contexts = (
+        own.transpose(1, 2, 0).ravel() for own in (actions, states, contexts)
+    )
     most, mean = _without_rounding(gains, payoffs)
     lanes, round = np.divmod(np.arange(len(gains)), rounds)
-    by_band, later = lanes * (bands.max() + 1) + bands[round], later[round]
-    by_state = _split(by_band, states) if states.any() else by_band
+    by_context, later = lanes * (contexts.max() + 1) + contexts, later[round]
+    by_state = _split(by_context, states) if states.any() else by_context
     by_action = _split(by_state, actions)
     steady = np.bincount(by_action)[by_action] >= STEADY * np.bincount(by_state)[by_state]
-    scores = [_out_of_sample(gains, groups, later) for groups in (by_band, by_action)]
-    scores.insert(1, scores[0] if by_state is by_band else _out_of_sample(gains, by_state, later))
+    scores = [_out_of_sample(gains, groups, later) for groups in (by_context, by_action)]
+    scores.insert(
+        1, scores[0] if by_state is by_context else _out_of_sample(gains, by_state, later)
+    )
     rows = [*scores, scores[2] * steady, most, np.abs(payoffs), most - mean]
     by_round = np.reshape(rows, (len(rows), *shape, rounds))
     # Twice the usual, since each half is used both to choose and to score.

@@ -13,6 +13,7 @@ from acesim.core import limits
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.case import Case
 from acesim.core.market import Market
+from acesim.core.needs import Need
 from acesim.engine.batch import Batch
 
 # Work is counted in rounds of one trader in one run. These are the Python of a job, of a round
@@ -24,7 +25,7 @@ SHARE, SHARE_WITH_A_SERIES = 0.04, 0.05
 RUNS = (32, 16, 8, 4)
 MOST_LEARNERS, MOST_ROUNDS, MOST_NUMBERS = 32, 512, 2_000_000
 MOST_BYTES = 100_000_000  # of one test
-# Of rounds in each band: fewer runs are tested to afford the first, and fewer learners the second.
+# Rounds in each context: fewer runs are tested to afford the first, and fewer learners the second.
 ENOUGH_ROUNDS, FEW_ROUNDS, FEWEST_ROUNDS = 16, 8, 4
 # Where deviations are played out.
 LEARNERS_AHEAD, ACTIONS_AHEAD, MOST_ROUNDS_AHEAD = 4, 32, 16
@@ -82,7 +83,7 @@ def sample_of(batch: Batch) -> Sample:
         discounts[group.rows] = group.rule.discount_factor
         ranges[group.rows] = group.rule.payoff_range
     # A run that may stop at any time must be tested in every window.
-    length, set_up = (window, 0) if batch.may_stop else (case.rounds, A_JOB)
+    length, set_up = (window, 0) if case.stop_when_stable else (case.rounds, A_JOB)
     horizon = _horizon(batch, float(discounts[learners].max()), length)
     size, most_actions = max(len(market.traders), len(market.units)), market.action_counts.max()
 
@@ -94,7 +95,7 @@ def sample_of(batch: Batch) -> Sample:
         budget = (SHARE_WITH_A_SERIES if case.period > 1 else SHARE) * (set_up + length * work)
         if horizon:
             branches = runs * (1 + count * min(most_actions, ACTIONS_AHEAD))
-            fits = branches * batch.bytes_forked() <= MOST_BYTES
+            fits = branches * batch.state_bytes(forked=True) <= MOST_BYTES
             return fits * min(
                 int(budget / horizon / (A_ROUND + branches * size)), MOST_ROUNDS_AHEAD
             )
@@ -102,12 +103,13 @@ def sample_of(batch: Batch) -> Sample:
         work = A_TEST + payoffs + _work_on_foregone(market, runs, count * most_actions, size)
         return int(min(budget / work, MOST_ROUNDS, MOST_NUMBERS / payoffs))
 
+    contexts = len(market.context_shares)
     count = min(len(learners), LEARNERS_AHEAD if horizon else MOST_LEARNERS)
-    enough = FEWEST_ROUNDS if horizon else ENOUGH_ROUNDS * market.bands * (1 + (case.period > 1))
+    enough = FEWEST_ROUNDS if horizon else ENOUGH_ROUNDS * contexts * (1 + (case.period > 1))
     choices = RUNS[: 3 if affordable(RUNS[2], 1) else 4]
     runs = next((runs for runs in choices if affordable(runs, count) >= enough), choices[-1])
     runs = min(runs, max(1, MOST_BYTES // (8 * len(market.traders) * int(most_actions))))
-    while count > 2 and affordable(runs, count) < min(enough, FEW_ROUNDS * market.bands):
+    while count > 2 and affordable(runs, count) < min(enough, FEW_ROUNDS * contexts):
         count = max(2, count // 2)
     chosen, rounds = evenly(learners, count), max(affordable(runs, count), FEWEST_ROUNDS)
     counts = market.action_counts[chosen]
@@ -122,7 +124,7 @@ def sample_of(batch: Batch) -> Sample:
 def _horizon(batch: Batch, discount: float, length: int) -> int:
     market = batch.market
     reacts = bool(batch.observer.needs) or not market.repeats
-    if not discount or not reacts or market.action_worth() is not None:
+    if not discount or not reacts or Need.ACTION_WORTH in market.provides:
         return 0
     enough = math.log(NEGLIGIBLE_WEIGHT, discount) if discount < 1 else math.inf
     return math.ceil(min(enough, LONGEST_HORIZON, max(SHORTEST_HORIZON, length / 50)))

@@ -3,16 +3,16 @@
 The stretches show whether the measures still move, and all rows how far apart runs can lie.
 """
 
-from typing import Any
-
 import numpy as np
 
-from acesim.core.arrays import Array, Bools, Integers
+from acesim.core.arrays import Array, Integers
 from acesim.core.case import Case
-from acesim.core.market import Outcome
 from acesim.core.measures import Averages
 from acesim.engine.batch import Batch
+from acesim.engine.loop import Recorder
+from acesim.engine.round import Round
 from acesim.recording.endings.sampling import all_of, scattered, window_of
+from acesim.recording.keeping import SomeRounds, keep
 
 RUNS, FIRST_ROUNDS = 100, 3
 # A stretch is sampled in this share of a run's rounds, within these numbers.
@@ -32,39 +32,27 @@ def _stretches(case: Case) -> list[Integers]:
     return [later - lag, later] if span > 0 else []
 
 
-class TrendRecorder:
+class TrendRecorder(Recorder):
     def __init__(self, batch: Batch) -> None:
+        super().__init__(batch)
         case, market = batch.case, batch.market
         self._market, self._runs = market, batch.runs[batch.runs < RUNS]
         first = np.arange(1, min(FIRST_ROUNDS, case.rounds) + 1)
         self._stretches = [*first[:, None], *_stretches(case)]
         self._rounds = all_of(self._stretches)
         self._tallies = np.full((len(self._rounds), len(market.tallies), len(self._runs)), np.nan)
-        self._live, self._slots = len(self._runs), slice(None)
-        self._measured_from = market.all_measures_from
-        self._ahead = enumerate([*self._rounds.tolist(), 0] if self._tallies.size else [0])
-        self._move_on()
+        self._sampled = SomeRounds(self._rounds)
 
-    def _move_on(self) -> None:
-        self._place, self.next_round = next(self._ahead)
-        soonest = self.next_round or self._measured_from
-        self._market.all_measures_from = min(soonest, self._measured_from)
-
-    def record(self, batch: Batch, outcome: Outcome) -> None:
-        self._tallies[self._place][:, self._slots] = np.asarray(outcome.tallies)[:, : self._live]
-        self._move_on()
-
-    def close(self, batch: Batch, ending: Bools) -> None:
-        slots: Any = np.arange(len(self._runs))[self._slots][~ending[: self._live]]
-        self._slots, self._live = slots, len(slots)
+    def record(self, round: Round) -> None:
+        with self._sampled.when_due(round) as place:
+            keep(round.outcome.tallies, self.slots, self._tallies, place)  # type: ignore[arg-type]
 
     def table(self) -> dict[str, Array]:
         measures, runs, means = self._market.measures, self._runs, []
         averages = Averages.of_measures(measures, self._market.tallies, len(runs))
         for rounds in self._stretches:
             averages.add(self._tallies[self._rounds.searchsorted(rounds)])
-            means.append(averages.values())
-            averages.clear()
+            means.append(averages.taken())
         ends = np.tile(np.array([(own[0], own[-1]) for own in self._stretches]), (len(runs), 1))
         keys = {"run": runs.repeat(len(means)), "from_round": ends[:, 0], "to_round": ends[:, 1]}
         values = np.transpose(means, (1, 2, 0)).reshape(len(measures), len(ends))

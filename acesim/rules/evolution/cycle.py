@@ -1,7 +1,7 @@
 """The evolutionary cycle: evaluate, discard the least fit, breed replacements."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -9,9 +9,8 @@ from pydantic import Field
 
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.errors import InputError
-from acesim.core.market import Market
 from acesim.core.needs import Feedback, Need, Observation
-from acesim.core.rule import Rule
+from acesim.core.rule import Rule, Setting
 from acesim.rules.evolution.positions import Positions
 
 POPULATION = 20
@@ -83,7 +82,7 @@ class Evolution(Rule):
     rounds_learned: Integers
 
     @abstractmethod
-    def plan(self, market: Market) -> set[Need]:
+    def plan(self, setting: Setting) -> set[Need]:
         """Settle what a candidate is in this market, and return what it must observe."""
 
     @property
@@ -125,22 +124,23 @@ class Evolution(Rule):
         """What selection ranks by, as [populations, candidates]."""
         return fitness
 
-    def read_market(self, market: Market, traders: Sequence[int]) -> None:
-        super().read_market(market, traders)
+    def needs_in(self, setting: Setting) -> frozenset[Need]:
         keys = self.parameters
         self.positions = Positions(self.actions)
         self._social = keys.learning == "social"
-        has_private_prices = Need.TRUTHFUL_ACTION in market.provides
+        has_private_prices = Need.TRUTHFUL_ACTION in setting.provides
         usual = "relative" if self._social and has_private_prices else "payoff"
         self._relative = (keys.fitness or usual) == "relative"
-        needs = self.plan(market) | ({Need.FOREGONE_PAYOFFS} if self._relative else set())
-        self.ask_for(needs, market, traders)
-        self._trial = keys.trial or market.horizon or self.usual_trial(market)
+        foregone = {Need.FOREGONE_PAYOFFS} if self._relative else set()
+        return frozenset(self.plan(setting) | foregone)
+
+    def read_market(self, setting: Setting) -> None:
+        self._trial = self.parameters.trial or setting.horizon or self.usual_trial(setting)
         # A trial weighs its rounds alike; this discount looks as far ahead on average.
         self.discount_factor = 1 - 1 / self._trial
 
-    def usual_trial(self, market: Market) -> int:
-        return TRIAL if self.reacts or Need.RIVAL_ACTION in market.provides else 1
+    def usual_trial(self, setting: Setting) -> int:
+        return TRIAL if self.reacts or Need.RIVAL_ACTION in setting.provides else 1
 
     def setup(self) -> None:
         keys, sides = self.parameters, np.array(self.sides)
@@ -169,9 +169,6 @@ class Evolution(Rule):
     def last_change(self) -> Integers | None:  # type: ignore[override]
         # One action is watched through `greedy`, where genes that differ may mean the same.
         return self.changed_in if self.reacts or self.given - {Need.FOREGONE_PAYOFFS} else None
-
-    def bytes_touched(self) -> int:
-        return self.state_bytes() // self.genes.shape[2]
 
     def _draws_for(self, traders: Integers, runs: Integers, candidates: Any) -> Draw:
         def draw(purpose: str, *shape: int) -> Floats:

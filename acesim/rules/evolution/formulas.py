@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from acesim.core.arrays import Floats, Integers
-from acesim.core.market import Market
 from acesim.core.needs import Need, Observation
 from acesim.core.parameters import Share
+from acesim.core.rule import Setting
 from acesim.rules.evolution import trees
 from acesim.rules.evolution.cycle import CROSSOVER, Draw, Evolution, Parents
 from acesim.rules.evolution.trees import CONSTANT, FIRST_FEATURE, VALUE
@@ -39,7 +39,7 @@ class GeneticProgramming(Evolution):
 
     parameters: Parameters
 
-    def plan(self, market: Market) -> set[Need]:
+    def plan(self, setting: Setting) -> set[Need]:
         self._shape = (self.positions.axes, 2 ** (self.parameters.depth + 1) - 1, 2)
         return {Need.FEATURES}
 

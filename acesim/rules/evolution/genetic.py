@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
 from acesim.core.arrays import Floats
-from acesim.core.market import Market
 from acesim.core.needs import Need
 from acesim.core.parameters import Share
+from acesim.core.rule import Setting
 from acesim.rules.evolution.cycle import CROSSOVER, Draw, Parents
 from acesim.rules.evolution.tables import Table
 from acesim.rules.evolution.variation import normal, reflected
@@ -54,12 +54,12 @@ class Genetic(Table):
 
     parameters: Parameters
 
-    def plan(self, market: Market) -> set[Need]:
+    def plan(self, setting: Setting) -> set[Need]:
         self._real = self.parameters.encoding == "real"
         counts = self.positions.counts.max(axis=0).tolist()
         widths = [1 if self._real else max(1, (count - 1).bit_length()) for count in counts]
         self._edges = np.cumsum([0, *widths]).tolist()
-        return super().plan(market)
+        return super().plan(setting)
 
     @property
     def genes_an_entry(self) -> int:

@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from acesim.core.arrays import Floats, Integers
-from acesim.core.market import Market
 from acesim.core.needs import Feedback, Need, Observation
+from acesim.core.rule import Setting
 from acesim.rules.evolution.cycle import Draw, Evolution, Parents
 from acesim.rules.evolution.variation import normal, reflected
 
@@ -39,15 +39,17 @@ class EvolutionaryProgramming(Evolution):
 
     parameters: Parameters
 
-    def plan(self, market: Market) -> set[Need]:
-        observed = market.state_count * market.memory_states()
-        self._of_rival = observed == 1 and Need.COOPERATIVE_ACTION in market.provides
-        self._inputs = 2 if self._of_rival else observed
-        self._states = self.parameters.states or (STATES if self._inputs > 1 else 1)
-        self._width = self.positions.axes + self._inputs  # a state's output, and then its moves
+    def plan(self, setting: Setting) -> set[Need]:
+        self._of_rival = not setting.has_states and Need.COOPERATIVE_ACTION in setting.provides
         if self._of_rival:
             return {Need.RIVAL_ACTION}
-        return {Need.DISCRETE_STATE} if observed > 1 else set()
+        return {Need.DISCRETE_STATE} if setting.has_states else set()
+
+    def read_market(self, setting: Setting) -> None:
+        self._inputs = self.state_count if setting.has_states else 1 + self._of_rival
+        self._states = self.parameters.states or (STATES if self._inputs > 1 else 1)
+        self._width = self.positions.axes + self._inputs  # a state's output, and then its moves
+        super().read_market(setting)
 
     @property
     def reacts(self) -> bool:

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from acesim.core.arrays import Floats, Integers
-from acesim.core.market import Market
 from acesim.core.needs import Feedback, Need, Observation
+from acesim.core.rule import Setting
 from acesim.rules.evolution.cycle import Evolution
 from acesim.rules.replies import SITUATIONS, cooperated, reply_number
 
@@ -34,15 +34,18 @@ class Table(Evolution):
     def decode(self, entries: Floats) -> Floats:
         """[..., genes of an entry] as [..., positions]."""
 
-    def plan(self, market: Market) -> set[Need]:
+    def plan(self, setting: Setting) -> set[Need]:
         self._moves = self.parameters.moves
-        states = 1 if self._moves else market.state_count * market.memory_states()
-        plain = not self._moves and states == 1
-        self.replies = plain and Need.COOPERATIVE_ACTION in market.provides
-        self.entries: int = self._moves or (SITUATIONS if self.replies else states)
+        plain = not self._moves and not setting.has_states
+        self.replies = plain and Need.COOPERATIVE_ACTION in setting.provides
         if self.replies:
             return {Need.COOPERATIVE_ACTION, Need.RIVAL_ACTION}
-        return {Need.DISCRETE_STATE} if states > 1 else set()
+        return set() if self._moves or plain else {Need.DISCRETE_STATE}
+
+    @property
+    def entries(self) -> int:
+        states = self.state_count if Need.DISCRETE_STATE in self.given else 1
+        return self._moves or (SITUATIONS if self.replies else states)
 
     @property
     def reacts(self) -> bool:
@@ -52,8 +55,8 @@ class Table(Evolution):
     def remembers(self) -> bool:
         return self.replies or bool(self._moves)
 
-    def usual_trial(self, market: Market) -> int:
-        return self._moves or super().usual_trial(market)
+    def usual_trial(self, setting: Setting) -> int:
+        return self._moves or super().usual_trial(setting)
 
     @property
     def length(self) -> int:

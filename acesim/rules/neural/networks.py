@@ -1,6 +1,5 @@
 """Rules with hidden layers."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,9 @@ from pydantic import Field
 
 from acesim.core import extras
 from acesim.core.arrays import Array, Floats, Integers
-from acesim.core.market import Market
 from acesim.core.needs import Feedback, Need
 from acesim.core.parameters import Share
+from acesim.core.rule import Setting
 from acesim.rules.discounting import DISCOUNT, discount_of
 from acesim.rules.neural.layers import Hidden, first_weights, weight_count
 from acesim.rules.neural.predictor import Predictor
@@ -47,12 +46,12 @@ class NeuralNetwork(Predictor):
     steps: Array
     scale: Floats  # [sum of sizes or their number, traders, runs]
 
-    def read_market(self, market: Market, traders: Sequence[int]) -> None:
+    def read_market(self, setting: Setting) -> None:
         extras.require("deep", f'"{self.name}"')
-        super().read_market(market, traders)
+        super().read_market(setting)
         self._sizes = (self.feature_count, *self.parameters.hidden, self.max_actions)
-        own = Need.DISCRETE_STATE in market.provides and Need.FEATURES not in market.provides
-        self._features_are_states = own and self.feature_count == market.state_count
+        own = Need.DISCRETE_STATE in setting.provides and Need.FEATURES not in setting.provides
+        self._features_are_states = own and self.feature_count == setting.own_states
 
     def setup(self) -> None:
         super().setup()
@@ -140,9 +139,11 @@ class DeepQ(NeuralNetwork):
     paid: Floats
     open_after: Array  # none where the episode ended
 
-    def read_market(self, market: Market, traders: Sequence[int]) -> None:
-        super().read_market(market, traders)
-        self.discount_factor = discount_of(self.parameters.discount, market, self.feature_count > 0)
+    def read_market(self, setting: Setting) -> None:
+        super().read_market(setting)
+        self.discount_factor = discount_of(
+            self.parameters.discount, setting, self.feature_count > 0
+        )
 
     def setup(self) -> None:
         super().setup()
@@ -154,9 +155,6 @@ class DeepQ(NeuralNetwork):
         self.state(
             "open_after", (*kept, self.max_actions * (self.discount_factor > 0)), False, run_axis=1
         )
-
-    def bytes_touched(self) -> int:
-        return 4 * self.weights[:, 0].nbytes
 
     def examples(self, feedback: Feedback, lanes: Lanes) -> tuple[Array, Array, Array]:
         keys, after, steps = self.parameters, feedback.next_observation, self.steps[lanes]

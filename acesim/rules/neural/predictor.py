@@ -1,7 +1,7 @@
 """ε-greedy choice from predicted values."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,10 +9,9 @@ from pydantic import Field
 
 from acesim.core.arrays import Floats, Integers
 from acesim.core.choice import among_the_best, sample
-from acesim.core.market import Market
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.parameters import Amount, Share
-from acesim.core.rule import Rule
+from acesim.core.rule import Rule, Setting
 from acesim.rules.exploration import USUAL_DECAY, decay_of
 
 TRIES_IN_A_STATE = 20
@@ -39,10 +38,9 @@ class Predictor(Rule):
     chance: Floats  # ε
     chosen_on: Floats  # the features of its last choice, which under rare revision are not the last
 
-    def read_market(self, market: Market, traders: Sequence[int]) -> None:
-        super().read_market(market, traders)
-        tries = TRIES_IN_A_STATE * market.state_count * self.max_actions
-        self._quickest_decay = 1 / tries if market.state_count > 1 else np.inf
+    def read_market(self, setting: Setting) -> None:
+        tries = TRIES_IN_A_STATE * setting.own_states * self.max_actions
+        self._quickest_decay = 1 / tries if setting.own_states > 1 else np.inf
 
     def setup(self) -> None:
         given, decay = self.parameters.exploration, self.parameters.exploration_decay

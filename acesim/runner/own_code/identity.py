@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from acesim.core.case import Case
-from acesim.core.component import Component
+from acesim.core.component import Component, as_written
 from acesim.core.registry import is_built_in
 from acesim.runner.own_code.libraries import package_of
 from acesim.runner.own_code.outside import outside_in
@@ -28,7 +28,7 @@ def readings_of(kinds: Kinds) -> dict[type, Reading]:
 def _packages(kind: type) -> set[str]:
     """Those that define it, or a rule, market or Trader class that it extends."""
     written, mark = (
-        (kind.as_written(), "Parameters") if issubclass(kind, Component) else (kind, "choose")
+        (as_written(kind), "Parameters") if issubclass(kind, Component) else (kind, "choose")
     )
     named = (own for own in written.__mro__ if hasattr(own, mark))
     return {package_of(own.__module__) for own in named} - {"acesim"}
@@ -81,6 +81,6 @@ def _doubts(kind: type, reading: Reading) -> Iterator[str]:
 def _files_in_keys(cases: Sequence[Case]) -> Iterator[str]:
     for case in cases:
         for kind, keys in [(case.market_type, case.market_parameters), *case.rules.values()]:
-            for _, value in () if kind.is_built_in() else keys:
+            for _, value in () if is_built_in(kind.__module__) else keys:
                 if what := outside_in(value):
                     yield f"{kind.__name__} is given {what}"

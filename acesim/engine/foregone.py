@@ -1,0 +1,36 @@
+"""What the actions that were not played would have paid."""
+
+import inspect
+from functools import cache
+
+from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.market import Market, shape_of
+from acesim.core.needs import Need
+from acesim.core.steps import when
+from acesim.engine.round import Feature, Round, result_of
+
+
+@cache
+def _takes_wanted(kind: type[Market]) -> bool:
+    return "wanted" in inspect.signature(kind.foregone_payoffs).parameters
+
+
+def foregone_payoffs(market: Market, actions: Integers, wanted: Bools) -> Floats:
+    """[traders, actions, runs], right at least for the traders that are `wanted`."""
+    given = (actions, wanted) if _takes_wanted(type(market)) else (actions,)
+    return result_of(
+        market.foregone_payoffs, shape_of(Need.FOREGONE_PAYOFFS, market), float, *given
+    )
+
+
+class Foregone(Feature):
+    """In every round, or else only in those that may be measured."""
+
+    def __init__(self, wanted: Bools, in_every_round: bool) -> None:
+        self.wanted, self.in_every_round = wanted, in_every_round
+
+    def act(self, round: Round) -> None:
+        if not self.in_every_round:
+            round.foregone_from = round.measured_from
+        with when(round.now, round.foregone_from):
+            round.foregone = foregone_payoffs(round.market, round.actions, self.wanted)
