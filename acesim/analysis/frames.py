@@ -1,13 +1,16 @@
 """Gives a piece's rows the columns that name their case and traders."""
 
 import json
+from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from acesim.analysis.manifest import Manifest
-from acesim.core.arrays import Integers
+from acesim.analysis.wrapping import copy_of, text, wrapped
+from acesim.core.arrays import Array, Integers
 from acesim.core.calendar import Calendar, Step, times_at
 from acesim.recording.pieces import Columns
 
@@ -16,6 +19,9 @@ TRADER_COLUMNS = {
     "learned": ("trader", "rule"),
 }
 DATED = ("series", "trader_series")
+
+Part = tuple[Columns, dict[str, Any]]
+"""A piece's rows of one table, and its case's entry in the manifest."""
 
 
 def case_table(manifest: Manifest) -> pd.DataFrame:
@@ -38,7 +44,7 @@ def with_labels(table: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
     A key that has the name of one of the table's own columns is headed `sweep.NAME`.
     """
     if len(cases.columns) == 1:
-        return table.copy()
+        return copy_of(table)
     labels = cases.iloc[table["case"].to_numpy()].reset_index(drop=True)
     labels.columns = [
         "case",
@@ -68,20 +74,51 @@ def _times(name: str, rounds: Integers, case: dict[str, Any]) -> Any:
 
 
 def frame_of(name: str, given: Columns, case: dict[str, Any]) -> pd.DataFrame:
-    """A piece's rows of one table. `case` is its entry in the manifest."""
-    columns: dict[str, Any] = {"case": np.full(len(given["run"]), case["case"])}
-    for column, values in given.items():
+    return _frame(name, [(given, case)])
+
+
+def frames_of(name: str, parts: Sequence[Part]) -> list[pd.DataFrame]:
+    """As few as can be: parts that have the same columns, types and calendar make one."""
+
+    def layout(part: Part) -> object:
+        given, case = part
+        types = [(key, np.asarray(own).dtype) for key, own in given.items()]
+        return types, name in DATED and "zone_of_results" in case and case["case"]
+
+    filled = [part for part in parts if len(part[0]["run"])] or parts[:1]
+    groups = (list(alike) for _, alike in groupby(filled, layout)) if filled[1:] else [filled]
+    return [_frame(name, alike) for alike in groups]
+
+
+def _frame(name: str, parts: Sequence[Part]) -> pd.DataFrame:
+    pieces, cases = zip(*parts, strict=True)
+    numbers, lengths = [case["case"] for case in cases], [len(own["run"]) for own in pieces]
+    # The system gives zeros without writing them, and the series may have millions of rows.
+    of_rows = np.repeat(numbers, lengths) if any(numbers) else np.zeros(sum(lengths), np.int64)
+    columns: dict[str, Any] = {"case": of_rows}
+    for column in pieces[0]:
+        values = np.concatenate([own[column] for own in pieces]) if parts[1:] else pieces[0][column]
         if column == "trader":
-            for text in TRADER_COLUMNS.get(name, ("trader",)):
-                columns[text] = pd.Index(case["traders"][text]).array.take(values)
+            columns |= _of_traders(name, values, [case["traders"] for case in cases], lengths)
         else:
             columns[column] = values
-        if column == "round" and name in DATED and "zone_of_results" in case:
-            columns["time"] = _times(name, values, case)
+        if column == "round" and name in DATED and "zone_of_results" in cases[0]:
+            columns["time"] = _times(name, values, cases[0])
     if name == "learned":
-        columns["greedy"] = pd.array(given["greedy"], dtype="Int64")
-        columns["description"] = pd.array(given["description"], dtype="string")
-    return pd.DataFrame(columns, copy=False)
+        columns["greedy"] = pd.array(columns["greedy"], dtype="Int64")
+        columns["description"] = pd.array(columns["description"], dtype="string")
+    return wrapped(columns)
+
+
+def _of_traders(
+    name: str, places: Array, traders: list[dict[str, list[str]]], lengths: list[int]
+) -> dict[str, Any]:
+    """Each part has its own `traders`, and so many rows."""
+    if traders[1:]:
+        counts = [len(own["trader"]) for own in traders[:-1]]
+        places = places + np.cumsum([0, *counts]).repeat(lengths)
+    keys = TRADER_COLUMNS.get(name, ("trader",))
+    return {key: text([w for own in traders for w in own[key]]).take(places) for key in keys}
 
 
 def rows_of(table: pd.DataFrame, case: int | None, runs: int | None) -> pd.DataFrame:

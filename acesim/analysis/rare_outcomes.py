@@ -31,6 +31,8 @@ class Reach(NamedTuple):
 
 def are_lumpy(samples: Floats) -> list[bool]:
     """For each column, whether most runs agree exactly, or a few make nearly all the spread."""
+    if len(samples) < 2:
+        return [False] * samples.shape[1]
     values, counts = np.sort(samples, axis=0), (~np.isnan(samples)).sum(axis=0)
     middles = values[np.minimum(counts // 2, len(values) - 1), np.arange(len(counts))]
     agree = 2 * (np.abs(values - middles) <= ROUNDING * np.abs(middles)).sum(axis=0) > counts

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from acesim.analysis.frames import case_table, rows_of, with_labels
 from acesim.analysis.manifest import Manifest, with_series
 from acesim.analysis.wording import figure, summed_up
+from acesim.analysis.wrapping import copy_of
 from acesim.core.arrays import Floats
 from acesim.core.case import Case
 from acesim.core.errors import InputError, listing, suggestion
@@ -22,9 +23,6 @@ from acesim.plots.run import CaseView, RunView, of_measure
 from acesim.scenario.catalog import MARKETS
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.settings import SIDES
-
-if TYPE_CHECKING:
-    pass
 
 Source = Callable[[str, int | None, int | None], pd.DataFrame]
 """Gives a table by name, without the swept keys: of one case or all, and the first runs or all."""
@@ -74,15 +72,19 @@ class ResultTables:
         rows = [{"case": case["case"], **case["benchmarks"]} for case in self.manifest["cases"]]
         return with_labels(pd.DataFrame(rows), self.cases)
 
+    def _labelled(self, name: str) -> pd.DataFrame:
+        table, is_swept = self._source(name, None, None), self.manifest["cases"][0]["labels"]
+        return with_labels(table, self.cases) if is_swept else copy_of(table)
+
     @cached_property
     def summary(self) -> pd.DataFrame:
         """A row for each case and measure: the mean across runs, its interval, the ending."""
-        return with_labels(self._source("summary", None, None), self.cases)
+        return self._labelled("summary")
 
     @cached_property
     def endings(self) -> pd.DataFrame:
         """A row for each case: its `ending`, the `gain` still open to a `learner`, and `advice`."""
-        return with_labels(self._source("endings", None, None), self.cases)
+        return self._labelled("endings")
 
     @cached_property
     def gains(self) -> pd.DataFrame:
@@ -92,7 +94,7 @@ class ResultTables:
     @cached_property
     def runs(self) -> pd.DataFrame:
         """A row for each case and run: the measures over the last rounds."""
-        return with_labels(self._source("runs", None, None), self.cases)
+        return self._labelled("runs")
 
     @cached_property
     def traders(self) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The tables `summary` and `endings`, built up piece by piece."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,11 +10,13 @@ import pandas as pd
 from acesim.analysis.endings import MEANINGS, NO_LEARNERS, UNKNOWN, Ending, ending_of
 from acesim.analysis.manifest import Manifest
 from acesim.analysis.rare_outcomes import Reach, allowing_for, are_lumpy, reaches
-from acesim.core.arrays import Array
-from acesim.core.estimate import Estimate
+from acesim.analysis.wrapping import text, wrapped
+from acesim.core.arrays import Array, Floats
+from acesim.core.estimate import CONFIDENCE, Estimate
 
 # Runs are pooled in blocks of this many, however they came, so that no piece size shows in a mean.
 BLOCK = 4096
+SUMMARISED = ("runs", "gains", "trends")
 
 Rows = Mapping[str, Any]
 """A frame, or its columns as arrays. A trader is then its position."""
@@ -28,7 +31,7 @@ class Summary:
     def __init__(self, manifest: Manifest) -> None:
         self._manifest, self._measures = manifest, list(manifest["summarised"])
         cases, count = len(manifest["cases"]), len(self._measures)
-        self._estimates = np.tile(np.array(Estimate.of([])), (cases, count, 1))
+        self._estimates = np.full((cases, count, len(Estimate._fields)), Estimate.of([]))
         self._endings = _before_any_run(manifest)
         self._begin(0)
 
@@ -44,10 +47,9 @@ class Summary:
         if name in self._evidence and (len(rows["run"]) or not self._evidence[name]):
             self._evidence[name].append(rows)
         if name == "runs":
-            values = np.full((len(rows["run"]), len(self._measures)), np.nan)
-            for place, measure in enumerate(self._measures):
-                values[:, place] = rows.get(measure, np.nan)
-            self._waiting = np.vstack([self._waiting, values])
+            missing = np.full(len(rows["run"]), np.nan)
+            values = np.array([rows.get(measure, missing) for measure in self._measures], float)
+            self._waiting = np.concatenate([self._waiting, values.T.copy()])
             while len(self._waiting) >= BLOCK:
                 self._pool(BLOCK)
 
@@ -56,8 +58,10 @@ class Summary:
             return
         block, self._waiting = self._waiting[:count], self._waiting[count:]
         self._is_lumpy = self._is_lumpy or are_lumpy(block)
-        for so_far, sample in zip(self._estimates[self._case], block.T, strict=True):
-            so_far[:] = Estimate(*so_far).pooled(Estimate.of(sample))
+        so_far, found = self._estimates[self._case], _estimates_of(block.T.copy())
+        if so_far[:, -1].any():
+            found = [Estimate(*old).pooled(new) for old, new in zip(so_far, found, strict=True)]
+        so_far[:] = found
 
     def _close(self) -> None:
         self._pool(len(self._waiting))
@@ -80,18 +84,34 @@ class Summary:
         length = self._manifest["cases"][self._case].get("measured_length", 1.0)
         found: dict[str, Reach] = reaches(self._manifest, means, trends, gains, length)
         for name, own, lumpy in zip(self._measures, estimates, self._is_lumpy, strict=True):
-            own[:] = allowing_for(Estimate(*own), found[name]) if lumpy else own
+            if lumpy:
+                own[:] = allowing_for(Estimate(*own.tolist()), found[name])
 
-    def tables(self) -> dict[str, pd.DataFrame]:
+    def table(self, name: str) -> pd.DataFrame:
+        """One of the two, once all rows are in."""
         self._close()
         self._begin(self._case)
+        if name == "endings":
+            return _table(self._endings, self._manifest)
         cases, measures, _ = self._estimates.shape
-        values = self._estimates.reshape(cases * measures, len(Estimate._fields)).T
-        columns = {"case": np.arange(cases).repeat(measures), "measure": self._measures * cases}
-        columns |= dict(zip(Estimate._fields, values, strict=True))
-        endings = [own.ending for own in self._endings for _ in range(measures)]
-        summary = pd.DataFrame(columns | {"n": values[-1].astype(np.int64), "ending": endings})
-        return {"summary": summary, "endings": _table(self._endings, self._manifest)}
+        values = self._estimates.reshape(cases * measures, len(Estimate._fields)).T.copy()
+        keys = {"case": np.arange(cases).repeat(measures), "measure": text(self._measures * cases)}
+        columns = keys | dict(zip(Estimate._fields, values, strict=True))
+        endings = text([own.ending for own in self._endings for _ in range(measures)])
+        return wrapped(columns | {"n": values[-1].astype(np.int64), "ending": endings})
+
+
+def _estimates_of(samples: Floats) -> list[Estimate]:
+    """`Estimate.of` each row, to the last bit: NumPy sums a contiguous row as it does a vector."""
+    n, nan = samples.shape[1], np.nan
+    if n == 1:
+        return [Estimate(own, nan, nan, nan, not math.isnan(own)) for own in samples[:, 0].tolist()]
+    gaps, reach = samples - samples[:, :1], Estimate(0, 1, nan, nan, n).margin_at(CONFIDENCE)
+    means, sds = (samples[:, 0] + gaps.mean(axis=1)).tolist(), gaps.std(axis=1, ddof=1).tolist()
+    return [
+        Estimate.of(own) if math.isnan(m) else Estimate(m, sd, m - sd * reach, m + sd * reach, n)
+        for own, m, sd in zip(samples, means, sds, strict=True)
+    ]
 
 
 def margins(summary: pd.DataFrame) -> pd.Series:
@@ -101,6 +121,8 @@ def margins(summary: pd.DataFrame) -> pd.Series:
 
 def _columns(frames: Sequence[Rows]) -> dict[str, Array]:
     keys = (key for key in frames[0] if key != "case")
+    if len(frames) == 1:
+        return {key: np.asarray(frames[0][key]) for key in keys}
     return {key: np.concatenate([np.asarray(own[key]) for own in frames]) for key in keys}
 
 

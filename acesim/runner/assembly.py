@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from acesim.analysis.frames import frame_of, rows_of
-from acesim.analysis.summary import Summary
+from acesim.analysis.frames import Part, frame_of, frames_of, rows_of
+from acesim.analysis.manifest import Manifest
+from acesim.analysis.summary import SUMMARISED, Summary
 from acesim.recording.pieces import Columns, Piece, Tables
 from acesim.results.results import Results
 from acesim.runner.dispatch import Dispatch
 from acesim.storage import csv_views, versions
 from acesim.storage.encoding import decoded
 from acesim.storage.folder import Folder
-from acesim.storage.layout import file_of, played_tables
+from acesim.storage.layout import SUMMED_TABLES, file_of, played_tables
 from acesim.storage.opening import results_in
 from acesim.storage.tables import Cursor, TableWriter, joined, parts
 from acesim.storage.views import views_of
@@ -27,23 +29,37 @@ Rows = Iterator[tuple[str, pd.DataFrame, Any]]
 class _InMemory:
     """A source of results that makes each table when it is first asked for."""
 
-    def __init__(self, summary: Summary) -> None:
-        self.parts: dict[str, list[tuple[Columns, dict[str, Any]]]] = {}
-        self._summary, self._tables = summary, dict[str, pd.DataFrame]()
+    def __init__(self, manifest: Manifest) -> None:
+        self._manifest, self._tables = manifest, dict[str, pd.DataFrame]()
+        self._parts: dict[str, list[Part]] = {}
+        self._to_sum: list[tuple[int, str, Columns]] = []
+
+    def add(self, case: int, tables: Tables) -> None:
+        for name, columns in tables.items():
+            self._parts.setdefault(name, []).append((columns, self._manifest["cases"][case]))
+        self._to_sum += [(case, name, tables[name]) for name in SUMMARISED]
+
+    @cached_property
+    def _summary(self) -> Summary:
+        summary = Summary(self._manifest)
+        for rows in self._to_sum:
+            summary.add(*rows)
+        self._to_sum.clear()
+        return summary
 
     def __call__(self, name: str, case: int | None, runs: int | None) -> pd.DataFrame:
-        if name in self.parts:
-            frames = [frame_of(name, *part) for part in self.parts.pop(name)]
-            self._tables[name] = joined(frames)
+        if name in SUMMED_TABLES and name not in self._tables:
+            self._tables[name] = self._summary.table(name)
         elif name not in self._tables:
-            self._tables |= self._summary.tables()
+            frames = frames_of(name, self._parts.pop(name))
+            self._tables[name] = joined(frames) if frames[1:] else frames[0]
         return rows_of(self._tables[name], case, runs)
 
 
 def in_memory(dispatch: Dispatch) -> Results:
     manifest, runs = dispatch.manifest, dispatch.plan.runs
     kept: list[dict[int, Tables]] = [{} for _ in manifest["cases"]]
-    source = _InMemory(summary := Summary(manifest))
+    source = _InMemory(manifest)
 
     def keep(piece: Piece, tables: Tables) -> None:
         kept[piece.case.number][piece.runs.start] = _uniform(tables, dispatch, piece.case.number)
@@ -52,9 +68,7 @@ def in_memory(dispatch: Dispatch) -> Results:
         entry = manifest["cases"][case]
         entry["runs"] = 0 if "error" in entry else runs
         for start in sorted(kept[case]) if entry["runs"] else ():
-            for name, columns in kept[case].pop(start).items():
-                source.parts.setdefault(name, []).append((columns, entry))
-                summary.add(case, name, columns)
+            source.add(case, kept[case].pop(start))
     spans = (versions.throughout(own["runs"], manifest["versions"]) for own in manifest["cases"])
     manifest["played_with"] = versions.played_with(spans)
     return Results(manifest, source)
@@ -67,8 +81,8 @@ def in_folder(dispatch: Dispatch, folder: Folder) -> Results:
             pieces, summary = folder.begin(), Summary(manifest)
             with TableWriter(folder.new_tables, views.drafts, manifest) as writer:
                 _write_cases(dispatch, folder, pieces, writer, summary)
-                for name, table in summary.tables().items():
-                    writer.write(name, table)
+                for name in SUMMED_TABLES:
+                    writer.write(name, summary.table(name))
             folder.finish()
         else:
             manifest = manifest | {"versions": folder.versions}

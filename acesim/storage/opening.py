@@ -10,7 +10,7 @@ import pandas as pd
 
 from acesim.analysis.frames import rows_of
 from acesim.analysis.manifest import Manifest
-from acesim.analysis.summary import Summary
+from acesim.analysis.summary import SUMMARISED, Summary
 from acesim.core.errors import InputError, suggestion
 from acesim.recording.market_records import TAKEN_NAMES
 from acesim.results.results import Results
@@ -116,7 +116,7 @@ class _Stored:
 
     def _read(self, name: str, case: int | None, runs: int | None) -> pd.DataFrame:
         if self._has_grown and name in SUMMED_TABLES:
-            return rows_of(self._summed()[name], case, runs)
+            return rows_of(self._summed().table(name), case, runs)
         with groups_of(self._folder, file_of(name), self._files[file_of(name)]) as groups:
             found = list(parts(groups, case, runs))
         if self._has_grown:
@@ -124,9 +124,9 @@ class _Stored:
             found = [part[part["run"] < held[part["case"]]] for part in found]
         return joined(found)
 
-    def _summed(self) -> dict[str, pd.DataFrame]:
+    def _summed(self) -> Summary:
         summary = Summary(self._manifest)
         for case in range(len(self._runs)):
-            for name in ("runs", "gains", "trends"):
+            for name in SUMMARISED:
                 summary.add(case, name, self._read(name, case, None))
-        return summary.tables()
+        return summary
