@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from acesim.analysis.row_estimates import estimates_of
 from acesim.core.arrays import Array, Bools, Floats
-from acesim.core.estimate import Estimate
 from acesim.recording.endings.gains import GAINS, SCORES, VARIANCES
 from acesim.recording.endings.trends import FIRST_ROUNDS
 
@@ -121,11 +121,13 @@ def _can_gain(gains: Floats, variances: Floats) -> Bools:
 
 def _drift(trends: Columns, measures: Sequence[str]) -> tuple[str, float] | None:
     """The measure that still moves most, by Student's test across runs, and by how much."""
-    runs, found = len(np.unique(trends["run"])), []
-    for name in measures if len(trends["run"]) > FIRST_ROUNDS * runs else ():
-        earlier, later = trends[name].reshape(runs, -1)[:, -2:].T
-        change = Estimate.of(later - earlier)
+    runs, found = len(set(trends["run"].tolist())), []
+    if runs < 2 or not measures or len(trends["run"]) <= FIRST_ROUNDS * runs:
+        return None
+    stretches = np.array([trends[name] for name in measures]).reshape(len(measures), runs, -1)
+    earlier, later = stretches[:, :, -2], stretches[:, :, -1]
+    changes = estimates_of(later - earlier)
+    for name, change, *both in zip(measures, changes, earlier, later, strict=True):
         if abs(change.mean) > change.margin_at(1 - LEVEL_OF_A_DRIFT / len(measures)):
-            size = np.nanmean(np.abs([earlier, later]))
-            found.append((abs(change.mean) / size, name, change.mean))
+            found.append((abs(change.mean) / np.nanmean(np.abs(both)), name, change.mean))
     return max(found)[1:] if found and max(found)[0] > LEAST_DRIFT else None

@@ -1,6 +1,5 @@
 """The tables `summary` and `endings`, built up piece by piece."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,9 +9,10 @@ import pandas as pd
 from acesim.analysis.endings import MEANINGS, NO_LEARNERS, UNKNOWN, Ending, ending_of
 from acesim.analysis.manifest import Manifest
 from acesim.analysis.rare_outcomes import Reach, allowing_for, are_lumpy, reaches
+from acesim.analysis.row_estimates import estimates_of
 from acesim.analysis.wrapping import text, wrapped
-from acesim.core.arrays import Array, Floats
-from acesim.core.estimate import CONFIDENCE, Estimate
+from acesim.core.arrays import Array
+from acesim.core.estimate import Estimate
 
 # Runs are pooled in blocks of this many, however they came, so that no piece size shows in a mean.
 BLOCK = 4096
@@ -58,7 +58,7 @@ class Summary:
             return
         block, self._waiting = self._waiting[:count], self._waiting[count:]
         self._is_lumpy = self._is_lumpy or are_lumpy(block)
-        so_far, found = self._estimates[self._case], _estimates_of(block.T.copy())
+        so_far, found = self._estimates[self._case], estimates_of(block.T)
         if so_far[:, -1].any():
             found = [Estimate(*old).pooled(new) for old, new in zip(so_far, found, strict=True)]
         so_far[:] = found
@@ -99,19 +99,6 @@ class Summary:
         columns = keys | dict(zip(Estimate._fields, values, strict=True))
         endings = text([own.ending for own in self._endings for _ in range(measures)])
         return wrapped(columns | {"n": values[-1].astype(np.int64), "ending": endings})
-
-
-def _estimates_of(samples: Floats) -> list[Estimate]:
-    """`Estimate.of` each row, to the last bit: NumPy sums a contiguous row as it does a vector."""
-    n, nan = samples.shape[1], np.nan
-    if n == 1:
-        return [Estimate(own, nan, nan, nan, not math.isnan(own)) for own in samples[:, 0].tolist()]
-    gaps, reach = samples - samples[:, :1], Estimate(0, 1, nan, nan, n).margin_at(CONFIDENCE)
-    means, sds = (samples[:, 0] + gaps.mean(axis=1)).tolist(), gaps.std(axis=1, ddof=1).tolist()
-    return [
-        Estimate.of(own) if math.isnan(m) else Estimate(m, sd, m - sd * reach, m + sd * reach, n)
-        for own, m, sd in zip(samples, means, sds, strict=True)
-    ]
 
 
 def margins(summary: pd.DataFrame) -> pd.Series:
