@@ -47,16 +47,17 @@ class Summary:
         if name in self._evidence and (len(rows["run"]) or not self._evidence[name]):
             self._evidence[name].append(rows)
         if name == "runs":
-            missing = np.full(len(rows["run"]), np.nan)
-            values = np.array([rows.get(measure, missing) for measure in self._measures], float)
-            self._waiting = np.concatenate([self._waiting, values.T.copy()])
+            values = np.full((len(rows["run"]), len(self._measures)), np.nan)
+            for place, measure in enumerate(self._measures):
+                values[:, place] = rows.get(measure, np.nan)
+            self._waiting = np.vstack([self._waiting, values])
             while len(self._waiting) >= BLOCK:
                 self._pool(BLOCK)
 
     def _pool(self, count: int) -> None:
-        if not count:
-            return
         block, self._waiting = self._waiting[:count], self._waiting[count:]
+        if not block.size:
+            return
         self._is_lumpy = self._is_lumpy or are_lumpy(block)
         so_far, found = self._estimates[self._case], estimates_of(block.T)
         if so_far[:, -1].any():

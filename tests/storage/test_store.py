@@ -11,7 +11,8 @@ from support import auction, electricity, refusal, write
 from toys import Race, Replay, toy
 
 import acesim
-from acesim.runner import assembly, survey as manifest
+from acesim.analysis import frames
+from acesim.runner import survey as manifest
 from acesim.runner.job import Job
 from acesim.storage import encoding
 from acesim.storage.versions import installed
@@ -186,13 +187,13 @@ def test_series_are_stored_once_outside_the_manifest_and_open_as_arrays():
 def test_times_survive_storing_and_more_runs(monkeypatch, zone, unit):
     """Over a change of the clocks."""
     times = pd.date_range("2024-10-27", periods=8, freq="h", tz=zone, unit=unit)
-    frame_of = assembly.frame_of
+    plain = frames._frame
 
-    def dated(name, columns, case):
-        frame = frame_of(name, columns, case)
-        return frame.assign(time=times[columns["round"] - 1]) if "series" in name else frame
+    def dated(name, parts):
+        frame = plain(name, parts)
+        return frame.assign(time=times[frame["round"] - 1]) if "series" in name else frame
 
-    monkeypatch.setattr(assembly, "frame_of", dated)
+    monkeypatch.setattr(frames, "_frame", dated)
     for runs in (1, 2):
         acesim.run(small(runs), out="out", report=False)
     results = acesim.open_results("out")
