@@ -10,7 +10,7 @@ import pytest
 import solara
 from mesa.visualization import SolaraViz, make_plot_component
 from support import auction, cournot, electricity, refusal
-from toys import toy
+from toys import race, toy
 
 import acesim
 from acesim import MarketModel, Trader
@@ -228,7 +228,7 @@ def test_a_copy_goes_on_as_the_original_does(clone):
 
 
 def test_the_model_stops_when_its_run_does():
-    scenario = toy("race", ["random"], rounds=100)
+    scenario = race()
     model = MarketModel(scenario)
     model.run_model()
     assert stepped(model, 2).round == acesim.run(scenario).runs["last_round"][0] < 100

@@ -59,14 +59,10 @@ class Bandit(acesim.Market):
 
 
 class Race(acesim.Market):
-    """The first player advances by its action. The run is over at the goal."""
+    """The first player advances by its action."""
 
     name = "race"
-    may_finish = True
     measures = (Measure("distance"),)
-
-    class Parameters(acesim.Market.Parameters):
-        goal: float = 10
 
     def prepare(self):
         return [Actions.grid(step=[0, 1, 2])] * len(self.traders)
@@ -79,8 +75,29 @@ class Race(acesim.Market):
 
     def clear(self, actions):
         self.distance += actions[0]
-        over = self.distance >= self.parameters.goal
-        return Outcome(actions * 1.0, [self.distance.copy()], finished=over)
+        return Outcome(actions * 1.0, [self.distance.copy()])
+
+
+class Walker(acesim.Rule):
+    """Plays at random, and says that its strategy changes until its actions add up to 10."""
+
+    name = "walker"
+
+    def setup(self):
+        self.state("walked", self.traders)
+        self.state("last_change", self.traders, dtype=np.int64)
+
+    def choose(self, observation):
+        return self.random.integers("step", self.action_counts)
+
+    def learn(self, feedback):
+        self.walked += feedback.action * feedback.active
+        self.last_change[feedback.active & (self.walked < 10)] = self.round
+
+
+def race(*others, rounds=100, runs=1, **top):
+    """Each run ends in the round in which the first player has come 10 or more."""
+    return toy("race", ["walker", *others], rounds, runs, **{"stop_when_stable": 1, **top})
 
 
 class Corridor(acesim.Market):
@@ -175,6 +192,10 @@ class Replay(acesim.Rule):
 
     def describe(self, trader, run):
         return f"{self.turn[trader, run]} turns"
+
+
+class Script(Replay):
+    name, learns = "script", False
 
 
 class Dice(acesim.SimpleRule):

@@ -35,7 +35,7 @@ def check_market(market: type[Market], scenario: ScenarioLike | None = None) -> 
         raise InputError(f'the market of the scenario is not "{market.name}"')
     for case in cases:
         needs = [own for own in case.build_market().provides if own.known == "before"]
-        batch = Batch(case, RUNS, [*needs, Need.FOREGONE_PAYOFFS], traced=False)
+        batch = Batch(replace(case, regret=False), RUNS, needs, traced=False)
         own, draws = batch.market, np.random.default_rng(0)
         _check_descriptions(own)
         _check_provided(own, "start")

@@ -13,6 +13,7 @@ from acesim.core.case import Case
 from acesim.core.component import Component, as_written
 from acesim.core.errors import ContractError, listing
 from acesim.engine.batch import Batch
+from acesim.engine.tracing_check import history
 from acesim.recording.pieces import Piece, play_piece
 from acesim.scenario.scenario import Scenario
 
@@ -20,10 +21,6 @@ ROUNDS = 40
 # As many runs as no small market has traders or actions, so that a mixed-up axis shows.
 RUNS = range(11)
 WATCHED = 7
-UNTRACEABLE = (
-    "plays differently when its compiled methods are called in every round. The engine calls them "
-    "only once, so whatever changes from round to round must be read and written in a step"
-)
 
 
 def fail(kind: type[Component], problem: str) -> NoReturn:
@@ -39,15 +36,6 @@ def check_declaration(kind: Any, base: type[Component]) -> None:
         fail(kind, f"must define {listing(sorted(vars(written)['__abstractmethods__']))}")
 
 
-def history(batch: Batch, rounds: int = ROUNDS) -> Floats:
-    """[rounds, actions or payoffs, traders, runs]."""
-    played = []
-    for _ in range(rounds):
-        payoffs = batch.step().payoffs
-        played.append(np.array([batch.actions, payoffs]))
-    return np.array(played)
-
-
 def same(one: Any, other: Any) -> bool:
     arrays = np.asarray(one), np.asarray(other)
     if any(array.dtype == object for array in arrays):
@@ -57,22 +45,22 @@ def same(one: Any, other: Any) -> bool:
 
 def check_replay(kind: type[Component], scenario: Scenario, case: Case) -> None:
     """`kind` is blamed for any difference."""
-    expected = history(Batch(case, RUNS))
-    if not same(expected, history(Batch(case, RUNS))):
+    expected = history(Batch(case, RUNS), ROUNDS)
+    if not same(expected, history(Batch(case, RUNS), ROUNDS)):
         fail(
             kind,
             "plays differently each time with one seed. Draw from self.random only, never from "
             "random or np.random, and keep nothing in the class or in a global",
         )
-    if not same(expected[..., WATCHED], history(Batch(case, [WATCHED]))[..., 0]):
+    if not same(expected[..., WATCHED], history(Batch(case, [WATCHED]), ROUNDS)[..., 0]):
         fail(
             kind,
             "plays a run differently alone and in a batch. The last axis is runs: never sum, "
             "sort or branch across it. Where a sum over another axis decides something, use "
             "cumsum, whose order does not depend on the batch",
         )
-    if not same(expected, history(Batch(case, RUNS, traced=False))):
-        fail(kind, UNTRACEABLE)
+    if not same(expected, history(Batch(case, RUNS, traced=False), ROUNDS)):
+        fail(kind, "plays differently when its compiled methods are called in every round")
     _check_state(kind, case, expected)
     try:
         sent = pickle.loads(cloudpickle.dumps(case))

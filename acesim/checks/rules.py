@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from acesim.checks.replay import ROUNDS, RUNS, check_declaration, check_replay, fail, history, same
+from acesim.checks.replay import ROUNDS, RUNS, check_declaration, check_replay, fail, same
 from acesim.core import state
 from acesim.core.arrays import Integers
 from acesim.core.case import Case
@@ -15,6 +15,7 @@ from acesim.core.rule import Rule
 from acesim.core.simple_rule import SimpleRule
 from acesim.engine.batch import Batch
 from acesim.engine.group import Group
+from acesim.engine.tracing_check import history
 from acesim.scenario.files import ScenarioLike, as_scenario
 from acesim.scenario.scenario import Scenario
 
@@ -131,7 +132,7 @@ def _check_optional_methods(kind: type[Rule], case: Case) -> None:
                     fail(kind, "chose an action to which its probabilities gave no chance")
         batch.learn(outcome := batch.clear(actions))
         played.append([batch.actions, outcome.payoffs])
-    if not same(played, history(Batch(case, RUNS))):
+    if not same(played, history(Batch(case, RUNS), ROUNDS)):
         fail(kind, "plays differently after probabilities, greedy or describe; they must only read")
 
 

@@ -11,7 +11,7 @@ from acesim.core.arrays import Array, aligned
 from acesim.core.draws import Clock, Draws
 from acesim.core.errors import ContractError, InputError
 from acesim.core.registry import Registry
-from acesim.core.steps import is_tracing
+from acesim.core.steps import ForSteps, is_tracing
 
 
 class Declaration(NamedTuple):
@@ -52,7 +52,7 @@ class Component:
     @property
     def round(self) -> int:
         """The round being played, from 1. Between rounds, the one just played."""
-        return self._clock.now.reshape(()) if is_tracing() else self._clock.round  # type: ignore[return-value]
+        return self._clock.now.reshape(()).view(ForSteps) if is_tracing() else self._clock.round  # type: ignore[return-value]
 
     def state(
         self,

@@ -68,7 +68,11 @@ class _Step:
         return int(compiled.address)
 
     def interpret(self, *arguments: Any) -> None:
-        self.py_func(*(own[()] if np.ndim(own) == 0 else own for own in arguments))
+        self.py_func(*map(_as_in_numba, arguments))
+
+
+def _as_in_numba(argument: Any) -> Any:
+    return argument.item() if isinstance(argument, np.ndarray) and not argument.ndim else argument
 
 
 def step(function: Callable[..., None]) -> Callable[..., None]:
@@ -117,6 +121,17 @@ def tracing() -> Iterator[Trace]:
         yield _tracer.trace
     finally:
         _tracer.trace = before
+
+
+class ForSteps(np.ndarray[Any, Any]):
+    """A number that only steps may read: Python would see its value at the time of tracing."""
+
+    def _refuse(self, *arguments: Any, **keys: Any) -> Any:
+        raise ContractError(
+            "a compiled method is called only once, so it cannot read self.round. Hand it to a step"
+        )
+
+    __array_ufunc__ = __bool__ = __int__ = __index__ = __float__ = _refuse
 
 
 def cell(value: int = 0) -> Integers:

@@ -273,9 +273,5 @@ class Batch:
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
+        """A copy of a view is no view of the copy, so a copy is traced afresh."""
         return {**vars(self), "_program": None}
-
-    def __setstate__(self, kept: dict[str, Any]) -> None:
-        """A copy of a view is no view of the copy, so the round is laid out and traced afresh."""
-        vars(self).update(kept)
-        self.round.number = self.round.now.reshape(())

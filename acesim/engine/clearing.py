@@ -111,9 +111,6 @@ def _who_takes_part(round: Round) -> Bools:
 
 
 def _find_contexts(round: Round) -> None:
-    """Only a context that is common to all lets the others be skipped: or a run would depend on
-    its batch.
-    """
     method = round.market.context
     if not is_compiled(method):
         in_python(lambda: _set_contexts(round, np.asarray(method(), np.int64)))
@@ -123,6 +120,7 @@ def _find_contexts(round: Round) -> None:
 
 def _set_contexts(round: Round, contexts: Integers) -> None:
     copy(contexts, round.contexts)
+    # Otherwise all stay in use, or whether a rule is called for a run would depend on its batch.
     if contexts.shape == (1, 1):
         _mark_in_use(contexts, round.in_use)
 
@@ -138,7 +136,7 @@ def _refuse_stray_action(market: Market, actions: Integers) -> None:
 
 def _clear_in_python(market: Market, actions: Integers, kept: Any) -> None:
     outcome = market.clear(actions.copy())
-    if market.round.bit_count() == 1:
+    if market.round.bit_count() == 1:  # as with the bounds
         check_shapes(market, outcome)
     kept.payoffs[...] = outcome.payoffs
     kept.details[...] = outcome.payoffs if outcome.details is None else outcome.details

@@ -47,7 +47,7 @@ class Round:
         self, case: Case, market: Market, clock: Clock, actions: Integers, contexts: Integers
     ) -> None:
         self.case, self.market, self.actions, self.contexts = case, market, actions, contexts
-        self.now, self.number, self.until = clock.now, clock.now.reshape(()), cell()
+        self.now, self.until = clock.now, cell()
         self.measured_from = cell(
             1 if case.stop_when_stable else case.rounds - case.average_last + 1
         )
@@ -56,6 +56,10 @@ class Round:
         self.as_given, self.in_use = cell(), np.ones((len(market.context_shares), 1), np.int64)
         self.foregone: Any = None
         self.foregone_from = cell(1)
+
+    @property
+    def number(self) -> Integers:
+        return self.now.reshape(())
 
 
 class Feature:

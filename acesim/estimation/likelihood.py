@@ -15,7 +15,7 @@ from acesim.core.terms import Terms
 from acesim.engine.batch import Batch
 from acesim.engine.group import Group
 from acesim.estimation.choices import Choices
-from acesim.estimation.hindsight import FITTED, average_out_chance, overheard, with_subjects
+from acesim.estimation.replay import FITTED, average_out_chance, feedback_by_round, with_subjects
 
 # A choice that a rule rules out would otherwise make every parameter equally, infinitely bad.
 LEAST_CHANCE = 1e-12
@@ -45,7 +45,7 @@ class Replay:
         if not choices.has_rivals and (group.needs_foregone or sees_rivals):
             raise InputError(f'"{rule.type.name}" needs the rivals\' actions, not only the payoff')
         self._kind, self._terms, self._runs = rule.type, terms, batch.runs
-        self._told = overheard(batch, choices)
+        self._told = feedback_by_round(batch, choices)
         sees_more = bool(group.needs_foregone or group.observes)
         self.averaged = sees_more and average_out_chance(self._told, batch.case, choices)
         self.seats = list(group.traders)

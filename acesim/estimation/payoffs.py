@@ -16,7 +16,7 @@ from acesim.core.terms import Terms
 from acesim.engine.batch import Batch
 from acesim.estimation.choices import Choices
 from acesim.estimation.columns import Table, how_to_name
-from acesim.estimation.hindsight import (
+from acesim.estimation.replay import (
     REPLAYS_TO_FIND_CHANCE,
     replayed,
     under_other_seeds,

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from datetime import timedelta
 
 Progress = Callable[[int], None]
-"""Told a number of rounds, summed over runs."""
+"""RoundFeedback a number of rounds, summed over runs."""
 
 FIRST_WORD, SECONDS_BETWEEN = 10, 30
 

@@ -16,6 +16,7 @@ from acesim.core.registry import Registry
 from acesim.core.series import lengths_in
 from acesim.engine import greedy_play, regret, stability, totals
 from acesim.engine.batch import Batch
+from acesim.engine.tracing_check import check_tracing
 from acesim.scenario.catalog import MARKETS, RULES
 from acesim.scenario.changes import make_changes
 from acesim.scenario.drafts import Draft, draft_side
@@ -235,6 +236,7 @@ def check_whole(case: Case) -> Market:
         faults.append(Fault("sweep", f'the results have a column "{column}" already; rename it'))
     if faults:
         raise InputError(faults)
+    check_tracing(batch)
     measures = market.measures
     for event in case.events:
         try:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from support import beans, electricity, refusal, write
-from toys import toy
+from toys import race
 
 import acesim
 from acesim.app.controls import as_text, controls_of, from_text
@@ -107,7 +107,7 @@ def test_a_frame_over_kept_axes_equals_one_drawn_afresh():
 
 
 def test_a_run_that_ends_stops_the_stage():
-    stage = played(Setup.of(toy("race", ["random"], rounds=99)), 99)
+    stage = played(Setup.of(race(rounds=99)), 99)
     assert not stage.running
     assert stage.models[0].measures["distance"] in (10, 11)
 

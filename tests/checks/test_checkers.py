@@ -37,11 +37,6 @@ def forgetful_learn(self, feedback):
     self.paid[:], self.last[:] = feedback.payoff, feedback.action
 
 
-def scribbling_learn(self, feedback):
-    feedback.payoff -= 1
-    Sound.learn(self, feedback)
-
-
 def meddling_greedy(self, observation):
     self.paid[:] = 0
 
@@ -76,7 +71,6 @@ BROKEN_RULES = {
         "choose": lambda self, seen: self.zeros,
     },
     "changes self.paid in learn for traders that sat the round out": {"learn": forgetful_learn},
-    "writes to feedback.payoff": {"learn": scribbling_learn},
     "they must only read": {"greedy": meddling_greedy},
     "sum to 1": {"probabilities": lambda self, seen: 2 * uniform(self)},
     "actions that a trader lacks": {"probabilities": lambda self, seen: uniform(self)},
@@ -152,11 +146,6 @@ def changed(**fields):
     return {"clear": clear}
 
 
-def scribbling_clear(self, actions):
-    actions[0] = 0
-    return Pond.clear(self, actions)
-
-
 def draining_foregone(self, actions):
     self.fish = self.fish / 2
     return acesim.Market.foregone_payoffs(self, actions)
@@ -170,11 +159,9 @@ BROKEN_MARKETS = {
     "Outcome.tallies one array shaped": changed(tallies=lambda self: [self.fish.mean()]),
     "Outcome.details one array shaped": {"details": ("catch", "profit")},
     'must include "profit"': {"details": ("catch",)},
-    "may_finish = True": changed(finished=lambda self: self.fish < 0),
     "Outcome.terminated as booleans": changed(
         terminated=lambda self: np.zeros((1, self.runs), bool)
     ),
-    "writes to the actions": {"clear": scribbling_clear},
     "Declare self.fish in setup": {
         "setup": lambda self: vars(self).update(fish=np.ones(self.runs))
     },
@@ -183,6 +170,14 @@ BROKEN_MARKETS = {
     "must shape its rival_action": {
         "provides": frozenset({Need.RIVAL_ACTION}),
         "rival_action": lambda self: np.zeros(2, int),
+    },
+    "settle it in begin_round": {
+        "provides": frozenset({Need.RIVAL_ACTION}),
+        "rival_action": lambda self: GLOBAL.integers(3, size=(2, self.runs)),
+    },
+    "each context from 0 to 1": {
+        "context_shares": (0.5, 0.5),
+        "context": lambda self: np.full((2, self.runs), 2),
     },
     "plain numbers": {"benchmarks": lambda self: {"fish": np.ones(2)}},
     "none of its measures: catch": {"pictures": ("catch",)},

@@ -19,10 +19,8 @@ from acesim.core.draws import Clock, Draws, philox
     ],
 )
 def test_philox_gives_its_published_outputs(counter, key, expected):
-    run, trader, step, index = counter
-    out = np.empty((1, 4, 37))  # wide enough for the vector loop and its remainder
-    philox(step, np.array([[run], [trader], [index]], np.uint32).repeat(37, axis=1), *key, out)
-    assert (expected == out[0].T * 2**32 - 0.5).all()
+    lanes = np.array(counter, np.uint32)[:, None].repeat(37, axis=1)  # a vector loop and a rest
+    assert (expected == philox(lanes, 0, *key) * 2**32 - 0.5).all()
 
 
 def draws(seed=0, owner="rule", traders=(0,), runs=range(20_000), round=1):

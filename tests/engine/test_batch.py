@@ -1,10 +1,12 @@
+import copy
+
 import numpy as np
 import pytest
 from support import electricity, refusal
-from toys import Replay, batch_of, toy
+from toys import Replay, batch_of, race, toy
 
 import acesim
-from acesim.engine.loop import play
+from acesim.engine.loop import Recorder, play
 
 
 def replay(*actions, **keys):
@@ -20,7 +22,7 @@ def history(batch, rounds, override=None):
 
 
 def test_learn_gets_the_action_that_was_played_not_the_one_proposed():
-    batch = batch_of(toy("bandit", ["script"], tables={"script": replay(0)}))
+    batch = batch_of(toy("bandit", ["s"], tables={"s": replay(0)}))
 
     def force(batch, actions):
         actions[0] = [2, 1, 2][batch.rounds_played]
@@ -100,34 +102,29 @@ def test_a_pairing_that_cannot_work_is_refused_at_load():
 
 
 def test_finished_runs_are_dropped_and_the_others_play_as_they_would_alone():
-    scenario = toy("race", ["roth-erev", "random"], rounds=100)
+    scenario = race("script")
 
-    class Ends:
-        def __init__(self):
-            self.ends, self.played = {}, 0
-
-        def record(self, batch, outcome):
-            self.played += len(batch.runs)
-
+    class Ends(Recorder):
         def close(self, batch, ending):
-            learned = batch.groups[0].rule.propensities()
             for column in np.flatnonzero(ending):
-                self.ends[batch.runs[column]] = (batch.rounds_played, learned[..., column].tolist())
+                walked = batch.market.distance[column]
+                ends.append((batch.runs[column], batch.rounds_played, walked))
 
-    together, alone = Ends(), Ends()
-    play(batch_of(scenario, range(20)), 100, [together])
+    ends, batch = [], batch_of(scenario, range(20))
+    play(batch, [Ends(batch)])
+    together, ends = sorted(ends), []
     for run in range(20):
-        play(batch_of(scenario, [run]), 100, [alone])
-    lengths = [length for length, _ in together.ends.values()]
-    assert together.ends == alone.ends
+        play(alone := batch_of(scenario, [run]), [Ends(alone)])
+    lengths = [length for _, length, _ in together]
+    assert together == ends
     assert len(set(lengths)) > 2
-    assert together.played == sum(lengths)
+    assert sum(own.action.size for own in batch.groups[1].rule.heard) == sum(lengths)
 
 
-def test_a_batch_can_be_copied_restored_and_reset():
+def test_a_batch_can_be_copied_and_restored():
     batch = batch_of(electricity(), range(3))
-    opening = history(batch, 10)
-    saved, twin = batch.snapshot(), batch.copy()
+    history(batch, 10)
+    saved, twin = batch.snapshot(), copy.deepcopy(batch)
     sequel = history(batch, 10)
     assert (history(twin, 10) == sequel).all()
     for _ in range(2):
@@ -138,8 +135,6 @@ def test_a_batch_can_be_copied_restored_and_reset():
         batch.step()
         batch.restore(saved)
         assert (history(batch, 10) == sequel).all()
-    batch.reset()
-    assert (history(batch, 10) == opening).all()
 
 
 def test_a_trader_may_own_several_units_and_terms_may_change_by_round():

@@ -8,7 +8,6 @@ from toys import batch_of, toy
 
 import acesim
 from acesim import Need
-from acesim.engine.loop import play
 
 QUICK = {
     "rules.algorithm.exploration_decay": 3e-3,
@@ -24,23 +23,25 @@ QUICK = {
 
 def test_the_state_is_everyones_last_actions_oldest_first():
     batch = batch_of(game(*np.zeros((2, 2, 3)), observation="last-actions", memory=2), range(900))
-    assert len(set(batch.observer.discrete_state()[0])) == 36
+    assert len(set(batch.observer.discrete_state(batch.market)[0])) == 36
     for actions in ([1, 1], [1, 2], [0, 1]):
         play_round(batch, actions)
-    assert set(batch.observer.discrete_state().ravel()) == {(1 * 3 + 2) * 6 + (0 * 3 + 1)}
+    assert set(batch.observer.discrete_state(batch.market).ravel()) == {
+        (1 * 3 + 2) * 6 + (0 * 3 + 1)
+    }
 
 
 def test_the_last_price_is_the_nearest_level_and_no_trade_is_a_state_of_its_own():
     keys = {"span": 10, "offers": 11, "observation": "last-price", "price_levels": 3}
     batch = batch_of(auction([(1, 10)], [(1, 20)], "random", **keys), range(4))
     play_round(batch, [[2, 6, 10, 0], [0, 4, 8, 1]])  # at 11, 15 and 19; and none
-    assert batch.observer.discrete_state()[1].tolist() == [0, 1, 2, 3]
+    assert batch.observer.discrete_state(batch.market)[1].tolist() == [0, 1, 2, 3]
 
 
 def test_a_markets_own_state_comes_before_what_is_remembered():
     batch = batch_of(toy({"type": "corridor", "observation": "last-actions"}, ["random"]))
     play_round(batch, [1])
-    assert batch.observer.discrete_state()[0, 0] == 1 * 2 + 1
+    assert batch.observer.discrete_state(batch.market)[0, 0] == 1 * 2 + 1
 
 
 def test_any_rule_with_a_greedy_action_stops_once_that_has_held():
@@ -76,21 +77,6 @@ def test_each_run_stops_on_its_own_whatever_its_batch_and_is_measured_on_its_las
     assert (len(prices), prices.tail(60).mean()) == pytest.approx(
         tuple(runs.loc[5, ["last_round", "price"]])
     )
-
-
-def test_a_run_that_has_stopped_costs_nothing():
-    class Count:
-        played = 0
-
-        def record(self, batch, outcome):
-            self.played += outcome.payoffs.shape[1]
-
-        def close(self, batch, ending):
-            pass
-
-    scenario, count = acesim.load("calvano", QUICK), Count()
-    play(batch_of(scenario, range(12)), 20_000, [count])
-    assert count.played == acesim.run(scenario).runs["last_round"].sum()
 
 
 class ByState(acesim.Rule):

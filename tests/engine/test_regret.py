@@ -2,9 +2,10 @@ import known_markets
 import numpy as np
 import pytest
 from support import beans, electricity
-from toys import batch_of, toy
+from toys import batch_of, race
 
 import acesim
+from acesim.core.steps import in_python
 
 
 def test_a_seller_that_has_stopped_on_the_wrong_price_has_regret():
@@ -38,7 +39,7 @@ def test_it_is_that_of_the_best_fixed_action_over_the_last_rounds_in_a_batch_and
 
 
 def test_a_run_that_stops_early_has_the_regret_of_its_own_last_rounds():
-    scenario = toy("race", ["random"], rounds=50, runs=20, regret=True, average_last=3)
+    scenario = race(rounds=50, runs=20, regret=True, average_last=3)
     results = acesim.run(scenario)
     assert results.runs["last_round"].nunique() > 1
     assert results.traders["regret"].tolist() == pytest.approx(2 - results.traders["profit"])
@@ -46,9 +47,8 @@ def test_a_run_that_stops_early_has_the_regret_of_its_own_last_rounds():
 
 def test_asking_for_it_changes_no_play_and_costs_only_the_last_rounds(monkeypatch):
     calls, foregone = [], acesim.DoubleAuction.foregone_payoffs
-    monkeypatch.setattr(
-        acesim.DoubleAuction, "foregone_payoffs", lambda *given: calls.append(1) or foregone(*given)
-    )
+    counted = acesim.compiled(lambda *given: in_python(calls.append, 1) or foregone(*given))
+    monkeypatch.setattr(acesim.DoubleAuction, "foregone_payoffs", counted)
     plain = acesim.run(electricity())
     for_the_ending = len(calls)
     assert "regret" not in plain.traders

@@ -148,11 +148,10 @@ def draw_flows(ax, run):
 
 
 class Lines(acesim.Market):
-    """In round t, t flows north and 10 t south. Run r ends after round 4 + r."""
+    """In round t, t flows north and 10 t south."""
 
     name = "two-lines"
     measures = (acesim.Measure("volume"),)
-    may_finish = True
     outputs = (
         acesim.Record("flows", "flow", by_line),
         acesim.Table("peaks", peaks, title="Peak flows"),
@@ -170,14 +169,28 @@ class Lines(acesim.Market):
 
     def clear(self, actions):
         self.flow[:] = [[self.round], [10 * self.round]]
-        over = self.round >= 4 + self._clock.runs
-        return acesim.Outcome(1.0 * actions, [self.flow[0].copy()], finished=over)
+        return acesim.Outcome(1.0 * actions, [self.flow[0].copy()])
+
+
+class Tiring(acesim.Fixed):
+    """Run r is stable after round 4 + r."""
+
+    name, learns = "tiring", True
+
+    def setup(self):
+        super().setup()
+        self.state("last_change", self.traders, dtype=int)[:] = 3 + self._clock.runs
 
 
 def lines(market="two-lines", runs=2):
-    players = [{"rule": "random"}]
+    players = [{"rule": "tiring"}]
     return acesim.Scenario(
-        rounds=9, runs=runs, average_last=3, market={"type": market}, players=players
+        stop_when_stable=1,
+        rounds=9,
+        runs=runs,
+        average_last=3,
+        market={"type": market},
+        players=players,
     )
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from support import auction, electricity, refusal
-from toys import toy
+from toys import race
 
 import acesim
 from acesim.core import limits
@@ -61,7 +61,7 @@ def test_a_sweep_has_a_single_runs_columns_and_its_swept_keys():
 
 def test_runs_that_stop_early_are_measured_on_their_own_last_rounds():
     keys = {"rounds": 12, "runs": 30, "average_last": 3, "record": ["traders"]}
-    results = acesim.run(toy("race", ["random", "replay"], record_every=4, **keys))
+    results = acesim.run(race("script", record_every=4, **keys))
     assert 5 <= results.runs["last_round"].min() < results.runs["last_round"].max() == 12
     for run, last, distance in results.runs[["run", "last_round", "distance"]].to_numpy():
         steps = results.trader_series.query(f"run == {run} and trader == 'player-1'")["action"]

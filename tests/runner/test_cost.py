@@ -8,6 +8,7 @@ import pytest
 from support import LINEAR, auction, beans, electricity, refusal, write
 
 import acesim
+from acesim.core.steps import in_python
 from acesim.engine import regret
 from acesim.runner import cost
 from acesim.scenario.catalog import MARKETS
@@ -34,7 +35,7 @@ print(foreseen, peak_memory())
 def test_the_time_counts_each_round_in_which_regret_is_worked_out(monkeypatch, measured):
     """On this clock, such a round takes a tenth of a second and all else nothing."""
     calls, gains = [], regret.gains
-    monkeypatch.setattr(regret, "gains", lambda *given: calls.append(1) or gains(*given))
+    monkeypatch.setattr(regret, "gains", lambda own: in_python(calls.append, 1) or gains(own))
     monkeypatch.setattr(cost, "time", SimpleNamespace(perf_counter=lambda: len(calls) / 10))
     scenario = electricity(rounds=1000, average_last=measured, regret=True)
     assert acesim.check(scenario).seconds == pytest.approx(measured / 10, rel=0.05)

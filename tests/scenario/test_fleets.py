@@ -197,7 +197,7 @@ def test_bands_follow_the_load_that_is_left_after_free_supply_that_varies(load, 
     model, bands = acesim.MarketModel(scenario), []
     while model.running:
         model.step()
-        bands.append(model.batch.band)
+        bands.append(model.batch.round.contexts[0, 0])
     assert bands == [0, 1, 0, 1]
 
 

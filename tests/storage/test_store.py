@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from folders import assert_same, contents, small, stop_after_one_piece
 from support import auction, electricity, refusal, write
-from toys import Race, Replay, toy
+from toys import Replay, race, toy
 
 import acesim
 from acesim.analysis import frames
@@ -32,7 +32,7 @@ def awkward():
 
 
 @pytest.mark.parametrize(
-    "scenario", [awkward, electricity, lambda: toy("race", ["random", "replay"], 20, 5)]
+    "scenario", [awkward, electricity, lambda: race("script", rounds=20, runs=5)]
 )
 def test_a_folder_opens_with_the_tables_that_were_in_memory(scenario):
     kept = acesim.run(scenario())
@@ -202,16 +202,9 @@ def test_times_survive_storing_and_more_runs(monkeypatch, zone, unit):
     assert_same(results, acesim.run(small()))
 
 
-class Endless(Race):
-    name, may_finish = "endless-race", False
-
-    def clear(self, actions):
-        return acesim.Outcome(actions * 1.0, [self.distance.copy()])
-
-
 def test_cases_that_cannot_stop_are_stored_beside_those_that_can():
-    sweep = {"market.type": ["endless-race", "race"]}
-    scenario = toy({"type": "race", "goal": 0}, ["random"], 7, 2, sweep=sweep)
+    sweep = {"stopping": {"never": {}, "soon": {"stop_when_stable": 1}}}
+    scenario = toy("race", ["random"], 7, 2, sweep=sweep)
     stored = acesim.run(scenario, out="out", report=False)
     assert stored.runs["last_round"].tolist() == [7, 7, 1, 1]
     assert_same(stored, acesim.run(scenario))

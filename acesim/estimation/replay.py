@@ -26,7 +26,7 @@ NO_COINCIDENCE = 10  # payoffs that one seed gets right and another wrong
 LEAST_WEIGHT = 1e-12  # so that where no replay is near, all count alike
 
 
-class Told(NamedTuple):
+class RoundFeedback(NamedTuple):
     """One round, for the traders whose rule is fitted."""
 
     contexts: Integers
@@ -72,14 +72,14 @@ class _Listener(Feature):
         in_python(lambda: self.heard.append(tuple(map(copied, told))))
 
 
-def overheard(batch: Batch, choices: Choices) -> list[Told]:
+def feedback_by_round(batch: Batch, choices: Choices) -> list[RoundFeedback]:
     """The market plays the table's actions, and the fitted rule's feedback is kept."""
     batch.watch(listener := _Listener(next(own for own in batch.groups if own.name == FITTED)))
     rows = listener.group.rows
-    return [Told(*listener.heard.pop(), paid[rows]) for paid in replayed(batch, choices)]
+    return [RoundFeedback(*listener.heard.pop(), paid[rows]) for paid in replayed(batch, choices)]
 
 
-def average_out_chance(told: list[Told], case: Case, choices: Choices) -> bool:
+def average_out_chance(told: list[RoundFeedback], case: Case, choices: Choices) -> bool:
     """Give each foregone payoff its mean, given the subject's own payoff; false if none needs it.
 
     A table does not say how a tie that never happened would have fallen. Fresh draws in its place
@@ -92,7 +92,7 @@ def average_out_chance(told: list[Told], case: Case, choices: Choices) -> bool:
     first, sums, weights = _foregone(told), np.zeros(()), np.zeros(())
     by_chance = False
     for replay, other in enumerate(under_other_seeds(case, REPLAYS), 1):
-        again = overheard(Batch(other, choices.runs), choices)
+        again = feedback_by_round(Batch(other, choices.runs), choices)
         _check_seen_alike(told, again, case)
         foregone, paid = _foregone(again), np.array([own.paid for own in again])
         if reproduced and (~np.isclose(paid, given))[active].sum() >= NO_COINCIDENCE:
@@ -107,14 +107,14 @@ def average_out_chance(told: list[Told], case: Case, choices: Choices) -> bool:
     return True
 
 
-def _foregone(told: list[Told]) -> Floats:
+def _foregone(told: list[RoundFeedback]) -> Floats:
     """[rounds, traders, actions, runs]; one number for a rule that needs none."""
     if told[0].feedback.foregone_payoffs is None:
         return np.zeros(())
     return np.array([own.feedback.foregone_payoffs for own in told])
 
 
-def _check_seen_alike(told: list[Told], again: list[Told], case: Case) -> None:
+def _check_seen_alike(told: list[RoundFeedback], again: list[RoundFeedback], case: Case) -> None:
     # What is remembered from before the first round is drawn at random.
     for pair in list(zip(told, again, strict=True))[dict(case.market_parameters)["memory"] :]:
         seen = (vars(own.feedback.observation).values() for own in pair)

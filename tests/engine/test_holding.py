@@ -50,3 +50,14 @@ def test_fictitious_play_counts_every_round_and_best_response_only_the_last():
         due = rule.active[0]
         assert due.sum() > 50
         assert rule.values[0][:, due] == pytest.approx(expected[trader][:, due])
+
+
+def test_in_turn_each_holds_its_action_and_learns_from_all_that_it_earned_with_it():
+    rule = {"type": "replay", "actions": [0, 1, 2, 3]}
+    scenario = beans([{"cost": 2, "count": 2}], rule, prices=[3, 4, 5, 6], timing="alternating")
+    batch = batch_of(scenario)
+    rounds = [(batch.step().payoffs[:, 0], batch.actions[:, 0]) for _ in range(6)]
+    payoffs, actions = map(np.array, zip(*rounds, strict=True))
+    assert actions.T.tolist() == [[0, 0, 1, 1, 2, 2], [0, 1, 1, 2, 2, 3]]
+    first = [own for own in batch.groups[0].rule.heard if own.active[0, 0]]
+    assert [own.payoff[0, 0] for own in first] == payoffs[:, 0].reshape(3, 2).mean(axis=1).tolist()
