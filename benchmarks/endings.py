@@ -7,6 +7,7 @@ from timing import Finding, medians
 
 import acesim
 from acesim.analysis import summary
+from acesim.engine.loop import Recorder
 from acesim.recording import pieces
 from acesim.recording.endings.gains import no_gains
 
@@ -24,11 +25,8 @@ JOBS = {
 }
 
 
-class Idle:
-    """In place of a recorder. It is false, so that the loop leaves it out."""
-
-    def __init__(self, batch: object) -> None:
-        pass
+class Idle(Recorder):
+    """In place of a recorder. It adds no step."""
 
     def __bool__(self) -> bool:
         return False

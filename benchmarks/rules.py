@@ -3,6 +3,7 @@
 import re
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +53,10 @@ def own_rule() -> Finding:
     simple = npt_under("bandit", runs=20)
     (taken,) = medians(lambda: acesim.run(simple), repeats=3)
     words = f"{finding.words}. Its SimpleRule takes {taken / (20 * ROUNDS) * 1e6:.0f} µs"
+    for runs in (1, 500):
+        pair = (npt_under(rule, runs=runs) for rule in ("satisficer", "quick-satisficer"))
+        in_numpy, in_steps = medians(*(partial(acesim.run, own) for own in pair))
+        words += f". Compiled, {runs} run(s) are {in_numpy / in_steps:.1f}× as fast as in NumPy"
     return Finding(words, finding.met)
 
 

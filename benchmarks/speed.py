@@ -25,8 +25,14 @@ NPT_ROUNDS = 21_600_000
 
 def batch() -> Finding:
     """The shipped `electricity` is NPT's cell (6, 3, 10, 10) with the best-fit parameters."""
-    scenario = acesim.load("electricity", {"runs": 500, "record_every": 1, "rounds": ROUNDS})
-    return against("500 runs on one worker, against plain Mesa", 150, plain_run, ROUNDS, scenario)
+    findings = []
+    for runs, target in {1: 20, 16: 100, 100: 200, 500: 250}.items():
+        scenario = acesim.load("electricity", {"runs": runs, "record_every": 1, "rounds": ROUNDS})
+        name = f"{runs} run(s) on one worker, against plain Mesa"
+        findings.append(against(name, target, plain_run, ROUNDS, scenario))
+    return Finding(
+        "\n       ".join(own.words for own in findings), all(own.met for own in findings)
+    )
 
 
 def mesa() -> Finding:

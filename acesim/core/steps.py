@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from functools import cache, partial, update_wrapper
 from typing import Any, NamedTuple, TypeVar, cast
 
+import cloudpickle
 import numba
 import numpy as np
 
@@ -50,6 +51,7 @@ _tracer = _Tracer()
 class _Step:
     def __init__(self, function: Callable[..., None]) -> None:
         self.py_func, self._compiled = function, dict[Any, Any]()
+        self._is_ours = is_built_in(function.__module__)
         update_wrapper(self, function)
 
     def __call__(self, *arguments: Any) -> None:
@@ -59,12 +61,13 @@ class _Step:
             _tracer.trace.append(Call(self, arguments))
 
     def __reduce__(self) -> Any:
-        own = self.py_func
-        return own.__qualname__ if is_built_in(own.__module__) else (_Step, (own,))
+        return self.py_func.__qualname__ if self._is_ours else (_Step, (self.py_func,))
 
     def address(self, kinds: tuple[Any, ...]) -> int:
-        if (compiled := self._compiled.get(kinds)) is None:
-            compiled = self._compiled[kinds] = native.compile_for(self.py_func, kinds)
+        # Numba compiles in the globals that a function reads, and a user may change one.
+        key = kinds if self._is_ours else (kinds, cloudpickle.dumps(self.py_func))
+        if (compiled := self._compiled.get(key)) is None:
+            compiled = self._compiled[key] = native.compile_for(self.py_func, kinds)
         return int(compiled.address)
 
     def interpret(self, *arguments: Any) -> None:

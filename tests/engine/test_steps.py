@@ -31,6 +31,21 @@ def test_gates_nest_and_a_python_step_keeps_its_place_in_the_order():
     assert heard == [3 + 4 + 5, 3 + 4 + 5 + 6]
 
 
+AMOUNT = 1
+
+
+@acesim.step
+def add_the_amount(totals):
+    totals[0] += AMOUNT
+
+
+def test_a_step_follows_a_global_that_has_changed(monkeypatch):
+    add_the_amount(totals := steps.cell())
+    monkeypatch.setitem(globals(), "AMOUNT", 10)
+    add_the_amount(totals)
+    assert totals.item() == 11
+
+
 def test_a_step_can_end_a_block():
     now, until = steps.cell(), steps.cell(99)
     with steps.tracing() as trace:
