@@ -16,7 +16,7 @@ from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.rule import Rule, introduce
 from acesim.core.steps import copy, in_python, is_compiled, step, when
 from acesim.core.unlisted_needs import blame_unlisted_needs
-from acesim.engine.round import Feature, Round, copied
+from acesim.engine.round import Feature, Round, copier
 
 
 @step
@@ -185,11 +185,11 @@ class Group(Feature):
         if is_compiled(rule.choose):
             rule.active = active
             return self._checked(self._call(rule.choose, observation), active.shape)
-        out = np.zeros(active.shape, np.int64)
+        out, seen = np.zeros(active.shape, np.int64), copier(observation)
 
         def choose() -> None:
             rule.active = active.copy()
-            out[...] = self._checked(self._call(rule.choose, copied(observation)), out.shape)
+            out[...] = self._checked(self._call(rule.choose, seen()), out.shape)
 
         in_python(choose)
         return out
@@ -200,7 +200,8 @@ class Group(Feature):
             if is_compiled(rule.learn):
                 self._call(rule.learn, own)
             else:
-                in_python(lambda: self._call(rule.learn, copied(own)))
+                told = copier(own)
+                in_python(lambda: self._call(rule.learn, told()))
 
         self._in_each_context(learn, feedback.active, contexts, in_use)
 

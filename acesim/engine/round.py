@@ -131,12 +131,28 @@ def _fits(length: int, wanted: int) -> bool:
     return length in (1, wanted)
 
 
-def copied(message: Any) -> Any:
+def copier(message: Any) -> Callable[[], Any]:
     """For Python code, which may keep what it is given: the engine's arrays are overwritten."""
     if isinstance(message, np.ndarray):
-        return message.copy()
-    if not hasattr(message, "__dict__"):
-        return message
-    twin = object.__new__(type(message))
-    twin.__dict__ = {name: copied(own) for name, own in vars(message).items()}
-    return twin
+        return message.copy
+    fields = getattr(message, "__dict__", {})
+    if not (changing := [(name, copier(own)) for name, own in fields.items() if _has_arrays(own)]):
+        return lambda: message
+
+    def fresh() -> Any:
+        twin = object.__new__(type(message))
+        twin.__dict__ = own = fields.copy()
+        for name, make in changing:
+            own[name] = make()
+        return twin
+
+    return fresh
+
+
+def _has_arrays(message: Any) -> bool:
+    fields = getattr(message, "__dict__", {})
+    return isinstance(message, np.ndarray) or any(map(_has_arrays, fields.values()))
+
+
+def copied(message: Any) -> Any:
+    return copier(message)()

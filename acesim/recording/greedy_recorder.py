@@ -15,7 +15,8 @@ class GreedyRecorder(Recorder):
     def __init__(self, batch: Batch) -> None:
         super().__init__(batch)
         self._runs, self._details, self._all = batch.runs, batch.market.details, batch.case.details
-        self.names = [measure.name for measure in measures_of(batch.market)]
+        measures = measures_of(batch.market) if batch.case.greedy_play else []
+        self.names = [measure.name for measure in measures]
         self.values = np.full((len(self.names), len(self._runs)), np.nan)
         rows_of_a_run = 2 * (ROUNDS_AFTER + 1) * len(batch.market.traders)
         self._runs_kept = max(1, limits.GREEDY_PLAY_ROWS // rows_of_a_run)

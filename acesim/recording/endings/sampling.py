@@ -30,6 +30,7 @@ ENOUGH_ROUNDS, FEW_ROUNDS, FEWEST_ROUNDS = 16, 8, 4
 # Where deviations are played out.
 LEARNERS_AHEAD, ACTIONS_AHEAD, MOST_ROUNDS_AHEAD = 4, 32, 16
 SHORTEST_HORIZON, LONGEST_HORIZON, NEGLIGIBLE_WEIGHT = 10, 100, 0.05
+SCATTER = np.random.default_rng(0).random(MOST_ROUNDS)
 
 
 class Sample(NamedTuple):
@@ -64,9 +65,7 @@ def scattered(length: int, count: int) -> Integers:
     Even steps would lock on to a cycle, or to an hour of the day.
     """
     edges = np.linspace(0, length, min(count, length) + 1).astype(np.int64)
-    return edges[:-1] + (np.random.default_rng(0).random(len(edges) - 1) * np.diff(edges)).astype(
-        np.int64
-    )
+    return edges[:-1] + (SCATTER[: len(edges) - 1] * (edges[1:] - edges[:-1])).astype(np.int64)
 
 
 def all_of(rounds: Sequence[Integers]) -> Integers:
