@@ -7,6 +7,7 @@ from support import auction, beans, cournot, game, refusal
 
 import acesim
 from acesim.core.registry import is_built_in
+from acesim.core.steps import is_compiled
 from acesim.rules.classic import Strategy
 from acesim.scenario.catalog import MARKETS, RULES
 
@@ -66,10 +67,19 @@ def built_in(registry):
     return [each for each in registry.members() if is_built_in(each.__module__)]
 
 
+def assert_compiled(scenario, rule):
+    """A method that is not compiled would be called in every round."""
+    batch = acesim.Batch(scenario.cases[0], [0])
+    market, own = batch.market, next(g.rule for g in batch.groups if type(g.rule) is rule)
+    seen = [getattr(market, need.name) for need in market.provides if need.known == "before"]
+    assert all(map(is_compiled, [market.begin_round, market.clear, market.foregone_payoffs, *seen]))
+    assert is_compiled(own.choose) != issubclass(rule, acesim.NeuralNetwork)
+
+
 @pytest.mark.parametrize("market", built_in(MARKETS), ids=lambda each: each.name)
 @pytest.mark.parametrize("rule", built_in(RULES), ids=lambda each: each.name)
 def test_the_pair_passes_both_checkers_or_is_refused(rule, market):
-    """The checkers require the same play alone, in a batch and in Mesa."""
+    """The checkers require the same play alone, in a batch, in Mesa, and with no tracing."""
     examples = {name: own for name, own in EXAMPLES.items() if name.split(",")[0] == market.name}
     assert examples, f"add an example of {market.name}"
     reason, markets = REFUSED.get(rule.name, ("", []))
@@ -83,6 +93,7 @@ def test_the_pair_passes_both_checkers_or_is_refused(rule, market):
         else:
             acesim.check_rule(rule, build(rule.name))
             acesim.check_market(market, build(rule.name))
+            assert_compiled(build(rule.name), rule)
             played = acesim.run(build(rule.name).updated({"rounds": 40, "runs": 2}))
             assert "unknown" not in set(played.endings["ending"])
 

@@ -38,6 +38,9 @@ def play(
     rounds, runs, block = batch.case.rounds, len(batch.runs), FIRST_BLOCK
     batch.watch(*recorders)
     while (first := batch.rounds_played) < rounds:
+        # The measured rounds may be far slower, so their pace is found afresh.
+        if (unmeasured := batch.round.measured_from.item() - 1 - first) >= 0:
+            block = min(block, unmeasured or FIRST_BLOCK)
         start = time.perf_counter()
         (play_to or batch.play)(min(first + block, rounds))
         pace = (batch.rounds_played - first) / max(time.perf_counter() - start, 1e-9)

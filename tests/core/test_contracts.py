@@ -1,11 +1,13 @@
 """What the author of a rule is told: by `help`, and on forgetting a need."""
 
+import ast
 import inspect
 import re
+from graphlib import TopologicalSorter
 
 import numpy as np
 import pytest
-from support import beans
+from support import ROOT, beans
 from toys import batch_of
 
 import acesim
@@ -22,6 +24,26 @@ def test_help_explains_every_attribute(name):
     heads = re.findall(r"^ +([\w, ]+): ", kind.__doc__, re.MULTILINE)
     explained = {word for head in heads for word in head.split(", ")}
     assert set(inspect.get_annotations(kind)) - FOR_THE_ENGINE <= explained
+
+
+def test_a_market_has_at_most_twenty_methods():
+    members = inspect.getmembers(acesim.Market, inspect.isroutine)
+    assert len([name for name, _ in members if not name.startswith("_")]) <= 20
+
+
+def test_no_files_import_each_other_in_a_circle():
+    """Imports inside functions, and those for type checkers, count too."""
+    paths = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in (ROOT / "acesim").rglob("*.py")
+    }
+    imports = {name: set() for name in paths}
+    for name, path in paths.items():
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            for own in node.names if isinstance(node, ast.ImportFrom) else ():
+                whole = f"{node.module}.{own.name}"
+                imports[name] |= {whole if whole in paths else node.module} & paths.keys()
+    assert len(list(TopologicalSorter(imports).static_order())) == len(paths)
 
 
 def failure(base, error=acesim.ContractError, **methods):
