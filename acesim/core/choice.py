@@ -113,6 +113,24 @@ def _among_the_best(
         probabilities[trader, count:] = 0.0
 
 
+def first_best(values: Floats, scales: Floats, counts: Integers) -> Integers:
+    """The first of each trader's best actions."""
+    actions = np.zeros(values.shape[::2], np.int64)
+    _first_possible(among_the_best(values, scales, counts), actions)
+    return actions
+
+
+@step
+def _first_possible(probabilities: Floats, actions: Integers) -> None:
+    traders, width, runs = probabilities.shape
+    for trader in range(traders):
+        chosen = actions[trader]
+        for action in range(width - 1, -1, -1):
+            row = probabilities[trader, action]
+            for run in range(runs):
+                chosen[run] = action if row[run] > 0.0 else chosen[run]
+
+
 def sample(probabilities: Floats, draws: Floats) -> Integers:
     """The action in whose stretch of the unit interval each uniform draw falls."""
     actions = np.empty(draws.shape, np.int64)

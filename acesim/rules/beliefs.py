@@ -6,12 +6,42 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.choice import among_the_best, boltzmann, sample
+from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.choice import among_the_best, boltzmann, first_best, sample
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.parameters import Amount
 from acesim.core.rule import Rule
-from acesim.rules.attractions import blend
+from acesim.core.steps import compiled, step
+
+
+@step
+def _replace(values: Floats, payoffs: Floats, active: Bools) -> None:
+    for trader in range(len(values)):
+        learns = active[trader]
+        for action in range(values.shape[1]):
+            row, paid = values[trader, action], payoffs[trader, action]
+            for run in range(len(row)):
+                row[run] = paid[run] if learns[run] else row[run]
+
+
+@step
+def _add(values: Floats, summed: Floats, payoffs: Floats, rounds: Floats, active: Bools) -> None:
+    for trader in range(len(values)):
+        learns, held = active[trader], rounds[trader]
+        for action in range(values.shape[1]):
+            row, paid = values[trader, action], payoffs[trader, action]
+            for run in range(len(row)):
+                row[run] += held[run] * paid[run] if learns[run] else 0.0
+        for run in range(len(held)):
+            summed[trader, run] += held[run] * learns[run]
+
+
+@step
+def _per_round(summed: Floats, of_one_round: float, temperature: Floats) -> None:
+    """The temperature at which sums are chosen among as their means would be."""
+    for trader in range(len(summed)):
+        for run in range(summed.shape[1]):
+            temperature[trader, run] = max(summed[trader, run], 1.0) * of_one_round
 
 
 class BestReply(Rule):
@@ -34,19 +64,21 @@ class BestReply(Rule):
         self.state("values", (self.traders, self.max_actions))
         self.state("rounds_summed", self.traders)
 
+    @compiled
     def choose(self, observation: Observation) -> Integers:
         return sample(self.probabilities(observation), self.random.uniform("choice"))
 
+    @compiled
     def probabilities(self, observation: Observation) -> Floats:
         if (sensitivity := self.parameters.sensitivity) is None:
             return among_the_best(self.values, self.payoff_range, self.action_counts)
-        temperature = np.maximum(self.rounds_summed, 1.0) * (
-            1 / sensitivity if sensitivity else np.inf
-        )
+        temperature = np.empty_like(self.rounds_summed)
+        _per_round(self.rounds_summed, 1 / sensitivity if sensitivity else np.inf, temperature)
         return boltzmann(self.values, temperature, self.action_counts)
 
+    @compiled
     def greedy(self, observation: Observation) -> Integers:
-        return among_the_best(self.values, self.payoff_range, self.action_counts).argmax(axis=1)
+        return first_best(self.values, self.payoff_range, self.action_counts)
 
 
 class BestResponse(BestReply):
@@ -61,10 +93,9 @@ class BestResponse(BestReply):
 
     name: ClassVar[str] = "best-response"
 
+    @compiled
     def learn(self, feedback: Feedback) -> None:
-        assert feedback.latest_foregone_payoffs is not None
-        replaced = feedback.active.astype(np.float64)
-        blend(self.values, 1.0 - replaced, feedback.latest_foregone_payoffs, replaced)
+        _replace(self.values, feedback.latest_foregone_payoffs, feedback.active)
 
 
 class FictitiousPlay(BestReply):
@@ -80,8 +111,7 @@ class FictitiousPlay(BestReply):
 
     name: ClassVar[str] = "fictitious-play"
 
+    @compiled
     def learn(self, feedback: Feedback) -> None:
-        assert feedback.foregone_payoffs is not None
-        rounds = feedback.rounds * feedback.active
-        blend(self.values, np.ones_like(rounds), feedback.foregone_payoffs, rounds)
-        self.rounds_summed += rounds
+        payoffs = feedback.foregone_payoffs
+        _add(self.values, self.rounds_summed, payoffs, feedback.rounds, feedback.active)

@@ -1,60 +1,90 @@
 """The classic strategies of a repeated game in which two players cooperate or defect."""
 
 from abc import abstractmethod
-from typing import Annotated, ClassVar
+from itertools import product
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from acesim.core.arrays import Bools, Integers
+from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.parameters import Share
 from acesim.core.rule import Rule
-from acesim.rules.replies import FIRST_MOVE, cooperated, reply_number
+from acesim.core.steps import compiled, step
+
+# A move is the chance of cooperating.
+DEFECT, COOPERATE = 0, 1
+
+
+class Past(NamedTuple):
+    """The moves as they were played, which under noise need not be as they were meant."""
+
+    own: int
+    rival: int
+    rival_before: int  # a rival counts as having cooperated before the first round
+    rival_at_worst: int
+
+
+PASTS = [Past(*moves) for moves in product((DEFECT, COOPERATE), repeat=len(Past._fields))]
+FIRST_ROUND = len(PASTS) + PASTS.index(Past(*[COOPERATE] * 4))
+
+
+@step
+def _remember(
+    pasts: Integers, actions: Integers, rivals: Integers, cooperative: Integers, active: Bools
+) -> None:
+    """A past is its place in PASTS, so its moves are its last four binary digits."""
+    for trader, cooperate in enumerate(cooperative):
+        for run in range(pasts.shape[1]):
+            past = pasts[trader, run]
+            own, rival = actions[trader, run] == cooperate, rivals[trader, run] == cooperate
+            before, at_worst = past // 4 % 2, min(past % 2, rival)
+            now = 8 * own + 4 * rival + 2 * before + at_worst
+            pasts[trader, run] = now if active[trader, run] else past
+
+
+@step
+def _reply(
+    pasts: Integers, replies: Floats, draws: Floats, cooperative: Integers, actions: Integers
+) -> None:
+    for trader, cooperate in enumerate(cooperative):
+        for run in range(pasts.shape[1]):
+            cooperates = draws[trader, run] < replies[np.uint64(pasts[trader, run])]
+            actions[trader, run] = cooperate if cooperates else 1 - cooperate
 
 
 class Strategy(Rule):
-    """Remembers the last moves as they were played, which under noise need not be as meant."""
+    """A first move, and a reply to each `Past`. They are looked up in a table made at the start."""
 
     needs = frozenset({Need.COOPERATIVE_ACTION, Need.RIVAL_ACTION})
     learns = False
 
-    situation: Integers  # as `reply_number` gives it
-    defections: Integers  # the rival's, in a row
+    pasts: Integers
 
-    def setup(self) -> None:
-        self.state("situation", self.traders, FIRST_MOVE, dtype=np.int64)
-        self.state("defections", self.traders, dtype=np.int64)
+    def first_move(self) -> float:
+        return COOPERATE
 
     @abstractmethod
-    def cooperates(self) -> Bools: ...
-
-    def choose(self, observation: Observation) -> Integers:
-        return self.cooperative_action[:, None] ^ ~self.cooperates()
-
-    def learn(self, feedback: Feedback) -> None:
-        own, rival = cooperated(self, feedback)
-        np.copyto(self.situation, reply_number(own, rival), where=feedback.active)
-        np.copyto(self.defections, self.count(rival), where=feedback.active)
-
-    def count(self, rival_cooperated: Bools) -> Integers:
-        return (self.defections + 1) * ~rival_cooperated
-
-
-class Replies(Strategy):
-    """A strategy that is five bits."""
-
-    bits: ClassVar[str]
-
-    def written(self) -> str:
-        return self.bits
+    def reply(self, last: Past) -> float: ...
 
     def setup(self) -> None:
-        super().setup()
-        self._replies = np.array([bit == "1" for bit in self.written()])
+        self.state("pasts", self.traders, FIRST_ROUND, dtype=np.int64)
+        self._replies = np.full(FIRST_ROUND + 1, self.first_move(), float)
+        self._replies[: len(PASTS)] = [self.reply(past) for past in PASTS]
+        self._mixes = not set(self._replies) <= {DEFECT, COOPERATE}
 
-    def cooperates(self) -> Bools:
-        return self._replies[self.situation]
+    @compiled
+    def choose(self, observation: Observation) -> Integers:
+        draws = self.random.uniform("choice") if self._mixes else np.zeros(self.pasts.shape)
+        actions = np.empty_like(self.pasts)
+        _reply(self.pasts, self._replies, draws, self.cooperative_action, actions)
+        return actions
+
+    @compiled
+    def learn(self, feedback: Feedback) -> None:
+        rivals = feedback.next_observation.rival_action
+        _remember(self.pasts, feedback.action, rivals, self.cooperative_action, feedback.active)
 
 
 def _five_bits(text: str) -> str:
@@ -63,7 +93,7 @@ def _five_bits(text: str) -> str:
     return text
 
 
-class FiveBits(Replies):
+class FiveBits(Strategy):
     """Any strategy that looks one round back, as five bits in which 1 is to cooperate.
 
     The first is its first move. The others are its replies to the last moves
@@ -80,47 +110,74 @@ class FiveBits(Replies):
             "11010", description="In quotes. The default is tit-for-tat"
         )
 
-    def written(self) -> str:
-        return self.parameters.bits
+    def first_move(self) -> float:
+        return int(self.parameters.bits[0])
+
+    def reply(self, last: Past) -> float:
+        return int(self.parameters.bits[4 - 2 * last.own - last.rival])
 
 
-class Cooperator(Replies):
+class Cooperator(Strategy):
     """Always cooperates. Its five bits are 11111."""
 
-    name, bits = "cooperator", "11111"
+    name = "cooperator"
+
+    def reply(self, last: Past) -> float:
+        return COOPERATE
 
 
-class Defector(Replies):
+class Defector(Strategy):
     """Always defects. Its five bits are 00000."""
 
-    name, bits = "defector", "00000"
+    name = "defector"
+
+    def first_move(self) -> float:
+        return DEFECT
+
+    def reply(self, last: Past) -> float:
+        return DEFECT
 
 
-class Alternator(Replies):
+class Alternator(Strategy):
     """Cooperates first, and then does the opposite of its own last move. Its bits are 10011."""
 
-    name, bits = "alternator", "10011"
+    name = "alternator"
+
+    def reply(self, last: Past) -> float:
+        return DEFECT if last.own == COOPERATE else COOPERATE
 
 
-class TitForTat(Replies):
+class TitForTat(Strategy):
     """Cooperates first, and then copies its rival's last move (Axelrod, 1980). It is 11010."""
 
-    name, bits = "tit-for-tat", "11010"
+    name = "tit-for-tat"
+
+    def reply(self, last: Past) -> float:
+        return last.rival
 
 
-class SuspiciousTitForTat(Replies):
+class SuspiciousTitForTat(Strategy):
     """Defects first, and then copies its rival's last move. Its five bits are 01010."""
 
-    name, bits = "suspicious-tit-for-tat", "01010"
+    name = "suspicious-tit-for-tat"
+
+    def first_move(self) -> float:
+        return DEFECT
+
+    def reply(self, last: Past) -> float:
+        return last.rival
 
 
-class WinStayLoseShift(Replies):
+class WinStayLoseShift(Strategy):
     """Cooperates first, and changes its move when its rival defects (Nowak and Sigmund, 1993).
 
     Its five bits are 11001.
     """
 
-    name, bits = "win-stay-lose-shift", "11001"
+    name = "win-stay-lose-shift"
+
+    def reply(self, last: Past) -> float:
+        return last.own if last.rival == COOPERATE else 1 - last.own
 
 
 class TitForTwoTats(Strategy):
@@ -128,8 +185,8 @@ class TitForTwoTats(Strategy):
 
     name = "tit-for-two-tats"
 
-    def cooperates(self) -> Bools:
-        return self.defections < 2
+    def reply(self, last: Past) -> float:
+        return DEFECT if last.rival == last.rival_before == DEFECT else COOPERATE
 
 
 class Grudger(Strategy):
@@ -137,11 +194,8 @@ class Grudger(Strategy):
 
     name = "grudger"
 
-    def count(self, rival_cooperated: Bools) -> Integers:
-        return self.defections + ~rival_cooperated
-
-    def cooperates(self) -> Bools:
-        return self.defections == 0
+    def reply(self, last: Past) -> float:
+        return DEFECT if last.rival_at_worst == DEFECT else COOPERATE
 
 
 class GenerousTitForTat(Strategy):
@@ -154,5 +208,5 @@ class GenerousTitForTat(Strategy):
             1 / 3, description="g. With payoffs 5, 3, 1 and 0, more than a third can be exploited"
         )
 
-    def cooperates(self) -> Bools:
-        return (self.defections == 0) | (self.random.uniform("choice") < self.parameters.generosity)
+    def reply(self, last: Past) -> float:
+        return self.parameters.generosity if last.rival == DEFECT else COOPERATE

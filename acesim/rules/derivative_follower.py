@@ -1,51 +1,92 @@
 """Climbing the payoff one step at a time."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
 
 from acesim.core.actions import Actions
-from acesim.core.arrays import Floats, Integers
+from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.choice import TIE
 from acesim.core.errors import InputError, listing
-from acesim.core.kernel import kernel
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.parameters import Amounts
 from acesim.core.rule import Rule, Setting
+from acesim.core.steps import compiled, copy, step
 
 # On a finer grid than this, the default step spans several points.
 STEPS_ACROSS = 100
 STEP_KEYS = ("step", "quantity_step")
 
 
-@kernel
+@step
+def _find_places(actions: Integers, active: Bools, points: Integers, places: Integers) -> None:
+    """Where the actions that were played lie on each axis."""
+    for trader in range(len(active)):
+        for run in range(active.shape[1]):
+            if active[trader, run] and len(places) == 1:
+                places[0, trader, run] = actions[trader, run]
+            elif active[trader, run]:
+                both = divmod(actions[trader, run], points[1, trader])
+                places[0, trader, run], places[1, trader, run] = both
+
+
+@step
+def _find_actions(places: Integers, points: Integers, actions: Integers) -> None:
+    for trader in range(len(actions)):
+        for run in range(actions.shape[1]):
+            price, quantity = places[0, trader, run], places[1, trader, run]
+            actions[trader, run] = price * points[1, trader] + quantity
+
+
+@step
+def _turn(
+    state: Any, payoffs: Floats, active: Bools, ties: Floats, in_turn: int, moving: Bools
+) -> None:
+    """Change direction where the payoff fell, and mark the axes along which to move."""
+    directions, last_payoff, moves_made = state
+    for trader in range(len(active)):
+        for run in range(active.shape[1]):
+            learns, payoff = active[trader, run], payoffs[trader, run]
+            fell = learns & (payoff < last_payoff[trader, run] - ties[trader])
+            last_payoff[trader, run] = payoff if learns else last_payoff[trader, run]
+            moves_made[trader, run] += learns
+            moved = moves_made[trader, run] & 1 if in_turn else 0
+            for axis in range(len(moving)):
+                moving[axis, trader, run] = learns & (axis != moved or not in_turn)
+            if len(moving) == 1 or in_turn:
+                directions[moved, trader, run] *= 1 - 2 * fell
+            elif fell:
+                of_price, of_quantity = directions[0, trader, run], directions[1, trader, run]
+                directions[0, trader, run], directions[1, trader, run] = of_quantity, -of_price
+
+
+@step
 def _walk(
-    values: Floats,
-    places: Integers,
-    directions: Floats,
-    steps: Floats,
-    firsts: Integers,
-    lasts: Integers,
+    state: Any, grid: Any, sizes: Floats, draws: Floats, active: Bools, moving: Bools
 ) -> None:
     """Move along one axis, values[trader], to the point nearest a step away, and at least one.
 
-    A walk stays within [firsts, lasts], and turns round at their ends. A step of NaN is no move.
+    A walk stays between the first open place and the last, and turns round at those.
     """
-    for trader in range(places.shape[0]):
-        axis, last = values[trader], lasts[trader]
+    (places, directions, on_last_axis), (values, firsts, points) = state, grid
+    for trader in range(len(places)):
+        axis, last = values[trader], points[trader] - 1
+        least, most = sizes[0, trader], sizes[1, trader]
         for run in range(places.shape[1]):
-            place, first, step = places[trader, run], firsts[trader, run], steps[trader, run]
-            if step != step:
-                continue
-            if place <= first or place >= last:
-                directions[trader, run] = 1.0 if place <= first else -1.0
-            way = int(directions[trader, run])
-            target = axis[place] + way * step
-            place += way
-            while first < place < last and way * (2 * target - axis[place] - axis[place + way]) > 0:
+            place, first = places[trader, run], firsts[trader, on_last_axis[trader, run]]
+            if moving[trader, run]:
+                if place <= first or place >= last:
+                    directions[trader, run] = 1.0 if place <= first else -1.0
+                way = int(directions[trader, run])
+                goal = axis[place] + way * (least + (most - least) * draws[trader, run])
                 place += way
-            places[trader, run] = min(max(place, first), last)
+                while (
+                    first < place < last and way * (2 * goal - axis[place] - axis[place + way]) > 0
+                ):
+                    place += way
+            if active[trader, run]:
+                places[trader, run] = min(max(place, first), last)
 
 
 class DerivativeFollower(Rule):
@@ -127,15 +168,15 @@ class DerivativeFollower(Rule):
         return np.arange(self._values.shape[2]) < self._points[:, :, None]
 
     def _step_range(self, axis: int) -> Floats:
-        """[least or most, traders, 1]."""
+        """[least or most, traders]."""
         values, gaps = self._values[axis], self._points[axis] - 1
         spacing = (values[np.arange(self.traders), gaps] - values[:, 0]) / np.maximum(gaps, 1)
         given = getattr(self.parameters, STEP_KEYS[axis])
         if given is None:
             # Rounded to the grid, half a point to three and a half is 1, 2 or 3 with equal chance.
             points = np.array([1.0, 1.0] if len(self._axes) == 1 else [0.5, 3.5])
-            return (points[:, None] * spacing * np.maximum(gaps // STEPS_ACROSS, 1))[:, :, None]
-        return np.full((2, self.traders, 1), np.reshape(given, (-1, 1, 1)), float)
+            return points[:, None] * spacing * np.maximum(gaps // STEPS_ACROSS, 1)
+        return np.full((2, self.traders), np.reshape(given, (-1, 1)), float)
 
     def setup(self) -> None:
         keys, axes = self.parameters, len(self._axes)
@@ -151,7 +192,8 @@ class DerivativeFollower(Rule):
             self._check_step(axis)
             self.places[axis] = self.random.integers(f"start {name}", self._points[axis])
             self.directions[axis] = 2 * self.random.integers(f"direction {name}", 2) - 1
-        np.maximum(self.places[0], self._first_open(), out=self.places[0])
+        first_open = np.take_along_axis(self._firsts, self.places[-1], axis=1)
+        np.maximum(self.places[0], first_open, out=self.places[0])
         start = {self._axes[0]: keys.start} if isinstance(keys.start, float) else keys.start or {}
         for name, value in start.items():
             if name not in self._axes:
@@ -162,7 +204,7 @@ class DerivativeFollower(Rule):
     def _check_step(self, axis: int) -> None:
         gaps = np.diff(self._values[axis])
         finest = gaps.min(axis=1, where=self._inside()[axis, :, 1:], initial=np.inf)
-        too_fine = (self._steps[axis][1, :, 0] < finest / 2) & (finest < np.inf)
+        too_fine = (self._steps[axis][1] < finest / 2) & (finest < np.inf)
         if too_fine.any():
             trader = too_fine.argmax()
             raise InputError(
@@ -179,40 +221,32 @@ class DerivativeFollower(Rule):
             )
         return int(np.abs(values - value).argmin())
 
-    def _first_open(self) -> Integers:
-        return np.take_along_axis(self._firsts, self.places[-1], axis=1)
-
+    @compiled
     def choose(self, observation: Observation) -> Integers:
+        actions = np.empty_like(self.moves_made)
         if len(self._axes) == 1:
-            return self.places[0].copy()
-        return self.places[0] * self._points[1, :, None] + self.places[1]
+            return copy(self.places[0], actions)
+        _find_actions(self.places, self._points, actions)
+        return actions
 
+    @compiled
     def learn(self, feedback: Feedback) -> None:
-        active, directions = feedback.active, self.directions
-        fell = active & (feedback.payoff < self.last_payoff - TIE * self.payoff_range[:, None])
-        np.copyto(self.last_payoff, feedback.payoff, where=active)
-        played = np.divmod(feedback.action, self._points[-1, :, None])[-len(self._axes) :]
-        np.copyto(self.places, played, where=active)
-        moving = [active] * len(self._axes)
-        if len(self._axes) == 1:
-            np.negative(directions, out=directions, where=fell)
-        elif self.parameters.moves == "together":
-            np.copyto(directions, [directions[1], -directions[0]], where=fell)
-        else:
-            turns = np.array([self.moves_made % 2 == axis for axis in (0, 1)])
-            np.negative(directions, out=directions, where=fell & ~turns)
-            moving = list(turns & active)
-        self.moves_made += active
+        active, moving = feedback.active, np.empty(self.places.shape, bool)
+        _find_places(feedback.action, active, self._points, self.places)
+        state = self.directions, self.last_payoff, self.moves_made
+        in_turn = self.parameters.moves == "one-at-a-time"
+        _turn(state, feedback.payoff, active, TIE * self.payoff_range, in_turn, moving)
         # The quantity first, since it sets the lowest price.
         for axis in reversed(range(len(self._axes))):
-            least, most = self._steps[axis]
-            steps = least + (most - least) * self.random.uniform(STEP_KEYS[axis])
-            steps[~moving[axis]] = np.nan
-            firsts = np.zeros_like(self.places[0]) if axis else self._first_open()
-            lasts = self._points[axis] - 1
-            _walk(self._values[axis], self.places[axis], directions[axis], steps, firsts, lasts)
-        np.maximum(self.places[0], firsts, out=self.places[0], where=active)
+            sizes, draws = self._steps[axis], np.zeros(active.shape)
+            if (sizes[0] < sizes[1]).any():
+                draws = self.random.uniform(STEP_KEYS[axis])
+            firsts = np.zeros_like(self._firsts) if axis else self._firsts
+            state = self.places[axis], self.directions[axis], self.places[-1]
+            grid = self._values[axis], firsts, self._points[axis]
+            _walk(state, grid, sizes, draws, active, moving[axis])
 
+    @compiled
     def greedy(self, observation: Observation) -> Integers:
         return self.choose(observation)
 

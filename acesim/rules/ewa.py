@@ -1,22 +1,71 @@
 """Experience-weighted attraction."""
 
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.choice import TIE, among_the_best, boltzmann, sample
+from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.choice import TIE, boltzmann, first_best, sample
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.parameters import Amount, Prices, Share
 from acesim.core.rule import Rule, Setting
-from acesim.rules.attractions import blend, by_action, spread
+from acesim.core.steps import compiled, step
+from acesim.rules.attractions import by_action
 
 # The default λ × stakes, over √rounds.
 SHARPNESS = 5
 SHORTEST_MEMORY = 10
 DECAY = f"By default 1 − 1 / √rounds, and at least {1 - 1 / SHORTEST_MEMORY}"
+
+
+@step
+def _attract(
+    attractions: Floats, experience: Floats, played: Any, foregone: Floats, keys: Any, room: Floats
+) -> None:
+    (actions, payoffs, active), (delta, phi, rho) = played, keys
+    (traders, width, runs), keep, weight, of_chosen = attractions.shape, room[0], room[1], room[2]
+    for trader in range(traders):
+        for run in range(runs):
+            learns, old = active[trader, run], experience[trader, run]
+            new = rho * old + 1
+            experience[trader, run] = new if learns else old
+            keep[run], weight[run] = phi * old / new if learns else 1.0, learns / new
+        for run in range(runs):
+            own = attractions[trader, actions[trader, run], run]
+            of_chosen[run] = keep[run] * own + weight[run] * payoffs[trader, run]
+        for action in range(width):
+            row, paid = attractions[trader, action], foregone[trader, action]
+            for run in range(runs):
+                row[run] = keep[run] * row[run] + delta * weight[run] * paid[run]
+        for run in range(runs):
+            attractions[trader, actions[trader, run], run] = of_chosen[run]
+
+
+@step
+def _widen(stakes: Floats, payoffs: Floats, counts: Integers, active: Bools, room: Floats) -> None:
+    """To the gap between the highest and the lowest payoff of a trader's actions."""
+    (traders, runs), high, low = stakes.shape, room[0], room[1]
+    for trader in range(traders):
+        high[:], low[:] = -np.inf, np.inf
+        for action in range(counts[trader]):
+            row = payoffs[trader, action]
+            for run in range(runs):
+                high[run], low[run] = max(high[run], row[run]), min(low[run], row[run])
+        for run in range(runs):
+            gap = (high[run] - low[run]) * active[trader, run]
+            stakes[trader, run] = max(stakes[trader, run], gap)
+
+
+@step
+def _scale(
+    stakes: Floats, ranges: Floats, tie: float, sensitivity: float, temperature: Floats
+) -> None:
+    for trader, whole in enumerate(ranges):
+        for run in range(stakes.shape[1]):
+            seen = stakes[trader, run]
+            temperature[trader, run] = (seen if seen > tie * whole else whole) / sensitivity
 
 
 class Ewa(Rule):
@@ -84,43 +133,36 @@ class Ewa(Rule):
         keys, memory = self.parameters, max(self.planned_rounds**0.5, SHORTEST_MEMORY)
         self._phi = 1 - 1 / memory if keys.attraction_decay is None else keys.attraction_decay
         self._rho = self._phi if keys.experience_decay is None else keys.experience_decay
-        self._relative_sensitivity = keys.relative_sensitivity or SHARPNESS * memory
+        self._relative_sensitivity = float(keys.relative_sensitivity or SHARPNESS * memory)
         initial = by_action(self, "initial_attraction")
         self.state("attractions", initial.shape, initial)
         self.state("experience", self.traders, self.parameters.initial_experience)
         self.state("stakes", self.traders)
 
+    @compiled
     def choose(self, observation: Observation) -> Integers:
         return sample(self.probabilities(observation), self.random.uniform("choice"))
 
+    @compiled
     def learn(self, feedback: Feedback) -> None:
-        keys, active, foregone = self.parameters, feedback.active, feedback.foregone_payoffs
-        experience = self._rho * self.experience + 1
-        keep = np.where(active, self._phi * self.experience / experience, 1.0)
-        weight = active / experience
-        np.copyto(self.experience, experience, where=active)
+        keys, foregone, room = self.parameters, feedback.foregone_payoffs, np.empty((3, self.runs))
+        played = feedback.action, feedback.payoff, feedback.active
+        # With δ = 0 there are no foregone payoffs, and any finite numbers will do.
+        others = np.zeros_like(self.attractions) if foregone is None else foregone
+        rates = keys.imagination, self._phi, self._rho
+        _attract(self.attractions, self.experience, played, others, rates, room)
+        if foregone is not None and keys.sensitivity is None:
+            # Not the bounds on payoffs, which a buyer of lost load makes far too wide.
+            _widen(self.stakes, foregone, self.action_counts, feedback.active, room)
 
-        chosen = (np.arange(self.traders)[:, None], feedback.action, np.arange(self.runs))
-        of_chosen = keep * self.attractions[chosen] + weight * feedback.payoff
-        if foregone is None:
-            self.attractions *= keep[:, None]
-        else:
-            blend(self.attractions, keep, foregone, keys.imagination * weight)
-            if keys.sensitivity is None:
-                # Not the bounds on payoffs, which a buyer of lost load makes far too wide.
-                gaps = spread(foregone, self.action_counts) * active
-                np.maximum(self.stakes, gaps, out=self.stakes)
-        self.attractions[chosen] = of_chosen
-
+    @compiled
     def probabilities(self, observation: Observation) -> Floats:
-        sensitivity, ranges = self.parameters.sensitivity, self.payoff_range[:, None]
+        sensitivity = self.parameters.sensitivity
+        temperature = np.full(self.stakes.shape, 1 / sensitivity if sensitivity else np.inf)
         if sensitivity is None:
-            seen = self.stakes > TIE * ranges
-            temperature = np.where(seen, self.stakes, ranges) / self._relative_sensitivity
-        else:
-            temperature = np.full(self.stakes.shape, 1 / sensitivity if sensitivity else np.inf)
+            _scale(self.stakes, self.payoff_range, TIE, self._relative_sensitivity, temperature)
         return boltzmann(self.attractions, temperature, self.action_counts)
 
+    @compiled
     def greedy(self, observation: Observation) -> Integers:
-        best = among_the_best(self.attractions, self.payoff_range, self.action_counts)
-        return best.argmax(axis=1)
+        return first_best(self.attractions, self.payoff_range, self.action_counts)

@@ -11,6 +11,7 @@ from acesim.core.arrays import Integers
 from acesim.core.errors import InputError, listing
 from acesim.core.needs import Feedback, Observation
 from acesim.core.rule import Rule
+from acesim.core.steps import compiled
 
 
 class Fixed(Rule):
@@ -66,11 +67,14 @@ class Fixed(Rule):
             )
         return nearest
 
+    @compiled
     def choose(self, observation: Observation) -> Integers:
         return self.chosen
 
+    @compiled
     def learn(self, feedback: Feedback) -> None:
         pass
 
+    @compiled
     def greedy(self, observation: Observation) -> Integers:
         return self.chosen.repeat(self.runs, axis=1)

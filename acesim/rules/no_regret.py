@@ -4,53 +4,85 @@ from typing import ClassVar
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.choice import TIE, among_the_best, boltzmann, sample
-from acesim.core.kernel import kernel
+from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.choice import TIE, boltzmann, first_best, sample
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.rule import Rule
+from acesim.core.steps import compiled, copy, step
 
 
-@kernel
-def _add_regrets(regrets: Floats, payoffs: Floats, earned: Floats, rounds: Floats) -> None:
-    for trader in range(regrets.shape[0]):
-        own, weight = earned[trader], rounds[trader]
+@step
+def _add_regrets(
+    regrets: Floats, payoffs: Floats, earned: Floats, rounds: Floats, active: Bools
+) -> None:
+    for trader in range(len(regrets)):
+        own, held, learns = earned[trader], rounds[trader], active[trader]
         for action in range(regrets.shape[1]):
             row, paid = regrets[trader, action], payoffs[trader, action]
             for run in range(len(row)):
-                row[run] += weight[run] * (paid[run] - own[run])
+                row[run] += held[run] * (paid[run] - own[run]) if learns[run] else 0.0
 
 
-@kernel
-def _in_proportion(regrets: Floats, least: Floats, counts: Integers) -> Floats:
+@step
+def _of_played(payoffs: Floats, actions: Integers, earned: Floats) -> None:
+    for trader in range(len(earned)):
+        for run in range(earned.shape[1]):
+            earned[trader, run] = payoffs[trader, actions[trader, run], run]
+
+
+@step
+def _in_proportion(
+    regrets: Floats, least: Floats, counts: Integers, total: Floats, chances: Floats
+) -> None:
     """To the regrets above least[trader]; or equal chances, where there are none."""
-    traders, width, runs = regrets.shape
-    chances, total = np.zeros((traders, width, runs)), np.empty(runs)
-    for trader in range(traders):
-        count, total[:] = counts[trader], 0.0
+    for trader, count in enumerate(counts):
+        total[:], enough = 0.0, least[trader]
         for action in range(count):
             row, own = regrets[trader, action], chances[trader, action]
-            for run in range(runs):
-                own[run] = row[run] if row[run] > least[trader] else 0.0
+            for run in range(len(total)):
+                own[run] = row[run] if row[run] > enough else 0.0
                 total[run] += own[run]
         for action in range(count):
             own = chances[trader, action]
-            for run in range(runs):
+            for run in range(len(total)):
                 own[run] = own[run] / total[run] if total[run] > 0.0 else 1.0 / count
-    return chances
 
 
-@kernel
-def _expected(chances: Floats, payoffs: Floats) -> Floats:
-    traders, width, runs = chances.shape
-    means = np.zeros((traders, runs))
-    for trader in range(traders):
-        mean = means[trader]
-        for action in range(width):
+@step
+def _expected(chances: Floats, payoffs: Floats, means: Floats) -> None:
+    for trader, mean in enumerate(means):
+        mean[:] = 0.0
+        for action in range(chances.shape[1]):
             row, paid = chances[trader, action], payoffs[trader, action]
-            for run in range(runs):
+            for run in range(len(mean)):
                 mean[run] += row[run] * paid[run]
-    return means
+
+
+@step
+def _soft_maximum(
+    regrets: Floats, chances: Floats, temperature: Floats, likeliest: Floats, maxima: Floats
+) -> None:
+    """ln(Σ exp(η R_j)) / η, from the chances that these regrets give."""
+    for trader, most in enumerate(maxima):
+        most[:], likeliest[:] = -np.inf, 0.0
+        for action in range(regrets.shape[1]):
+            row, own = regrets[trader, action], chances[trader, action]
+            for run in range(len(most)):
+                most[run], likeliest[run] = max(most[run], row[run]), max(likeliest[run], own[run])
+        for run in range(len(most)):
+            most[run] -= temperature[trader, run] * np.log(likeliest[run])
+
+
+@step
+def _warm(
+    temperature: Floats, maxima: Floats, active: Bools, least: Floats, log_counts: Floats
+) -> None:
+    """1 / η = G / ln N, and G rises as the soft maximum did, from maxima[0] to maxima[1]."""
+    for trader in range(len(active)):
+        for run in range(active.shape[1]):
+            rise = maxima[1, trader, run] - maxima[0, trader, run]
+            if active[trader, run] and rise > least[trader]:
+                temperature[trader, run] += rise / log_counts[trader]
 
 
 class NoRegret(Rule):
@@ -64,16 +96,18 @@ class NoRegret(Rule):
         # An action that a trader lacks stays at −∞, and so is never the best.
         self.state("regrets", self.has_action.shape, np.where(self.has_action, 0.0, -np.inf))
 
+    @compiled
     def choose(self, observation: Observation) -> Integers:
         return sample(self.probabilities(observation), self.random.uniform("choice"))  # type: ignore[arg-type]
 
+    @compiled
     def add_regrets(self, feedback: Feedback, earned: Floats) -> None:
-        assert feedback.foregone_payoffs is not None
-        rounds = feedback.rounds * feedback.active
-        _add_regrets(self.regrets, feedback.foregone_payoffs, earned, rounds)
+        payoffs = feedback.foregone_payoffs
+        _add_regrets(self.regrets, payoffs, earned, feedback.rounds, feedback.active)
 
+    @compiled
     def greedy(self, observation: Observation) -> Integers:
-        return among_the_best(self.regrets, self.payoff_range, self.action_counts).argmax(axis=1)
+        return first_best(self.regrets, self.payoff_range, self.action_counts)
 
 
 class RegretMatching(NoRegret):
@@ -90,13 +124,17 @@ class RegretMatching(NoRegret):
 
     name: ClassVar[str] = "regret-matching"
 
+    @compiled
     def learn(self, feedback: Feedback) -> None:
-        assert feedback.foregone_payoffs is not None
-        played = np.arange(self.traders)[:, None], feedback.action, np.arange(self.runs)
-        self.add_regrets(feedback, feedback.foregone_payoffs[played])
+        earned = np.empty_like(feedback.payoff)
+        _of_played(feedback.foregone_payoffs, feedback.action, earned)
+        self.add_regrets(feedback, earned)
 
+    @compiled
     def probabilities(self, observation: Observation) -> Floats:
-        return _in_proportion(self.regrets, TIE * self.payoff_range, self.action_counts)
+        least, chances = TIE * self.payoff_range, np.zeros_like(self.regrets)
+        _in_proportion(self.regrets, least, self.action_counts, np.empty(self.runs), chances)
+        return chances
 
 
 class Hedge(NoRegret):
@@ -122,24 +160,21 @@ class Hedge(NoRegret):
         super().setup()
         self.state("temperature", self.traders)
         self.state("chances", self.has_action.shape, self.has_action / self.action_counts[:, None])
-        self._log_counts = np.log(np.maximum(self.action_counts, 2))[:, None]
+        self._log_counts = np.log(np.maximum(self.action_counts, 2))
 
+    @compiled
     def learn(self, feedback: Feedback) -> None:
-        assert feedback.foregone_payoffs is not None
-        before = self._soft_maximum(self.chances)
+        regrets, temperature, room = self.regrets, self.temperature, np.empty(self.runs)
+        maxima, expected = np.empty((2, *temperature.shape)), np.empty_like(temperature)
+        _soft_maximum(regrets, self.chances, temperature, room, maxima[0])
         # Measured from the expected payoff, so the rise in the soft maximum is the step in G.
-        self.add_regrets(feedback, _expected(self.chances, feedback.foregone_payoffs))
-        step = self._soft_maximum(self._weighted()) - before
-        counts = feedback.active & (step > TIE * self.payoff_range[:, None])
-        self.temperature += counts * step / self._log_counts
-        self.chances = self._weighted()
+        _expected(self.chances, feedback.foregone_payoffs, expected)
+        self.add_regrets(feedback, expected)
+        chances = boltzmann(regrets, temperature, self.action_counts)
+        _soft_maximum(regrets, chances, temperature, room, maxima[1])
+        _warm(temperature, maxima, feedback.active, TIE * self.payoff_range, self._log_counts)
+        copy(boltzmann(regrets, temperature, self.action_counts), self.chances)
 
-    def _weighted(self) -> Floats:
-        return boltzmann(self.regrets, self.temperature, self.action_counts)
-
-    def _soft_maximum(self, chances: Floats) -> Floats:
-        """ln(Σ exp(η R_j)) / η, from the chances that these regrets give."""
-        return self.regrets.max(axis=1) - self.temperature * np.log(chances.max(axis=1))
-
+    @compiled
     def probabilities(self, observation: Observation) -> Floats:
-        return self.chances
+        return copy(self.chances, np.empty_like(self.chances))

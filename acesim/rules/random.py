@@ -5,6 +5,7 @@ import numpy as np
 from acesim.core.arrays import Floats, Integers
 from acesim.core.needs import Feedback, Observation
 from acesim.core.rule import Rule
+from acesim.core.steps import compiled
 
 
 class Random(Rule):
@@ -17,9 +18,11 @@ class Random(Rule):
     name = "random"
     learns = False
 
+    @compiled
     def choose(self, observation: Observation) -> Integers:
         return self.random.integers("choice", self.action_counts)
 
+    @compiled
     def learn(self, feedback: Feedback) -> None:
         pass
 

@@ -3,6 +3,7 @@
 from acesim.core.arrays import Integers
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.rule import Rule
+from acesim.core.steps import compiled
 
 
 class Truthful(Rule):
@@ -15,11 +16,14 @@ class Truthful(Rule):
     needs = frozenset({Need.TRUTHFUL_ACTION})
     learns = False
 
+    @compiled
     def choose(self, observation: Observation) -> Integers:
         return self.truthful_action[:, None]
 
+    @compiled
     def learn(self, feedback: Feedback) -> None:
         pass
 
+    @compiled
     def greedy(self, observation: Observation) -> Integers:
         return self.choose(observation).repeat(self.runs, axis=1)

@@ -1,27 +1,62 @@
 """The adaptive linear unit."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike
 from pydantic import Field
 
 from acesim.core.arrays import Floats
+from acesim.core.kernel import inner_kernel
 from acesim.core.needs import Feedback
 from acesim.core.parameters import Share
+from acesim.core.steps import compiled, step
 from acesim.rules.neural.predictor import Predictor
 
 TERMS_SHOWN = 8
 
 
-def with_bias(features: Floats) -> Floats:
-    """The inputs, after a first one that is always 1."""
-    return np.concatenate([np.ones((*features.shape[:-1], 1)), features], axis=-1)
+@inner_kernel
+def _weighted_sum(weights: Floats, features: Floats) -> float:
+    """The first weight is that of an input which is always 1."""
+    total = weights[0]
+    for place in range(len(features)):
+        total += weights[place + 1] * features[place]
+    return total  # type: ignore[no-any-return]
 
 
-def delta_rule(weights: Floats, inputs: Floats, targets: ArrayLike, rates: ArrayLike) -> Floats:
-    """The new weights. A rate above 1 / |x|² would overshoot the target, so it is cut to that."""
-    errors = targets - (weights * inputs).sum(axis=-1)
-    steps = np.minimum(rates, 1 / (inputs * inputs).sum(axis=-1)) * errors
-    return weights + steps[..., None] * inputs
+@inner_kernel
+def delta_rule(weights: Floats, features: Floats, target: float, rate: float) -> None:
+    """A rate above 1 / |x|² would overshoot the target, so it is cut to that."""
+    square = 1.0
+    for feature in features:
+        square += feature * feature
+    change = min(rate, 1 / square) * (target - _weighted_sum(weights, features))
+    weights[0] += change
+    for place in range(len(features)):
+        weights[place + 1] += change * features[place]
+
+
+@step
+def _predict(weights: Floats, features: Floats, values: Floats) -> None:
+    traders, width, runs = values.shape
+    for trader in range(traders):
+        for run in range(runs):
+            units, seen = weights[trader, run], features[trader, :, run]
+            for action in range(width):
+                values[trader, action, run] = _weighted_sum(units[action], seen)
+
+
+@step
+def _train(weights: Floats, uses: Floats, features: Floats, played: Any, keys: Any) -> None:
+    (actions, payoffs, active), (alpha, omega) = played, keys
+    for trader in range(len(active)):
+        for run in range(active.shape[1]):
+            if active[trader, run]:
+                unit = trader, run, actions[trader, run]
+                uses[unit] += 1
+                # A root is several times as quick as a power.
+                rate = alpha / (np.sqrt(uses[unit]) if omega == 0.5 else uses[unit] ** omega)
+                delta_rule(weights[unit], features[trader, run], payoffs[trader, run], rate)
 
 
 class Adaline(Predictor):
@@ -53,16 +88,17 @@ class Adaline(Predictor):
         self.state("weights", (self.traders, self.max_actions, 1 + self.feature_count), run_axis=1)
         self.state("uses", (self.traders, self.max_actions), run_axis=1)
 
+    @compiled
     def predict(self, features: Floats) -> Floats:
-        return (self.weights * with_bias(features)[:, :, None]).sum(axis=-1)
+        values = np.empty((self.traders, self.max_actions, self.runs))
+        _predict(self.weights, features, values)
+        return values
 
+    @compiled
     def train(self, feedback: Feedback) -> None:
-        keys, lanes = self.parameters, np.nonzero(feedback.active)
-        unit = (*lanes, feedback.action[lanes])
-        self.uses[unit] += 1
-        rates = keys.learning_rate / self.uses[unit] ** keys.learning_rate_decay
-        inputs = with_bias(self.chosen_on[lanes])
-        self.weights[unit] = delta_rule(self.weights[unit], inputs, feedback.payoff[lanes], rates)
+        keys, played = self.parameters, (feedback.action, feedback.payoff, feedback.active)
+        rates = keys.learning_rate, keys.learning_rate_decay
+        _train(self.weights, self.uses, self.chosen_on, played, rates)
 
     def describe(self, trader: int, run: int) -> str:
         """The unit of the action that it has played most."""

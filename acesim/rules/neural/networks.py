@@ -71,8 +71,9 @@ class NeuralNetwork(Predictor):
 
     def predict(self, features: Floats) -> Floats:
         lanes = self.steps.size
-        inputs = features.reshape(lanes, 1, self.feature_count)
-        return self._outputs(self.weights.reshape(lanes, -1), inputs).reshape(*self.steps.shape, -1)
+        inputs = features.swapaxes(1, 2).reshape(lanes, 1, self.feature_count)
+        values = self._outputs(self.weights.reshape(lanes, -1), inputs)
+        return np.array(values.reshape(*self.steps.shape, -1).swapaxes(1, 2), float, order="C")
 
     def train(self, feedback: Feedback) -> None:
         from acesim.rules.neural.backpropagation import Learner, step
@@ -159,9 +160,8 @@ class DeepQ(NeuralNetwork):
     def examples(self, feedback: Feedback, lanes: Lanes) -> tuple[Array, Array, Array]:
         keys, after, steps = self.parameters, feedback.next_observation, self.steps[lanes]
         newest = (*lanes, steps % keys.replay)
-        self.seen[newest] = np.stack(
-            [self.chosen_on[lanes], self.features_in(after)[lanes]], axis=1
-        )
+        features: Any = after.features
+        self.seen[newest] = np.stack([self.chosen_on[lanes], features[lanes[0], :, lanes[1]]], 1)
         self.played[newest], self.paid[newest] = feedback.action[lanes], feedback.payoff[lanes]
 
         draws = self.random.uniform("replay", keys.batch).swapaxes(1, 2)[lanes]
@@ -169,7 +169,8 @@ class DeepQ(NeuralNetwork):
         drawn = (lanes[0][:, None], lanes[1][:, None], places)
         seen, targets = self.seen[drawn], self.paid[drawn] / self._unit(lanes)[:, None]
         if self.discount_factor:
-            is_open = self.open_in(after) & ~feedback.terminated
+            mask = True if after.action_mask is None else after.action_mask
+            is_open = self.has_action[:, :, None] & mask & ~feedback.terminated
             self.open_after[newest] = is_open.swapaxes(1, 2)[lanes]
             renewed = tuple(each[steps % keys.target_every == 0] for each in lanes)
             self.target[renewed] = self.weights[renewed]

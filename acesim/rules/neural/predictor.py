@@ -2,23 +2,67 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.choice import among_the_best, sample
+from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.choice import among_the_best, first_best, sample
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.parameters import Amount, Share
 from acesim.core.rule import Rule, Setting
+from acesim.core.steps import compiled, step
 from acesim.rules.exploration import USUAL_DECAY, decay_of
 
 TRIES_IN_A_STATE = 20
 
 
+@step
+def _rule_out(values: Floats, is_open: Bools) -> None:
+    for trader in range(len(values)):
+        for action in range(values.shape[1]):
+            for run in range(values.shape[2]):
+                if not is_open[trader, action, run]:
+                    values[trader, action, run] = -np.inf
+
+
+@step
+def _explore(
+    chances: Floats, values: Floats, counts: Integers, epsilon: Floats, each: Floats
+) -> None:
+    """p_j ← ε / N + (1 − ε) p_j, for the N actions whose values are above −∞."""
+    for trader, count in enumerate(counts):
+        each[:], chance = 0.0, epsilon[trader]
+        for action in range(count):
+            row = values[trader, action]
+            for run in range(len(each)):
+                each[run] += row[run] != -np.inf
+        for run in range(len(each)):
+            each[run] = chance[run] * (1 / each[run])
+        for action in range(count):
+            row, own = values[trader, action], chances[trader, action]
+            for run in range(len(each)):
+                own[run] = (row[run] != -np.inf) * each[run] + (1 - chance[run]) * own[run]
+
+
+@step
+def _note(features: Floats, active: Bools, chosen_on: Floats) -> None:
+    for trader in range(len(active)):
+        for run in range(active.shape[1]):
+            for feature in range(features.shape[1] if active[trader, run] else 0):
+                chosen_on[trader, run, feature] = features[trader, feature, run]
+
+
+@step
+def _fade(epsilon: Floats, kept: float, active: Bools) -> None:
+    for trader in range(len(active)):
+        for run in range(active.shape[1]):
+            epsilon[trader, run] *= kept if active[trader, run] else 1.0
+
+
 class Predictor(Rule):
-    """Its features are arrays of [traders, runs, features], as a learner works lane by lane."""
+    """A subclass predicts what each action is worth, and trains on what it paid."""
 
     needs = frozenset({Need.FEATURES})
     wants = frozenset({Need.ACTION_MASK})
@@ -36,7 +80,8 @@ class Predictor(Rule):
         )
 
     chance: Floats  # ε
-    chosen_on: Floats  # the features of its last choice, which under rare revision are not the last
+    # [traders, runs, features], at its last choice, which under rare revision is not the last round.
+    chosen_on: Floats
 
     def read_market(self, setting: Setting) -> None:
         tries = TRIES_IN_A_STATE * setting.own_states * self.max_actions
@@ -48,43 +93,40 @@ class Predictor(Rule):
         self.state("chance", self.traders, 1.0 if given is None else given)
         self.state("chosen_on", (self.traders, self.feature_count), run_axis=1)
 
+    @compiled
     @abstractmethod
     def predict(self, features: Floats) -> Floats:
-        """[traders, runs, actions]."""
+        """A new array of [traders, actions, runs], from [traders, features, runs]."""
 
+    @compiled
     @abstractmethod
     def train(self, feedback: Feedback) -> None:
         """Update the active traders, whose choices were made on `chosen_on`."""
 
-    @staticmethod
-    def features_in(observation: Observation) -> Floats:
-        features: Any = observation.features
-        return np.ascontiguousarray(features.swapaxes(1, 2))
+    def _values(self, observation: Observation) -> Floats:
+        values = self.predict(observation.features)  # type: ignore[arg-type]
+        if observation.action_mask is not None:
+            _rule_out(values, observation.action_mask)
+        return values
 
-    def open_in(self, observation: Observation) -> Any:
-        """[traders, actions, runs]."""
-        mask, shape = observation.action_mask, (self.traders, self.max_actions, self.runs)
-        return np.broadcast_to(
-            self.has_action[:, :, None] & (True if mask is None else mask), shape
-        )
-
-    def _best(self, observation: Observation) -> Floats:
-        values = self.predict(self.features_in(observation)).swapaxes(1, 2)
-        values = np.ascontiguousarray(np.where(self.open_in(observation), values, -np.inf), float)
-        return among_the_best(values, np.zeros(self.traders), self.action_counts)
-
+    @compiled
     def probabilities(self, observation: Observation) -> Floats:
-        is_open, chance = self.open_in(observation), self.chance[:, None]
-        at_random = is_open / is_open.sum(axis=1, keepdims=True)
-        return chance * at_random + (1 - chance) * self._best(observation)
+        values, counts = self._values(observation), self.action_counts
+        chances = among_the_best(values, np.zeros(self.traders), counts)
+        _explore(chances, values, counts, self.chance, np.empty(self.runs))
+        return chances
 
+    @compiled
     def greedy(self, observation: Observation) -> Integers:
-        return self._best(observation).argmax(axis=1)
+        return first_best(self._values(observation), np.zeros(self.traders), self.action_counts)
 
+    @compiled
     def choose(self, observation: Observation) -> Integers:
-        np.copyto(self.chosen_on, self.features_in(observation), where=self.active[:, :, None])
+        if self.feature_count:
+            _note(observation.features, self.active, self.chosen_on)
         return sample(self.probabilities(observation), self.random.uniform("choice"))
 
+    @compiled
     def learn(self, feedback: Feedback) -> None:
         self.train(feedback)
-        np.multiply(self.chance, self._kept, out=self.chance, where=feedback.active)
+        _fade(self.chance, self._kept, feedback.active)

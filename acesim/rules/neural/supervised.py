@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from acesim.core import extras
 from acesim.core.arrays import Floats
 from acesim.core.errors import InputError
-from acesim.rules.neural.adaline import delta_rule, with_bias
+from acesim.rules.neural.adaline import delta_rule
 from acesim.rules.neural.layers import first_weights, weight_count
 
 
@@ -38,7 +38,7 @@ def _examples(inputs: ArrayLike, targets: ArrayLike, passes: int) -> tuple[Float
 
 
 def _linear(weights: Floats, inputs: Floats) -> Floats:
-    return with_bias(inputs) @ weights
+    return weights[0] + inputs @ weights[1:]  # type: ignore[no-any-return]
 
 
 def _threshold(weights: Floats, inputs: Floats) -> Floats:
@@ -56,7 +56,7 @@ def train_threshold_unit(inputs: ArrayLike, targets: ArrayLike, passes: int = 10
     weights, errors = np.zeros(inputs.shape[1] + 1), np.empty(passes)
     for number in range(passes):
         for row, target in zip(inputs, targets, strict=True):
-            weights += (target - _threshold(weights, row)) * with_bias(row)
+            weights += (target - _threshold(weights, row)) * np.append(1.0, row)
         errors[number] = np.mean((targets - _threshold(weights, inputs)) ** 2)
     return Trained(weights, errors, _threshold)
 
@@ -72,12 +72,12 @@ def train_adaline(
     inputs, targets = _examples(inputs, targets, passes)
     centres, spreads = inputs.mean(axis=0), inputs.std(axis=0)
     spreads[spreads == 0] = 1.0
-    rows = with_bias((inputs - centres) / spreads)
-    weights, errors = np.zeros(rows.shape[1]), np.empty(passes)
+    rows = np.ascontiguousarray((inputs - centres) / spreads)
+    weights, errors = np.zeros(rows.shape[1] + 1), np.empty(passes)
     for number in range(passes):
         for row, target in zip(rows, targets, strict=True):
-            weights = delta_rule(weights, row, target, learning_rate / (number + 1) / len(row))
-        errors[number] = np.mean((targets - rows @ weights) ** 2)
+            delta_rule(weights, row, target, learning_rate / (number + 1) / len(weights))
+        errors[number] = np.mean((targets - _linear(weights, rows)) ** 2)
     slopes = weights[1:] / spreads
     return Trained(np.append(weights[0] - slopes @ centres, slopes), errors, _linear)
 
