@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from acesim.core.arrays import Array, Floats, Integers
-from acesim.core.kernel import inner_kernel, kernel
+from acesim.core.kernel import inner_kernel
 from acesim.core.steps import Program, cell, in_python, is_tracing, step, tracing
 
 WORDS = 4
@@ -40,7 +40,7 @@ class Clock:
 
 
 @inner_kernel
-def _philox(counters: Array, steps_on: int, key_low: int, key_high: int, words: Array) -> None:
+def philox(counters: Array, steps_on: int, key_low: int, key_high: int, words: Array) -> None:
     low_half, half = np.uint64(0xFFFFFFFF), np.uint64(32)
     for lane in range(words.shape[1]):
         a, b = np.uint64(counters[0, lane]), np.uint64(counters[1, lane])
@@ -65,26 +65,38 @@ def _as_uniform(word: int) -> float:
     return np.int32(word ^ np.uint32(2**31)) * 2.0**-32 + (0.5 + 2.0**-33)
 
 
-@kernel
-def philox(counters: Array, steps_on: int, key_low: int, key_high: int) -> Floats:
-    """[lanes, words] of uniform draws, from counters[run, trader, step or index; lanes]."""
-    words, draws = np.empty_like(counters), np.empty((counters.shape[1], WORDS))
-    _philox(counters, steps_on, key_low, key_high, words)
-    for lane in range(len(draws)):
-        for word in range(WORDS):
-            draws[lane, word] = _as_uniform(words[word, lane])
-    return draws
-
-
 @step
 def _draw(round: int, counters: Array, key: Any, words: Array, held: Integers, out: Floats) -> None:
     """`words` are those of several steps, from the step in the cell `held` on."""
     first = (round // WORDS - held[0]) * len(out)
     if first < 0 or first >= words.shape[1]:
         held[0], first = round // WORDS, 0
-        _philox(counters, held[0], key[0], key[1], words)
+        philox(counters, held[0], key[0], key[1], words)
     for lane in range(len(out)):
         out[lane] = _as_uniform(words[np.uint64(round % WORDS), np.uint64(first + lane)])
+
+
+@step
+def _draw_at(round: int, who: Any, numbers: Any, key: Any, room: Array, out: Floats) -> None:
+    """A row of `out` for each of the first `count` who are `chosen`, some counters at a time."""
+    (traders, runs, items, chosen, count), counters, words = who, room[0], room[1]
+    size, blocks, row, block = out.shape[1], -(-out.shape[1] // WORDS), 0, 0
+    for first in range(0, count * blocks, counters.shape[1]):
+        lanes, filled, column = min(counters.shape[1], count * blocks - first), row, block * WORDS
+        for lane in range(lanes):
+            own = np.uint64(chosen[np.uint64(row)])
+            counters[0, lane] = numbers[1][np.uint64(runs[own])]
+            counters[1, lane] = numbers[0][np.uint64(traders[own])]
+            counters[3, lane] = items[own] * blocks + block
+            row, block = (row, block + 1) if block + 1 < blocks else (row + 1, 0)
+        philox(counters, round, key[0], key[1], words)
+        for lane in range(lanes):
+            for word in range(WORDS):
+                if column + word < size:
+                    out[np.uint64(filled), np.uint64(column + word)] = _as_uniform(
+                        words[word, lane]
+                    )
+            filled, column = (filled, column + WORDS) if column + WORDS < size else (filled + 1, 0)
 
 
 @step
@@ -160,20 +172,28 @@ class Draws:
         return out
 
     def uniform_at(
-        self, purpose: str, traders: Integers, runs: Integers, items: Any, shape: tuple[int, ...]
+        self,
+        purpose: str,
+        traders: Integers,
+        runs: Integers,
+        items: Any,
+        shape: tuple[int, ...],
+        among: tuple[Integers, Integers] | None = None,
     ) -> Floats:
         """`shape` draws for each (trader, run, item) given, for work that few do in any round.
 
         `traders` and `runs` are positions in the arrays. Here one counter serves one round.
+        `among` is a list of places in those three, and a cell that holds its present length. Only
+        they draw, each into the row of its place in the list.
         """
-        size = math.prod(shape)
-        blocks = -(-size // WORDS)
-        counters = np.zeros((WORDS, *np.shape(traders), blocks), np.uint32)
-        counters[0] = self._clock.runs[runs][..., None]
-        counters[1] = self._traders[traders][..., None]
-        counters[3] = np.asarray(items)[..., None] * blocks + np.arange(blocks)
-        draws = philox(counters.reshape(WORDS, -1), self._clock.round, *self._key(f"{purpose}/at"))
-        return draws.reshape(-1, blocks * WORDS)[:, :size].reshape(*np.shape(traders), *shape)
+        given, out = np.shape(traders), np.empty((np.size(traders), math.prod(shape)))
+        chosen, count = among or (np.arange(len(out)), cell(len(out)))
+        items = items if np.shape(items) == given else np.full(given, items)
+        who = *map(np.ravel, (traders, runs, items)), chosen, count.reshape(())
+        room = np.zeros((2, WORDS, COUNTERS_AT_ONCE // 2), np.uint32)
+        now, numbers = self._clock.now.reshape(()), (self._traders, self._clock.runs)
+        _draw_at(now, who, numbers, self._key(f"{purpose}/at"), room, out)
+        return out.reshape(*given, *shape)
 
     def generator(self, purpose: str, trader: int, run: int) -> np.random.Generator:
         """A NumPy generator for irregular work. `trader` and `run` are positions in the arrays."""

@@ -1,8 +1,7 @@
 """The evolutionary cycle: evaluate, discard the least fit, breed replacements."""
 
 from abc import abstractmethod
-from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -11,6 +10,9 @@ from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.errors import InputError
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.rule import Rule, Setting
+from acesim.core.steps import cell, compiled, step, when
+from acesim.rules.evolution import selection
+from acesim.rules.evolution.candidates import Candidates
 from acesim.rules.evolution.positions import Positions
 
 POPULATION = 20
@@ -19,15 +21,46 @@ CROSSOVER = 0.7
 # The share of a run after which a search that narrows has ended: the rest is what is measured.
 SEARCH_ENDS = 0.9
 
-Draw = Callable[..., Floats]
-"""Given a purpose and a shape, uniform draws for each candidate: [candidates, *shape]."""
+
+@step
+def _add_best(
+    payoffs: Floats, counts: Integers, active: Bools, best: Floats, totals: Floats
+) -> None:
+    for trader, count in enumerate(counts):
+        best[:] = -np.inf
+        for action in range(count):
+            row = payoffs[trader, action]
+            for run in range(len(best)):
+                best[run] = max(best[run], row[run])
+        for run in range(len(best)):
+            totals[trader, run] += best[run] * active[trader, run]
 
 
-class Parents(NamedTuple):
-    """Two for each child that is to be bred, as [children, genes]. They may be the same."""
-
-    first: Floats
-    second: Floats
+@step
+def _score(told: Any, keys: Any, totals: Floats, counters: Any, scores: Floats, out: Any) -> None:
+    """Add a round to each trial, score those that end, and mark who has tried every candidate."""
+    (payoffs, active, terminated, truncated), (trial, relative), (due, any_due) = told, keys, out
+    on_trial, situation, generation, rounds_learned = counters
+    rounds, earned, attainable, generations = totals[0], totals[1], totals[2], 0
+    for trader in range(len(active)):
+        for run in range(active.shape[1]):
+            own, learns = (trader, run), active[trader, run]
+            rounds[own] += learns
+            rounds_learned[own] += learns
+            earned[own] += payoffs[own] * learns
+            due[own] = False
+            if learns and (rounds[own] >= trial or terminated[run] or truncated[run]):
+                # One that could earn nothing has shown nothing worth copying, so it ranks last.
+                scale, number = attainable[own] if relative else rounds[own], on_trial[own]
+                scores[trader, run, np.uint64(number)] = (
+                    earned[own] / scale if scale > 0 else -np.inf
+                )
+                rounds[own], earned[own], attainable[own], situation[own] = 0.0, 0.0, 0.0, 0
+                on_trial[own] = number + 1
+                if number + 1 == scores.shape[2]:
+                    on_trial[own], due[own], generations = 0, True, 1
+                    generation[own] += 1
+    any_due[0] = generations
 
 
 class Evolution(Rule):
@@ -100,28 +133,32 @@ class Evolution(Rule):
     def length(self) -> int:
         """The number of genes."""
 
+    @compiled
     @abstractmethod
-    def create(self, draw: Draw) -> Floats:
-        """The first generation, as [candidates, genes]."""
+    def create(self, newcomers: Candidates) -> Floats:
+        """Random ones, as [candidates, genes]."""
 
+    @compiled
     @abstractmethod
-    def act(self, genes: Floats, places: Integers, observation: Observation) -> Integers:
-        """The actions of the rows of `genes` at places[traders, runs]."""
+    def act(self, genes: Floats, numbers: Integers, observation: Observation) -> Integers:
+        """The actions of genes[trader, run, numbers[trader, run]]."""
 
+    @compiled
     @abstractmethod
-    def breed(self, parents: Parents, draw: Draw) -> Floats:
-        """[children, genes]."""
+    def breed(self, children: Candidates, genes: Floats, mates: Floats) -> None:
+        """Turn each one's first parent, in genes[children, genes], into the child."""
 
     @abstractmethod
     def spell(self, genes: Floats, trader: int) -> str:
         """One candidate, in readable form."""
 
-    def next_situation(self, genes: Floats, places: Integers, feedback: Feedback) -> Integers:
-        """For candidates that remember."""
-        raise NotImplementedError
+    @compiled
+    def advance(self, feedback: Feedback) -> None:
+        """Move the active traders' `situation` on, for candidates that remember."""
 
-    def merit(self, fitness: Floats, draw: Draw) -> Floats:
-        """What selection ranks by, as [populations, candidates]."""
+    @compiled
+    def merit(self, members: Candidates, ends: Integers, fitness: Floats) -> Floats:
+        """What selection ranks by. The members of each population end at one of `ends`."""
         return fitness
 
     def needs_in(self, setting: Setting) -> frozenset[Need]:
@@ -144,14 +181,17 @@ class Evolution(Rule):
 
     def setup(self) -> None:
         keys, sides = self.parameters, np.array(self.sides)
-        self._sides = [np.flatnonzero(sides == side) for side in dict.fromkeys(self.sides)]
+        groups = [np.flatnonzero(sides == side) for side in dict.fromkeys(self.sides)]
         if self._social and keys.population:
             raise InputError("population has no effect under social learning: the traders are it")
-        if self._social and (lone := [own[0] for own in self._sides if len(own) == 1]):
+        if self._social and (lone := [own[0] for own in groups if len(own) == 1]):
             raise InputError(
                 f'"{self.names[lone[0]]}" is the only one of its side with this rule, so it has '
                 'no one to learn from; use learning = "individual"'
             )
+        # The traders whose candidates are one population, and where each group of them starts.
+        groups = groups if self._social else list(np.arange(self.traders)[:, None])
+        self._groups = np.concatenate(groups), np.cumsum([0, *map(len, groups)])
         given = any(getattr(keys, key, None) is not None for key in ("crossover", "mutation"))
         self.explores_to_the_end = not given if keys.narrowing is None else keys.narrowing
         size = 1 if self._social else keys.population or POPULATION
@@ -161,8 +201,7 @@ class Evolution(Rule):
         self.state("totals", (3, self.traders))
         for name in ("on_trial", "generation", "situation", "changed_in", "rounds_learned"):
             self.state(name, self.traders, dtype=np.int64)
-        everyone = np.indices(self.scores.shape).reshape(3, -1)
-        self.genes[...] = self.create(self._draws_for(*everyone)).reshape(self.genes.shape)
+        self.genes[...] = self.create(self._everyone()).reshape(self.genes.shape)
         self.champion[...] = self.genes[:, :, 0]
 
     @property
@@ -170,110 +209,82 @@ class Evolution(Rule):
         # One action is watched through `greedy`, where genes that differ may mean the same.
         return self.changed_in if self.reacts or self.given - {Need.FOREGONE_PAYOFFS} else None
 
-    def _draws_for(self, traders: Integers, runs: Integers, candidates: Any) -> Draw:
-        def draw(purpose: str, *shape: int) -> Floats:
-            return self.random.uniform_at(purpose, traders, runs, candidates, shape)
+    def _everyone(self) -> Candidates:
+        everyone, count = np.indices(self.scores.shape).reshape(3, -1), self.scores.size
+        return Candidates(self.random, everyone, np.arange(count), cell(count))
 
-        return draw
-
-    def _lanes(self) -> Integers:
-        return np.arange(self.on_trial.size).reshape(self.on_trial.shape)
-
-    def _being_tried(self) -> tuple[Floats, Integers]:
-        places = self._lanes() * self.genes.shape[2] + self.on_trial
-        return self.genes.reshape(-1, self.length), places
-
+    @compiled
     def choose(self, observation: Observation) -> Integers:
-        return self.act(*self._being_tried(), observation)
+        return self.act(self.genes, self.on_trial, observation)
 
+    @compiled
     def learn(self, feedback: Feedback) -> None:
-        active, (rounds, earned, attainable) = feedback.active, self.totals
+        active, due, any_due = feedback.active, np.empty_like(feedback.active), cell()
         if self.remembers:
-            after = self.next_situation(*self._being_tried(), feedback)
-            np.copyto(self.situation, after, where=active)
-        rounds += active
-        self.rounds_learned += active
-        earned += feedback.payoff * active
+            self.advance(feedback)
         if self._relative:
-            exists = self.has_action[:, :, None]
-            attainable += feedback.foregone_payoffs.max(1, where=exists, initial=-np.inf) * active  # type: ignore[union-attr]
-        done = active & ((rounds >= self._trial) | feedback.terminated | feedback.truncated)
-        if done.any():
-            self._end_trials(done)
+            foregone, best = feedback.foregone_payoffs, np.empty(self.runs)
+            _add_best(foregone, self.action_counts, active, best, self.totals[2])
+        told = feedback.payoff, active, feedback.terminated, feedback.truncated
+        counters = self.on_trial, self.situation, self.generation, self.rounds_learned
+        keys = self._trial, self._relative
+        _score(told, keys, self.totals, counters, self.scores, (due, any_due))
+        with when(any_due):
+            self._replace(*self._select(due))
 
-    def _end_trials(self, done: Bools) -> None:
-        traders, runs = np.nonzero(done)
-        rounds, earned, attainable = self.totals[:, traders, runs]
-        # One that could earn nothing has shown nothing worth copying, so it ranks last.
-        scale, fitness = attainable if self._relative else rounds, np.full(len(runs), -np.inf)
-        np.divide(earned, scale, out=fitness, where=scale > 0)
-        self.scores[traders, runs, self.on_trial[traders, runs]] = fitness
-        self.totals[:, traders, runs] = self.situation[traders, runs] = 0
-        self.on_trial += done
-        due = self.on_trial == self.genes.shape[2]
-        if not due.any():
-            return
-        self.on_trial[due] = 0
-        self.generation += due
-        if self._social:
-            for side in self._sides:
-                runs = np.flatnonzero(due[side].any(axis=0))
-                self._select(np.broadcast_arrays(side, runs[:, None], 0), due)
-        else:
-            traders, runs = np.nonzero(due)
-            candidates = np.arange(self.genes.shape[2])
-            self._select(np.broadcast_arrays(traders[:, None], runs[:, None], candidates), due)
-
-    def _select(self, members: tuple[Integers, ...], due: Bools) -> None:
-        """`members` are traders, runs and candidates, with a row for each population.
-
-        Only those who are `due` can change.
-        """
-        (traders, runs, _), draw = members, self._draws_for(*members)
-        fitness, rows = self.scores[members], np.arange(len(traders))[:, None]
-        tried, due = ~np.isnan(fitness), due[traders, runs]
-        # Rounded, so that chance decides between payoffs that are equal on paper.
+    def _select(self, due: Bools) -> tuple[Candidates, Integers, Integers]:
+        """Those who are to be replaced, their pools, and the ranking. Only the `due` can change."""
+        members, scores, size = self._everyone().blank(), self.scores.ravel(), self.scores.shape[2]
+        children, fitness = members.blank(), np.empty(len(scores))
+        (ends, order, ranked), fittest = (
+            np.empty((3, len(scores)), np.int64),
+            np.empty(due.size, np.int64),
+        )
+        pools, tried = np.empty((len(scores), 2), np.int64), np.empty(len(scores), bool)
+        selection.gather(due, self._groups, size, (members.places, members.length), ends)
         unit = 1.0 if self._relative else self.payoff_range.max()
-        fitness = np.where(tried, (fitness / unit).round(12), -np.inf)
-        ties = draw("ties")
-        order = np.lexsort((ties, -fitness, -self.merit(fitness, draw), ~tried))
-        breeding = np.maximum(np.round(self.parameters.survivors * tried.sum(axis=1)), 1)
-        breeding = np.minimum(breeding, np.maximum(tried.sum(axis=1) - 1, 1))[:, None]
-        self._crown(members, np.lexsort((ties, -fitness, ~tried))[:, :1], due)
+        selection.assess(scores, members.places, members.size, unit, fitness)
+        selection.select(
+            (members.places, members.size, ends),
+            (self.merit(members, ends, fitness), fitness, members.uniform("ties", 1)),
+            (scores, due.ravel(), size),
+            (self.parameters.survivors, self.survivors_stay),
+            (order, tried),
+            (ranked, fittest, children.places, children.length, pools),
+        )
+        champions = self.champion.reshape(due.size, -1), self.changed_in.ravel()
+        genes = self.genes.reshape(len(scores), -1)
+        selection.crown(self.round, genes, fittest, due.ravel(), champions)
+        return children, pools, ranked
 
-        replaced = due & ((order.argsort(axis=1) >= breeding) | (not self.survivors_stay))
-        children = tuple(each[replaced] for each in members)
-        picks = (draw("parents", 2) * breeding[:, :, None]).astype(np.int64)
-        parents = (order[rows, picks[:, :, parent]] for parent in range(2))
-        pair = (self.genes[tuple(each[rows, p][replaced] for each in members)] for p in parents)
-        self.genes[children] = self._offspring(Parents(*pair), children)
-        self.scores[children] = np.nan
+    def _replace(self, children: Candidates, pools: Integers, ranked: Integers) -> None:
+        genes, narrows = self.genes.reshape(len(ranked), -1), self.explores_to_the_end
+        kinds = bred, copied, newcomers = children.blank(), children.blank(), children.blank()
+        parents = np.empty((len(kinds), 2, len(ranked)), np.int64)
+        chances = children.uniform("narrowing", 1) if narrows else np.zeros((len(ranked), 1))
+        rounds = SEARCH_ENDS * self.planned_rounds if narrows else np.inf
+        selection.mate(
+            (children.places, children.size, pools, ranked),
+            (children.uniform("parents", 2), chances),
+            (self.rounds_learned.ravel(), self.scores.shape[2], rounds),
+            self.scores.ravel(),
+            tuple((own.places, own.length) for own in kinds),
+            parents,
+        )
+        # A parent may itself be replaced, so all are read before any child is written.
+        offspring, mates = (bred.take(genes, places) for places in parents[0])
+        if narrows:
+            copied.put(copied.take(genes, parents[1, 0]), genes)
+            newcomers.put(self.create(newcomers), genes)
+        with when(bred.length):
+            self.breed(bred, offspring, mates)
+            bred.put(offspring, genes)
 
-    def _offspring(self, parents: Parents, children: tuple[Integers, ...]) -> Floats:
-        draw = self._draws_for(*children)
-        if not self.explores_to_the_end:
-            return self.breed(parents, draw)
-        left = 1 - self.rounds_learned[children[:2]] / (SEARCH_ENDS * self.planned_rounds)
-        genes, chance, left = parents.first.copy(), draw("narrowing", 1), left.clip(min=0)[:, None]
-        if left.any():
-            np.copyto(genes, self.breed(parents, draw), where=chance < left)
-            np.copyto(genes, self.create(draw), where=chance < left**2)
-        return genes
-
-    def _crown(self, members: tuple[Integers, ...], best: Integers, due: Bools) -> None:
-        traders, runs, _ = members
-        told = due if self._social else due & (members[2] == 0)
-        fittest = np.broadcast_to(best, told.shape)
-        genes = self.genes[tuple(np.take_along_axis(m, fittest, axis=1)[told] for m in members)]
-        lanes = traders[told], runs[told]
-        differs = (genes != self.champion[lanes]).any(axis=1)
-        self.changed_in[lanes] = np.where(differs, self.round, self.changed_in[lanes])
-        self.champion[lanes] = genes
-
+    @compiled
     def greedy(self, observation: Observation) -> Integers | None:
         if self.remembers:
             return None
-        return self.act(self.champion.reshape(-1, self.length), self._lanes(), observation)
+        return self.act(self.champion[:, :, None], np.zeros_like(self.on_trial), observation)
 
     def describe(self, trader: int, run: int) -> str:
         generations = self.generation[trader, run]

@@ -1,7 +1,5 @@
 """Genetic programming."""
 
-from typing import Any
-
 import numpy as np
 from pydantic import Field
 
@@ -9,10 +7,10 @@ from acesim.core.arrays import Floats, Integers
 from acesim.core.needs import Need, Observation
 from acesim.core.parameters import Share
 from acesim.core.rule import Setting
+from acesim.core.steps import compiled
 from acesim.rules.evolution import trees
-from acesim.rules.evolution.cycle import CROSSOVER, Draw, Evolution, Parents
-from acesim.rules.evolution.trees import CONSTANT, FIRST_FEATURE, VALUE
-from acesim.rules.evolution.variation import normal
+from acesim.rules.evolution.candidates import Candidates
+from acesim.rules.evolution.cycle import CROSSOVER, Evolution
 
 MUTATION, NUDGE = 0.2, 0.05
 
@@ -51,38 +49,35 @@ class GeneticProgramming(Evolution):
     def length(self) -> int:
         return int(np.prod(self._shape))
 
-    def create(self, draw: Draw) -> Floats:
+    @compiled
+    def create(self, newcomers: Candidates) -> Floats:
         axes, nodes, _ = self._shape
-        branches, kind, value = np.moveaxis(draw("genes", axes, nodes, 3), -1, 0)
-        is_operator = (branches < 0.5) & (np.arange(nodes) < nodes // 2)
-        is_feature = (branches > 0.75 - 0.25 * (np.arange(nodes) >= nodes // 2)) & self.reacts
-        leaves = np.where(is_feature, FIRST_FEATURE + kind * self.feature_count // 1, CONSTANT)
-        kinds = np.where(is_operator, kind * CONSTANT // 1, leaves)
-        return np.stack([kinds, value], axis=-1).reshape(len(kinds), self.length)
+        draws = newcomers.uniform("genes", axes * nodes * 3).reshape(-1, axes, nodes, 3)
+        grown = np.empty((len(draws), *self._shape))
+        trees.grow(draws, newcomers.size, self.feature_count, grown)
+        return grown.reshape(-1, self.length)
 
-    def act(self, genes: Floats, places: Integers, observation: Observation) -> Integers:
-        features: Any = observation.features
-        positions = trees.evaluate(genes.reshape(-1, *self._shape), places, features)
+    @compiled
+    def act(self, genes: Floats, numbers: Integers, observation: Observation) -> Integers:
+        (axes, nodes, _), forest = self._shape, genes.reshape(*genes.shape[:3], *self._shape)
+        positions = np.empty((*numbers.shape, axes))
+        trees.evaluate(forest, numbers, observation.features, np.empty(nodes), positions)
         return self.positions.actions(positions)
 
-    def breed(self, parents: Parents, draw: Draw) -> Floats:
-        keys, (axes, *tree) = self.parameters, self._shape
-        children = parents.first.reshape(-1, *tree)
+    @compiled
+    def breed(self, children: Candidates, genes: Floats, mates: Floats) -> None:
+        keys, (axes, nodes, _), count = self.parameters, self._shape, children.size
+        forest, room = genes.reshape(-1, *self._shape), np.empty(nodes, np.int64)
         mutation = MUTATION if keys.mutation is None else keys.mutation
         grafts = (
-            ("crossover", CROSSOVER if keys.crossover is None else keys.crossover, parents.second),
-            ("mutation", mutation, self.create(draw)),
+            ("crossover", CROSSOVER if keys.crossover is None else keys.crossover, mates),
+            ("mutation", mutation, self.create(children)),
         )
         for purpose, chance, donors in grafts:
-            draws = draw(purpose, axes, 3).reshape(-1, 3)
-            chosen = draws[:, 2] < chance
-            grafted = children[chosen]
-            trees.graft(grafted, donors.reshape(-1, *tree)[chosen], draws[chosen])
-            children[chosen] = grafted
-        nudged = draw("nudges", axes).reshape(-1, 1) < mutation
-        steps = normal(draw("steps", axes, tree[0])).reshape(-1, tree[0])
-        children[:, :, VALUE] += NUDGE * nudged * steps
-        return children.reshape(-1, self.length)
+            draws = children.uniform(purpose, axes * 3).reshape(-1, axes, 3)
+            trees.graft(forest, count, donors.reshape(forest.shape), draws, chance, room)
+        z = children.normal(children.uniform("steps", axes * nodes))
+        trees.nudge(forest, count, children.uniform("nudges", axes), mutation, z, NUDGE)
 
     def spell(self, genes: Floats, trader: int) -> str:
         names = [f"[{name}]" for name in self.feature_names]

@@ -5,15 +5,58 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from acesim.core.arrays import Floats
+from acesim.core.arrays import Floats, Integers
 from acesim.core.needs import Need
 from acesim.core.parameters import Share
 from acesim.core.rule import Setting
-from acesim.rules.evolution.cycle import CROSSOVER, Draw, Parents
+from acesim.core.steps import compiled, step
+from acesim.rules.evolution.candidates import Candidates, reflect
+from acesim.rules.evolution.cycle import CROSSOVER
 from acesim.rules.evolution.tables import Table
-from acesim.rules.evolution.variation import normal, reflected
 
 MUTATION_SIZE = 0.1
+
+
+@step
+def _decode(bits: Floats, edges: Integers, positions: Floats) -> None:
+    """Each bit of a Gray code says whether to mirror what the later bits give."""
+    for axis in range(len(edges) - 1):
+        positions[:, axis] = 0.5
+        for bit in range(edges[axis + 1] - 1, edges[axis] - 1, -1):
+            for row in range(len(bits)):
+                positions[row, axis] = abs(bits[row, np.uint64(bit)] - positions[row, axis] / 2)
+
+
+@step
+def _round(genes: Floats, count: int) -> None:
+    for row in range(count):
+        for gene in range(genes.shape[1]):
+            genes[row, gene] = np.rint(genes[row, gene])
+
+
+@step
+def _cross(genes: Floats, count: int, mates: Floats, draws: Floats, chance: float) -> None:
+    length = genes.shape[1]
+    for child in range(count):
+        cut = max(np.ceil(draws[child, 1] * (length - 1)), 1.0)
+        kept = cut if draws[child, 0] < chance else length
+        for gene in range(length):
+            own, other = genes[child, gene], mates[child, gene]
+            genes[child, gene] = own if gene < kept else other
+
+
+@step
+def _flip(bits: Floats, count: int, draws: Floats, chance: float) -> None:
+    for child in range(count):
+        for bit in range(bits.shape[1]):
+            bits[child, bit] = abs(bits[child, bit] - (draws[child, bit] < chance))
+
+
+@step
+def _shift(genes: Floats, count: int, draws: Floats, chance: float, z: Floats, size: float) -> None:
+    for child in range(count):
+        for gene in range(genes.shape[1]):
+            genes[child, gene] += (draws[child, gene] < chance) * (size * z[child, gene])
 
 
 class Genetic(Table):
@@ -58,41 +101,41 @@ class Genetic(Table):
         self._real = self.parameters.encoding == "real"
         counts = self.positions.counts.max(axis=0).tolist()
         widths = [1 if self._real else max(1, (count - 1).bit_length()) for count in counts]
-        self._edges = np.cumsum([0, *widths]).tolist()
+        self._edges = np.cumsum([0, *widths])
         return super().plan(setting)
 
     @property
     def genes_an_entry(self) -> int:
-        return self._edges[-1]
+        return int(self._edges[-1])
 
+    @compiled
     def decode(self, entries: Floats) -> Floats:
         if self._real:
             return entries
-        positions = np.empty((*entries.shape[:-1], self.positions.axes))
-        for axis in range(self.positions.axes):
-            # Each bit of a Gray code says whether to mirror what the later bits give.
-            position = np.full(entries.shape[:-1], 0.5)
-            for bit in reversed(range(self._edges[axis], self._edges[axis + 1])):
-                position = np.abs(entries[..., bit] - position / 2)
-            positions[..., axis] = position
+        _decode(entries, self._edges, positions := np.empty((len(entries), self.positions.axes)))
         return positions
 
-    def create(self, draw: Draw) -> Floats:
-        genes = draw("genes", self.length)
-        return genes if self._real else genes.round()
+    @compiled
+    def create(self, newcomers: Candidates) -> Floats:
+        genes = newcomers.uniform("genes", self.length)
+        if not self._real:
+            _round(genes, newcomers.size)
+        return genes
 
-    def breed(self, parents: Parents, draw: Draw) -> Floats:
-        keys, (crosses, cut) = self.parameters, draw("crossover", 2).T
+    @compiled
+    def breed(self, children: Candidates, genes: Floats, mates: Floats) -> None:
+        keys, count = self.parameters, children.size
         crossover = CROSSOVER if keys.crossover is None else keys.crossover
-        kept = np.where(crosses < crossover, np.ceil(cut * (self.length - 1)), self.length)
-        children = np.where(np.arange(self.length) < np.maximum(kept, 1)[:, None], *parents)
+        _cross(genes, count, mates, children.uniform("crossover", 2), crossover)
         usual = min(1 / self.length, 0.25 if self._real else 0.04)
         chance = usual if keys.mutation is None else keys.mutation
-        mutates = draw("mutation", self.length) < chance
-        if not self._real:
-            return np.abs(children - mutates)
-        steps = (keys.mutation_size or MUTATION_SIZE) * normal(draw("steps", self.length))
-        return reflected(children + mutates * steps)
+        draws = children.uniform("mutation", self.length)
+        if self._real:
+            z = children.normal(children.uniform("steps", self.length))
+            _shift(genes, count, draws, chance, z, keys.mutation_size or MUTATION_SIZE)
+            reflect(genes, count, 1)
+        else:
+            _flip(genes, count, draws, chance)
 
     def spell(self, genes: Floats, trader: int) -> str:
         words = super().spell(genes, trader)

@@ -1,17 +1,61 @@
 """Evolutionary programming."""
 
+from typing import Any
+
 import numpy as np
 from pydantic import Field
 
-from acesim.core.arrays import Floats, Integers
+from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.rule import Setting
-from acesim.rules.evolution.cycle import Draw, Evolution, Parents
-from acesim.rules.evolution.variation import normal, reflected
+from acesim.core.steps import compiled, step
+from acesim.rules.evolution.candidates import Candidates, reflect
+from acesim.rules.evolution.cycle import Evolution
+from acesim.rules.evolution.positions import look_up
 
 STATES = 4
 NUDGE = 0.1
 INPUTS_SHOWN = 50
+
+
+@step
+def _move(
+    genes: Floats, numbers: Integers, seen: Integers, shape: Any, active: Bools, situation: Integers
+) -> None:
+    states, width, axes = shape
+    for trader in range(len(active)):
+        for run in range(active.shape[1]):
+            if active[trader, run]:
+                move = situation[trader, run] * width + axes + seen[trader, run]
+                situation[trader, run] = genes[trader, run, numbers[trader, run], move] * states
+
+
+@step
+def _meet(fitness: Floats, count: int, ends: Integers, draws: Floats, wins: Floats) -> None:
+    first = 0
+    for end in ends:
+        if first == count:
+            break
+        for member in range(first, end):
+            won = 0
+            for draw in draws[member]:
+                won += fitness[member] >= fitness[np.uint64(first + int(draw * (end - first)))]
+            wins[member] = won
+        first = end
+
+
+@step
+def _mutate(genes: Floats, count: int, shape: Any, numeric: int, draws: Floats, z: Floats) -> None:
+    states, width, axes = shape
+    for child in range(count):
+        own = draws[child]
+        kind, state, column, way, fresh = own[0], own[1], own[2], own[3], own[4]
+        # Outputs and moves change equally often, however many more moves there are.
+        of_output = kind < 0.5 or states == 1
+        gene = int(state * states) * width
+        gene += int(column * axes if of_output else axes + column * (width - axes))
+        nudged = genes[child, gene] + NUDGE * z[child, 0]
+        genes[child, gene] = nudged if of_output and numeric and way < 0.75 else fresh
 
 
 class EvolutionaryProgramming(Evolution):
@@ -49,6 +93,7 @@ class EvolutionaryProgramming(Evolution):
         self._inputs = self.state_count if setting.has_states else 1 + self._of_rival
         self._states = self.parameters.states or (STATES if self._inputs > 1 else 1)
         self._width = self.positions.axes + self._inputs  # a state's output, and then its moves
+        self._shape = self._states, self._width, self.positions.axes
         super().read_market(setting)
 
     @property
@@ -61,44 +106,40 @@ class EvolutionaryProgramming(Evolution):
     def length(self) -> int:
         return self._states * self._width
 
-    def _as_states(self, genes: Floats) -> Integers:
-        return (genes * self._states).astype(np.int64)
+    @compiled
+    def create(self, newcomers: Candidates) -> Floats:
+        return newcomers.uniform("genes", self.length)
 
-    def create(self, draw: Draw) -> Floats:
-        return draw("genes", self.length)
+    @compiled
+    def act(self, genes: Floats, numbers: Integers, observation: Observation) -> Integers:
+        outputs = np.empty((*numbers.shape, self.positions.axes))
+        look_up(genes, numbers, self.situation, self._width, outputs)
+        return self.positions.actions(outputs)
 
-    def act(self, genes: Floats, places: Integers, observation: Observation) -> Integers:
-        rows = places * self._states + self.situation
-        return self.positions.actions(genes.reshape(-1, self._width)[rows, : self.positions.axes])
-
-    def next_situation(self, genes: Floats, places: Integers, feedback: Feedback) -> Integers:
+    @compiled
+    def advance(self, feedback: Feedback) -> None:
         after = feedback.next_observation
         seen = after.rival_action if self._of_rival else after.discrete_state
-        column = self.situation * self._width + self.positions.axes + (0 if seen is None else seen)
-        return self._as_states(genes[places, column])
+        seen = np.zeros_like(self.situation) if seen is None else seen
+        _move(self.genes, self.on_trial, seen, self._shape, feedback.active, self.situation)
 
-    def merit(self, fitness: Floats, draw: Draw) -> Floats:
-        met = (draw("opponents", self.parameters.opponents) * fitness.shape[1]).astype(np.int64)
-        theirs = fitness[np.arange(len(fitness))[:, None, None], met]
-        return (fitness[:, :, None] >= theirs).sum(axis=2)
+    @compiled
+    def merit(self, members: Candidates, ends: Integers, fitness: Floats) -> Floats:
+        draws = members.uniform("opponents", self.parameters.opponents)
+        _meet(fitness, members.size, ends, draws, wins := np.empty_like(fitness))
+        return wins
 
-    def breed(self, parents: Parents, draw: Draw) -> Floats:
-        children, axes = parents.first, self.positions.axes
-        kind, state, column, way, fresh = draw("mutation", 5).T
-        # Outputs and moves change equally often, however many more moves there are.
-        of_output = (kind < 0.5) | (self._states == 1)
-        column = np.where(of_output, column * axes, axes + column * self._inputs).astype(np.int64)
-        place = np.arange(len(children)), self._as_states(state) * self._width + column
-        nudged = reflected(children[place] + NUDGE * normal(fresh))
-        numeric = bool(self.actions[0].axes)
-        children[place] = np.where(of_output & numeric & (way < 0.75), nudged, fresh)
-        return children
+    @compiled
+    def breed(self, children: Candidates, genes: Floats, mates: Floats) -> None:
+        draws, numeric = children.uniform("mutation", 5), bool(self.actions[0].axes)
+        _mutate(genes, children.size, self._shape, numeric, draws, children.normal(draws[:, 4:]))
+        reflect(genes, children.size, 1)
 
     def spell(self, genes: Floats, trader: int) -> str:
         """The states that it can reach, numbered in the order that they are met."""
         rows, axes = genes.reshape(self._states, -1), self.positions.axes
         outputs = self.positions.labels(rows[:, :axes], trader)
-        moves, reached = self._as_states(rows[:, axes:]).tolist(), [0]
+        moves, reached = (rows[:, axes:] * self._states).astype(np.int64).tolist(), [0]
         for state in reached:
             reached += [each for each in dict.fromkeys(moves[state]) if each not in reached]
         if len({outputs[state] for state in reached}) == 1:

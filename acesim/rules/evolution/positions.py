@@ -6,6 +6,23 @@ import numpy as np
 
 from acesim.core.actions import Actions
 from acesim.core.arrays import Floats, Integers
+from acesim.core.kernel import inner_kernel
+from acesim.core.steps import step
+
+
+@inner_kernel
+def _action(position: Floats, counts: Integers) -> int:
+    action = 0
+    for axis, count in enumerate(counts):
+        action = action * count + int(min(max(position[axis] * count, 0.0), count - 1))
+    return action
+
+
+@step
+def _actions(positions: Floats, counts: Integers, actions: Integers) -> None:
+    for trader in range(len(actions)):
+        for run in range(actions.shape[1]):
+            actions[trader, run] = _action(positions[trader, run], counts[trader])
 
 
 class Positions:
@@ -16,16 +33,24 @@ class Positions:
         self.axes = max(len(own.shape) for own in actions)
         padded = [own.shape + (1,) * (self.axes - len(own.shape)) for own in actions]
         self.counts: Integers = np.array(padded)  # [traders, axes]
-        self._strides = self.counts[:, ::-1].cumprod(axis=1)[:, ::-1] // self.counts
 
-    def actions(self, positions: Floats, traders: slice = slice(None)) -> Integers:
-        """From [traders, any, axes]."""
-        counts, strides = self.counts[traders, None], self._strides[traders, None]
-        steps = np.clip(positions * counts, 0, counts - 1).astype(np.int64)
-        return (steps * strides).sum(axis=-1)
+    def actions(self, positions: Floats) -> Integers:
+        """From [traders, runs, axes]."""
+        _actions(positions, self.counts, actions := np.empty(positions.shape[:2], np.int64))
+        return actions
 
     def labels(self, positions: Floats, trader: int) -> list[str]:
         """One trader's actions in words, from [any, axes]."""
-        actions = self.actions(positions[None], slice(trader, trader + 1))[0].tolist()
+        actions = [_action(own, self.counts[trader]) for own in np.ascontiguousarray(positions)]
         words = {action: self._actions[trader].label(action) for action in set(actions)}
         return [words[action] for action in actions]
+
+
+@step
+def look_up(genes: Floats, numbers: Integers, entries: Integers, width: int, out: Floats) -> None:
+    """The start of an entry of each candidate on trial, whose entries are `width` genes long."""
+    for trader in range(len(out)):
+        for run in range(out.shape[1]):
+            own = genes[trader, run, np.uint64(numbers[trader, run])]
+            for gene in range(out.shape[2]):
+                out[trader, run, gene] = own[np.uint64(entries[trader, run] * width + gene)]

@@ -4,12 +4,28 @@ import numpy as np
 from pydantic import Field
 
 from acesim.core.arrays import Floats
-from acesim.rules.evolution.cycle import Draw, Parents
+from acesim.core.steps import compiled, step
+from acesim.rules.evolution.candidates import Candidates, reflect
 from acesim.rules.evolution.tables import Table
-from acesim.rules.evolution.variation import normal, reflected
 
 # A step that could shrink for ever would never follow a market that moves.
 SMALLEST_STEP, LARGEST_STEP = 0.002, 0.5
+
+
+@step
+def _start(genes: Floats, count: int, sigma: float) -> None:
+    genes[:count, 1::2] = sigma
+
+
+@step
+def _mutate(genes: Floats, count: int, z: Floats, z_each: Floats, z_moves: Floats) -> None:
+    n = genes.shape[1] // 2
+    for child in range(count):
+        for i in range(n):
+            exponent = z[child, 0] / np.sqrt(2 * n) + z_each[child, i] / np.sqrt(2 * np.sqrt(n))
+            sigma = genes[child, 2 * i + 1] * np.exp(exponent)
+            genes[child, 2 * i + 1] = sigma = min(max(sigma, SMALLEST_STEP), LARGEST_STEP)
+            genes[child, 2 * i] += sigma * z_moves[child, i]
 
 
 class EvolutionStrategy(Table):
@@ -37,21 +53,22 @@ class EvolutionStrategy(Table):
     def genes_an_entry(self) -> int:
         return 2 * self.positions.axes  # each x is followed by its σ
 
+    @compiled
     def decode(self, entries: Floats) -> Floats:
-        return entries[..., ::2]
+        return entries[:, ::2]
 
-    def create(self, draw: Draw) -> Floats:
-        genes = draw("genes", self.length)
-        genes[:, 1::2] = self.parameters.step
+    @compiled
+    def create(self, newcomers: Candidates) -> Floats:
+        genes = newcomers.uniform("genes", self.length)
+        _start(genes, newcomers.size, self.parameters.step)
         return genes
 
-    def breed(self, parents: Parents, draw: Draw) -> Floats:
-        children, count = parents.first, self.length // 2
-        shared, own = normal(draw("all steps", 1)), normal(draw("each step", count))
-        change = np.exp(shared / (2 * count) ** 0.5 + own / (2 * count**0.5) ** 0.5)
-        children[:, 1::2] = steps = (children[:, 1::2] * change).clip(SMALLEST_STEP, LARGEST_STEP)
-        children[:, ::2] = reflected(children[:, ::2] + steps * normal(draw("steps", count)))
-        return children
+    @compiled
+    def breed(self, children: Candidates, genes: Floats, mates: Floats) -> None:
+        counts = {"all steps": 1, "each step": self.length // 2, "steps": self.length // 2}
+        draws = (children.normal(children.uniform(*own)) for own in counts.items())
+        _mutate(genes, children.size, *draws)
+        reflect(genes, children.size, 2)
 
     def spell(self, genes: Floats, trader: int) -> str:
         return f"{super().spell(genes, trader)} (σ = {genes[1::2].mean():.2g})"

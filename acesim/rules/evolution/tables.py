@@ -5,13 +5,42 @@ from abc import abstractmethod
 import numpy as np
 from pydantic import Field
 
-from acesim.core.arrays import Floats, Integers
+from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.rule import Setting
+from acesim.core.steps import compiled, step
 from acesim.rules.evolution.cycle import Evolution
-from acesim.rules.replies import SITUATIONS, cooperated, reply_number
+from acesim.rules.evolution.positions import look_up
 
 ENTRIES_SHOWN = 100
+SITUATIONS = 5  # those of `five-bits`
+
+
+@step
+def _as_moves(cooperative: Integers, actions: Integers) -> None:
+    """From bits, in which 1 is to cooperate."""
+    for trader, cooperate in enumerate(cooperative):
+        for run in range(actions.shape[1]):
+            actions[trader, run] = cooperate if actions[trader, run] else 1 - cooperate
+
+
+@step
+def _after_moves(
+    actions: Integers, rivals: Integers, cooperative: Integers, active: Bools, situation: Integers
+) -> None:
+    for trader, cooperate in enumerate(cooperative):
+        for run in range(actions.shape[1]):
+            own, rival = actions[trader, run] == cooperate, rivals[trader, run] == cooperate
+            if active[trader, run]:
+                situation[trader, run] = 4 - 2 * own - rival
+
+
+@step
+def _next_in_sequence(moves: int, active: Bools, situation: Integers) -> None:
+    for trader in range(len(active)):
+        for run in range(active.shape[1]):
+            later = situation[trader, run] + active[trader, run]
+            situation[trader, run] = later if later < moves else 0
 
 
 class Table(Evolution):
@@ -30,9 +59,10 @@ class Table(Evolution):
     @abstractmethod
     def genes_an_entry(self) -> int: ...
 
+    @compiled
     @abstractmethod
     def decode(self, entries: Floats) -> Floats:
-        """[..., genes of an entry] as [..., positions]."""
+        """[any, genes of an entry] as [any, axes]."""
 
     def plan(self, setting: Setting) -> set[Need]:
         self._moves = self.parameters.moves
@@ -62,17 +92,24 @@ class Table(Evolution):
     def length(self) -> int:
         return self.entries * self.genes_an_entry
 
-    def act(self, genes: Floats, places: Integers, observation: Observation) -> Integers:
-        seen = observation.discrete_state
-        entry = self.situation if seen is None else seen
-        chosen = genes.reshape(-1, self.genes_an_entry)[places * self.entries + entry]
-        actions = self.positions.actions(self.decode(chosen))
-        return actions ^ 1 ^ self.cooperative_action[:, None] if self.replies else actions
-
-    def next_situation(self, genes: Floats, places: Integers, feedback: Feedback) -> Integers:
+    @compiled
+    def act(self, genes: Floats, numbers: Integers, observation: Observation) -> Integers:
+        seen, width = observation.discrete_state, self.genes_an_entry
+        entries = np.empty((*numbers.shape, width))
+        look_up(genes, numbers, self.situation if seen is None else seen, width, entries)
+        positions = self.decode(entries.reshape(-1, width))
+        actions = self.positions.actions(positions.reshape(*numbers.shape, -1))
         if self.replies:
-            return reply_number(*cooperated(self, feedback))
-        return (self.situation + 1) % self.entries
+            _as_moves(self.cooperative_action, actions)
+        return actions
+
+    @compiled
+    def advance(self, feedback: Feedback) -> None:
+        if self.replies:
+            moves = feedback.action, feedback.next_observation.rival_action
+            _after_moves(*moves, self.cooperative_action, feedback.active, self.situation)
+        else:
+            _next_in_sequence(self.entries, feedback.active, self.situation)
 
     def spell(self, genes: Floats, trader: int) -> str:
         positions = self.decode(genes.reshape(self.entries, -1))

@@ -21,7 +21,7 @@ def _weighted_sum(weights: Floats, features: Floats) -> float:
     total = weights[0]
     for place in range(len(features)):
         total += weights[place + 1] * features[place]
-    return total  # type: ignore[no-any-return]
+    return total
 
 
 @inner_kernel

@@ -80,7 +80,7 @@ class Predictor(Rule):
         )
 
     chance: Floats  # ε
-    # [traders, runs, features], at its last choice, which under rare revision is not the last round.
+    # [traders, runs, features], at its last choice, which may have been some rounds ago.
     chosen_on: Floats
 
     def read_market(self, setting: Setting) -> None:

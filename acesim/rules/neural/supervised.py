@@ -38,7 +38,7 @@ def _examples(inputs: ArrayLike, targets: ArrayLike, passes: int) -> tuple[Float
 
 
 def _linear(weights: Floats, inputs: Floats) -> Floats:
-    return weights[0] + inputs @ weights[1:]  # type: ignore[no-any-return]
+    return weights[0] + inputs @ weights[1:]
 
 
 def _threshold(weights: Floats, inputs: Floats) -> Floats:
