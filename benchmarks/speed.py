@@ -1,7 +1,7 @@
 """acesim's speed, as ratios measured in one run. Exits with 1 if a target is missed.
 
 python benchmarks/speed.py [batch] [mesa] [agents] [traders] [reproduce] [compile]
-                           [ewa] [fictitious-play] [own-rule] [calvano] [tournament]
+                           [ewa] [fictitious-play] [own-rule] [every-rule] [calvano] [tournament]
                            [rts] [fleet] [endings] [workers] [cases] [frame] [play]
 """
 
@@ -10,6 +10,7 @@ import tempfile
 
 import app
 import endings
+import every_rule
 import fleets
 import numpy as np
 import power
@@ -143,6 +144,7 @@ BENCHMARKS = {
     "ewa": rules.ewa,
     "fictitious-play": rules.fictitious_play,
     "own-rule": rules.own_rule,
+    "every-rule": every_rule.every_rule,
     "calvano": rules.calvano,
     "tournament": tournament.tournament,
     "rts": power.rts,
