@@ -94,9 +94,8 @@ def every_rule(names: Sequence[str] = ()) -> Finding:
                 turns = [(seconds(old, document), seconds(new, document)) for _ in range(REPEATS)]
                 slow, quick = map(statistics.median, zip(*turns, strict=True))
                 own[f"{rule} in {scenario}"] = slow / quick
-                line += (
-                    f"{runs:6} × {slow * 1e3:6.1f} → {quick * 1e3:5.1f} ms, {slow / quick:4.1f}×"
-                )
+                line += f"{runs:6} × {slow * 1e3:6.1f} → {quick * 1e3:5.1f} ms"
+                line += f"{slow / quick:6.1f}×"
             print(line, flush=True)
     left_out = f"Not in the first release: {', '.join(sorted(lacking)) or 'none'}"
     if not ratios[1]:

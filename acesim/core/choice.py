@@ -1,4 +1,8 @@
-"""Turning the values of actions into a random choice. Arrays are [traders, actions, runs]."""
+"""Turning the values of actions into a random choice. Arrays are [traders, actions, runs].
+
+Loops over runs are innermost, and so vectorised. A lone run would then pass each running total
+through memory, which is four times as slow, so it has loops of its own that add in the same order.
+"""
 
 import math
 
@@ -35,21 +39,36 @@ def _exp(x: float) -> float:
 
 @inner_kernel
 def _highest(values: Floats, best: Floats) -> None:
+    if len(best) == 1:
+        lone = -np.inf
+        for action in range(len(values)):
+            lone = max(lone, values[action, 0])
+        best[0] = lone
+        return
     best[:] = -np.inf
     for action in range(len(values)):
-        row = values[action]
         for run in range(len(best)):
-            best[run] = max(best[run], row[run])
+            best[run] = max(best[run], values[action, run])
 
 
 @inner_kernel
-def _divide_by_totals(weights: Floats, totals: Floats) -> None:
+def _normalise(weights: Floats, totals: Floats) -> None:
+    if len(totals) == 1:
+        lone = 0.0
+        for action in range(len(weights)):
+            lone += weights[action, 0]
+        for action in range(len(weights)):
+            weights[action, 0] *= 1.0 / lone
+        return
+    totals[:] = 0.0
+    for action in range(len(weights)):
+        for run in range(len(totals)):
+            totals[run] += weights[action, run]
     for run in range(len(totals)):
         totals[run] = 1.0 / totals[run]
     for action in range(len(weights)):
-        row = weights[action]
         for run in range(len(totals)):
-            row[run] *= totals[run]
+            weights[action, run] *= totals[run]
 
 
 def boltzmann(values: Floats, temperature: Floats, counts: Integers) -> Floats:
@@ -58,77 +77,58 @@ def boltzmann(values: Floats, temperature: Floats, counts: Integers) -> Floats:
     Values are measured from the best one, so nothing overflows. At temperature 0 the best
     actions share all the probability. Actions past a trader's count get none.
     """
-    probabilities = np.empty(values.shape)
-    _boltzmann(values, temperature, counts, np.empty((3, values.shape[2])), probabilities)
-    return probabilities
+    chances = np.zeros(values.shape)
+    rows, room = chances.reshape(len(chances), -1), np.empty((2, values.shape[2]))
+    _boltzmann(values, temperature, counts, room, rows, chances)
+    return chances
 
 
 @step
 def _boltzmann(
-    values: Floats, temperature: Floats, counts: Integers, room: Floats, probabilities: Floats
+    values: Floats, temperature: Floats, counts: Integers, room: Floats, rows: Floats, out: Floats
 ) -> None:
-    (traders, _, runs), best, total, sharpness = values.shape, room[0], room[1], room[2]
-    for trader in range(traders):
-        count = counts[trader]
-        _highest(values[trader, :count], best)
+    """`rows` is `out` with one row for each trader, along which exp is vectorised in any batch."""
+    runs, best, sharpness = values.shape[2], room[0], room[1]
+    for trader, count in enumerate(counts):
+        own, weights, row = values[trader, :count], out[trader, :count], rows[trader]
+        _highest(own, best)
         for run in range(runs):
-            total[run], sharpness[run] = 0.0, 1.0 / temperature[trader, run]
+            sharpness[run] = 1.0 / temperature[trader, run]
         for action in range(count):
-            row, weights = values[trader, action], probabilities[trader, action]
             for run in range(runs):
-                gap = row[run] - best[run]
-                exponent = gap * sharpness[run] if gap < 0.0 else 0.0
-                weight = _exp(max(exponent, LOWEST_EXPONENT))
-                weight = weight if exponent > LOWEST_EXPONENT else 0.0
-                weights[run] = weight
-                total[run] += weight
-        _divide_by_totals(probabilities[trader, :count], total)
-        probabilities[trader, count:] = 0.0
+                gap = own[action, run] - best[run]
+                weights[action, run] = gap * sharpness[run] if gap < 0.0 else 0.0
+        for place in range(count * runs):
+            weight = _exp(max(row[place], LOWEST_EXPONENT))
+            row[place] = weight if row[place] > LOWEST_EXPONENT else 0.0
+        _normalise(weights, best)
 
 
 def among_the_best(values: Floats, scales: Floats, counts: Integers) -> Floats:
     """Equal probabilities for each trader's best actions. `scales[trader]` is a value's size."""
-    probabilities = np.empty(values.shape)
-    _among_the_best(values, scales, counts, np.empty((2, values.shape[2])), probabilities)
-    return probabilities
+    chances = np.zeros(values.shape)
+    _among_the_best(values, scales, counts, np.empty(values.shape[2]), chances)
+    return chances
 
 
 @step
 def _among_the_best(
-    values: Floats, scales: Floats, counts: Integers, room: Floats, probabilities: Floats
+    values: Floats, scales: Floats, counts: Integers, enough: Floats, out: Floats
 ) -> None:
-    (traders, _, runs), enough, total = values.shape, room[0], room[1]
-    for trader in range(traders):
-        count = counts[trader]
-        _highest(values[trader, :count], enough)
-        for run in range(runs):
+    for trader, count in enumerate(counts):
+        own, weights = values[trader, :count], out[trader, :count]
+        _highest(own, enough)
+        for run in range(len(enough)):
             enough[run] -= TIE * max(abs(enough[run]), scales[trader])
-            total[run] = 0.0
         for action in range(count):
-            row, weights = values[trader, action], probabilities[trader, action]
-            for run in range(runs):
-                weights[run] = 1.0 if row[run] >= enough[run] else 0.0
-                total[run] += weights[run]
-        _divide_by_totals(probabilities[trader, :count], total)
-        probabilities[trader, count:] = 0.0
+            for run in range(len(enough)):
+                weights[action, run] = 1.0 if own[action, run] >= enough[run] else 0.0
+        _normalise(weights, enough)
 
 
 def first_best(values: Floats, scales: Floats, counts: Integers) -> Integers:
     """The first of each trader's best actions."""
-    actions = np.zeros(values.shape[::2], np.int64)
-    _first_possible(among_the_best(values, scales, counts), actions)
-    return actions
-
-
-@step
-def _first_possible(probabilities: Floats, actions: Integers) -> None:
-    traders, width, runs = probabilities.shape
-    for trader in range(traders):
-        chosen = actions[trader]
-        for action in range(width - 1, -1, -1):
-            row = probabilities[trader, action]
-            for run in range(runs):
-                chosen[run] = action if row[run] > 0.0 else chosen[run]
+    return sample(among_the_best(values, scales, counts), np.zeros(values.shape[::2]))
 
 
 def sample(probabilities: Floats, draws: Floats) -> Integers:
@@ -142,10 +142,16 @@ def sample(probabilities: Floats, draws: Floats) -> Integers:
 def _sample(probabilities: Floats, draws: Floats, cumulative: Floats, actions: Integers) -> None:
     traders, width, runs = probabilities.shape
     for trader in range(traders):
-        chosen, drawn = actions[trader], draws[trader]
+        own, chosen, drawn = probabilities[trader], actions[trader], draws[trader]
+        if runs == 1:
+            lone, passed = 0.0, 0
+            for action in range(width - 1):
+                lone += own[action, 0]
+                passed += lone <= drawn[0]
+            chosen[0] = passed
+            continue
         cumulative[:], chosen[:] = 0.0, 0
         for action in range(width - 1):
-            row = probabilities[trader, action]
             for run in range(runs):
-                cumulative[run] += row[run]
+                cumulative[run] += own[action, run]
                 chosen[run] += cumulative[run] <= drawn[run]

@@ -100,7 +100,8 @@ def test_a_formula_as_written_gives_the_value_that_is_played(seed):
         return [a + b, a - b, a * b, a / b if b else 1, min(a, b), max(a, b)][kind]
 
     forest = rule.genes.reshape(4, 1, -1, 2)
-    found = trees.evaluate(forest, np.arange(4)[None], np.tile([[[0.3], [0.0]]], 4))
+    features, found = np.tile([[0.3], [0.0]], (4, 1, 1)), np.empty((4, 1, 1))
+    trees.evaluate(forest[:, None, None], np.zeros((4, 1), int), features, np.empty(15), found)
     assert found.ravel() == pytest.approx([plain(tree[0]) for tree in forest])
 
 

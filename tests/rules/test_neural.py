@@ -39,8 +39,7 @@ def test_the_rule_adaline_reaches_the_least_squares_weights_of_what_it_has_seen(
     batch = acesim.Batch(scenario.updated({"players": players}).cases[0], [0])
     seen = []
     for _ in range(8000):
-        batch.observe()
-        features = batch.groups[0].observation.features.ravel()
+        features = batch.observations()[0].features.ravel()
         seen.append([batch.step().payoffs[0, 0], batch.actions[0, 0], 1, *features])
     paid, played, *inputs = np.array(seen).T
     for action in (0, 1):
@@ -63,9 +62,8 @@ def test_features_name_each_remembered_round_and_serve_where_states_are_too_many
     batch = acesim.Batch(electricity(**keys, market__memory=2).cases[0], [0])
     play_round(batch, [29] * 9)
     play_round(batch, [0] * 8 + [29])
-    group = batch.groups[0]
-    assert group.observation.features[0, :, 0].tolist() == [1] * 9 + [0] * 8 + [1]
-    assert group.rule.feature_names[::9] == ["city price, 2 rounds ago", "city price"]
+    assert batch.observations()[0].features[0, :, 0].tolist() == [1] * 9 + [0] * 8 + [1]
+    assert batch.groups[0].rule.feature_names[::9] == ["city price, 2 rounds ago", "city price"]
 
 
 def test_deep_q_finds_the_shortest_path_in_eight_runs_of_ten():

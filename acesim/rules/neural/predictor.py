@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -19,31 +19,28 @@ TRIES_IN_A_STATE = 20
 
 
 @step
-def _rule_out(values: Floats, is_open: Bools) -> None:
-    for trader in range(len(values)):
-        for action in range(values.shape[1]):
-            for run in range(values.shape[2]):
-                if not is_open[trader, action, run]:
-                    values[trader, action, run] = -np.inf
+def _rule_out(values: Floats, is_open: Bools, counts: Integers, open_counts: Floats) -> None:
+    for trader, count in enumerate(counts):
+        open_counts[trader] = 0.0
+        for action in range(count):
+            row, opens = values[trader, action], is_open[trader, action]
+            for run in range(len(row)):
+                row[run] = row[run] if opens[run] else -np.inf
+                open_counts[trader, run] += opens[run]
 
 
 @step
-def _explore(
-    chances: Floats, values: Floats, counts: Integers, epsilon: Floats, each: Floats
-) -> None:
-    """p_j ← ε / N + (1 − ε) p_j, for the N actions whose values are above −∞."""
-    for trader, count in enumerate(counts):
-        each[:], chance = 0.0, epsilon[trader]
-        for action in range(count):
-            row = values[trader, action]
-            for run in range(len(each)):
-                each[run] += row[run] != -np.inf
+def _explore(chances: Floats, values: Floats, counts: Any, epsilon: Floats, each: Floats) -> None:
+    """p_j ← ε / N + (1 − ε) p_j, for the N open actions, whose values are above −∞."""
+    action_counts, open_counts = counts
+    for trader, count in enumerate(action_counts):
+        own, worth, chance = chances[trader], values[trader], epsilon[trader]
         for run in range(len(each)):
-            each[run] = chance[run] * (1 / each[run])
+            each[run] = chance[run] * (1 / open_counts[trader, run])
         for action in range(count):
-            row, own = values[trader, action], chances[trader, action]
             for run in range(len(each)):
-                own[run] = (row[run] != -np.inf) * each[run] + (1 - chance[run]) * own[run]
+                at_random = each[run] if worth[action, run] != -np.inf else 0.0
+                own[action, run] = at_random + (1 - chance[run]) * own[action, run]
 
 
 @step
@@ -103,22 +100,24 @@ class Predictor(Rule):
     def train(self, feedback: Feedback) -> None:
         """Update the active traders, whose choices were made on `chosen_on`."""
 
-    def _values(self, observation: Observation) -> Floats:
+    def _values(self, observation: Observation) -> tuple[Floats, Floats]:
+        """The predictions, with −∞ for actions that are closed; and how many are open."""
         values = self.predict(observation.features)  # type: ignore[arg-type]
+        open_counts = np.full(self.chance.shape, self.action_counts[:, None], float)
         if observation.action_mask is not None:
-            _rule_out(values, observation.action_mask)
-        return values
+            _rule_out(values, observation.action_mask, self.action_counts, open_counts)
+        return values, open_counts
 
     @compiled
     def probabilities(self, observation: Observation) -> Floats:
-        values, counts = self._values(observation), self.action_counts
+        (values, open_counts), counts = self._values(observation), self.action_counts
         chances = among_the_best(values, np.zeros(self.traders), counts)
-        _explore(chances, values, counts, self.chance, np.empty(self.runs))
+        _explore(chances, values, (counts, open_counts), self.chance, np.empty(self.runs))
         return chances
 
     @compiled
     def greedy(self, observation: Observation) -> Integers:
-        return first_best(self._values(observation), np.zeros(self.traders), self.action_counts)
+        return first_best(self._values(observation)[0], np.zeros(self.traders), self.action_counts)
 
     @compiled
     def choose(self, observation: Observation) -> Integers:
