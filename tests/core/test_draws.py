@@ -20,7 +20,8 @@ from acesim.core.draws import Clock, Draws, philox
 )
 def test_philox_gives_its_published_outputs(counter, key, expected):
     lanes = np.array(counter, np.uint32)[:, None].repeat(37, axis=1)  # a vector loop and a rest
-    assert (expected == philox(lanes, 0, *key) * 2**32 - 0.5).all()
+    philox(lanes, 0, *key, words := np.empty_like(lanes))
+    assert (words.T == expected).all()
 
 
 def draws(seed=0, owner="rule", traders=(0,), runs=range(20_000), round=1):
@@ -76,3 +77,11 @@ def test_draws_for_a_few_depend_on_who_asks_and_not_on_who_else_does():
     many = draws([4, 9], [0, 1, 1, 1], [1, 1, 1, 0], np.array([0, 0, 1, 0]))
     assert np.array_equal(many[2], draws([9], [1], [0], 1)[0])
     assert len(np.unique([many, draws([4, 9], [0, 1, 1, 1], [1, 1, 1, 0], np.arange(4), 4)])) == 48
+
+
+def test_those_on_a_list_draw_what_they_would_among_all():
+    source, count = draws(traders=(3, 5), runs=range(40)), 50
+    everyone = np.indices((2, 40, 3)).reshape(3, -1)
+    chosen = np.arange(240)[::-1].copy()
+    some = source.uniform_at("x", *everyone, (7,), among=(chosen, np.array([count])))
+    assert np.array_equal(some[:count], source.uniform_at("x", *everyone, (7,))[chosen[:count]])
