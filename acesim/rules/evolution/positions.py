@@ -29,7 +29,7 @@ class Positions:
     """A position runs from 0 to 1, and each action on the axis has an equal stretch of it."""
 
     def __init__(self, actions: Sequence[Actions]) -> None:
-        self._actions = actions
+        self._actions, self._words = actions, dict[tuple[int, int], str]()
         self.axes = max(len(own.shape) for own in actions)
         padded = [own.shape + (1,) * (self.axes - len(own.shape)) for own in actions]
         self.counts: Integers = np.array(padded)  # [traders, axes]
@@ -42,8 +42,10 @@ class Positions:
     def labels(self, positions: Floats, trader: int) -> list[str]:
         """One trader's actions in words, from [any, axes]."""
         actions = [_action(own, self.counts[trader]) for own in np.ascontiguousarray(positions)]
-        words = {action: self._actions[trader].label(action) for action in set(actions)}
-        return [words[action] for action in actions]
+        for action in actions:
+            if (trader, action) not in self._words:  # many runs end on the same few
+                self._words[trader, action] = self._actions[trader].label(action)
+        return [self._words[trader, action] for action in actions]
 
 
 @step
