@@ -1,4 +1,4 @@
-"""What the rules that keep a number for each action share. Arrays are [traders, actions, runs]."""
+"""What the rules that keep a number for each action share."""
 
 import numpy as np
 

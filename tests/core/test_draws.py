@@ -21,7 +21,7 @@ from acesim.core.draws import Clock, Draws, philox
 def test_philox_gives_its_published_outputs(counter, key, expected):
     lanes = np.array(counter, np.uint32)[:, None].repeat(37, axis=1)  # a vector loop and a rest
     philox(lanes, 0, *key, words := np.empty_like(lanes))
-    assert (words.T == expected).all()
+    assert (expected == words.T).all()
 
 
 def draws(seed=0, owner="rule", traders=(0,), runs=range(20_000), round=1):

@@ -42,3 +42,23 @@ def test_truthful_needs_its_true_price_among_the_offers():
     scenario = auction([(1, 10)], [(1, 20)])
     assert acesim.run(scenario.updated({"sellers.offers": [12, 8, 10]})).traders["offer"][1] == 10
     assert 'not among those of "seller-1"' in refusal(scenario.updated, {"sellers.offers": [8, 12]})
+
+
+@pytest.mark.parametrize(
+    ("name", "bits"),
+    [
+        ("cooperator", "11111"),
+        ("defector", "00000"),
+        ("alternator", "10011"),
+        ("tit-for-tat", "11010"),
+        ("suspicious-tit-for-tat", "01010"),
+        ("win-stay-lose-shift", "11001"),
+    ],
+)
+def test_a_classic_strategy_plays_as_its_five_bits(name, bits):
+    def moves(rule):
+        keys = {"players.learner.rule": rule, "players.rival.rule": "random", "market.noise": 0.2}
+        batch = acesim.Batch(acesim.load("evolving-cooperation", keys).cases[0], range(5))
+        return [(batch.step(), batch.actions)[1] for _ in range(30)]
+
+    assert np.array_equal(moves(name), moves(bits))

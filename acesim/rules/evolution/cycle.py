@@ -219,7 +219,7 @@ class Evolution(Rule):
 
     @compiled
     def learn(self, feedback: Feedback) -> None:
-        active, due, any_due = feedback.active, np.empty_like(feedback.active), cell()
+        active, due, any_due = feedback.active, np.empty(self.on_trial.shape, bool), cell()
         if self.remembers:
             self.advance(feedback)
         if self._relative:
@@ -236,10 +236,7 @@ class Evolution(Rule):
         """Those who are to be replaced, their pools, and the ranking. Only the `due` can change."""
         members, scores, size = self._everyone().blank(), self.scores.ravel(), self.scores.shape[2]
         children, fitness = members.blank(), np.empty(len(scores))
-        (ends, order, ranked), fittest = (
-            np.empty((3, len(scores)), np.int64),
-            np.empty(due.size, np.int64),
-        )
+        ends, order, ranked, fittest = np.empty((4, len(scores)), np.int64)
         pools, tried = np.empty((len(scores), 2), np.int64), np.empty(len(scores), bool)
         selection.gather(due, self._groups, size, (members.places, members.length), ends)
         unit = 1.0 if self._relative else self.payoff_range.max()
@@ -272,9 +269,9 @@ class Evolution(Rule):
             parents,
         )
         # A parent may itself be replaced, so all are read before any child is written.
-        offspring, mates = (bred.take(genes, places) for places in parents[0])
+        offspring, mates = (bred.take(genes, places) for places in parents[selection.BRED])
         if narrows:
-            copied.put(copied.take(genes, parents[1, 0]), genes)
+            copied.put(copied.take(genes, parents[selection.COPIED, 0]), genes)
             newcomers.put(self.create(newcomers), genes)
         with when(bred.length):
             self.breed(bred, offspring, mates)

@@ -13,6 +13,8 @@ from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.kernel import inner_kernel
 from acesim.core.steps import step
 
+BRED, COPIED, NEW = range(3)  # how a child comes about
+
 
 @step
 def gather(due: Bools, groups: Any, size: int, members: Any, ends: Integers) -> None:
@@ -111,21 +113,18 @@ def crown(round: int, genes: Floats, fittest: Integers, due: Bools, champions: A
 
 @step
 def mate(children: Any, draws: Any, search: Any, scores: Floats, lists: Any, parents: Any) -> None:
-    """Draw each child's parents, and add it to the list of those bred, copied or made afresh.
+    """Draw each child's parents, and add it to the list of those bred, copied or new.
 
     The search has narrowed to nothing once a trader has learned for `rounds`.
     """
-    (places, count, pools, ranked), (picks, chances), (learned, size, rounds) = (
-        children,
-        draws,
-        search,
-    )
+    places, count, pools, ranked = children
+    (picks, chances), (learned, size, rounds) = draws, search
     for _, length in lists:
         length[0] = 0
     for child in range(count):
         place, chance = places[child], chances[child, 0]
         left = max(1 - learned[place // size] / rounds, 0.0)
-        kind = 2 if rounds < np.inf and chance < left**2 else int(chance >= left)
+        kind = COPIED if chance >= left else NEW if chance < left**2 and rounds < np.inf else BRED
         own, length = lists[kind]
         own[length[0]], scores[place] = place, np.nan
         for parent in range(2):
