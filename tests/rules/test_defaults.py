@@ -49,7 +49,7 @@ def exploration_left(scenario):
     batch = batch_of(scenario, [0])
     for _ in range(scenario.cases[0].rounds):
         batch.step()
-    return [groups[-1].rule.noise.max() for groups in batch.by_band]
+    return [rule.noise.max() for rule in batch.groups[-1].rules]
 
 
 def test_exploration_ends_at_the_same_level_in_every_band_and_at_any_length():
