@@ -35,8 +35,7 @@ def inner_kernel(function: Function) -> Function:
 
 def _compiled(function: Function, **options: bool) -> Function:
     compiled = numba.njit(error_model="numpy", **options)(function)
-    if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
-        cache_on_disk(compiled)
+    cache_on_disk(compiled)
     return cast(Function, compiled)
 
 

@@ -11,7 +11,6 @@ from functools import cache, partial, update_wrapper
 from typing import Any, NamedTuple, TypeVar, cast
 
 import cloudpickle
-import numba
 import numpy as np
 
 from acesim.core import native
@@ -173,7 +172,7 @@ class Program:
         for own in trace:
             if isinstance(own, Gate):
                 rows.append((native.GATE, *map(address_of, own[:2]), own.calls))
-            elif isinstance(own.function, _Step) and not numba.config.DISABLE_JIT:
+            elif isinstance(own.function, _Step):
                 start = len(words)
                 address = own.function.address(native.pack(own.arguments, words, self._numbers))
                 steps.append((len(rows), address, 8 * start))
@@ -194,8 +193,7 @@ class Program:
                 function()
             else:  # it failed, and Python can tell the line
                 function.interpret(*arguments)
-                if not numba.config.DISABLE_JIT:
-                    raise ContractError(f"the step {function.py_func.__name__} raised an error")
+                raise ContractError(f"the step {function.py_func.__name__} raised an error")
             first = row + 1
 
     def repeat(self, now: Integers, until: Integers) -> None:

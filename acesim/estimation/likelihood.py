@@ -1,19 +1,22 @@
 """The chance that a rule gives to each observed choice, knowing all that came before it."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
+from acesim.core.arrays import Array, Floats, Integers
 from acesim.core.case import RuleChoice
 from acesim.core.draws import Clock
 from acesim.core.errors import ContractError, InputError
 from acesim.core.needs import Need
 from acesim.core.parameters import Parameters
 from acesim.core.rule import Rule
+from acesim.core.steps import Program, tracing
 from acesim.core.terms import Terms
 from acesim.engine.batch import Batch
 from acesim.engine.group import Group
+from acesim.engine.round import copied
 from acesim.estimation.choices import Choices
 from acesim.estimation.replay import FITTED, average_out_chance, feedback_by_round, with_subjects
 
@@ -23,6 +26,13 @@ LEAST_CHANCE = 1e-12
 
 def without_probabilities(kind: type[Rule]) -> InputError:
     return InputError(f'"{kind.name}" gives no probabilities, so it cannot be fitted')
+
+
+def _arrays_in(message: Any) -> list[Array]:
+    if isinstance(message, np.ndarray):
+        return [message]
+    parts = message if isinstance(message, tuple) else getattr(message, "__dict__", {}).values()
+    return [array for part in parts for array in _arrays_in(part)]
 
 
 class Replay:
@@ -48,6 +58,7 @@ class Replay:
         self._told = feedback_by_round(batch, choices)
         sees_more = bool(group.needs_foregone or group.observes)
         self.averaged = sees_more and average_out_chance(self._told, batch.case, choices)
+        self._arrays = [_arrays_in(own[:3]) for own in self._told]
         self.seats = list(group.traders)
         self.played: Integers = choices.actions[:, group.rows]
         self.counted = np.array([own.feedback.active for own in self._told])
@@ -58,9 +69,15 @@ class Replay:
         clock, market, case = Clock(self._runs), self._terms.first, self._terms.case
         choice = RuleChoice(self._kind, parameters)
         group = Group.started(FITTED, choice, self.seats, case, market, clock)
-        for contexts, in_use, feedback, _ in self._told:
+        # The steps are traced once, on arrays into which each round is copied.
+        contexts, in_use, feedback = told = tuple(map(copied, self._told[0][:3]))
+        targets, program = _arrays_in(told), None
+        for sources in self._arrays:
+            for target, source in zip(targets, sources, strict=True):
+                target[...] = source
             if market is not (market := self._terms.in_round(clock.round + 1)):
                 group.read_market(market)
+                program = None
             rule, chances = group.rule, group.ask("probabilities", feedback.observation, contexts)
             if chances is None:
                 raise without_probabilities(self._kind)
@@ -69,9 +86,13 @@ class Replay:
                 chances = (1 - noise) * chances + noise * (1 - chances) * others[:, :, None]
             yield chances
             clock.round += 1
-            # A rule may note something as it chooses.
-            group.propose(feedback.observation, feedback.active, contexts, in_use)
-            group.teach(feedback, contexts, in_use)
+            if program is None:
+                with tracing() as trace:
+                    # A rule may note something as it chooses.
+                    group.propose(feedback.observation, feedback.active, contexts, in_use)
+                    group.teach(feedback, contexts, in_use)
+                program = Program(trace)
+            program.play()
 
     def check(self, parameters: Parameters) -> None:
         """Weights that sum to more than 1 would make any rule the best."""
