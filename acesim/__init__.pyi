@@ -15,6 +15,7 @@ from .core.series import Series as Series
 from .core.simple_rule import SimpleRule as SimpleRule
 from .core.steps import compiled as compiled, step as step
 from .core.variants import Variant as Variant
+from .core.varying.keys import levels_of as levels_of
 from .core.version import __version__ as __version__
 from .engine.batch import Batch as Batch
 from .environments import gymnasium_env as gymnasium_env, parallel_env as parallel_env

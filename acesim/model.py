@@ -24,10 +24,12 @@ from acesim.core.measures import Measure
 from acesim.core.naming import finder
 from acesim.core.needs import Need
 from acesim.core.series import lengths_in
+from acesim.core.varying.keys import varying_in
+from acesim.core.varying.market import present
 from acesim.engine import regret
 from acesim.engine.batch import Batch
 from acesim.scenario.files import ScenarioLike, as_scenario
-from acesim.scenario.validation import validated
+from acesim.scenario.varying import validated_terms
 
 # Every trader has these, so that one reporter serves both sides.
 USUAL_KEYS = ("cost", "value", "capacity")
@@ -72,7 +74,13 @@ class Trader(mesa.Agent):  # type: ignore[misc]
     def __getattr__(self, key: str) -> Any:
         if key not in self._keys:
             return object.__getattribute__(self, key)  # for the usual error
-        values = {name: getattr(unit.keys, key, None) for name, unit in self.units.items()}
+        market = present(self.model.market)
+        values = {
+            market.units[unit].name: market.live[key].item(unit)
+            if key in market.live_keys
+            else getattr(market.units[unit].keys, key, None)
+            for unit in market.traders[self.position].units
+        }
         return values if len(values) > 1 else next(iter(values.values()))
 
     def __setattr__(self, key: str, value: Any) -> None:
@@ -123,7 +131,7 @@ class Trader(mesa.Agent):  # type: ignore[misc]
 
     @property
     def actions(self) -> Actions:
-        return self.model.market.actions[self.position]
+        return present(self.model.market).actions[self.position]
 
     @property
     def probabilities(self) -> Floats | None:
@@ -151,9 +159,11 @@ class Trader(mesa.Agent):  # type: ignore[misc]
             hint = suggestion(name or "", units)
             raise InputError(f'name a unit of "{self.name}", as in change(unit=...); {hint}')
         old, faults = units[name], list[Fault]()
-        changed = validated(type(old.keys), dict(old.keys) | keys, self.name, faults)
+        changed = validated_terms(type(old.keys), dict(old.keys) | keys, self.name, faults)
         if changed is None:
             raise InputError(faults)
+        if any(path[0] in keys for path, _ in varying_in(changed)):
+            raise InputError("a key cannot be set to vary during a run; do so with [[events]]")
         if 0 in lengths_in([vars(changed)]):
             raise InputError("during a run, give a series as its values, not as a file or formula")
         place = self.model.market.units.index(old)

@@ -11,6 +11,7 @@ import acesim
 from acesim import Market
 from acesim.cli.main import app
 from acesim.core.registry import is_built_in
+from acesim.core.varying.draw import Draw
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.drafts import TableSource
 from acesim.scenario.ranges import Sampling, SweptRange
@@ -40,6 +41,7 @@ def reference() -> Iterator[str]:
     yield from ("## Top-level keys", keys(Settings))
     yield from ("## Keys of an entry that reads a table", keys(TableSource))
     yield from ("## Keys of a series or a formula", keys(acesim.Series))
+    yield from ("## Keys of a draw", keys(Draw))
     yield from ("## Keys of `[tournament]`", keys(acesim.Tournament))
     yield from ("## Keys of a range in `[sweep]`", keys(SweptRange))
     yield from ("## Keys of `[sampling]`", keys(Sampling))

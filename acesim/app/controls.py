@@ -8,6 +8,7 @@ from typing import Any
 from acesim.app.setup import Path
 from acesim.core.market import Market
 from acesim.core.parameters import Parameters, tables_in, type_of_table
+from acesim.core.series import Numbers
 from acesim.scenario.keys import typed_value
 from acesim.scenario.schema import table_schema
 
@@ -39,7 +40,7 @@ def controls_of(
         help, tables = declared.description or "", tables_in(declared.annotation)
         if key == "type" and prefix:
             continue
-        if tables and isinstance(value, dict):
+        if tables and isinstance(value, dict) and "draw" not in value:
             kinds = {kind: table for table in tables if (kind := type_of_table(table))}
             if kinds:
                 yield Control(here, label, "", value.get("type"), tuple(kinds), starts_a_table=True)
@@ -48,7 +49,7 @@ def controls_of(
             yield from controls_of(table, value, here, f"{label}: ")
             continue
         forms = [form for form in schema.get("anyOf", [schema]) if form.get("type") != "null"]
-        only = forms[0] if len(forms) == 1 else {}
+        only = forms[0] if len(forms) == 1 and not isinstance(value, dict) else {}
         yield Control(here, label, help, value, tuple(only.get("enum", ())), _slider(only))
 
 
@@ -72,6 +73,7 @@ def as_text(value: Any) -> str:
 def _inline(value: Any) -> str:
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{key} = {_inline(own)}" for key, own in value.items()) + " }"
+    value = value.array.tolist() if isinstance(value, Numbers) else value
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_inline, value))}]"
     if isinstance(value, float):

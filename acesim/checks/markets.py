@@ -81,7 +81,7 @@ def _check_descriptions(market: Market) -> None:
 def _check_provided(market: Market, known: str) -> None:
     kind = type(market)
     for need in market.provides - {Need.FOREGONE_PAYOFFS}:
-        if not hasattr(kind, need.name):
+        if not hasattr(market, need.name):
             fail(kind, f"says that it provides {need.words}, so it must define {need.name}")
         if need == Need.FEATURES and not hasattr(market, "feature_count"):
             fail(kind, f"says that it provides {need.words}, so it must set feature_count")

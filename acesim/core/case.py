@@ -19,6 +19,9 @@ from acesim.core.parameters import Parameters
 from acesim.core.rule import Rule
 from acesim.core.series import as_document
 from acesim.core.trader_classes import TraderClasses
+from acesim.core.varying.draw import Draw
+from acesim.core.varying.keys import Place, Varying
+from acesim.core.varying.market import VaryingMarket
 
 # Under `stop_when_stable` the last round is only a cap, so learning is planned for so many windows.
 WINDOWS_PLANNED = 20
@@ -49,6 +52,7 @@ class Case:
     events: tuple[Event, ...] = ()
     dated_events: tuple[Event, ...] = ()  # those of one pass, if `events` repeats them in each
     period: int = 1  # the length of its longest series
+    varying: Mapping[Place, Varying] = field(default_factory=dict)  # at any time in a run
     calendar: Calendar | None = None
     notes: tuple[str, ...] = ()  # on how its files were read
     trader_classes: TraderClasses | None = None  # if Mesa agents play it
@@ -63,6 +67,10 @@ class Case:
     @property
     def observes(self) -> bool:
         return dict(self.market_parameters)["observation"] != "none"
+
+    @property
+    def has_draws(self) -> bool:
+        return any(isinstance(own, Draw) for own in self.varying.values())
 
     @property
     def kinds(self) -> tuple[type[Component], ...]:
@@ -96,7 +104,10 @@ class Case:
         return rule
 
     def build_market(self) -> Market:
-        return self.market_type(self.market_parameters, self.units)
+        terms = self.market_parameters, self.units
+        if self.varying or self.market_type.live_keys:
+            return VaryingMarket(self.market_type, *terms, self.varying)
+        return self.market_type(*terms)
 
     def stretches(self, market: Market) -> Iterator[range]:
         """The rounds from one event to the next. `market` is given the terms of each in turn."""
@@ -140,7 +151,7 @@ class Case:
         """
 
         def table(name: str, parameters: Parameters) -> dict[str, Any]:
-            return {"type": name, **parameters.model_dump(mode="json", exclude_none=True)}
+            return {"type": name, **as_document(parameters)}
 
         document: dict[str, Any] = {
             "rounds": self.rounds,

@@ -109,6 +109,9 @@ class Market(Component, ABC):
         period: the rounds after which its series start over.
         context_shares: for each `context` in which rules learn apart, its share of all rounds.
         foregone_by_clearing: whether each foregone payoff takes a whole clearing.
+        live_keys: keys, such as "value" or "market.reserve", whose draws and series it reads by
+            itself. In `units` and `parameters` they stay as given; see `levels_of`.
+        live: each of those in the round that has begun, as [units, runs] or [1, runs].
     """
 
     registry: ClassVar[Registry["Market"]] = Registry("market type")
@@ -131,6 +134,8 @@ class Market(Component, ABC):
     horizon: int | None = None
     feature_count: int
     foregone_by_clearing: bool = False
+    live_keys: ClassVar[tuple[str, ...]] = ()
+    live: Mapping[str, Floats]
 
     class Parameters(Component.Parameters):
         revision_probability: float = Field(

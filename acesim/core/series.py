@@ -190,16 +190,20 @@ VaryingAmount = Annotated[
 
 
 def lengths_in(entries: Iterable[Mapping[str, Any]]) -> set[int]:
-    """Of the series among these keys."""
-    return {len(own.values) for keys in entries for own in keys.values() if isinstance(own, Series)}
+    """Of the series among these keys, and in the tables among them."""
+    tables = [own for keys in entries for own in keys.values() if isinstance(own, Parameters)]
+    within = [vars(own) for own in tables if not isinstance(own, Series)]
+    lengths = {len(own.values) for own in tables if isinstance(own, Series)}
+    return lengths | lengths_in(within) if within else lengths
 
 
 def as_document(keys: Parameters, without: Iterable[str] = ()) -> dict[str, Any]:
     """As plain data, but that a series keeps its Numbers, which may be many."""
     if isinstance(keys, Series):
         return {"values": keys.values}
-    series = {key: as_document(own) for key, own in keys if isinstance(own, Series)}
-    return keys.model_dump(mode="json", exclude_none=True, exclude={*without, *series}) | series
+    tables = {key: as_document(own) for key, own in keys if isinstance(own, Parameters)}
+    found = keys.model_dump(mode="json", exclude_none=True, exclude={*without, *tables}) | tables
+    return {key: found[key] for key in type(keys).model_fields if key in found}
 
 
 def with_tables_changed(document: Any, change: Callable[[dict[str, Any]], Any]) -> Any:

@@ -74,7 +74,7 @@ class Clearing(Component, Feature):
             outcome.terminated, outcome.truncated = np.zeros((2, runs), bool)
             in_python(_clear_in_python, market, round.actions, outcome)
         # The bounds of acesim's own markets are tested, and slow to find.
-        if not is_built_in(type(market).__module__):
+        if not is_built_in(round.case.market_type.__module__):
             due = cell(1 << (round.now.item() - 1).bit_length() if round.now.item() else 1)
             with when(round.now, due):
                 in_python(_check_bounds_now_and_then, market, outcome.payoffs, due)

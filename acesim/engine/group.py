@@ -16,6 +16,7 @@ from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.rule import Rule, introduce
 from acesim.core.steps import copy, in_python, is_compiled, step, when
 from acesim.core.unlisted_needs import blame_unlisted_needs
+from acesim.core.varying.market import in_context
 from acesim.engine.round import Feature, Round, copier
 
 
@@ -83,16 +84,18 @@ class Group(Feature):
         market: Market,
         clock: Clock,
     ) -> "Group":
-        rules = [case.new_rule(choice, market, own) for own in range(len(market.context_shares))]
-        for rule in rules:
-            introduce(rule, market, traders)
+        rules = []
+        for context in range(len(market.context_shares)):
+            seen = in_context(market, traders, context)
+            rules.append(rule := case.new_rule(choice, seen, context))
+            introduce(rule, seen, traders)
             # All rules draw in one role, so that cases that differ in rule stay paired.
             state.start(rule, case.seed, "rule", traders, clock)
         return cls(name, rules, traders)
 
     def read_market(self, market: Market) -> None:
-        for rule in self.rules:
-            introduce(rule, market, self.traders)
+        for context, rule in enumerate(self.rules):
+            introduce(rule, in_context(market, self.traders, context), self.traders)
 
     def share(self, array: Array, by_action: bool = False) -> Array:
         """This group's part of a contiguous array for all traders."""

@@ -18,6 +18,7 @@ from acesim.core.market import Outcome
 from acesim.core.naming import positions_of
 from acesim.core.needs import Need
 from acesim.core.observed import feature_names
+from acesim.core.varying.market import present
 from acesim.engine.batch import Batch
 
 ByAgent = dict[str, Any]
@@ -80,7 +81,7 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
         for name, seat in self._seats.items():
             band = contexts == batch.round.contexts[seat, 0]
             observations[name] = np.append(seen[Need.FEATURES][seat, :, 0], band).astype(np.float32)
-            self.actions[name] = batch.market.actions[seat]
+            self.actions[name] = present(batch.market).actions[seat]
             mask = np.ones(len(self.actions[name]), np.int8)
             if Need.ACTION_MASK in seen and seen[Need.ACTION_MASK][seat, :, 0].any():
                 mask[:] = seen[Need.ACTION_MASK][seat, : len(mask), 0]

@@ -97,6 +97,11 @@ def fit(
         # So that chance falls as it did there.
         entry = choices.manifest["cases"][int(table.cells(table.rows[0], "case")[0])]
         played = replace(played, seed=entry["scenario"]["seed"])
+    if played.varying:
+        raise InputError(
+            f"{next(iter(played.varying)).key} is drawn or follows a series, and a fit cannot tell "
+            "what it was in each round; give its changes as [[events]]"
+        )
     terms = Terms(played)
     market = terms.first
     if market.parameters.revision_probability < 1 or market.state_count > 1:

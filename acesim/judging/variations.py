@@ -13,7 +13,7 @@ from acesim.core.events import Event, in_every_pass
 from acesim.core.market import Assumption
 from acesim.core.parameters import Parameters
 from acesim.scenario.catalog import RULES
-from acesim.scenario.validation import validated
+from acesim.scenario.varying import validated_terms
 
 LENGTH = "length"
 # By how much each kind of assumption is varied, down and up.
@@ -96,7 +96,9 @@ def _with(assumption: Assumption, factor: float, case: Case) -> Case:
 
     def changed(keys: Any, old: Any) -> Any:
         new = _scaled(old, topic, factor)
-        return validated(type(keys), dict(keys) | {key: new}, "", faults) if new != old else keys
+        return (
+            validated_terms(type(keys), dict(keys) | {key: new}, "", faults) if new != old else keys
+        )
 
     units = tuple(
         replace(unit, keys=changed(unit.keys, getattr(unit.keys, key, None))) for unit in case.units

@@ -100,7 +100,9 @@ def plot_probabilities(ax: Axes, run: RunView) -> None:
     if len(axes) == 1 and (axis := axes.pop()):
         rows, extent = _by_value([own.axes[axis] for own in actions], chances)
         x_label = run.label(axis)
-        for place, (theory, value) in enumerate(run.references_along(axis, *extent).items()):
+        # A mean over all draws is no guide to the choice at one of them.
+        references = {} if run.sees_draws else run.references_along(axis, *extent)
+        for place, (theory, value) in enumerate(references.items()):
             line = ax.axvline(value, **reference_style(theory, place))
             line.set_color(COLOURS[1])
             entries.append((line, theory))
@@ -108,7 +110,9 @@ def plot_probabilities(ax: Axes, run: RunView) -> None:
         rows, labels = _by_label(actions, chances)
         extent, x_label = (-0.5, len(labels) - 0.5), "Action"
         name_ticks(ax.xaxis, labels, most=5, longest=32 // min(len(labels), 5))
-    if len(run.market.context_shares) > 1:
+    if run.sees_draws:
+        x_label += ", at the draws last seen"
+    elif len(run.market.context_shares) > 1:
         shown = {run.contexts[trader] for trader in traders}
         x_label += (
             ", as last seen" if len(shown) > 1 else f", in band {min(shown)} (0 is the lowest)"

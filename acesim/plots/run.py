@@ -11,6 +11,7 @@ from acesim.core.arrays import Floats, Integers
 from acesim.core.calendar import Calendar
 from acesim.core.measures import UnitNames
 from acesim.core.terms import References
+from acesim.core.varying.market import VaryingMarket
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class RunView:
         deviation: `deviation()` gives who is forced to deviate, and everyone's choices as
             [steps, traders, runs]; or None.
         contexts: each trader's in the last round. Its probabilities and values are for that one.
+        varying: if keys are drawn or follow a series, the market over all their values.
     """
 
     market: Any
@@ -72,6 +74,17 @@ class RunView:
     action_values: Callable[[int], Floats | None]
     deviation: Callable[[], tuple[int, Floats] | None]
     contexts: Sequence[int]
+    varying: VaryingMarket | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(whole := self.market, VaryingMarket):
+            own = [context // whole.schedule.contexts for context in self.contexts]
+            vars(self).update(varying=whole, market=whole.present, contexts=own)
+
+    @property
+    def sees_draws(self) -> bool:
+        """Whether some trader learns apart for each value of a draw."""
+        return self.varying is not None and self.varying.schedule.contexts > 1
 
     @property
     def names(self) -> list[str]:
@@ -86,7 +99,7 @@ class RunView:
         return int(self.path.numbers[-1]) if len(self.path.numbers) else 0
 
     def references(self, measure: str) -> dict[str, float]:
-        return of_measure(self.market.references(), measure)
+        return of_measure((self.varying or self.market).references(), measure)
 
     def references_along(self, axis: str, low: float, high: float) -> dict[str, float]:
         """For single traders' choices. Only a price compares: another measure may be a total."""
@@ -98,7 +111,7 @@ class RunView:
         for name, value in self.references("price").items():
             differ = np.ptp(benchmarks.get(f"{name.lower()}_prices") or 0) > 1e-6 * abs(value)
             if low <= value <= high:
-                found[f"{name}, mean" if differ else name] = value
+                found[f"{name}, mean" if differ or self.varying else name] = value
         return found
 
     def label(self, axis: str) -> str:

@@ -11,6 +11,7 @@ from acesim.core import state
 from acesim.core.arrays import Floats
 from acesim.core.draws import Clock
 from acesim.core.market import Market
+from acesim.core.varying.market import VaryingMarket
 from acesim.engine.greedy_play import ROUNDS_AFTER, choices
 from acesim.plots.run import Rounds, RunView
 from acesim.plots.series import MOST_POINTS
@@ -30,8 +31,8 @@ def _read(results: ResultTables, case: int) -> RunView:
     tables = ("trader_series", "series", "learned")
     played, series, learned = (results.of_case(name, case, 1) for name in tables)
     contexts = np.zeros(traders, np.int64)
-    if len(market.context_shares) > 1:
-        # Begin the last round again, to learn its contexts.
+    if len(market.context_shares) > 1 or isinstance(market, VaryingMarket):
+        # Begin the last round again, to learn its draws and contexts.
         clock = Clock(np.zeros(1, np.int64), int(played["round"].max()))
         state.start(market, entry["scenario"]["seed"], "market", range(traders), clock)
         market.begin_round()

@@ -1,5 +1,6 @@
 """Feeds the plots from stored results."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -42,7 +43,11 @@ def plot(results: ResultTables, what: str, case: int | list[int] | None, ax: Axe
         first, cases = first_run(results, chosen[0]), [results.view(number) for number in chosen]
         loaded(picture.draw_cases)(ax, first, cases, _axes_in_words(results))
     else:
-        loaded(picture.draw)(ax, first_run(results, chosen[0]))
+        loaded(picture.draw)(ax, run := first_run(results, chosen[0]))
+        is_of_one_round = run.sees_draws if what == "probabilities" else not picture.over_time
+        if run.varying and is_of_one_round and (words := run.varying.present_in_words):
+            title = textwrap.fill(f"In the last round, {words}", 50, max_lines=3)
+            ax.set_title(title, fontsize="small", parse_math=False)
     return ax
 
 

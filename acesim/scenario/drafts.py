@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import Field
 
 from acesim.core.errors import Fault, InputError, suggestion
 from acesim.core.formula import parsed
 from acesim.core.in_file import InFile
-from acesim.core.parameters import Entry, tables_in
-from acesim.core.series import Series
+from acesim.core.parameters import Entry
 from acesim.scenario.folder import TableFolder
 from acesim.scenario.keys import Change
 from acesim.scenario.validation import validated
+from acesim.scenario.varying import holds_numbers
 from acesim.tables.reader import Column
 
 # Before the header of a column that a formula or `column_from` names, so that it is no key.
@@ -57,19 +57,6 @@ class Draft:
         problem = f'names "{header}", but this entry reads no table with file = "..."'
         advice = f"; give it as inputs.{header} = ..." * (kind == NUMBER)
         raise InputError([Fault(place, problem + advice)])
-
-
-def is_worked_out(draft: Draft, key: str, model: type[Entry]) -> bool:
-    """Whether the key is given as a series or a formula."""
-    given = draft.keys.get(key)
-    if not isinstance(given, dict) or key not in model.model_fields:
-        return False
-    is_one = bool(given.keys() & {"file", "values", "formula"})
-    return is_one or Series in tables_in(model.model_fields[key].annotation)
-
-
-def holds_numbers(annotation: Any) -> bool:
-    return annotation in (int, float) or any(map(holds_numbers, get_args(annotation)))
 
 
 def draft_side(

@@ -2,19 +2,18 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from acesim.core.errors import InputError, suggestion
 from acesim.core.formula import parsed
 from acesim.core.series import Series
+from acesim.core.varying.draw import Draw
 from acesim.scenario.settings import SIDES, Settings, all_sections
 
 LENGTHS = ("rounds", "passes")
-# The end of a dotted key that reaches into a series or a formula, as "cost.inputs.co2" does.
-WITHIN_A_KEY = re.compile(
-    rf"(?:^|\.)(\w+\.inputs\..+|(?:capacity|cost|value)\.(?:{'|'.join(Series.model_fields)}))$"
-)
+USUAL_KEYS = ("capacity", "cost", "value")
+PARTS = "|".join({**Series.model_fields, **Draw.model_fields})
 
 
 class Change(NamedTuple):
@@ -31,7 +30,7 @@ class Change(NamedTuple):
             return self.value
         if type(old) in (int, float) and self.path[0] in ("scale", "offset"):
             old = {"formula": repr(old)}
-        return _with_path(old, list(self.path), self.value)
+        return with_path(old, self.path, self.value)
 
     def is_an_input_of(self, given: Any) -> bool:
         formula = given.get("formula") if isinstance(given, dict) else None
@@ -41,11 +40,13 @@ class Change(NamedTuple):
             return True  # so that what is wrong with the formula is told
 
 
-def changes_to(side: str, changes: Mapping[str, Any], since: Mapping[str, int]) -> list[Change]:
-    """`since` has the rounds of those that events make."""
+def changes_to(
+    side: str, changes: Mapping[str, Any], since: Mapping[str, int], keys: Iterable[str]
+) -> list[Change]:
+    """`since` has the rounds of those that events make. `keys` are those of the side's entries."""
     found = []
     for dotted, value in changes.items():
-        if (parts := trader_key(dotted)) and parts[0] == side:
+        if (parts := trader_key(dotted, keys)) and parts[0] == side:
             key, *path = parts[2].split(".")
             found.append(Change(parts[1], key, tuple(path), value, since.get(dotted, 0)))
     return sorted(found, key=lambda change: len(change.path))
@@ -61,6 +62,7 @@ def flattened(
             and value
             and (prefix or key in all_sections())
             and not whole(value)
+            and "draw" not in value
         ):
             yield from flattened(value, f"{prefix}{key}.", whole)
         else:
@@ -75,12 +77,13 @@ def typed_value(text: str) -> Any:
         return text
 
 
-def trader_key(key: str) -> tuple[str, str | None, str] | None:
+def trader_key(key: str, keys: Iterable[str] = USUAL_KEYS) -> tuple[str, str | None, str] | None:
     """`sellers.coal.cost` as (side, name, key); the name is None if all are meant."""
     side, _, rest = key.partition(".")
     if side not in SIDES or not rest:
         return None
-    if within := WITHIN_A_KEY.search(rest):
+    # Its end may reach into a series, a formula or a draw, as "cost.inputs.co2" does.
+    if within := re.search(rf"(?:^|\.)(\w+\.inputs\..+|(?:{'|'.join(keys)})\.(?:{PARTS}))$", rest):
         return side, rest[: within.start()] or None, within[1]
     name, _, last = rest.rpartition(".")
     return side, name or None, last
@@ -118,10 +121,10 @@ def with_value(document: Mapping[str, Any], key: str, value: Any) -> dict[str, A
         if name is None:
             raise InputError(f"matches no [rules.*] table; {suggestion(path[1], names)}")
         path = [first, name, *rest[len(name) + 1 :].split(".")]
-    return _with_path(document, path, value)
+    return with_path(document, path, value)
 
 
-def _with_path(table: Any, path: list[str], value: Any) -> dict[str, Any]:
+def with_path(table: Any, path: Sequence[str], value: Any) -> dict[str, Any]:
     table = table if isinstance(table, Mapping) else {}
-    inner = _with_path(table.get(path[0]), path[1:], value) if len(path) > 1 else value
+    inner = with_path(table.get(path[0]), path[1:], value) if len(path) > 1 else value
     return {**table, path[0]: inner}

@@ -14,6 +14,7 @@ from acesim.core.measures import UnitNames
 from acesim.core.parameters import Parameters
 from acesim.core.registry import Registry
 from acesim.core.series import lengths_in
+from acesim.core.varying.keys import ever_varying
 from acesim.engine import greedy_play, regret, stability, totals
 from acesim.engine.batch import Batch
 from acesim.engine.tracing_check import check_tracing
@@ -29,6 +30,7 @@ from acesim.scenario.sweep import Point
 from acesim.scenario.units import build_units
 from acesim.scenario.validation import validated
 from acesim.scenario.variants import as_variant, name_entries
+from acesim.scenario.varying import validated_terms
 
 Kind = TypeVar("Kind", bound=Component)
 
@@ -75,8 +77,9 @@ def resolve_case(
     events, recur = read_events(
         changed.get("events", []), point.changes, first, terms_with, calendar
     )
-    later = [keys for event in events for keys in event.units.values()]
-    period = max(lengths_in([*(vars(unit.keys) for unit in units), *later]), default=None)
+    later = [keys for event in events for keys in (event.market, *event.units.values())]
+    own = [vars(parameters), *(vars(unit.keys) for unit in units)]
+    period = max(lengths_in([*own, *later]), default=None)
     variant = market_type.variant
     lengths = settings.lengths(period, whole=bool(variant and variant.measures_all_rounds))
     used = dict.fromkeys(unit.keys.rule for unit in units)
@@ -98,6 +101,7 @@ def resolve_case(
         calendar=calendar,
         notes=(*values.period.notes, *tables.notes),
         period=period or 1,
+        varying=ever_varying(first, events),
         number=number,
         labels=point.labels,
     )
@@ -127,11 +131,14 @@ def _terms(
     values: Values,
     faults: list[Fault],
 ) -> tuple[type[Market] | None, Parameters | None, tuple[Unit, ...]]:
-    market_type, parameters = _typed_table(MARKETS, document.get("market"), "market", faults)
+    market_type, keys = _typed_table(MARKETS, document.get("market"), "market", faults)
     if market_type is None:
         return None, None, ()
-    market_type, parameters = as_variant(market_type, parameters, document, faults)
-    drafts = _drafts(document, market_type, changes, since, values, faults)
+    market, found = Draft(keys, "market"), list[Fault]()
+    market_type = as_variant(market_type, market, document, found)
+    drafts = _drafts(document, market_type, market, changes, since, values, found)
+    parameters = validated_terms(market_type.Parameters, market.keys, "market", faults)
+    faults += found
     _link_rules([draft for side in drafts.values() for draft in side], rules, faults)
     if market_type.variant and market_type.variant.named_by_rule:
         name_entries([draft for side in drafts.values() for draft in side])
@@ -140,25 +147,25 @@ def _terms(
 
 def _typed_table(
     registry: Registry[Kind], table: Any, place: str, faults: list[Fault]
-) -> tuple[type[Kind] | None, Parameters | None]:
-    """A table whose `type` says which keys it may have."""
+) -> tuple[type[Kind] | None, dict[str, Any]]:
+    """A table whose `type` says which keys it may have, and its other keys."""
     if not isinstance(table, dict):
         faults.append(Fault(place, f'must be a table: write [{place}], and type = "..." below it'))
-        return None, None
+        return None, {}
     keys = dict(table)
     name = keys.pop("type", None)
     try:
         if not isinstance(name, str):
             raise InputError(f"is required, as text; {suggestion('', registry.names())}")
-        kind = registry[name]
+        return registry[name], keys
     except InputError as error:
         faults.append(Fault(f"{place}.type", str(error)))
-        return None, None
-    return kind, validated(kind.Parameters, keys, place, faults)
+        return None, {}
 
 
 def _rule_choice(table: Any, place: str, faults: list[Fault]) -> RuleChoice | None:
-    kind, parameters = _typed_table(RULES, table, place, faults)
+    kind, keys = _typed_table(RULES, table, place, faults)
+    parameters = validated(kind.Parameters, keys, place, faults) if kind else None
     return RuleChoice(kind, parameters) if kind and parameters else None
 
 
@@ -192,6 +199,7 @@ def _link_rules(
 def _drafts(
     document: Mapping[str, Any],
     market_type: type[Market],
+    market: Draft,
     changes: Mapping[str, Any],
     since: Mapping[str, int],
     values: Values,
@@ -206,12 +214,13 @@ def _drafts(
     drafts, found = {}, list[Fault]()
     for side, model in market_type.sides.items():
         section, before = f"{side}s", len(found)
-        own = changes_to(section, changes, since)
+        own = changes_to(section, changes, since, model.model_fields)
         drafts[side] = draft_side(section, document.get(section), model, own, values.tables, found)
         values.name_owners(drafts[side], model, found)
         if len(found) == before:  # or a change might name a row that could not be read
             make_changes(section, drafts[side], own, model, found)
-    values.fill_in(drafts, market_type.sides, found)
+    models = {"market": market_type.Parameters, **market_type.sides}
+    values.fill_in({"market": [market], **drafts}, models, found)
     faults += found
     return drafts
 

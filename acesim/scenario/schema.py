@@ -16,6 +16,7 @@ from acesim.scenario.drafts import TableSource
 from acesim.scenario.plugins import load_installed_plugins
 from acesim.scenario.ranges import Sampling
 from acesim.scenario.settings import Settings
+from acesim.scenario.varying import FIXED
 
 Schema = dict[str, Any]
 
@@ -27,7 +28,7 @@ def schema() -> Schema:
     markets = MARKETS.members()
     sections = {f"{side}s": {"type": "array"} for market in markets for side in market.sides}
     schema["properties"] |= sections | {
-        "market": {"oneOf": [_typed(market) for market in markets]},
+        "market": {"oneOf": [_may_vary(_typed(market)) for market in markets]},
         "rules": {
             "type": "object",
             "additionalProperties": {"oneOf": [_typed(rule) for rule in RULES.members()]},
@@ -80,8 +81,19 @@ def _typed(component: type[Component]) -> Schema:
     return schema | {"description": summary_of(component), "required": ["type"]}
 
 
+def _may_vary(schema: Schema) -> Schema:
+    """A table may stand for a number, as a draw or a series."""
+    if schema.get("type") in ("number", "integer"):
+        return schema | {"type": [schema["type"], "object"]}
+    keys = schema.get("properties", {})
+    inner = {"properties": {k: own if k in FIXED else _may_vary(own) for k, own in keys.items()}}
+    forms = {"anyOf": [*map(_may_vary, schema.get("anyOf") or schema.get("oneOf") or ())]}
+    rest = {key: own for key, own in schema.items() if key != "oneOf"}
+    return rest | {key: own for key, own in (inner | forms).items() if own}
+
+
 def _entries(model: type[BaseModel]) -> Schema:
-    entry = table_schema(model)
+    entry = _may_vary(table_schema(model))
     entry["properties"] |= table_schema(TableSource)["properties"]
     return {"type": "array", "items": entry}
 

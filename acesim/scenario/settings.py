@@ -118,7 +118,7 @@ class Settings(Parameters):
         if self.passes and self.rounds:
             raise refuse("passes", "replaces rounds; give one of the two")
         if self.passes and not period:
-            raise refuse("passes", "needs a capacity, value or cost that follows a series")
+            raise refuse("passes", "needs a key that follows a series")
         rounds = self.rounds or (self.passes or 0) * (period or 0)
         if rounds > limits.ROUNDS:
             raise refuse("passes", f"makes {rounds:,} rounds; the limit is {limits.ROUNDS:,}")

@@ -8,14 +8,15 @@ from acesim.core.errors import Fault
 from acesim.core.market import Unit
 from acesim.core.parameters import Entry
 from acesim.scenario.drafts import Draft
-from acesim.scenario.validation import validated
+from acesim.scenario.varying import validated_terms
 
 
 def build_units(
     drafts: Mapping[str, list[Draft]], models: Mapping[str, type[Entry]], faults: list[Fault]
 ) -> list[Unit]:
+    of_a_table = ["file", "columns"]
     checked = [
-        (side, draft, validated(models[side], draft.keys, draft.place, faults, ["file", "columns"]))
+        (side, draft, validated_terms(models[side], draft.keys, draft.place, faults, of_a_table))
         for side in drafts
         for draft in drafts[side]
     ]

@@ -6,15 +6,15 @@ from typing import Any
 
 from acesim.core.errors import Fault
 from acesim.core.market import Market
-from acesim.core.parameters import Parameters
 from acesim.core.variants import VARIANTS
 from acesim.scenario.drafts import Draft
 from acesim.scenario.validation import validated
 
 
 def as_variant(
-    kind: type[Market], given: Parameters | None, document: Mapping[str, Any], faults: list[Fault]
-) -> tuple[type[Market], Parameters | None]:
+    kind: type[Market], market: Draft, document: Mapping[str, Any], faults: list[Fault]
+) -> type[Market]:
+    """The section's keys join those of the `market`."""
     for section in filter(document.__contains__, VARIANTS.names()):
         other, table = VARIANTS[section], document[section]
         variant, misplaced = other.variant, other.variant.misplaced
@@ -25,8 +25,10 @@ def as_variant(
             faults += [Fault(f"{section}.{k}", misplaced[k]) for k in table if k in misplaced]
             table = {key: value for key, value in table.items() if key not in misplaced}
         keys = validated(variant.keys, table, section, faults)
-        kind, given = other, given and keys and other.Parameters(**dict(given), **{section: keys})
-    return kind, given
+        if section in market.keys:
+            faults.append(Fault(f"market.{section}", f"unknown key; write [{section}]"))
+        kind, market.keys[section] = other, keys or variant.keys.model_construct()
+    return kind
 
 
 def name_entries(drafts: list[Draft]) -> None:

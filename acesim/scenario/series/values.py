@@ -1,4 +1,4 @@
-"""Puts numbers in place of the series and formulas among the traders' keys."""
+"""Puts numbers in place of the series and formulas among the keys of a market and its traders."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,13 +11,15 @@ from acesim.core.arrays import Floats
 from acesim.core.calendar import in_words
 from acesim.core.errors import Fault, InputError
 from acesim.core.formula import parsed
-from acesim.core.parameters import Entry, tables_in
+from acesim.core.parameters import Entry, Parameters
 from acesim.core.series import Numbers, Series, Source
-from acesim.scenario.drafts import NUMBER, TEXT, Draft, is_worked_out
+from acesim.scenario.drafts import NUMBER, TEXT, Draft
 from acesim.scenario.folder import LISTED, TableFolder
+from acesim.scenario.keys import with_path
 from acesim.scenario.series.period import Period
 from acesim.scenario.settings import Settings
 from acesim.scenario.validation import validated
+from acesim.scenario.varying import OF_A_SERIES, is_a_draw, standing_for_numbers
 
 if TYPE_CHECKING:
     from acesim.scenario.series.file import SeriesFile
@@ -65,19 +67,19 @@ class Values:
     def fill_in(
         self,
         drafts: Mapping[str, list[Draft]],
-        models: Mapping[str, type[Entry]],
+        models: Mapping[str, type[Parameters]],
         faults: list[Fault],
     ) -> None:
         wanted: list[tuple[str, Draft, str, Recipe]] = []
         found: list[Fault] = []
         for side, own in drafts.items():
             for draft in own:
-                for key in [key for key in draft.keys if is_worked_out(draft, key, models[side])]:
-                    with _noting(found):
-                        given, draft.keys[key] = draft.keys[key], 0  # a fault is then told once
-                        wanted.append(
-                            (side, draft, key, self._recipe(given, draft, key, models[side]))
-                        )
+                for path, given in list(standing_for_numbers(draft.keys, models[side])):
+                    if not is_a_draw(given):
+                        draft.keys = with_path(draft.keys, path, 1)  # a fault is then told once
+                        key = ".".join(path)
+                        with _noting(found):
+                            wanted.append((side, draft, key, self._recipe(given, draft, key)))
         if faults or found:  # the period would be that of only some series
             faults += dict.fromkeys(found)
             return
@@ -86,7 +88,8 @@ class Values:
             self._make_room({own for *_, own in wanted if own.terms})
             for _, draft, key, recipe in wanted:
                 with _noting(found):
-                    draft.keys[key] = self._value(recipe, draft, key)
+                    value = self._value(recipe, draft, key)
+                    draft.keys = with_path(draft.keys, key.split("."), value)
                 if len(found) > limits.FAULTS_SOUGHT:
                     break
         faults += dict.fromkeys(found)
@@ -94,20 +97,25 @@ class Values:
     def name_owners(self, drafts: list[Draft], model: type[Entry], faults: list[Fault]) -> None:
         """A formula gives a number, such as a region's, which is then the owner's name."""
         found: list[Fault] = []
-        for draft in (draft for draft in drafts if is_worked_out(draft, "owner", model)):
+        for draft in drafts if "owner" in model.model_fields else ():
+            if not (
+                isinstance(given := draft.keys.get("owner"), dict) and given.keys() & OF_A_SERIES
+            ):
+                continue
             with _noting(found):
-                recipe = self._recipe(draft.keys.pop("owner"), draft, "owner", model)
+                if (recipe := self._recipe(draft.keys.pop("owner"), draft, "owner")).terms:
+                    raise InputError([Fault(f"{draft.entry}.owner", "cannot follow a series")])
                 draft.keys["owner"] = f"{self._value(recipe, draft, 'owner'):.15g}"
         faults += dict.fromkeys(found)
 
-    def _recipe(self, given: Any, draft: Draft, key: str, model: type[Entry]) -> Recipe:
+    def _recipe(self, given: Any, draft: Draft, key: str) -> Recipe:
         place, faults = f"{draft.entry}.{key}", list[Fault]()
         if id(given) not in self._series:  # the rows of a table share it
             self._series[id(given)] = given, validated(Series, given, place, faults)
         if (series := self._series[id(given)][1]) is None:
             raise InputError(faults)
         if series.formula is None:
-            recipe = Recipe("x", (("x", self._term(series, draft, place)),))
+            return Recipe("x", (("x", self._term(series, draft, place)),))
         else:
             inputs = {
                 name: own if isinstance(own, float) else self._term(own, draft, place)
@@ -115,13 +123,7 @@ class Values:
             }
             names = parsed(series.formula).names
             named = ((n, inputs[n] if n in inputs else draft.cell(NUMBER, n, place)) for n in names)
-            recipe = Recipe(series.formula, tuple(named), series.scale, series.offset)
-        if recipe.terms and Series not in tables_in(model.model_fields[key].annotation):
-            problem = "can follow a series only in the auction; here, change it with [[events]]"
-            if any(Series in tables_in(own.annotation) for own in model.model_fields.values()):
-                problem = "cannot follow a series"
-            raise InputError([Fault(place, problem)])
-        return recipe
+            return Recipe(series.formula, tuple(named), series.scale, series.offset)
 
     def _term(self, source: Source, draft: Draft, place: str) -> Term:
         headers = (

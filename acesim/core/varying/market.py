@@ -1,0 +1,506 @@
+"""A market whose keys vary, made of one ordinary market for each joint value."""
+
+import copy
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from types import MethodType
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from acesim.core import state, steps
+from acesim.core.actions import Actions
+from acesim.core.arrays import Array, Bools, Floats, Integers
+from acesim.core.errors import Fault, InputError, listing
+from acesim.core.events import Terms
+from acesim.core.market import Market, Outcome, Unit, set_terms, shape_of
+from acesim.core.needs import Need
+from acesim.core.steps import compiled, in_python, is_compiled, is_tracing, step, when
+from acesim.core.varying import theory
+from acesim.core.varying.draw import Draw
+from acesim.core.varying.keys import Place, Varying, places_in, terms_at, usual_value
+from acesim.core.varying.schedule import Schedule
+
+# Past so many joint values, Python finds those in use, and sets the market up for them as needed.
+MOST_TRACED = 64
+BYTES_KEPT = 200_000_000  # of the markets that were set up so
+DESCRIPTIONS = ("name", *inspect.get_annotations(Market))
+
+Results = Callable[[Market], Iterable[Any]]
+
+
+@step
+def _mark_in_use(joint: Integers, in_use: Integers) -> None:
+    in_use[:] = 0
+    for number in joint:
+        in_use[number, 0] = 1
+
+
+@step
+def _pick(source: Array, joint: Integers, number: int, target: Array) -> None:
+    for row in range(len(target)):
+        for run in range(len(joint)):
+            own, other = source[row, run], target[row, run]
+            target[row, run] = own if joint[run] == number else other
+
+
+@step
+def _combine(own: Integers, count: int, seen: Integers) -> None:
+    for trader in range(len(own)):
+        for run in range(own.shape[1]):
+            own[trader, run] = own[trader, run] * count + seen[trader, run]
+
+
+@step
+def _by_trader(values: Floats, pairs: Integers, weights: Floats, out: Floats) -> None:
+    """A trader with several units has their mean, and one with none NaN."""
+    for target in pairs[:, 1]:
+        out[target] = 0.0
+    for pair, weight in enumerate(weights):
+        for run in range(out.shape[1]):
+            out[pairs[pair, 1], run] += weight * values[pairs[pair, 0], run]
+
+
+class VaryingMarket(Market):
+    """Stands in for a market, so that neither that market nor the engine knows that keys vary.
+
+    Its `parameters` and `units` hold the draws and series. A *version* is the market on the terms
+    of one joint value. Each version that is in use plays all the runs, from a copy of the state,
+    and each run then keeps the results and the state of its own.
+
+    Attributes:
+        usual: the market at the usual values, which has any attribute that is not found here.
+            Versions start as copies of it, so what a market settles only once is alike in all.
+    """
+
+    usual: Market
+    _quantiles: Floats
+    _values: Floats
+    _joint: Integers
+    _seen: Integers
+    _runs: Integers | None = None  # those for which the versions in `_playing` were started
+    _room = 0
+
+    def __init__(
+        self,
+        kind: type[Market],
+        parameters: Any,
+        units: Sequence[Unit],
+        ever: Mapping[Place, Varying],
+    ) -> None:
+        self._kind, self._ever = kind, ever
+        self.parameters, self.units = parameters, tuple(units)
+        self.usual = usual = kind(*self._usual_terms())
+        self.traders, self.owners = usual.traders, usual.owners
+        self.actions, self.action_counts = self.prepare(), usual.action_counts
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "usual":
+            raise AttributeError(name)
+        for need in self.usual.provides:
+            if need.name == name:
+                method = partial(VaryingMarket._provide, need=need)
+                return MethodType(compiled(method), self)
+        return getattr(self.usual, name)
+
+    def _usual_terms(self) -> Terms:
+        found = places_in(self.parameters, self.units).items()
+        values = {at: usual_value(own) for at, own in found if at.key not in self._kind.live_keys}
+        return terms_at(self.parameters, self.units, values)
+
+    def prepare(self) -> Sequence[Actions]:
+        self.schedule = schedule = Schedule(self, self._ever, self._kind.live_keys)
+        if hasattr(self, "_made"):
+            self.usual = copy.copy(self.usual)
+            set_terms(self.usual, *self._usual_terms())
+        usual = self.usual
+        vars(self).update({n: getattr(usual, n) for n in DESCRIPTIONS if hasattr(usual, n)})
+        self.period = max(usual.period, schedule.period)
+        self.context_shares = self._shares(range(len(self.traders)))
+        self._name_the_draws()
+        self._made: dict[int, Market] = {}
+        self._playing: dict[int, Market] = {}
+        self._known: dict[tuple[str, int], Any] = {}
+        if hasattr(self, "_clock"):
+            self._look_up()
+            self._start_those_traced()
+        return usual.actions
+
+    def _shares(self, traders: Iterable[int]) -> list[float]:
+        contexts, share = range(self.schedule.contexts), self.schedule.share
+        seen = [max(share(trader, own) for trader in traders) for own in contexts]
+        return np.kron(self.usual.context_shares, seen).tolist()
+
+    def _name_the_draws(self) -> None:
+        """Each key that is drawn is a further detail of the traders that it concerns."""
+        names: dict[str, int] = {}
+        pairs, traders = [], len(self.traders)
+        for place in (place for place, own in self._ever.items() if isinstance(own, Draw)):
+            first = traders * names.setdefault(place.key, len(names))
+            row = self.schedule.blocks[place.key].start + (place.unit or 0)
+            concerned = range(traders) if place.unit is None else [self.owners[place.unit]]
+            pairs += [(row, first + trader) for trader in concerned]
+        self._pairs = np.array(pairs, np.int64).reshape(-1, 2)
+        self._weights = 1 / np.bincount(self._pairs[:, 1])[self._pairs[:, 1]]
+        self.details += tuple(f"drawn_{key.replace('.', '_')}" for key in names)
+
+    def version(self, number: int) -> Market:
+        if number in self._made:
+            return self._made[number]
+        version, values = copy.copy(self.usual), self.schedule.values(number)
+        try:
+            set_terms(version, *terms_at(self.parameters, self.units, values))
+            if changed := theory.differences(version, self.usual):
+                raise InputError(f"{listing(changed)} cannot change during a run")
+        except (InputError, ValidationError) as error:
+            problems = getattr(error, "faults", None) or [own["msg"] for own in error.errors()]  # type: ignore[union-attr]
+            place = f"with {self._in_words(number)}"
+            raise InputError(Fault(place, str(own)) for own in problems) from None
+        if self.schedule.count <= MOST_TRACED:
+            self._made[number] = version
+        return version
+
+    def _in_words(self, number: int) -> str:
+        values = self.schedule.values(number).items()
+        return listing(f"{place.dotted(self.units)} = {value:g}" for place, value in values)
+
+    # Playing
+
+    def setup(self) -> None:
+        """The draws of round 0 are the ones that persist into round 1, and that set state up."""
+        rows = max(own.stop for own in self.schedule.blocks.values())
+        for name, shape in (("_quantiles", rows), ("_values", rows)):
+            self.state(name, shape)
+        for name, shape in (("_joint", ()), ("_seen", len(self.traders))):
+            self.state(name, shape, dtype=np.int64)
+        self._catch_up()
+        self._take_over()
+        first = self._started(int(self._joint[0]))
+        self._declared |= first._declared
+        self._shared = list(first._declared)
+        vars(self).update(state.saved(first))
+        for number in np.unique(self._joint).tolist():
+            self._keep_state(self._started(number), number)
+        self._start_those_traced()
+
+    def _start_those_traced(self) -> None:
+        """A market's `setup` must not be traced."""
+        self._take_over()
+        for number in range(self.schedule.count if self.schedule.count <= MOST_TRACED else 0):
+            self._started(number)
+
+    def _catch_up(self) -> None:
+        """A picture starts a market in a later round, whose draws may have persisted since 0."""
+        round, self._clock.round = self._clock.round, 0
+        self._draw(afresh=True)
+        if round > 1:
+            with steps.tracing() as trace:
+                _next(self._clock.now)
+                self._draw()
+            steps.Program(trace).repeat(self._clock.now, steps.cell(round - 1))
+        self._clock.round = round
+
+    def _draw(self, afresh: bool = False) -> None:
+        self.schedule.draw(self.random, self._quantiles, afresh)
+        self._look_up()
+
+    def _look_up(self) -> None:
+        self.schedule.look_up(self.round, self._quantiles, self._values, self._joint, self._seen)
+
+    def _take_over(self) -> None:
+        """Until it begins a round, a fork follows the versions of the market that it came from."""
+        if self._runs is not self._clock.runs:
+            self._runs, self._playing = self._clock.runs, {}
+
+    def _started(self, number: int) -> Market:
+        is_own = self._runs is self._clock.runs
+        if is_own and number in self._playing:
+            return self._playing[number]
+        version = self._playing.get(number) or self.version(number)
+        if hasattr(version, "_clock"):
+            version = state.fork(version, self._clock, np.zeros(self.runs, np.int64))
+        else:
+            version._clock, version._declared, version.random = self._clock, {}, self.random
+            self._give_live(version)
+            version.setup()
+            self._made[number] = version
+        if is_own:
+            self._playing[number] = version
+        return version
+
+    def _give_live(self, version: Market) -> None:
+        blocks = self.schedule.blocks
+        version.live = {key: self._values[blocks[key]] for key in self._kind.live_keys}
+
+    def _ready(self, number: int) -> Market:
+        """With a copy of the state of all runs."""
+        version = self._started(number)
+        self._give_live(version)
+        for name in self._shared:
+            own = getattr(self, name)
+            if own.dtype != object and is_compiled(version.clear):
+                steps.copy(own, getattr(version, name))
+            else:
+                setattr(version, name, copy.deepcopy(own) if own.dtype == object else own.copy())
+        return version
+
+    def _keep(self, given: Any, number: int, target: Array, run_axis: int = -1) -> None:
+        """The results of the runs that have this joint value."""
+        if not is_tracing():
+            later_axes = (1,) * (target.ndim - 1 - run_axis % target.ndim)
+            np.copyto(target, given, "unsafe", (self._joint == number).reshape(-1, *later_axes))
+        elif target.size:
+            given, rows = np.asarray(given), (-1, self.runs)
+            if given.shape != target.shape or not given.flags.c_contiguous:
+                whole = np.empty(target.shape, given.dtype)
+                steps.copy(given, whole if whole.ndim > 1 else whole[None])
+                given = whole
+            _pick(given.reshape(rows), self._joint, number, target.reshape(rows))
+
+    def _keep_state(self, version: Market, number: int) -> None:
+        for name in self._shared:
+            axis = self._declared[name].run_axis
+            self._keep(getattr(version, name), number, getattr(self, name), axis)
+
+    def _can_trace(self, method: str) -> bool:
+        declared = (self._declared[name] for name in self._shared)
+        is_plain = all(
+            d.run_axis == d.initial.ndim - 1 and d.initial.dtype != object for d in declared
+        )
+        is_few = self.schedule.count <= MOST_TRACED
+        return is_few and is_plain and is_compiled(getattr(self.usual, method))
+
+    def _each_run(self, method: str, results: Results, *targets: Array, changes: bool) -> None:
+        """Fill the targets with the `results` of a method, which perhaps `changes` the state."""
+
+        def play(number: int) -> None:
+            version = self._ready(number)
+            for given, target in zip(results(version), targets, strict=True):
+                self._keep(given, number, target)
+            if changes:
+                self._keep_state(version, number)
+
+        def play_those_in_use() -> None:
+            for number in sorted(set(self._joint.tolist())):
+                play(number)
+
+        if not (is_tracing() and self._can_trace(method)):
+            return in_python(play_those_in_use)
+        _mark_in_use(self._joint, in_use := np.empty((self.schedule.count, 1), np.int64))
+        for number, own in enumerate(in_use):
+            with when(own):
+                play(number)
+
+    def _make_room(self) -> None:
+        """The earliest are kept: each pass through a series would push out the latest in turn."""
+        if len(self._made) > (self._room or MOST_TRACED):
+            self._room = max(MOST_TRACED, BYTES_KEPT // _bytes_of(next(iter(self._made.values()))))
+        for own in (self._made, self._playing):
+            while len(own) > (self._room or MOST_TRACED):
+                own.popitem()
+
+    @compiled
+    def begin_round(self) -> Bools | None:
+        self._take_over()
+        self._draw()
+        if self.schedule.count > MOST_TRACED:
+            in_python(self._make_room)
+        if self._kind.begin_round is Market.begin_round:
+            return None
+        taking_part = np.ones(self._seen.shape, bool)
+
+        def begin(version: Market) -> list[Any]:
+            return [np.ones_like(taking_part) if (own := version.begin_round()) is None else own]
+
+        self._each_run("begin_round", begin, taking_part, changes=True)
+        return taking_part
+
+    @compiled
+    def context(self) -> Integers:
+        if len(self.usual.context_shares) == 1:
+            return self._seen
+        own = np.zeros_like(self._seen)
+        self._each_run("context", lambda version: [version.context()], own, changes=False)
+        _combine(own, self.schedule.contexts, self._seen)
+        return own
+
+    @compiled
+    def clear(self, actions: Integers) -> Outcome:
+        payoffs, tallies = np.zeros(actions.shape), np.zeros((len(self.tallies), self.runs))
+        details, own = np.full((len(self.details), *actions.shape), np.nan), len(self.usual.details)
+        terminated, truncated, never = np.zeros((3, self.runs), bool)
+
+        def clear(version: Market) -> Iterator[Any]:
+            found = version.clear(_given(actions))
+            yield from (found.payoffs, found.tallies if self.tallies else tallies)
+            yield found.payoffs[None] if found.details is None else found.details
+            yield from (never if f is None else f for f in (found.terminated, found.truncated))
+
+        targets = payoffs, tallies, details[:own], terminated, truncated
+        self._each_run("clear", clear, *targets, changes=True)
+        if len(self._pairs):
+            _by_trader(
+                self._values, self._pairs, self._weights, details[own:].reshape(-1, self.runs)
+            )
+        return Outcome(payoffs, tallies, details, terminated, truncated)
+
+    @compiled
+    def foregone_payoffs(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
+        payoffs = np.zeros(shape_of(Need.FOREGONE_PAYOFFS, self))
+        more = [wanted] * ("wanted" in inspect.signature(self._kind.foregone_payoffs).parameters)
+
+        def work_out(version: Market) -> list[Floats]:
+            return [version.foregone_payoffs(_given(actions), *more)]
+
+        self._each_run("foregone_payoffs", work_out, payoffs, changes=False)
+        return payoffs
+
+    @compiled
+    def restart(self, runs: Bools) -> None:
+        self._each_run("restart", lambda own: own.restart(_given(runs)) or (), changes=True)  # type: ignore[func-returns-value]
+
+    def _provide(self, need: Need) -> Array:
+        if need.known == "start":
+            return self._expected(need)
+        found: Array = np.zeros(shape_of(need, self), need.dtype)
+        self._each_run(need.name, lambda own: [getattr(own, need.name)()], found, changes=False)
+        return found
+
+    @property
+    def present_in_words(self) -> str:
+        return self._in_words(int(self._joint[0]))
+
+    @property
+    def present(self) -> Market:
+        """The version of the first run, in the latest round."""
+        return self._ready(int(self._joint[0]))
+
+    # What holds over all joint values
+
+    _context: int | None = None
+
+    def in_context(self, traders: Sequence[int], context: int) -> "VaryingMarket":
+        twin = copy.copy(self)
+        twin.context_shares, twin._context = self._shares(traders), context % self.schedule.contexts
+        return twin
+
+    def _of_each(self, method: str, numbers: Iterable[int] | None = None) -> list[Any]:
+        numbers = list(range(self.schedule.count) if numbers is None else numbers)
+        for number in numbers:
+            if (method, number) not in self._known:
+                self._known[method, number] = getattr(self.version(number), method)()
+        return [self._known[method, number] for number in numbers]
+
+    def _expected(self, need: Need) -> Array:
+        """Given what each trader sees. A whole number, such as an action, must follow from that."""
+        facts, traders = np.array(self._of_each(need.name)), range(len(self.traders))
+        if (facts == facts[0]).all():
+            return facts[0]
+        found = np.empty_like(facts[0])
+        for trader in traders:
+            chances = self.schedule.chances_in(trader, self._context or 0)
+            possible = facts[chances > 0, trader]
+            if need.dtype is not float and (possible != possible[0]).any():
+                raise InputError(
+                    f'{need.words} of "{self.traders[trader].name}" changes with a key that it '
+                    "does not observe; choose another rule"
+                )
+            mean = np.tensordot(chances, facts[:, trader], 1)
+            found[trader] = mean if need.dtype is float else possible[0]
+        return found
+
+    def payoff_bounds(self) -> tuple[Floats, Floats]:
+        if ("bounds", 0) not in self._known:
+            lows, highs = zip(*self._of_each("payoff_bounds"), strict=True)
+            ends = (np.broadcast_arrays(*own, self.action_counts)[:-1] for own in (lows, highs))
+            self._known["bounds", 0] = np.min(next(ends), axis=0), np.max(next(ends), axis=0)
+        return self._known["bounds", 0]
+
+    def price_range(self) -> tuple[float, float]:
+        lows, highs = zip(*self._of_each("price_range"), strict=True)
+        return min(lows), max(highs)
+
+    def _mean(self, method: str, chances: Floats) -> Any:
+        (numbers,) = chances.nonzero()
+        return theory.mean_of(self._of_each(method, numbers.tolist()), chances[numbers].tolist())
+
+    def benchmarks(self) -> dict[str, Any]:
+        found = self._mean("benchmarks", self.schedule.chances())
+        if self.usual.period > 1 < self.schedule.period:  # the two kinds of series go together
+            found |= self.references().get(self.theory, {})
+        return found
+
+    def references(self) -> dict[str, dict[str, float | None]]:
+        return self.references_over(range(1, self.period + 1))
+
+    def references_over(self, rounds: range) -> dict[str, dict[str, float | None]]:
+        if self.usual.period == 1:
+            found = self._mean("references", self.schedule.chances(rounds))
+        else:  # the market follows series of its own
+            parts, shares, step = [], [], self.period if self.schedule.period > 1 else 1
+            for own in (rounds[first::step] for first in range(min(step, len(rounds)))):
+                chances = self.schedule.chances(same := own if step == 1 else own[:1])
+                for number in np.flatnonzero(chances).tolist():
+                    parts.append(self.version(number).references_over(range(same[0], same[-1] + 1)))
+                    shares.append(chances[number] * len(own) / len(rounds))
+            found = theory.mean_of(parts, shares)
+        return {name: own for name, own in found.items() if own}
+
+    def check(self, learners: Bools) -> Iterable[Fault]:
+        return dict.fromkeys(f for own in self._ends() for f in self.version(own).check(learners))
+
+    def _ends(self) -> list[int]:
+        return sorted({0, self.schedule.count - 1})
+
+    def notes(self, learners: Bools) -> list[str]:
+        found = {own: self.version(own).notes(learners) for own in self._ends()}
+        notes = [
+            note
+            if all(note in others for others in found.values())
+            else f"With {self._in_words(number)}: {note}"
+            for number, own in found.items()
+            for note in own
+        ]
+        if self.schedule.count > 1:
+            varying = self.schedule.now
+            kinds = {"the draws" if isinstance(v, Draw) else "the rounds" for v in varying.values()}
+            keys = listing(dict.fromkeys(place.key for place in varying))
+            notes.insert(0, theory.NOTE.format(keys, " and ".join(sorted(kinds))))
+        return list(dict.fromkeys(notes))
+
+    def assumptions(self) -> list[Any]:
+        varied = {place.path[0] for place in self._ever}
+        return [own for own in self.usual.assumptions() if own.key not in varied]
+
+    def without(self, unit: Unit) -> Unit:
+        return self.usual.without(unit)
+
+
+@step
+def _next(now: Integers) -> None:
+    now[0] += 1
+
+
+def _given(array: Array) -> Array:
+    """Python code may keep or change what it is given."""
+    return array if is_tracing() else array.copy()
+
+
+def _bytes_of(thing: Any, depth: int = 3) -> int:
+    """A guess, from the arrays that it holds."""
+    if isinstance(thing, np.ndarray):
+        return thing.nbytes
+    parts = thing if isinstance(thing, list | tuple) else getattr(thing, "__dict__", {}).values()
+    return 100 + sum(_bytes_of(own, depth - 1) for own in (parts if depth else ()))
+
+
+def in_context(market: Market, traders: Sequence[int], context: int) -> Market:
+    """The market as it is to be introduced to the rule of these traders in one context."""
+    return market.in_context(traders, context) if isinstance(market, VaryingMarket) else market
+
+
+def present(market: Market) -> Market:
+    """The market on the terms of the first run's latest round."""
+    return market.present if isinstance(market, VaryingMarket) else market

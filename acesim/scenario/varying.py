@@ -1,0 +1,101 @@
+"""Checks keys of a market or a trader, any number among which may be a draw or a series."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, get_args
+
+import numpy as np
+
+from acesim.core.errors import Fault
+from acesim.core.market import Market
+from acesim.core.parameters import Entry, Parameters, tables_in
+from acesim.core.series import Series
+from acesim.core.varying.draw import Draw
+from acesim.core.varying.keys import Keys, Path, takes_a_series, usual_value, with_values
+from acesim.scenario.keys import with_path
+from acesim.scenario.validation import validated
+
+# The engine reads these, and settles them once.
+FIXED = frozenset({*Market.Parameters.model_fields, *Entry.model_fields})
+OF_A_SERIES = frozenset({"file", "values", "formula"})
+
+
+def holds_numbers(annotation: Any) -> bool:
+    return annotation in (int, float) or any(map(holds_numbers, get_args(annotation)))
+
+
+def is_a_draw(given: Any) -> bool:
+    return isinstance(given, dict) and "draw" in given
+
+
+def standing_for_numbers(
+    keys: Mapping[str, Any], *models: type[Parameters]
+) -> Iterator[tuple[Path, Any]]:
+    """The draws, series and formulas among the keys of a table, and of the tables within it."""
+    for key, given in keys.items():
+        if isinstance(given, float | int | str):
+            continue
+        kinds = [
+            model.model_fields[key].annotation for model in models if key in model.model_fields
+        ]
+        tables = [table for kind in kinds for table in tables_in(kind)]
+        if not isinstance(given, dict):
+            if kinds and isinstance(given, Draw | Series):
+                yield (key,), given
+        elif Series in tables or (kinds and is_a_draw(given)):
+            yield (key,), given
+        elif tables and not (any(map(holds_numbers, kinds)) and _is_only_a_series(given, tables)):
+            yield from (((key, *path), own) for path, own in standing_for_numbers(given, *tables))
+        elif any(map(holds_numbers, kinds)) and given.keys() & OF_A_SERIES:
+            yield (key,), given
+
+
+def _is_only_a_series(given: dict[str, Any], tables: list[type[Parameters]]) -> bool:
+    return bool((given.keys() & OF_A_SERIES).difference(*(own.model_fields for own in tables)))
+
+
+def validated_terms(
+    model: type[Keys],
+    keys: Mapping[str, Any],
+    place: str | Callable[[str], str],
+    faults: list[Fault],
+    also_known: Iterable[str] = (),
+) -> Keys | None:
+    """As `validated`, with each draw and loaded series in its place, if its values fit there."""
+
+    def where(key: str) -> str:
+        return place(key) if callable(place) else ".".join(filter(None, (place, key)))
+
+    varying: dict[Path, Draw | Series] = {}
+    before = len(faults)
+    for path, given in standing_for_numbers(keys, model):
+        dotted = where(".".join(path))
+        if is_a_draw(given):
+            given = validated(Draw, given, dotted, faults)
+        elif isinstance(given, dict) or (len(path) == 1 and _is_its_own(given, model, path[0])):
+            continue
+        if path[0] in FIXED:
+            faults.append(
+                Fault(dotted, "holds for a whole run, so it cannot be a draw or a series")
+            )
+        elif given is not None:
+            varying[path] = given
+    if len(faults) > before:
+        return None
+    for path, own in varying.items():
+        keys = with_path(keys, path, usual_value(own))
+    checked = validated(model, keys, place, faults, also_known)
+    if checked is None or not varying:
+        return checked
+    for path, own in varying.items():
+        numbers = np.asarray(own.numbers)
+        # A key of whole numbers shows by a value that is none.
+        for at in {numbers.argmin(), numbers.argmax(), (numbers % 1).argmax()}:
+            found: list[Fault] = []
+            validated(model, with_path(keys, path, float(numbers[at])), place, found)
+            when = f"in round {at + 1:,}" if isinstance(own, Series) else "which can be drawn"
+            faults += [Fault(fault.place, f"{fault.problem}, {when}") for fault in found]
+    return with_values(checked, varying, checked=False) if len(faults) == before else None
+
+
+def _is_its_own(given: Any, model: type[Parameters], key: str) -> bool:
+    return isinstance(given, Series) and takes_a_series(model, key)
