@@ -121,7 +121,8 @@ def _find_contexts(round: Round) -> None:
 def _set_contexts(round: Round, contexts: Integers) -> None:
     copy(contexts, round.contexts)
     # Otherwise all stay in use, or whether a rule is called for a run would depend on its batch.
-    if contexts.shape == (1, 1):
+    # A lone trader's own context has that shape too, when its run is alone.
+    if contexts.shape == (1, 1) and len(round.contexts) > 1:
         _mark_in_use(contexts, round.in_use)
 
 
