@@ -6,6 +6,7 @@ from acesim.core.arrays import Floats
 from acesim.core.errors import ContractError, listing
 from acesim.core.registry import is_built_in
 from acesim.core.steps import is_compiled
+from acesim.core.varying.market import present
 from acesim.engine.batch import Batch
 
 RUNS, ROUNDS = range(3), 20
@@ -23,7 +24,8 @@ def history(batch: Batch, rounds: int) -> Floats:
 def check_tracing(batch: Batch) -> None:
     """NumPy on state in a compiled method would give wrong results with no other sign."""
     kinds: set[type] = {type(own.rule) for own in batch.groups if is_compiled(own.rule.choose)}
-    kinds |= {type(batch.market)} if is_compiled(batch.market.clear) else set()
+    market = present(batch.market)
+    kinds |= {type(market)} if is_compiled(market.clear) else set()
     if names := sorted(kind.__name__ for kind in kinds if not is_built_in(kind.__module__)):
         called, traced, again = (
             history(Batch(batch.case, RUNS, traced=own), ROUNDS) for own in (False, True, True)

@@ -219,7 +219,7 @@ def _drafts(
         values.name_owners(drafts[side], model, found)
         if len(found) == before:  # or a change might name a row that could not be read
             make_changes(section, drafts[side], own, model, found)
-    models = {"market": market_type.Parameters, **market_type.sides}
+    models: dict[str, type[Parameters]] = {"market": market_type.Parameters, **market_type.sides}
     values.fill_in({"market": [market], **drafts}, models, found)
     faults += found
     return drafts

@@ -225,7 +225,7 @@ def test_draws_are_paired_across_cases():
     assert np.ptp(costs, axis=0).max() == 0 < np.ptp(costs[0])
 
 
-@pytest.mark.parametrize("most_traced", [64, 2])
+@pytest.mark.parametrize("most_traced", [256, 2])
 def test_a_run_is_the_same_however_it_is_played(most_traced, monkeypatch):
     scenario = duopoly(choice(90, 110, persistence=0.5), uniform(0, 10, levels=3), rounds=40)
     expected = history(scenario)

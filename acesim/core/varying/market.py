@@ -24,7 +24,7 @@ from acesim.core.varying.keys import Place, Varying, places_in, terms_at, usual_
 from acesim.core.varying.schedule import Schedule
 
 # Past so many joint values, Python finds those in use, and sets the market up for them as needed.
-MOST_TRACED = 64
+MOST_TRACED = 256
 BYTES_KEPT = 200_000_000  # of the markets that were set up so
 DESCRIPTIONS = ("name", *inspect.get_annotations(Market))
 

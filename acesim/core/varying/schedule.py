@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from functools import reduce
 from operator import attrgetter
 from typing import Any
 
@@ -144,8 +143,9 @@ class Schedule:
                 f"is set up for each; the limit is {limits.JOINT_VALUES:,}. Give a draw fewer "
                 "levels, draw for fewer traders, or round a series"
             )
-        chances = (np.bincount(levels) / len(levels) for _, levels in self._draws.values())
-        self._chances: Floats = reduce(lambda low, high: np.kron(high, low), chances, np.ones(1))
+        self._chances: Floats = np.ones(1)
+        for _, levels in self._draws.values():
+            self._chances = np.outer(np.bincount(levels) / len(levels), self._chances).ravel()
 
     def _refuse_past_the_contexts(self, count: int, place: Place) -> None:
         if count > limits.CONTEXTS:
@@ -169,7 +169,7 @@ class Schedule:
         rounds, period = rounds or range(1, self.period + 1), len(self._by_phase)
         passes, rest = divmod(len(rounds), period)
         visits = passes + ((np.arange(period) - rounds.start + 1) % period < rest)
-        return np.kron(np.bincount(self._by_phase, visits) / len(rounds), self._chances)
+        return np.outer(np.bincount(self._by_phase, visits) / len(rounds), self._chances).ravel()
 
     def _seen_by(self, trader: int) -> list[tuple[Place, int, Floats]]:
         return [(p, *own[1:]) for p, own in self._seen.items() if own[0] in (trader, EVERYONE)]
