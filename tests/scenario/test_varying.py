@@ -242,7 +242,9 @@ def test_a_lone_trader_in_a_lone_run_plays_as_in_a_batch(rule):
     assert_same(history(scenario, [1], 200), among)
 
 
-def test_each_run_moves_its_own_state(pond):
+@pytest.mark.parametrize("most_traced", [256, 2])
+def test_each_run_moves_its_own_state(pond, most_traced, monkeypatch):
+    monkeypatch.setattr(varying, "MOST_TRACED", most_traced)
     scenario = pond(growth=choice(0, 1, 5), start=choice(50, 200, persistence=1))
     played = history(scenario, range(20))
     catch = played["action"].sum(axis=1)

@@ -3,9 +3,10 @@
 import copy
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from types import MethodType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from pydantic import ValidationError
@@ -17,7 +18,7 @@ from acesim.core.errors import Fault, InputError, listing
 from acesim.core.events import Terms
 from acesim.core.market import Market, Outcome, Unit, set_terms, shape_of
 from acesim.core.needs import Need
-from acesim.core.steps import compiled, in_python, is_compiled, is_tracing, step, when
+from acesim.core.steps import Program, compiled, in_python, is_compiled, is_tracing, step, when
 from acesim.core.varying import theory
 from acesim.core.varying.draw import Draw
 from acesim.core.varying.keys import Place, Varying, places_in, terms_at, usual_value
@@ -27,6 +28,7 @@ from acesim.core.varying.schedule import Schedule
 MOST_TRACED = 256
 BYTES_KEPT = 200_000_000  # of the markets that were set up so
 DESCRIPTIONS = ("name", *inspect.get_annotations(Market))
+THEORY = ("benchmarks", "references")  # which take one solution
 
 Results = Callable[[Market], Iterable[Any]]
 
@@ -92,6 +94,7 @@ class VaryingMarket(Market):
     ) -> None:
         self._kind, self._ever = kind, ever
         self.parameters, self.units = parameters, tuple(units)
+        self._first_terms = parameters, self.units
         self.usual = usual = kind(*self._usual_terms())
         self.traders, self.owners = usual.traders, usual.owners
         self.actions, self.action_counts = self.prepare(), usual.action_counts
@@ -123,6 +126,9 @@ class VaryingMarket(Market):
         self._made: dict[int, Market] = {}
         self._playing: dict[int, Market] = {}
         self._known: dict[tuple[str, int], Any] = {}
+        if schedule.count > MOST_TRACED:
+            terms = *self._first_terms, self.parameters, self.units
+            self._known = _known_of(self._kind, repr(terms))
         if hasattr(self, "_clock"):
             self._look_up()
             self._start_those_traced()
@@ -199,7 +205,7 @@ class VaryingMarket(Market):
             with steps.tracing() as trace:
                 _next(self._clock.now)
                 self._draw()
-            steps.Program(trace).repeat(self._clock.now, steps.cell(round - 1))
+            Program(trace).repeat(self._clock.now, steps.cell(round - 1))
         self._clock.round = round
 
     def _draw(self, afresh: bool = False) -> None:
@@ -267,13 +273,13 @@ class VaryingMarket(Market):
     def _can_trace(self, method: str) -> bool:
         declared = (self._declared[name] for name in self._shared)
         is_plain = all(
-            d.run_axis == d.initial.ndim - 1 and d.initial.dtype != object for d in declared
+            own.run_axis == own.initial.ndim - 1 and own.initial.dtype != object for own in declared
         )
-        is_few = self.schedule.count <= MOST_TRACED
-        return is_few and is_plain and is_compiled(getattr(self.usual, method))
+        return is_plain and is_compiled(getattr(self.usual, method))
 
     def _each_run(self, method: str, results: Results, *targets: Array, changes: bool) -> None:
         """Fill the targets with the `results` of a method, which perhaps `changes` the state."""
+        programs: WeakKeyDictionary[Market, Program] = WeakKeyDictionary()
 
         def play(number: int) -> None:
             version = self._ready(number)
@@ -282,21 +288,35 @@ class VaryingMarket(Market):
             if changes:
                 self._keep_state(version, number)
 
-        def play_those_in_use() -> None:
+        def replay(number: int) -> None:
+            if (version := self._started(number)) not in programs:
+                with steps.tracing() as trace:
+                    play(number)
+                programs[version] = Program(trace)
+            programs[version].play()
+
+        def those_in_use(work: Callable[[int], None]) -> None:
             for number in sorted(set(self._joint.tolist())):
-                play(number)
+                work(number)
 
         if not (is_tracing() and self._can_trace(method)):
-            return in_python(play_those_in_use)
-        _mark_in_use(self._joint, in_use := np.empty((self.schedule.count, 1), np.int64))
-        for number, own in enumerate(in_use):
-            with when(own):
-                play(number)
+            in_python(those_in_use, play)
+        elif self.schedule.count > MOST_TRACED:
+            in_python(those_in_use, replay)
+        else:
+            _mark_in_use(self._joint, in_use := np.empty((self.schedule.count, 1), np.int64))
+            for number, own in enumerate(in_use):
+                with when(own):
+                    play(number)
 
     def _make_room(self) -> None:
         """The earliest are kept: each pass through a series would push out the latest in turn."""
-        if len(self._made) > (self._room or MOST_TRACED):
-            self._room = max(MOST_TRACED, BYTES_KEPT // _bytes_of(next(iter(self._made.values()))))
+        if not self._room and len(self._made) > MOST_TRACED:
+            rows = (
+                len(self.tallies) + len(self.traders) * len(self.details) + self.action_counts.sum()
+            )
+            each = _bytes_of(next(iter(self._made.values()))) + 16 * rows * self.runs
+            self._room = max(MOST_TRACED, BYTES_KEPT // each)
         for own in (self._made, self._playing):
             while len(own) > (self._room or MOST_TRACED):
                 own.popitem()
@@ -388,9 +408,10 @@ class VaryingMarket(Market):
 
     def _of_each(self, method: str, numbers: Iterable[int] | None = None) -> list[Any]:
         numbers = list(range(self.schedule.count) if numbers is None else numbers)
-        for number in numbers:
-            if (method, number) not in self._known:
-                self._known[method, number] = getattr(self.version(number), method)()
+        for number in (own for own in numbers if (method, own) not in self._known):
+            version = self.version(number)
+            for name in THEORY if method in THEORY else [method]:
+                self._known[name, number] = getattr(version, name)()
         return [self._known[method, number] for number in numbers]
 
     def _expected(self, need: Need) -> Array:
@@ -476,6 +497,12 @@ class VaryingMarket(Market):
 
     def without(self, unit: Unit) -> Unit:
         return self.usual.without(unit)
+
+
+@lru_cache(4)
+def _known_of(kind: type[Market], terms: str) -> dict[tuple[str, int], Any]:
+    """A job builds its market many times, and thousands of versions take seconds to solve."""
+    return {}
 
 
 @step
