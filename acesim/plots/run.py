@@ -81,6 +81,22 @@ class RunView:
             own = [context // whole.schedule.contexts for context in self.contexts]
             vars(self).update(varying=whole, market=whole.present, contexts=own)
 
+    def foregone_payoffs(self, actions: Integers, trader: int) -> Floats:
+        """Of each of its actions, beside others' `actions`; a mean over what it does not see."""
+        column, whole = actions[:, None].copy(), self.varying
+        if whole is None:
+            return self.market.foregone_payoffs(column)[trader, :, 0]
+        return whole.versions.expected_payoffs(column, trader, int(whole.version_numbers[0]))[
+            trader, :, 0
+        ]
+
+    def last_values(self, only_known: bool) -> str:
+        """Of the keys that vary, in words; or only of those that some trader can know."""
+        if (whole := self.varying) is None:
+            return ""
+        known = {own for t in range(len(self.names)) for own in whole.schedule.known_to(t)}
+        return whole.versions.in_words(int(whole.version_numbers[0]), known if only_known else None)
+
     @property
     def sees_draws(self) -> bool:
         """Whether some trader learns apart for each value of a draw."""

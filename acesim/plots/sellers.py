@@ -29,7 +29,7 @@ def plot_profit_curve(ax: Axes, run: RunView, trader: int = 0) -> None:
     market, path = run.market, run.path
     actions, alone = market.actions[trader], len(market.traders) == 1
     last = path.actions[-1] if len(path.numbers) else market.action_counts // 2
-    profits = market.foregone_payoffs(last[:, None].copy())[trader, : len(actions), 0]
+    profits = run.foregone_payoffs(last, trader)[: len(actions)]
     played, (first, *second) = path.actions[:, trader], actions.axes
     across = actions.values(first)
     entries: Entries = []
@@ -41,7 +41,8 @@ def plot_profit_curve(ax: Axes, run: RunView, trader: int = 0) -> None:
         up, y_label = profits, run.label("profit")
         (curve,) = ax.plot(across, profits, color=COLOURS[0], linewidth=1.2)
         curve.set_zorder(2 if alone else 2.5)
-        entries.append((curve, "Profit" if alone else "Given rivals' last"))
+        words = "Profit" if alone else "Given rivals' last"
+        entries.append((curve, f"{words}, expected" if run.varying else words))
         heights = path.details["profit"][:, trader]
     steps, best = np.array([across[played], heights]), profits.argmax()
     # Lines between scattered choices, or profits that rivals move, would blot the curve out.

@@ -93,10 +93,10 @@ def _notes(results: Results, cells: list[dict[str, str]]) -> Iterator[str]:
 
 
 def _swings(results: Results) -> Iterator[str]:
-    """The price, or else the volume, in the measured rounds. A series is meant to move them."""
+    """The price, or else the volume, in the measured rounds. Series and draws should move them."""
     names = [name for name in ("price", "volume") if name in results.measures]
     for entry in results.manifest["cases"] if names and not results.manifest["series"] else ():
-        if not entry["runs"] or entry["stretches"]:
+        if not entry["runs"] or entry["stretches"] or entry.get("has_draws"):
             continue
         series = results.of_case("series", entry["case"], RUNS_WATCHED)
         ago = series.groupby("run")["round"].transform("max") - series["round"]

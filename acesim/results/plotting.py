@@ -44,8 +44,12 @@ def plot(results: ResultTables, what: str, case: int | list[int] | None, ax: Axe
         loaded(picture.draw_cases)(ax, first, cases, _axes_in_words(results))
     else:
         loaded(picture.draw)(ax, run := first_run(results, chosen[0]))
-        is_of_one_round = run.sees_draws if what == "probabilities" else not picture.over_time
-        if run.varying and is_of_one_round and (words := run.varying.present_in_words):
+        only_known = picture.name in ("probabilities", "profit-curve")
+        if (
+            not picture.over_time
+            and not picture.draw_cases
+            and (words := run.last_values(only_known))
+        ):
             title = textwrap.fill(f"In the last round, {words}", 50, max_lines=3)
             ax.set_title(title, fontsize="small", parse_math=False)
     return ax

@@ -117,6 +117,7 @@ def _describe(batch: Batch) -> dict[str, Any]:
         **of_agents,
         "records": list(by_name(market.outputs, Record)),
         **({"variant": market.variant.section} if market.variant else {}),
+        **({"has_draws": True} if case.has_draws else {}),
         **(_of_time(case) if case.calendar else {}),
         **_references(batch),  # last, since it leaves the market with its last terms
     }

@@ -93,7 +93,13 @@ def validated_terms(
             found: list[Fault] = []
             validated(model, with_path(keys, path, float(numbers[at])), place, found)
             when = f"in round {at + 1:,}" if isinstance(own, Series) else "which can be drawn"
-            faults += [Fault(fault.place, f"{fault.problem}, {when}") for fault in found]
+            for key, problem in found:
+                cause = (
+                    ""
+                    if key == (dotted := where(".".join(path)))
+                    else f", where {dotted} = {numbers[at]:g}"
+                )
+                faults.append(Fault(key, f"{problem}{cause}, {when}"))
     return with_values(checked, varying, checked=False) if len(faults) == before else None
 
 

@@ -131,7 +131,7 @@ def test_no_run_is_stable_before_the_last_event():
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"passes": 2}, "needs a capacity, value or cost that follows a series"),
+        ({"passes": 2}, "needs a key that follows a series"),
         ({"sellers.capacity": values(1, -2)}, "is -2 in round 2"),
         ({"sellers.capacity": values(1, 2), "buyers.capacity": values(1, 2, 3)}, "drift apart"),
         ({"sellers.capacity": {"file": "a.csv"}}, "needs file"),

@@ -12,8 +12,9 @@ from acesim import Batch, Need
 from acesim.app.controls import as_text, controls_of, from_text
 from acesim.app.setup import Setup
 from acesim.app.trace import Trace
-from acesim.core.varying import market as varying
+from acesim.core.varying import market as varying, versions
 from acesim.core.varying.draw import Draw
+from acesim.results.first_run import first_run
 
 PRICES = {"min": 2, "max": 10, "count": 17}
 FEW = {"min": 0, "max": 60, "count": 7}
@@ -225,11 +226,11 @@ def test_draws_are_paired_across_cases():
     assert np.ptp(costs, axis=0).max() == 0 < np.ptp(costs[0])
 
 
-@pytest.mark.parametrize("most_traced", [256, 2])
-def test_a_run_is_the_same_however_it_is_played(most_traced, monkeypatch):
+@pytest.mark.parametrize("few", [256, 2])
+def test_a_run_is_the_same_however_it_is_played(few, monkeypatch):
     scenario = duopoly(choice(90, 110, persistence=0.5), uniform(0, 10, levels=3), rounds=40)
     expected = history(scenario)
-    monkeypatch.setattr(varying, "MOST_TRACED", most_traced)
+    monkeypatch.setattr(versions, "FEW", few)
     monkeypatch.setattr(varying, "BYTES_KEPT", 0)
     assert_same(history(scenario), expected)
     acesim.check_market(acesim.Cournot, scenario)
@@ -242,9 +243,9 @@ def test_a_lone_trader_in_a_lone_run_plays_as_in_a_batch(rule):
     assert_same(history(scenario, [1], 200), among)
 
 
-@pytest.mark.parametrize("most_traced", [256, 2])
-def test_each_run_moves_its_own_state(pond, most_traced, monkeypatch):
-    monkeypatch.setattr(varying, "MOST_TRACED", most_traced)
+@pytest.mark.parametrize("few", [256, 2])
+def test_each_run_moves_its_own_state(pond, few, monkeypatch):
+    monkeypatch.setattr(versions, "FEW", few)
     scenario = pond(growth=choice(0, 1, 5), start=choice(50, 200, persistence=1))
     played = history(scenario, range(20))
     catch = played["action"].sum(axis=1)
@@ -278,7 +279,7 @@ def test_bounds_hold_over_all_values_and_benchmarks_are_their_means():
     assert (rule.lowest_payoff, rule.highest_payoff) == (0, 250)
     results = acesim.run(scenario)
     assert results.references("price")["Monopoly"] == pytest.approx((5 + 7 + 7) / 3)
-    assert "means over the draws" in results.manifest["cases"][0]["notes"][0]
+    assert "averaged over the draws" in results.manifest["cases"][0]["notes"][0]
     assert benchmarks_of(duopoly(choice(70, 130)))["nash_price"] == pytest.approx(40)
 
 
@@ -318,8 +319,11 @@ def test_a_stored_folder_is_reopened_and_drawn():
     results = acesim.open_results("stored")
     last = results.trader_series.query("run == 0").iloc[-1]
     title = " ".join(results.plot("profit-curve").get_title().split())
-    assert f"intercept = {last['drawn_market_demand_intercept']:g}" in title
-    assert f"cost = {last['drawn_cost']:g}" in title
+    assert title == f"In the last round, sellers.seller-1.cost = {last['drawn_cost']:g}"
+    prices, profits = results.plot("profit-curve").lines[0].get_data()
+    assert profits[:5] == pytest.approx(((prices - last["drawn_cost"]) * (100 - 10 * prices))[:5])
+    drawn = first_run(results, 0).market.parameters.demand.intercept
+    assert drawn == last["drawn_market_demand_intercept"]
     assert "at the draws last seen" in results.plot("probabilities").get_xlabel()
 
 
@@ -404,6 +408,14 @@ def test_what_cannot_vary_is_refused(keys, words):
 def test_a_number_in_a_list_or_a_rule_is_refused():
     assert "only a whole key" in refusal(cournot, [{"cost": 1}], quantities=[1, choice(2, 3)])
     assert "only a whole key" in refusal(duopoly, rule={"type": "ewa", "imagination": choice(0, 1)})
+
+
+def test_the_key_at_fault_is_named_among_others():
+    grid = FEW | {"count": choice(3, 4)}
+    message = refusal(cournot, [{"cost": choice(1, 2)}], quantities=grid)
+    assert message.startswith("with market.quantities.count = 4: a trader's number of actions")
+    grid = FEW | {"min": choice(0, 1, 40), "max": choice(30, 60, 70)}
+    assert "must be more than min" in refusal(cournot, [{"cost": 1}], quantities=grid)
 
 
 def test_a_fit_is_refused():

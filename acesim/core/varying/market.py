@@ -3,32 +3,29 @@
 import copy
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import partial
+from itertools import chain
 from types import MethodType
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from pydantic import ValidationError
 
 from acesim.core import state, steps
 from acesim.core.actions import Actions
 from acesim.core.arrays import Array, Bools, Floats, Integers
-from acesim.core.errors import Fault, InputError, listing
+from acesim.core.errors import Fault, InputError
 from acesim.core.events import Terms
-from acesim.core.market import Market, Outcome, Unit, set_terms, shape_of
+from acesim.core.market import Assumption, Market, Outcome, Unit, set_terms, shape_of
 from acesim.core.needs import Need
 from acesim.core.steps import Program, compiled, in_python, is_compiled, is_tracing, step, when
-from acesim.core.varying import theory
 from acesim.core.varying.draw import Draw
 from acesim.core.varying.keys import Place, Varying, places_in, terms_at, usual_value
 from acesim.core.varying.schedule import Schedule
+from acesim.core.varying.versions import Versions
 
-# Past so many joint values, Python finds those in use, and sets the market up for them as needed.
-MOST_TRACED = 256
-BYTES_KEPT = 200_000_000  # of the markets that were set up so
+BYTES_KEPT = 200_000_000  # of versions, where there are many
 DESCRIPTIONS = ("name", *inspect.get_annotations(Market))
-THEORY = ("benchmarks", "references")  # which take one solution
 
 Results = Callable[[Market], Iterable[Any]]
 
@@ -68,22 +65,23 @@ def _by_trader(values: Floats, pairs: Integers, weights: Floats, out: Floats) ->
 class VaryingMarket(Market):
     """Stands in for a market, so that neither that market nor the engine knows that keys vary.
 
-    Its `parameters` and `units` hold the draws and series. A *version* is the market on the terms
-    of one joint value. Each version that is in use plays all the runs, from a copy of the state,
-    and each run then keeps the results and the state of its own.
+    Its `parameters` and `units` hold the draws and series. Each of its `versions` that is in use
+    plays all the runs, from a copy of the state. Each run then keeps the results and the state of
+    its own version.
 
     Attributes:
         usual: the market at the usual values, which has any attribute that is not found here.
-            Versions start as copies of it, so what a market settles only once is alike in all.
+        version_numbers: [runs], those of the latest round.
     """
 
     usual: Market
+    version_numbers: Integers
     _quantiles: Floats
     _values: Floats
-    _joint: Integers
     _seen: Integers
     _runs: Integers | None = None  # those for which the versions in `_playing` were started
-    _room = 0
+    _room = 0  # how many versions are kept, where there are many
+    _context = 0  # of the rule to which it is being introduced
 
     def __init__(
         self,
@@ -115,7 +113,7 @@ class VaryingMarket(Market):
 
     def prepare(self) -> Sequence[Actions]:
         self.schedule = schedule = Schedule(self, self._ever, self._kind.live_keys)
-        if hasattr(self, "_made"):
+        if hasattr(self, "versions"):
             self.usual = copy.copy(self.usual)
             set_terms(self.usual, *self._usual_terms())
         usual = self.usual
@@ -123,12 +121,10 @@ class VaryingMarket(Market):
         self.period = max(usual.period, schedule.period)
         self.context_shares = self._shares(range(len(self.traders)))
         self._name_the_draws()
-        self._made: dict[int, Market] = {}
+        self.versions = Versions(
+            usual, schedule, (self._first_terms, (self.parameters, self.units))
+        )
         self._playing: dict[int, Market] = {}
-        self._known: dict[tuple[str, int], Any] = {}
-        if schedule.count > MOST_TRACED:
-            terms = *self._first_terms, self.parameters, self.units
-            self._known = _known_of(self._kind, repr(terms))
         if hasattr(self, "_clock"):
             self._look_up()
             self._start_those_traced()
@@ -152,49 +148,29 @@ class VaryingMarket(Market):
         self._weights = 1 / np.bincount(self._pairs[:, 1])[self._pairs[:, 1]]
         self.details += tuple(f"drawn_{key.replace('.', '_')}" for key in names)
 
-    def version(self, number: int) -> Market:
-        if number in self._made:
-            return self._made[number]
-        version, values = copy.copy(self.usual), self.schedule.values(number)
-        try:
-            set_terms(version, *terms_at(self.parameters, self.units, values))
-            if changed := theory.differences(version, self.usual):
-                raise InputError(f"{listing(changed)} cannot change during a run")
-        except (InputError, ValidationError) as error:
-            problems = getattr(error, "faults", None) or [own["msg"] for own in error.errors()]  # type: ignore[union-attr]
-            place = f"with {self._in_words(number)}"
-            raise InputError(Fault(place, str(own)) for own in problems) from None
-        if self.schedule.count <= MOST_TRACED:
-            self._made[number] = version
-        return version
-
-    def _in_words(self, number: int) -> str:
-        values = self.schedule.values(number).items()
-        return listing(f"{place.dotted(self.units)} = {value:g}" for place, value in values)
-
-    # Playing
-
     def setup(self) -> None:
         """The draws of round 0 are the ones that persist into round 1, and that set state up."""
         rows = max(own.stop for own in self.schedule.blocks.values())
         for name, shape in (("_quantiles", rows), ("_values", rows)):
             self.state(name, shape)
-        for name, shape in (("_joint", ()), ("_seen", len(self.traders))):
+        for name, shape in (("version_numbers", ()), ("_seen", len(self.traders))):
             self.state(name, shape, dtype=np.int64)
         self._catch_up()
         self._take_over()
-        first = self._started(int(self._joint[0]))
+        first = self._started(int(self.version_numbers[0]))
+        if any(own.stays for own in first._declared.values()):
+            raise InputError(f'no key of a "{self.name}" can vary, since it has state that stays')
         self._declared |= first._declared
         self._shared = list(first._declared)
         vars(self).update(state.saved(first))
-        for number in np.unique(self._joint).tolist():
+        for number in np.unique(self.version_numbers).tolist():
             self._keep_state(self._started(number), number)
         self._start_those_traced()
 
     def _start_those_traced(self) -> None:
         """A market's `setup` must not be traced."""
         self._take_over()
-        for number in range(self.schedule.count if self.schedule.count <= MOST_TRACED else 0):
+        for number in range(self.schedule.count if self.versions.are_few else 0):
             self._started(number)
 
     def _catch_up(self) -> None:
@@ -213,7 +189,9 @@ class VaryingMarket(Market):
         self._look_up()
 
     def _look_up(self) -> None:
-        self.schedule.look_up(self.round, self._quantiles, self._values, self._joint, self._seen)
+        self.schedule.look_up(
+            self.round, self._quantiles, self._values, self.version_numbers, self._seen
+        )
 
     def _take_over(self) -> None:
         """Until it begins a round, a fork follows the versions of the market that it came from."""
@@ -224,14 +202,14 @@ class VaryingMarket(Market):
         is_own = self._runs is self._clock.runs
         if is_own and number in self._playing:
             return self._playing[number]
-        version = self._playing.get(number) or self.version(number)
+        version = self._playing.get(number) or self.versions[number]
         if hasattr(version, "_clock"):
             version = state.fork(version, self._clock, np.zeros(self.runs, np.int64))
         else:
             version._clock, version._declared, version.random = self._clock, {}, self.random
             self._give_live(version)
             version.setup()
-            self._made[number] = version
+            self.versions.kept[number] = version
         if is_own:
             self._playing[number] = version
         return version
@@ -256,14 +234,16 @@ class VaryingMarket(Market):
         """The results of the runs that have this joint value."""
         if not is_tracing():
             later_axes = (1,) * (target.ndim - 1 - run_axis % target.ndim)
-            np.copyto(target, given, "unsafe", (self._joint == number).reshape(-1, *later_axes))
+            np.copyto(
+                target, given, "unsafe", (self.version_numbers == number).reshape(-1, *later_axes)
+            )
         elif target.size:
             given, rows = np.asarray(given), (-1, self.runs)
             if given.shape != target.shape or not given.flags.c_contiguous:
                 whole = np.empty(target.shape, given.dtype)
                 steps.copy(given, whole if whole.ndim > 1 else whole[None])
                 given = whole
-            _pick(given.reshape(rows), self._joint, number, target.reshape(rows))
+            _pick(given.reshape(rows), self.version_numbers, number, target.reshape(rows))
 
     def _keep_state(self, version: Market, number: int) -> None:
         for name in self._shared:
@@ -296,36 +276,39 @@ class VaryingMarket(Market):
             programs[version].play()
 
         def those_in_use(work: Callable[[int], None]) -> None:
-            for number in sorted(set(self._joint.tolist())):
+            for number in sorted(set(self.version_numbers.tolist())):
                 work(number)
 
         if not (is_tracing() and self._can_trace(method)):
             in_python(those_in_use, play)
-        elif self.schedule.count > MOST_TRACED:
+        elif not self.versions.are_few:
             in_python(those_in_use, replay)
         else:
-            _mark_in_use(self._joint, in_use := np.empty((self.schedule.count, 1), np.int64))
+            _mark_in_use(
+                self.version_numbers, in_use := np.empty((self.schedule.count, 1), np.int64)
+            )
             for number, own in enumerate(in_use):
                 with when(own):
                     play(number)
 
     def _make_room(self) -> None:
         """The earliest are kept: each pass through a series would push out the latest in turn."""
-        if not self._room and len(self._made) > MOST_TRACED:
+        kept = self.versions.kept
+        if kept and not self._room:
             rows = (
                 len(self.tallies) + len(self.traders) * len(self.details) + self.action_counts.sum()
             )
-            each = _bytes_of(next(iter(self._made.values()))) + 16 * rows * self.runs
-            self._room = max(MOST_TRACED, BYTES_KEPT // each)
-        for own in (self._made, self._playing):
-            while len(own) > (self._room or MOST_TRACED):
+            each = _bytes_of(next(iter(kept.values()))) + 16 * rows * self.runs
+            self._room = 1 + BYTES_KEPT // each
+        for own in (kept, self._playing):
+            while len(own) > self._room:
                 own.popitem()
 
     @compiled
     def begin_round(self) -> Bools | None:
         self._take_over()
         self._draw()
-        if self.schedule.count > MOST_TRACED:
+        if not self.versions.are_few:
             in_python(self._make_room)
         if self._kind.begin_round is Market.begin_round:
             return None
@@ -383,126 +366,47 @@ class VaryingMarket(Market):
 
     def _provide(self, need: Need) -> Array:
         if need.known == "start":
-            return self._expected(need)
+            return self.versions.expected(need, self._context)
         found: Array = np.zeros(shape_of(need, self), need.dtype)
         self._each_run(need.name, lambda own: [getattr(own, need.name)()], found, changes=False)
         return found
 
     @property
-    def present_in_words(self) -> str:
-        return self._in_words(int(self._joint[0]))
-
-    @property
     def present(self) -> Market:
         """The version of the first run, in the latest round."""
-        return self._ready(int(self._joint[0]))
-
-    # What holds over all joint values
-
-    _context: int | None = None
-
-    def in_context(self, traders: Sequence[int], context: int) -> "VaryingMarket":
-        twin = copy.copy(self)
-        twin.context_shares, twin._context = self._shares(traders), context % self.schedule.contexts
-        return twin
-
-    def _of_each(self, method: str, numbers: Iterable[int] | None = None) -> list[Any]:
-        numbers = list(range(self.schedule.count) if numbers is None else numbers)
-        for number in (own for own in numbers if (method, own) not in self._known):
-            version = self.version(number)
-            for name in THEORY if method in THEORY else [method]:
-                self._known[name, number] = getattr(version, name)()
-        return [self._known[method, number] for number in numbers]
-
-    def _expected(self, need: Need) -> Array:
-        """Given what each trader sees. A whole number, such as an action, must follow from that."""
-        facts, traders = np.array(self._of_each(need.name)), range(len(self.traders))
-        if (facts == facts[0]).all():
-            return facts[0]
-        found = np.empty_like(facts[0])
-        for trader in traders:
-            chances = self.schedule.chances_in(trader, self._context or 0)
-            possible = facts[chances > 0, trader]
-            if need.dtype is not float and (possible != possible[0]).any():
-                raise InputError(
-                    f'{need.words} of "{self.traders[trader].name}" changes with a key that it '
-                    "does not observe; choose another rule"
-                )
-            mean = np.tensordot(chances, facts[:, trader], 1)
-            found[trader] = mean if need.dtype is float else possible[0]
-        return found
+        return self._ready(int(self.version_numbers[0]))
 
     def payoff_bounds(self) -> tuple[Floats, Floats]:
-        if ("bounds", 0) not in self._known:
-            lows, highs = zip(*self._of_each("payoff_bounds"), strict=True)
-            ends = (np.broadcast_arrays(*own, self.action_counts)[:-1] for own in (lows, highs))
-            self._known["bounds", 0] = np.min(next(ends), axis=0), np.max(next(ends), axis=0)
-        return self._known["bounds", 0]
+        return self.versions.payoff_bounds()
 
     def price_range(self) -> tuple[float, float]:
-        lows, highs = zip(*self._of_each("price_range"), strict=True)
+        lows, highs = zip(*self.versions.of_each("price_range"), strict=True)
         return min(lows), max(highs)
 
-    def _mean(self, method: str, chances: Floats) -> Any:
-        (numbers,) = chances.nonzero()
-        return theory.mean_of(self._of_each(method, numbers.tolist()), chances[numbers].tolist())
-
     def benchmarks(self) -> dict[str, Any]:
-        found = self._mean("benchmarks", self.schedule.chances())
-        if self.usual.period > 1 < self.schedule.period:  # the two kinds of series go together
-            found |= self.references().get(self.theory, {})
+        found = self.versions.mean("benchmarks")
+        if self.usual.period > 1 and self.schedule.period > 1:  # the series go together
+            return found | self.references().get(self.theory, {})
         return found
 
     def references(self) -> dict[str, dict[str, float | None]]:
         return self.references_over(range(1, self.period + 1))
 
     def references_over(self, rounds: range) -> dict[str, dict[str, float | None]]:
-        if self.usual.period == 1:
-            found = self._mean("references", self.schedule.chances(rounds))
-        else:  # the market follows series of its own
-            parts, shares, step = [], [], self.period if self.schedule.period > 1 else 1
-            for own in (rounds[first::step] for first in range(min(step, len(rounds)))):
-                chances = self.schedule.chances(same := own if step == 1 else own[:1])
-                for number in np.flatnonzero(chances).tolist():
-                    parts.append(self.version(number).references_over(range(same[0], same[-1] + 1)))
-                    shares.append(chances[number] * len(own) / len(rounds))
-            found = theory.mean_of(parts, shares)
-        return {name: own for name, own in found.items() if own}
+        return {name: own for name, own in self.versions.references_over(rounds).items() if own}
 
     def check(self, learners: Bools) -> Iterable[Fault]:
-        return dict.fromkeys(f for own in self._ends() for f in self.version(own).check(learners))
-
-    def _ends(self) -> list[int]:
-        return sorted({0, self.schedule.count - 1})
+        return dict.fromkeys(chain(*self.versions.at_the_ends("check", learners).values()))
 
     def notes(self, learners: Bools) -> list[str]:
-        found = {own: self.version(own).notes(learners) for own in self._ends()}
-        notes = [
-            note
-            if all(note in others for others in found.values())
-            else f"With {self._in_words(number)}: {note}"
-            for number, own in found.items()
-            for note in own
-        ]
-        if self.schedule.count > 1:
-            varying = self.schedule.now
-            kinds = {"the draws" if isinstance(v, Draw) else "the rounds" for v in varying.values()}
-            keys = listing(dict.fromkeys(place.key for place in varying))
-            notes.insert(0, theory.NOTE.format(keys, " and ".join(sorted(kinds))))
-        return list(dict.fromkeys(notes))
+        return self.versions.notes(learners)
 
-    def assumptions(self) -> list[Any]:
+    def assumptions(self) -> list[Assumption]:
         varied = {place.path[0] for place in self._ever}
         return [own for own in self.usual.assumptions() if own.key not in varied]
 
     def without(self, unit: Unit) -> Unit:
         return self.usual.without(unit)
-
-
-@lru_cache(4)
-def _known_of(kind: type[Market], terms: str) -> dict[tuple[str, int], Any]:
-    """A job builds its market many times, and thousands of versions take seconds to solve."""
-    return {}
 
 
 @step
@@ -525,7 +429,11 @@ def _bytes_of(thing: Any, depth: int = 3) -> int:
 
 def in_context(market: Market, traders: Sequence[int], context: int) -> Market:
     """The market as it is to be introduced to the rule of these traders in one context."""
-    return market.in_context(traders, context) if isinstance(market, VaryingMarket) else market
+    if not isinstance(market, VaryingMarket):
+        return market
+    twin = copy.copy(market)
+    twin.context_shares, twin._context = market._shares(traders), context % market.schedule.contexts
+    return twin
 
 
 def present(market: Market) -> Market:

@@ -155,14 +155,18 @@ class Schedule:
             )
             raise InputError([Fault(place.dotted(self._market_units), problem)])
 
+    def levels(self, number: Any) -> dict[Place, Any]:
+        """Of each draw in a joint value, or in an array of them."""
+        levels = {}
+        for place, (values, _) in self._draws.items():
+            number, levels[place] = divmod(number, len(values))
+        return levels
+
     def values(self, number: int) -> dict[Place, float]:
         """One joint value."""
-        row, digits = divmod(number, len(self._chances))
-        values = dict(zip(self._series, self._in_series[row].tolist(), strict=True))
-        for place, (own, _) in self._draws.items():
-            digits, level = divmod(digits, len(own))
-            values[place] = float(own[level])
-        return values
+        row, levels = self._in_series[number // len(self._chances)], self.levels(number).items()
+        drawn = {place: float(self._draws[place][0][level]) for place, level in levels}
+        return dict(zip(self._series, row.tolist(), strict=True)) | drawn
 
     def chances(self, rounds: range | None = None) -> Floats:
         """Of each joint value, over these rounds or a whole pass."""
@@ -180,13 +184,19 @@ class Schedule:
         exists = context < math.prod(len(chances) for *_, chances in seen)
         return exists * math.prod(own[context // stride % len(own)] for _, stride, own in seen)
 
-    def chances_in(self, trader: int, context: int) -> Floats:
-        """Of each joint value, as the trader would reckon in this context."""
-        chances, numbers = self.chances(), np.arange(self.count)
-        seen = {p: context // stride % len(own) for p, stride, own in self._seen_by(trader)}
-        for place, (values, _) in self._draws.items():
-            numbers, levels = np.divmod(numbers, len(values))
-            chances = chances * (levels == seen[place]) if place in seen else chances
+    def levels_seen(self, trader: int, context: int) -> dict[Place, int]:
+        return {place: context // stride % len(own) for place, stride, own in self._seen_by(trader)}
+
+    def known_to(self, trader: int) -> list[Place]:
+        """The draws that it sees, or that hold for a whole run."""
+        seen = self.levels_seen(trader, 0)
+        return [own for own in self._draws if own in seen or self.now[own].persistence == 1]  # type: ignore[union-attr]
+
+    def chances_given(self, known: Mapping[Place, int]) -> Floats:
+        """Of each joint value, given the levels of some draws."""
+        chances = self.chances()
+        for place, levels in self.levels(np.arange(self.count)).items():
+            chances *= levels == known.get(place, levels)
         return chances / chances.sum()
 
     def draw(self, random: Draws, quantiles: Floats, afresh: bool = False) -> None:
