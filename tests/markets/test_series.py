@@ -147,10 +147,6 @@ def test_refusals(keys, message):
     assert message in refusal(auction(ASKS, [(50, 100)]).updated, keys)
 
 
-def test_only_the_auction_takes_a_series():
-    assert "with [[events]]" in refusal(beans, [{"cost": values(1, 2)}])
-
-
 def test_a_seller_that_would_give_its_output_away_is_named():
     keys = {"sellers.plants.rule": "ewa", "passes": 3, "runs": 3}
     shipped = acesim.run(acesim.load("power-week", keys))

@@ -255,6 +255,15 @@ def test_each_run_moves_its_own_state(pond, few, monkeypatch):
     acesim.check_market(scenario.cases[0].market_type, scenario)
 
 
+def test_episodes_and_states_go_on_through_draws():
+    keys = {"market.step_reward": choice(-1, -2), "market.horizon": 6, "rounds": 40}
+    scenario = acesim.load("cliff", keys | {"average_last": 10, "sweep": {}})
+    played = history(scenario)
+    stepped = played["profit"] > -50
+    assert (played["profit"] == played["drawn_market_step_reward"])[stepped].all()
+    acesim.check_market(acesim.CliffWalk, scenario)
+
+
 def test_a_key_that_changes_the_actions_is_refused(pond):
     assert "with market.nets = 3: a trader's number of actions" in refusal(pond, nets=choice(2, 3))
     assert "whole number, not 3.5, which can be drawn" in refusal(pond, nets=choice(2, 3, 3.5, 4))
