@@ -62,7 +62,7 @@ def flattened(
             and value
             and (prefix or key in all_sections())
             and not whole(value)
-            and "draw" not in value
+            and not isinstance(value.get("draw"), str)
         ):
             yield from flattened(value, f"{prefix}{key}.", whole)
         else:

@@ -16,7 +16,6 @@ from acesim.scenario.drafts import TableSource
 from acesim.scenario.plugins import load_installed_plugins
 from acesim.scenario.ranges import Sampling
 from acesim.scenario.settings import Settings
-from acesim.scenario.varying import FIXED
 
 Schema = dict[str, Any]
 
@@ -86,7 +85,7 @@ def _may_vary(schema: Schema) -> Schema:
     if schema.get("type") in ("number", "integer"):
         return schema | {"type": [schema["type"], "object"]}
     keys = schema.get("properties", {})
-    inner = {"properties": {k: own if k in FIXED else _may_vary(own) for k, own in keys.items()}}
+    inner = {"properties": {key: _may_vary(own) for key, own in keys.items()}}
     forms = {"anyOf": [*map(_may_vary, schema.get("anyOf") or schema.get("oneOf") or ())]}
     rest = {key: own for key, own in schema.items() if key != "oneOf"}
     return rest | {key: own for key, own in (inner | forms).items() if own}

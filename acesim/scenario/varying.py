@@ -14,8 +14,6 @@ from acesim.core.varying.keys import Keys, Path, takes_a_series, usual_value, wi
 from acesim.scenario.keys import with_path
 from acesim.scenario.validation import validated
 
-# The engine reads these, and settles them once.
-FIXED = frozenset({*Market.Parameters.model_fields, *Entry.model_fields})
 OF_A_SERIES = frozenset({"file", "values", "formula"})
 
 
@@ -73,7 +71,8 @@ def validated_terms(
             given = validated(Draw, given, dotted, faults)
         elif isinstance(given, dict) or (len(path) == 1 and _is_its_own(given, model, path[0])):
             continue
-        if path[0] in FIXED:
+        # The engine reads the keys that all markets or entries have, and settles them once.
+        if path[0] in (Entry if issubclass(model, Entry) else Market.Parameters).model_fields:
             faults.append(
                 Fault(dotted, "holds for a whole run, so it cannot be a draw or a series")
             )

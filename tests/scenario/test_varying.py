@@ -10,7 +10,8 @@ from support import LINEAR, auction, beans, benchmarks_of, cournot, refusal, wri
 import acesim
 from acesim import Batch, Need
 from acesim.app.controls import as_text, controls_of, from_text
-from acesim.app.setup import Setup
+from acesim.app.setup import Setup, scenario_file
+from acesim.app.stage import Stage
 from acesim.app.trace import Trace
 from acesim.core.varying import market as varying, versions
 from acesim.core.varying.draw import Draw
@@ -374,6 +375,16 @@ def test_the_app_edits_a_draw_or_a_series_as_text():
     assert trace.view().market.parameters.demand.slope == 10
     trace.step(), trace.step()
     assert trace.view().market.parameters.demand.slope == 12
+
+
+def test_the_apps_download_replays_its_draws():
+    scenario = duopoly({"values": [90, 110]}, choice(5, 10, persistence=0.5), rounds=20)
+    stage = Stage({"spec": Setup.of(scenario).with_side_by_side(True).scenario()})
+    for _ in range(12):
+        stage.step()
+    stage.draw()
+    saved = acesim.load(write("saved.toml", scenario_file(stage.spec, stage.round)), {"runs": 1})
+    assert acesim.run(saved).series.to_csv(index=False) == stage.series_file()
 
 
 def test_the_schema_admits_draws():
