@@ -1,7 +1,7 @@
 """Checks keys of a market or a trader, any number among which may be a draw or a series."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 import numpy as np
 
@@ -19,6 +19,12 @@ OF_A_SERIES = frozenset({"file", "values", "formula"})
 
 def holds_numbers(annotation: Any) -> bool:
     return annotation in (int, float) or any(map(holds_numbers, get_args(annotation)))
+
+
+def _takes_any_keys(annotation: Any) -> bool:
+    """As does a user's key that is a dict, in which "draw" may be the result of a game."""
+    is_a_mapping = (get_origin(annotation) or annotation) in (dict, Mapping)
+    return is_a_mapping or any(map(_takes_any_keys, get_args(annotation)))
 
 
 def is_a_draw(given: Any) -> bool:
@@ -39,7 +45,9 @@ def standing_for_numbers(
         if not isinstance(given, dict):
             if kinds and isinstance(given, Draw | Series):
                 yield (key,), given
-        elif Series in tables or (kinds and is_a_draw(given)):
+        elif any(map(_takes_any_keys, kinds)):
+            continue
+        elif Series in tables or (is_a_draw(given) and any(map(holds_numbers, kinds))):
             yield (key,), given
         elif tables and not (any(map(holds_numbers, kinds)) and _is_only_a_series(given, tables)):
             yield from (((key, *path), own) for path, own in standing_for_numbers(given, *tables))

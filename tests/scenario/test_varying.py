@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from pydantic import Field
 from support import LINEAR, auction, beans, benchmarks_of, cournot, refusal, write
+from toys import Bandit, toy
 
 import acesim
 from acesim import Batch, Need
@@ -441,3 +442,19 @@ def test_the_key_at_fault_is_named_among_others():
 def test_a_fit_is_refused():
     scenario = duopoly(cost=choice(1, 2), rounds=10)
     assert "cost is drawn" in refusal(acesim.fit, acesim.run(scenario), scenario, ["ewa"])
+
+
+def test_a_table_of_a_plug_ins_own_may_have_a_key_named_draw():
+    class Points(acesim.Rule.Parameters):
+        draw: float
+
+    class League(Bandit):
+        name = "league"
+
+        class Parameters(Bandit.Parameters):
+            points: dict[str, float]
+            prizes: Points
+
+    keys = {"type": "league", "points": {"draw": 1, "values": 3}, "prizes": {"draw": 2}}
+    given = toy(keys, ["random"]).cases[0].market_parameters
+    assert (given.points, given.prizes.draw) == ({"draw": 1, "values": 3}, 2)
