@@ -119,6 +119,16 @@ def tracing() -> Iterator[Trace]:
         _tracer.trace = before
 
 
+@contextmanager
+def at_once() -> Iterator[None]:
+    """The steps within run now, even in a `compiled` method: for tables that it builds once."""
+    before, _tracer.trace = _tracer.trace, None
+    try:
+        yield
+    finally:
+        _tracer.trace = before
+
+
 def cell(value: int = 0) -> Integers:
     """A whole number that steps can change, as `cell[0]`, and that `when` can watch."""
     return np.array([value], np.int64)

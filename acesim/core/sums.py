@@ -3,19 +3,22 @@
 import numpy as np
 
 from acesim.core.arrays import Floats
-from acesim.core.kernel import kernel
+from acesim.core.steps import step
 
 
-@kernel
-def _add_rows(rows: Floats) -> Floats:
-    total = np.zeros(rows.shape[1])
-    for row in rows:
+@step
+def _add_rows(rows: Floats, total: Floats) -> None:
+    total[:] = 0.0
+    for row in range(len(rows)):
         for column in range(len(total)):
-            total[column] += row[column]
-    return total
+            total[column] += rows[row, column]
 
 
 def in_order(terms: Floats) -> Floats:
-    """The sum over the first axis. NumPy's own pairs terms differently in a batch of one."""
-    rows = np.ascontiguousarray(terms, float).reshape(len(terms), np.prod(terms.shape[1:]))
-    return _add_rows(rows).reshape(terms.shape[1:])
+    """The sum over the first axis. NumPy's own pairs terms differently in a batch of one.
+
+    It is a step, for contiguous floats.
+    """
+    total = np.empty(terms.shape[1:])
+    _add_rows(np.ascontiguousarray(terms, float).reshape(len(terms), total.size), total.ravel())
+    return total
