@@ -11,14 +11,32 @@ from acesim.core.actions import Actions
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.market import Assumption, Market
 from acesim.core.parameters import Entry
-from acesim.core.sums import in_order
+from acesim.core.steps import compiled, copy, step
 from acesim.markets.goods.benchmarks import Benchmark, Benchmarks
 from acesim.markets.goods.curves import best_quantity, crossing
 from acesim.markets.goods.demand import DemandCurve, Table
 from acesim.markets.goods.market import GoodsMarket, Producer, Trades
-from acesim.markets.goods.profits import profit
+from acesim.markets.goods.profits import profits_of
 from acesim.markets.grids import Grid
 from acesim.markets.pure_nash import PureNash
+
+
+@step
+def _produce(quantities: Floats, actions: Integers, made: Floats, total: Floats) -> None:
+    total[:] = 0.0
+    for seller in range(len(made)):
+        for run in range(len(total)):
+            made[seller, run] = quantities[seller, np.uint64(actions[seller, run])]
+            total[run] += made[seller, run]
+
+
+@step
+def _totals_by_action(quantities: Floats, made: Floats, total: Floats, totals: Floats) -> None:
+    """What all would make, were one seller to change its quantity."""
+    for seller in range(len(made)):
+        for action, quantity in enumerate(quantities[seller]):
+            for run in range(len(total)):
+                totals[seller, action, run] = total[run] - made[seller, run] + quantity
 
 
 class Cournot(GoodsMarket):
@@ -59,28 +77,36 @@ class Cournot(GoodsMarket):
         return [Actions({"quantity": row}) for row in self.quantities]
 
     def payoff_bounds(self) -> tuple[Floats, Floats]:
-        least, most = self.quantities[:, :1], self.quantities[:, -1:]
-        worst, best = (self._profits_beside((e.sum() - e)[:, 0, None]) for e in (most, least))
-        return worst.min(axis=(1, 2)), best.max(axis=(1, 2))
+        ends = self.quantities[:, [-1, 0]].copy()
+        profits = self._profits_by_action(ends, ends.sum(axis=0))
+        return profits[:, :, 0].min(axis=1), profits[:, :, 1].max(axis=1)
 
+    def _produced(self, actions: Integers) -> tuple[Floats, Floats]:
+        made, total = np.empty(actions.shape), np.empty(actions.shape[1])
+        _produce(self.quantities, actions, made, total)
+        return made, total
+
+    @compiled
     def trade(self, actions: Integers) -> Trades:
-        made = np.take_along_axis(self.quantities, actions, axis=1)
-        total = in_order(made)
-        prices = self.demand.price_at(total)[None].repeat(len(made), axis=0)
+        made, total = self._produced(actions)
+        prices = copy(self.demand.price_at(total)[None], np.empty_like(made))
         return Trades(prices, made, made, self.demand.area(total))
 
-    def details_of(self, trades: Trades, profits: Floats) -> Floats:
-        return np.array([trades.sold, profits])
+    @compiled
+    def describe(self, trades: Trades, details: Floats) -> None:
+        copy(trades.sold, details[0])
 
+    @compiled
     def foregone_payoffs(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
-        made = np.take_along_axis(self.quantities, actions, axis=1)
-        return self._profits_beside(in_order(made) - made)
+        return self._profits_by_action(*self._produced(actions))
 
-    def _profits_beside(self, rivals: Floats) -> Floats:
-        """[sellers, actions, runs], given what each seller's rivals make as [sellers, runs]."""
-        own = self.quantities[:, :, None]
-        prices = self.demand.price_at(rivals[:, None] + own)
-        return profit(prices, own, own, self.costs[:, None, None], self.slopes[:, None, None])
+    def _profits_by_action(self, made: Floats, total: Floats) -> Floats:
+        totals = np.empty((*self.quantities.shape, len(total)))
+        _totals_by_action(self.quantities, made, total, totals)
+        prices, own = self.demand.price_at(totals), self.quantities.repeat(len(total), axis=1)
+        profits = totals.reshape(own.shape)
+        profits_of((prices.reshape(own.shape), own, own), self.costs, self.slopes, profits)
+        return profits.reshape(totals.shape)
 
     def price_range(self) -> tuple[float, float]:
         low, high = self.demand.price_at(self.quantities[:, [-1, 0]].sum(axis=0))

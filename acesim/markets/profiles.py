@@ -6,8 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from acesim.core.arrays import Floats, Integers
-from acesim.core.kernel import kernel
-from acesim.core.market import Outcome
+from acesim.core.steps import step
 
 MOST_TABULATED = 5000
 # Foregone payoffs worked out for one set of mean payoffs, and at once.
@@ -51,32 +50,24 @@ def against_random_rivals(
     return totals / profiles.shape[1]
 
 
-@kernel
-def _look_up(table: Floats, counts: Integers, actions: Integers, found: Floats) -> None:
-    runs = actions.shape[1]
-    places = np.zeros(runs, np.uint64)
-    for trader in range(len(counts)):
-        for run in range(runs):
-            places[run] = places[run] * np.uint64(counts[trader]) + np.uint64(actions[trader, run])
-    for row in range(len(table)):
-        source, target = table[row], found[row]
-        for run in range(runs):
-            target[run] = source[places[run]]
+@step
+def _look_up(table: Floats, strides: Integers, actions: Integers, found: Floats) -> None:
+    for run in range(actions.shape[1]):
+        profile = 0
+        for trader in range(len(strides)):
+            profile += strides[trader] * actions[trader, run]
+        for row in range(len(found)):
+            found[row, run] = table[np.uint64(profile), row]
 
 
-class OutcomeTable:
-    """The outcome of every profile, for a market with no chance and no state of its own.
+class ProfileTable:
+    """Some numbers for every profile, given as [rows, profiles] in the order of `all_profiles`."""
 
-    The last of the outcome's details must be the payoff.
-    """
+    def __init__(self, counts: Integers, rows: Floats) -> None:
+        self.strides, self.by_profile = strides_of(counts), np.ascontiguousarray(rows.T)
 
-    def __init__(self, counts: Integers, tallies: Floats, details: Floats) -> None:
-        self._counts, self._tallies = counts, len(tallies)
-        self._table = np.vstack([tallies, details.reshape(-1, tallies.shape[1])])
-
-    def outcome(self, actions: Integers) -> Outcome:
-        traders, runs = actions.shape
-        found = np.empty((len(self._table), runs))
-        _look_up(self._table, self._counts, actions, found)
-        details = found[self._tallies :].reshape(-1, traders, runs)
-        return Outcome(details[-1], found[: self._tallies], details)
+    def look_up(self, actions: Integers) -> Floats:
+        """[rows, runs], as a step."""
+        found = np.empty((self.by_profile.shape[1], actions.shape[1]))
+        _look_up(self.by_profile, self.strides, actions, found)
+        return found

@@ -8,13 +8,15 @@ import numpy as np
 from pydantic import Field
 
 from acesim.core.actions import Actions
-from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.arrays import Array, Bools, Floats, Integers
 from acesim.core.errors import Fault, InputError, suggestion
+from acesim.core.kernel import inner_kernel
 from acesim.core.market import Market, Outcome
 from acesim.core.measures import Measure
 from acesim.core.needs import Need
 from acesim.core.outputs import Picture
 from acesim.core.parameters import Name, Share
+from acesim.core.steps import compiled, step
 from acesim.markets.decision_process.chains import as_distribution
 from acesim.markets.decision_process.solvers import Process, Solution
 from acesim.markets.grids import tidy
@@ -25,6 +27,74 @@ class Definition(NamedTuple):
     states: list[str]
     actions: list[str]
     start: Floats
+
+
+# For each action and state: the action taken; and cumulative chances and rewards by next state.
+Moves = tuple[Integers, Floats, Floats]
+
+
+@inner_kernel
+def _drawn(cumulative: Floats, draw: float) -> int:
+    """The first state whose cumulative chance reaches the draw."""
+    state, states = 0, len(cumulative)
+    while states > 1:
+        half = states // 2
+        state += half * (cumulative[np.uint64(state + half - 1)] < draw)
+        states -= half
+    return state
+
+
+@inner_kernel
+def _move(moves: Moves, action: int, here: int, draw: float) -> tuple[int, float]:
+    taken, cumulative, rewards = moves[0][action, here], moves[1], moves[2]
+    there = _drawn(cumulative[taken, here], draw)
+    return there, rewards[taken, here, there]
+
+
+@step
+def _restart(
+    runs: Bools, cumulative: Floats, draws: Floats, place: Integers, so_far: Floats
+) -> None:
+    for run in range(len(runs)):
+        if runs[run]:
+            place[run], so_far[:, run] = _drawn(cumulative, draws[run]), 0.0
+
+
+@step
+def _take(moves: Moves, actions: Integers, draws: Floats, place: Integers, rewards: Floats) -> None:
+    for run in range(len(place)):
+        place[run], rewards[run] = _move(moves, actions[run], place[run], draws[run])
+
+
+@step
+def _keep_score(
+    terms: tuple[Bools, float, int], place: Integers, so_far: Floats, tallies: Floats, over: Bools
+) -> None:
+    """The first tally has the reward. `over` marks episodes that end, and those cut short."""
+    ends, discount, horizon = terms
+    for run in range(len(place)):
+        so_far[0, run] += tallies[0, run]
+        so_far[1, run] += tallies[0, run] * discount ** so_far[2, run]
+        so_far[2, run] += 1
+        over[0, run] = ends[place[run]]
+        over[1, run] = so_far[2, run] == horizon and not over[0, run]
+        tallies[4, run] = ended = over[0, run] or over[1, run]
+        for row in range(3):
+            tallies[1 + row, run] = so_far[row, run] if ended else 0.0
+
+
+@step
+def _foregone(moves: Moves, draws: Floats, place: Integers, rewards: Floats) -> None:
+    for action in range(len(rewards)):
+        for run in range(len(place)):
+            rewards[action, run] = _move(moves, action, place[run], draws[run])[1]
+
+
+@step
+def _columns(table: Array, place: Integers, out: Array) -> None:
+    for action in range(len(out)):
+        for run in range(len(place)):
+            out[action, run] = table[action, np.uint64(place[run])]
 
 
 class ProcessMarket(Market):
@@ -86,8 +156,8 @@ class ProcessMarket(Market):
         )
         # A rule that knows no masks may choose a closed action. It gets the first that is open.
         own = np.arange(len(labels))[:, None]
-        self._taken = np.where(process.is_open, own, process.is_open.argmax(axis=0))
-        self._cumulative = process.transitions.cumsum(axis=2)
+        taken = np.where(process.is_open, own, process.is_open.argmax(axis=0))
+        self._moves = taken, process.transitions.cumsum(axis=2), process.rewards
         vars(self).pop("solution", None)
         return [Actions.labelled(labels)]
 
@@ -96,10 +166,10 @@ class ProcessMarket(Market):
         self.state("so_far", 3)
         self.restart(np.ones(self.runs, bool))
 
+    @compiled
     def restart(self, runs: Bools) -> None:
-        draws = self.random.uniform("start")[0, runs]
-        self.place[0, runs] = self.start_chances.cumsum().searchsorted(draws)
-        self.so_far[:, runs] = 0.0
+        draws = self.random.uniform("start")[0]
+        _restart(runs, self.start_chances.cumsum(), draws, self.place[0], self.so_far)
 
     def payoff_bounds(self) -> tuple[float, float]:
         possible = self.process.rewards[
@@ -107,38 +177,39 @@ class ProcessMarket(Market):
         ]
         return possible.min(), possible.max()
 
-    def _step(self, actions: Integers) -> tuple[Integers, Floats]:
-        here = self.place[0]
-        taken, draws = self._taken[actions, here], self.random.uniform("transition")[0]
-        there = (self._cumulative[taken, here] < draws[:, None]).sum(axis=-1)
-        return there, self.process.rewards[taken, here, there]
-
+    @compiled
     def clear(self, actions: Integers) -> Outcome:
-        there, rewards = self._step(actions)
-        self.place, so_far = there, self.so_far
-        so_far[0] += rewards[0]
-        so_far[1] += rewards[0] * self.discount ** so_far[2]
-        so_far[2] += 1
-        terminated = self.process.ends[there[0]]
-        truncated = (so_far[2] == self.parameters.horizon) & ~terminated
-        ended = terminated | truncated
-        tallies = np.vstack([rewards, so_far * ended + 0.0, ended])
-        return Outcome(rewards, tallies, terminated=terminated, truncated=truncated)
+        tallies, over = np.empty((len(self.tallies), self.runs)), np.empty((2, self.runs), bool)
+        draws, place = self.random.uniform("transition")[0], self.place[0]
+        _take(self._moves, actions[0], draws, place, tallies[0])
+        terms = self.process.ends, float(self.discount), self.horizon or 0
+        _keep_score(terms, place, self.so_far, tallies, over)
+        return Outcome(tallies[:1], tallies, terminated=over[0], truncated=over[1])
 
+    @compiled
     def foregone_payoffs(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
         """Of this step alone."""
-        return self._step(np.arange(len(self._taken))[:, None])[1][None]
+        rewards = np.empty((1, self.action_counts[0], self.runs))
+        _foregone(self._moves, self.random.uniform("transition")[0], self.place[0], rewards[0])
+        return rewards
 
+    @compiled
     def action_worth(self) -> Floats:
         """With the best play from the next step on."""
-        here = self.place[0]
-        return self.solution.action_values[here, self._taken[:, here]][None]
+        return self._here(np.take_along_axis(self.solution.action_values.T, self._moves[0], axis=0))
 
+    @compiled
     def discrete_state(self) -> Integers:
         return self.place
 
+    @compiled
     def action_mask(self) -> Bools:
-        return self.process.is_open[:, self.place[0]][None]
+        return self._here(self.process.is_open)
+
+    def _here(self, table: Array) -> Array:
+        """table[action, state] in each run's state, as [1, actions, runs]."""
+        _columns(table, self.place[0], out := np.empty((len(table), self.runs), table.dtype))
+        return out[None]
 
     @cached_property
     def solution(self) -> Solution:

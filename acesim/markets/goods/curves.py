@@ -6,22 +6,62 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from acesim.core.arrays import Floats, Integers
+from acesim.core.arrays import Floats
+from acesim.core.kernel import inner_kernel
+from acesim.core.steps import step
+
+
+@inner_kernel
+def _piece(starts: Floats, quantity: float, to_the_right: bool) -> int:
+    """The last piece that starts before this quantity, or at it if `to_the_right`; or the first."""
+    piece, pieces = np.uint64(0), len(starts)
+    while pieces > 1:
+        half = pieces // 2
+        start = starts[piece + np.uint64(half)]
+        piece += np.uint64(half * (start <= quantity if to_the_right else start < quantity))
+        pieces -= half
+    return piece  # type: ignore[return-value]
+
+
+@step
+def _prices(
+    pieces: tuple[Floats, ...], most: float, beyond: float, right: bool, sizes: Floats, out: Floats
+) -> None:
+    starts, prices, slopes, _ = pieces
+    for place in range(len(out)):
+        # A sum of quantities that passes a jump by a rounding error has not passed it.
+        nudged = sizes[place] * (1 + 1e-13 if right else 1 - 1e-13)
+        piece = _piece(starts, nudged, right)
+        price = prices[piece] + slopes[piece] * (sizes[place] - starts[piece])
+        out[place] = beyond if nudged > most else max(price, 0.0)
+
+
+@step
+def _areas(pieces: tuple[Floats, ...], most: float, sizes: Floats, out: Floats) -> None:
+    starts, prices, slopes, areas = pieces
+    for place in range(len(out)):
+        quantity = min(sizes[place], most)
+        piece = _piece(starts, quantity, False)
+        past = quantity - starts[piece]
+        out[place] = areas[piece] + past * (prices[piece] + slopes[piece] * past / 2)
 
 
 class Curve:
-    """Price against quantity, straight between its points. It may have steps."""
+    """Price against quantity, straight between its points. It may jump.
+
+    `price_at` and `area` are steps, for contiguous floats.
+    """
 
     def __init__(self, quantities: Floats, prices: Floats, beyond: float) -> None:
         """Quantities rise from 0. `beyond` is the price past the last."""
         self.quantities, self.prices, self._beyond = quantities, prices, beyond
         self.most = float(quantities[-1])
         widths = np.diff(quantities)
-        self._first = int((widths > 0).argmax())
-        self._slopes = np.divide(
-            np.diff(prices), widths, out=np.zeros(len(widths)), where=widths > 0
-        )
-        self._areas = np.append(0.0, np.cumsum(widths * (prices[:-1] + prices[1:]) / 2))
+        slopes = np.divide(np.diff(prices), widths, out=np.zeros(len(widths)), where=widths > 0)
+        areas = np.append(0.0, np.cumsum(widths * (prices[:-1] + prices[1:]) / 2))
+        # At 0 there is no left, so the first piece of any width serves.
+        kept = slice((widths > 0).argmax(), len(widths))
+        self._pieces = tuple(own[kept] for own in (quantities, prices, slopes, areas))
 
     @classmethod
     def of_demand(cls, points: Sequence[tuple[float, float]]) -> "Curve":
@@ -42,18 +82,11 @@ class Curve:
         steps = np.bincount(starts, capacities * ~rising, len(levels))
         return cls(np.column_stack([ramps, steps]).cumsum(), levels.repeat(2), np.inf)
 
-    def _piece(self, quantity: Floats, side: Literal["left", "right"]) -> Integers:
-        # At 0 there is no left, so the first piece of any width serves.
-        return self._first + self.quantities[self._first + 1 : -1].searchsorted(quantity, side)
-
     def price_at(self, quantity: ArrayLike, side: Literal["left", "right"] = "left") -> Floats:
-        """At a step, the price just to that side of it."""
-        quantity = np.asarray(quantity, float)
-        # A sum of quantities that passes a step by a rounding error has not passed it.
-        nudged = quantity * (1 - 1e-13 if side == "left" else 1 + 1e-13)
-        piece = self._piece(nudged, side)
-        price = self.prices[piece] + self._slopes[piece] * (quantity - self.quantities[piece])
-        return np.where(nudged > self.most, self._beyond, np.maximum(price, 0.0))
+        """At a jump, the price just to that side of it."""
+        sizes, prices = np.asarray(quantity, float).ravel(), np.empty(np.shape(quantity))
+        _prices(self._pieces, self.most, self._beyond, side == "right", sizes, prices.ravel())
+        return prices
 
     def quantity_at(self, price: Floats) -> Floats:
         """The most that is traded at each price."""
@@ -63,10 +96,9 @@ class Curve:
 
     def area(self, quantity: ArrayLike) -> Floats:
         """What the first units are worth to buyers, or cost to make."""
-        quantity = np.minimum(quantity, self.most)
-        piece = self._piece(quantity, "left")
-        past = quantity - self.quantities[piece]
-        return self._areas[piece] + past * (self.prices[piece] + self._slopes[piece] * past / 2)
+        areas = np.empty(np.shape(quantity))
+        _areas(self._pieces, self.most, np.asarray(quantity, float).ravel(), areas.ravel())
+        return areas
 
 
 def best_quantity(gain: Callable[[Floats], Floats], demand: Curve, supply: Curve) -> float:

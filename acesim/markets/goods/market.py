@@ -16,14 +16,15 @@ from acesim.core.errors import InputError
 from acesim.core.market import Market, Outcome, Unit
 from acesim.core.needs import Need
 from acesim.core.parameters import Amount, Entry
+from acesim.core.steps import at_once, compiled
 from acesim.markets.goods.benchmarks import NOTES, ROUNDING, Benchmark, Benchmarks
 from acesim.markets.goods.curves import Curve, crossing
 from acesim.markets.goods.measures import MEASURES, TALLIES, tally
-from acesim.markets.goods.profits import profit
+from acesim.markets.goods.profits import profits_of
 from acesim.markets.grids import Range, points_of
 from acesim.markets.profiles import (
     MOST_TABULATED,
-    OutcomeTable,
+    ProfileTable,
     against_random_rivals,
     all_profiles,
     count_of,
@@ -60,9 +61,10 @@ class GoodsMarket(Market):
         keys = [unit.keys for unit in self.units]
         self.costs = np.array([each.cost for each in keys], float)
         self.slopes = np.array([each.cost_slope for each in keys], float)
-        self.capacities = np.array([np.inf if k.capacity is None else k.capacity for k in keys])
+        self.capacities = np.array(
+            [np.inf if k.capacity is None else k.capacity for k in keys], float
+        )
         self.taking_part: Bools = self.capacities > 0
-        self._everyone_takes_part = bool(self.taking_part.all())
         for outdated in ("solved", "_table"):
             vars(self).pop(outdated, None)
         return self.prepare_actions()
@@ -70,19 +72,23 @@ class GoodsMarket(Market):
     @abstractmethod
     def prepare_actions(self) -> Sequence[Actions]: ...
 
+    @compiled
     @abstractmethod
     def trade(self, actions: Integers) -> Trades:
         """What comes of any [sellers, profiles] of actions. No chance is involved."""
 
+    @compiled
     @abstractmethod
-    def details_of(self, trades: Trades, profits: Floats) -> Floats: ...
+    def describe(self, trades: Trades, details: Floats) -> None:
+        """Fill in all of `details` but the last, which is the profit."""
 
     @abstractmethod
     def solve(self) -> Benchmarks: ...
 
     @cached_property
     def solved(self) -> Benchmarks:
-        return self.solve()
+        with at_once():
+            return self.solve()
 
     def quantity_grids(self, grid: Range | tuple[float, ...], prices: int = 1) -> Floats:
         """[sellers, quantities], each row cut to the seller's capacity."""
@@ -99,36 +105,44 @@ class GoodsMarket(Market):
                 f"of {most:,} for one, or {in_all:,} for all; use a coarser grid"
             )
 
-    def profits(self, trades: Trades) -> Floats:
-        return profit(*trades[:3], self.costs[:, None], self.slopes[:, None])
+    @compiled
+    def profits(self, trades: Trades, out: Floats | None = None) -> Floats:
+        out = np.empty(trades.sold.shape) if out is None else out
+        profits_of(trades[:3], self.costs, self.slopes, out)
+        return out
 
+    @compiled
     def begin_round(self) -> Bools | None:
-        if self._everyone_takes_part:
-            return None
-        return self.taking_part[:, None].repeat(self.runs, axis=1)
+        return None if self.taking_part.all() else self.taking_part[:, None].repeat(self.runs, 1)
 
     @cached_property
-    def _table(self) -> OutcomeTable | None:
+    def _table(self) -> ProfileTable | None:
         if count_of(self.action_counts) > MOST_TABULATED:
             return None
-        every: Any = self._work_out(all_profiles(self.action_counts))
-        return OutcomeTable(self.action_counts, every.tallies, every.details)
+        with at_once():
+            rows = self._work_out(all_profiles(self.action_counts))
+        return ProfileTable(self.action_counts, rows)
 
+    @compiled
     def clear(self, actions: Integers) -> Outcome:
-        return self._table.outcome(actions) if self._table else self._work_out(actions)
+        rows = self._table.look_up(actions) if self._table else self._work_out(actions)
+        details = rows[len(TALLIES) :].reshape(-1, *actions.shape)
+        return Outcome(details[-1], rows[: len(TALLIES)], details)
 
     def mean_payoffs(self) -> Floats:
         return against_random_rivals(self.action_counts, self.foregone_payoffs)
 
-    def _work_out(self, actions: Integers) -> Outcome:
+    def _work_out(self, actions: Integers) -> Floats:
+        """A row for each tally, and then for each detail of each seller."""
         trades, solved = self.trade(actions), self.solved
-        profits = self.profits(trades)
-        tallies = tally(
-            *(trades.prices, trades.sold, profits, trades.worth),
-            *(solved.best_surplus, solved.no_gain),
-            *(solved.gain_from_collusion, solved.competitive.profit, ROUNDING),
-        )
-        return Outcome(profits, tallies, self.details_of(trades, profits))
+        rows = np.empty((len(TALLIES) + len(self.details) * len(actions), actions.shape[1]))
+        details = rows[len(TALLIES) :].reshape(-1, *actions.shape)
+        self.describe(trades, details)
+        profits = self.profits(trades, details[-1])
+        theory = solved.best_surplus, *solved.no_gain, solved.gain_from_collusion
+        theory += solved.competitive.profit, ROUNDING  # type: ignore[assignment]
+        tally(trades.prices, trades.sold, profits, trades.worth, tuple(map(float, theory)), rows)
+        return rows
 
     def supply(self, demand: Curve, extra_slope: float = 0.0) -> Curve:
         # Twice what is ever demanded stands in for no limit.
@@ -203,10 +217,8 @@ class GoodsMarket(Market):
         if not found.size or self.taking_part.sum() < 2:
             return []
         trades = self.trade(np.ascontiguousarray(found))
-        profits = self.profits(trades)
-        tallies = tally(
-            trades.prices, trades.sold, profits, trades.worth, 0.0, (0.0, 0.0), 0.0, 0.0, 0.0
-        )
+        tallies = np.empty((len(TALLIES), found.shape[1]))
+        tally(trades.prices, trades.sold, self.profits(trades), trades.worth, (0.0,) * 6, tallies)
         rows = tallies[
             [TALLIES.index(name) for name in ("price", "volume", "surplus", "seller_profit")]
         ]

@@ -1,10 +1,8 @@
 """What a market for goods reports, and the tallies behind it."""
 
-import numpy as np
-
 from acesim.core.arrays import Floats
-from acesim.core.kernel import kernel
 from acesim.core.measures import FLOW, INCOME, MEAN_PRICE, Measure
+from acesim.core.steps import step
 
 MEASURES: tuple[Measure, ...] = (
     MEAN_PRICE,
@@ -42,20 +40,17 @@ TALLIES = (
 )
 
 
-@kernel
+@step
 def tally(
     prices: Floats,
     sold: Floats,
     profits: Floats,
     worth: Floats,
-    best_surplus: float,
-    nash_profits: tuple[float, float],
-    gain_from_collusion: float,
-    competitive_profit: float,
-    rounding: float,
-) -> Floats:
-    """[TALLIES, runs], from arrays that are [sellers, runs] but for the `worth` of all sales."""
-    tallies = np.empty((len(TALLIES), len(worth)))
+    theory: tuple[float, ...],
+    tallies: Floats,
+) -> None:
+    """Fills [TALLIES, runs], from arrays that are [sellers, runs] but for the `worth` of sales."""
+    best_surplus, nash_low, nash_high, gain_from_collusion, competitive_profit, rounding = theory
     for run in range(len(worth)):
         revenue = volume = earned = 0.0
         for seller in range(len(sold)):
@@ -65,7 +60,7 @@ def tally(
         surplus = worth[run] - revenue + earned
         if abs(surplus - best_surplus) <= rounding * best_surplus:
             surplus = best_surplus
-        over_nash = earned - min(max(earned, nash_profits[0]), nash_profits[1])
+        over_nash = earned - min(max(earned, nash_low), nash_high)
         if abs(over_nash) <= rounding * revenue:
             over_nash = 0.0
         values = (
@@ -75,4 +70,3 @@ def tally(
         )  # fmt: skip
         for row, value in enumerate(values):
             tallies[row, run] = value
-    return tallies

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-import numpy as np
 from numba.extending import register_jitable
 
 from acesim.core.arrays import Floats
-from acesim.core.kernel import kernel
+from acesim.core.steps import step
 
 
 @register_jitable  # type: ignore[untyped-decorator,misc,unused-ignore]
@@ -15,13 +14,23 @@ def profit(price: Any, sold: Any, made: Any, cost: Any, slope: Any) -> Any:
     return price * sold - made * (cost + slope * made / 2)
 
 
-@kernel
+@step
+def profits_of(trades: tuple[Floats, ...], costs: Floats, slopes: Floats, profits: Floats) -> None:
+    prices, sold, made = trades
+    for seller in range(len(profits)):
+        cost, slope = costs[seller], slopes[seller]
+        for run in range(profits.shape[1]):
+            price = prices[seller, run]
+            profits[seller, run] = profit(price, sold[seller, run], made[seller, run], cost, slope)
+
+
+@step
 def profits_by_action(
-    prices: Floats, faced: Floats, stocks: Floats, costs: Floats, slopes: Floats, daily: bool
-) -> Floats:
-    """[sellers, prices, stocks, runs], from the demand faced[seller, price, run]."""
+    prices: Floats, faced: Floats, stocks: Floats, costs: Floats, slopes: Floats, daily: bool,
+    profits: Floats,
+) -> None:  # fmt: skip
+    """Fills [sellers, prices, stocks, runs], from the demand faced[seller, price, run]."""
     sellers, _, runs = faced.shape
-    profits = np.empty((sellers, len(prices), stocks.shape[1], runs))
     for seller in range(sellers):
         cost, slope = costs[seller], slopes[seller]
         for place, price in enumerate(prices):
@@ -31,4 +40,3 @@ def profits_by_action(
                 for run in range(runs):
                     sold = min(demand[run], stock)
                     row[run] = profit(price, sold, stock if daily else sold, cost, slope)
-    return profits

@@ -12,17 +12,38 @@ from acesim.core.market import Market, Outcome
 from acesim.core.measures import Measure
 from acesim.core.needs import Need
 from acesim.core.outputs import Picture
+from acesim.core.steps import compiled, copy, step
 from acesim.markets import pure_nash
 from acesim.markets.grids import tidy
 from acesim.markets.matrix_game import mixed
 from acesim.markets.matrix_game.parameters import GameParameters, by_player, labels_of
-from acesim.markets.profiles import against_random_rivals, strides_of
+from acesim.markets.profiles import ProfileTable, against_random_rivals
 
 MOST_FREQUENCIES = 32
 EQUILIBRIA_LISTED = 100
 EQUILIBRIA_DRAWN = 3
 
 Strategies = tuple[Floats, ...]
+
+
+@step
+def _foregone(
+    table: Floats, counts: Integers, strides: Integers, actions: Integers, cells: Integers,
+    foregone: Floats,
+) -> None:  # fmt: skip
+    """table[player, cell]. Past a player's last action, that one is repeated."""
+    players, width, runs = foregone.shape
+    cells[:] = 0
+    for player in range(players):
+        for run in range(runs):
+            cells[run] += strides[player] * actions[player, run]
+    for player in range(players):
+        stride, last = strides[player], counts[player] - 1
+        for run in range(runs):
+            first = cells[run] - stride * actions[player, run]
+            for action in range(width):
+                cell = np.uint64(first + stride * min(action, last))
+                foregone[player, action, run] = table[player, cell]
 
 
 class MatrixGame(Market):
@@ -52,7 +73,7 @@ class MatrixGame(Market):
     )
 
     parameters: GameParameters
-    last_actions: Integers
+    rivals_last: Integers
 
     def prepare(self) -> list[Actions]:
         table = self.parameters.table()
@@ -68,11 +89,7 @@ class MatrixGame(Market):
             self.provides |= {Need.COOPERATIVE_ACTION}
         self.pure = pure_nash.equilibria_of_table(table)
         self._declare_measures()
-        counts = np.array(table.shape[1:])
-        self._strides = strides_of(counts)
         self._flat = table.reshape(players, -1).copy()
-        steps = np.minimum(np.arange(counts.max()), counts[:, None] - 1) * self._strides[:, None]
-        self._offsets = (steps + np.arange(players)[:, None] * counts.prod())[:, :, None]
         vars(self).pop("_mixed", None)
         return actions
 
@@ -95,22 +112,29 @@ class MatrixGame(Market):
         self.measures = tuple(measures)
         if len({measure.name for measure in measures}) < len(measures):
             raise InputError("the players' names and actions give two results one name; rename one")
-        self._tallies = np.array(cells, float).reshape(len(cells), -1)
+        self._tallies = ProfileTable(
+            np.array(shape), np.array(cells, float).reshape(len(cells), -1)
+        )
 
     def setup(self) -> None:
-        self.state("last_actions", len(self.traders), -1, dtype=np.int64)
+        self.state("rivals_last", len(self.traders), -1, dtype=np.int64)
 
     def payoff_bounds(self) -> tuple[Floats, Floats]:
         return self._flat.min(axis=1), self._flat.max(axis=1)
 
+    @compiled
     def clear(self, actions: Integers) -> Outcome:
-        self.last_actions[:] = actions
-        tallies = self._tallies.take(self._strides @ actions, axis=1)
+        if len(actions) == 2:
+            copy(actions[::-1], self.rivals_last)
+        tallies = self._tallies.look_up(actions)
         return Outcome(tallies[2 : 2 + len(actions)], tallies)
 
+    @compiled
     def foregone_payoffs(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
-        without_own = self._strides @ actions - self._strides[:, None] * actions
-        return self._flat.take(without_own[:, None] + self._offsets)
+        (players, runs), counts = actions.shape, self.action_counts
+        foregone, cells = np.empty((players, counts.max(), runs)), np.empty(runs, np.int64)
+        _foregone(self._flat, counts, self._tallies.strides, actions, cells, foregone)
+        return foregone
 
     def mean_payoffs(self) -> Floats:
         return against_random_rivals(self.action_counts, self.foregone_payoffs)
@@ -118,8 +142,9 @@ class MatrixGame(Market):
     def cooperative_action(self) -> Integers:
         return np.full(2, self.parameters.cooperative_action())
 
+    @compiled
     def rival_action(self) -> Integers:
-        return self.last_actions[::-1]
+        return self.rivals_last
 
     @cached_property
     def _mixed(self) -> mixed.Solution | None:
@@ -140,8 +165,8 @@ class MatrixGame(Market):
 
     def _expected(self, strategies: Strategies) -> dict[str, float | None]:
         """Each measure's mean under these strategies."""
-        means = self._tallies @ reduce(np.multiply.outer, strategies).ravel()
-        sizes = np.abs(self._tallies).max(axis=1)
+        means = reduce(np.multiply.outer, strategies).ravel() @ self._tallies.by_profile
+        sizes = np.abs(self._tallies.by_profile).max(axis=0)
         means[np.abs(means) < 1e-14 * sizes] = 0.0
         return {m.name: tidy(x) for m, x in zip(self.measures, means, strict=True)}
 

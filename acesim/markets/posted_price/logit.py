@@ -5,37 +5,33 @@ from collections.abc import Callable
 import numpy as np
 
 from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.kernel import kernel
+from acesim.core.steps import step
 from acesim.markets.goods.demand import Logit
 
 # Past this, exp overflows or is 0.
 LARGEST_EXPONENT = 700.0
 
 
-@kernel
-def _shares(utilities: Floats, places: Integers) -> Floats:
+@step
+def _sell(utilities: Floats, buyers: float, places: Integers, stocks: Floats, sold: Floats) -> None:
     """Utilities are [sellers, prices], measured from that of buying nothing."""
     sellers, runs = places.shape
-    shares = np.empty((sellers, runs))
     for run in range(runs):
         best = 0.0
         for seller in range(sellers):
             best = max(best, utilities[seller, places[seller, run]])
         total = np.exp(-best)
         for seller in range(sellers):
-            shares[seller, run] = np.exp(utilities[seller, places[seller, run]] - best)
-            total += shares[seller, run]
+            sold[seller, run] = np.exp(utilities[seller, places[seller, run]] - best)
+            total += sold[seller, run]
         for seller in range(sellers):
-            shares[seller, run] /= total
-    return shares
+            sold[seller, run] = min(buyers * (sold[seller, run] / total), stocks[seller, run])
 
 
-@kernel
-def _shares_at_each_price(utilities: Floats, places: Integers) -> Floats:
-    """[sellers, prices, runs]. Rivals are summed as logarithms, from both ends of the list."""
+@step
+def _face(utilities: Floats, buyers: float, places: Integers, after: Floats, faced: Floats) -> None:
+    """Fills [sellers, prices, runs]. Rivals are summed as logarithms, from both ends."""
     sellers, runs = places.shape
-    shares = np.empty((sellers, utilities.shape[1], runs))
-    after = np.zeros(sellers)
     for run in range(runs):
         for seller in range(sellers - 1, 0, -1):
             after[seller - 1] = np.logaddexp(after[seller], utilities[seller, places[seller, run]])
@@ -43,44 +39,47 @@ def _shares_at_each_price(utilities: Floats, places: Integers) -> Floats:
         for seller in range(sellers):
             others = np.logaddexp(before, after[seller])
             for place in range(utilities.shape[1]):
-                shares[seller, place, run] = 1 / (1 + np.exp(others - utilities[seller, place]))
+                share = 1 / (1 + np.exp(others - utilities[seller, place]))
+                faced[seller, place, run] = buyers * share
             before = np.logaddexp(before, utilities[seller, places[seller, run]])
-    return shares
 
 
-@kernel
-def _worth(shares: Floats, advantages: Floats, differentiation: float) -> Floats:
+@step
+def _worth(sold: Floats, buyers: float, advantages: Floats, mu: float, worth: Floats) -> None:
     """For each buyer: Σ s_i (a_i − a_0) − μ Σ s ln s, where the last sum includes s_0."""
-    worth = np.zeros(shares.shape[1])
     for run in range(len(worth)):
-        outside = 1.0
+        outside, each = 1.0, 0.0
         for seller, advantage in enumerate(advantages):
-            share = shares[seller, run]
+            share = sold[seller, run] / buyers
             outside -= share
             if share > 0.0:
-                worth[run] += share * (advantage - differentiation * np.log(share))
+                each += share * (advantage - mu * np.log(share))
         if outside > 0.0:
-            worth[run] -= differentiation * outside * np.log(outside)
-    return worth
+            each -= mu * outside * np.log(outside)
+        worth[run] = buyers * each
 
 
 class LogitBuyers:
     """A buyer whose chosen seller has sold out buys nothing."""
 
     def __init__(self, keys: Logit, qualities: Floats, prices: Floats, taking_part: Bools) -> None:
-        self._buyers, self._mu = keys.buyers, keys.differentiation
+        self._buyers, self._mu = float(keys.buyers), float(keys.differentiation)
         self._advantages = qualities - keys.outside_quality
         utilities = (self._advantages[:, None] - prices) / self._mu
         self._utilities = np.where(taking_part[:, None], utilities, -np.inf)
 
     def sales(self, places: Integers, stocks: Floats) -> Floats:
-        return np.minimum(self._buyers * _shares(self._utilities, places), stocks)
+        _sell(self._utilities, self._buyers, places, stocks, sold := np.empty(places.shape))
+        return sold
 
     def faced(self, places: Integers, stocks: Floats) -> Floats:
-        return self._buyers * _shares_at_each_price(self._utilities, places)
+        faced = np.empty((*self._utilities.shape, places.shape[1]))
+        _face(self._utilities, self._buyers, places, np.zeros(len(places)), faced)
+        return faced
 
     def worth(self, sold: Floats) -> Floats:
-        return self._buyers * _worth(sold / self._buyers, self._advantages, self._mu)
+        _worth(sold, self._buyers, self._advantages, self._mu, worth := np.empty(sold.shape[1]))
+        return worth
 
     def equilibria(
         self, costs: Floats, slopes: Floats, capacities: Floats

@@ -11,6 +11,7 @@ from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.errors import Fault, InputError, listing
 from acesim.core.market import Assumption
 from acesim.core.parameters import Entry
+from acesim.core.steps import compiled, copy, step
 from acesim.markets.goods.benchmarks import Benchmarks
 from acesim.markets.goods.curves import Curve
 from acesim.markets.goods.demand import Logit, Shoppers
@@ -20,6 +21,24 @@ from acesim.markets.grids import points_of, tidy
 from acesim.markets.posted_price import parameters as keys
 from acesim.markets.posted_price.cheapest_first import CheapestFirst
 from acesim.markets.posted_price.logit import LogitBuyers
+
+
+@step
+def _decode(grid: Floats, levels: Floats, actions: Integers, out: tuple[Any, ...]) -> None:
+    (places, stocks, prices), count = out, np.uint64(levels.shape[1])
+    for seller in range(len(actions)):
+        for run in range(actions.shape[1]):
+            action = np.uint64(actions[seller, run])
+            place = action // count if count > 1 else action
+            places[seller, run], prices[seller, run] = place, grid[place]
+            stocks[seller, run] = levels[seller, action - place * count]
+
+
+@step
+def _offers(prices: Floats, taking_part: Bools, offers: Floats) -> None:
+    for seller in range(len(offers)):
+        for run in range(offers.shape[1]):
+            offers[seller, run] = prices[seller, run] if taking_part[seller] else np.nan
 
 
 class PostedPrice(GoodsMarket):
@@ -104,30 +123,32 @@ class PostedPrice(GoodsMarket):
         if has_quality and not isinstance(self.buyers, LogitBuyers):
             yield Fault("sellers.quality", 'has no effect unless the type of demand is "logit"')
 
-    def _decode(self, actions: Integers) -> tuple[Integers, Floats]:
-        """Each seller's place among the prices, and the most that it can sell."""
-        if self.stocks.shape[1] == 1:
-            return actions, self.stocks.repeat(actions.shape[1], axis=1)
-        places, levels = np.divmod(actions, self.stocks.shape[1])
-        return places, np.take_along_axis(self.stocks, levels, axis=1)
+    def _decoded(self, actions: Integers) -> tuple[Integers, Floats, Floats]:
+        """Each seller's place among the prices, the most that it can sell, and its price."""
+        out = np.empty(actions.shape, np.int64), np.empty(actions.shape), np.empty(actions.shape)
+        _decode(self.prices, self.stocks, actions, out)
+        return out
 
+    @compiled
     def trade(self, actions: Integers) -> Trades:
-        places, stocks = self._decode(actions)
+        places, stocks, prices = self._decoded(actions)
         sold = self.buyers.sales(places, stocks)
-        made = stocks if self.daily else sold
-        return Trades(self.prices[places], sold, made, self.buyers.worth(sold))
+        return Trades(prices, sold, stocks if self.daily else sold, self.buyers.worth(sold))
 
-    def details_of(self, trades: Trades, profits: Floats) -> Floats:
-        details = np.array([*trades[:3], profits])
-        details[0, ~self.taking_part] = np.nan
-        return details
+    @compiled
+    def describe(self, trades: Trades, details: Floats) -> None:
+        _offers(trades.prices, self.taking_part, details[0])
+        copy(trades.sold, details[1])
+        copy(trades.made, details[2])
 
+    @compiled
     def foregone_payoffs(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
-        return self._profits_facing(self.buyers.faced(*self._decode(actions)))
+        return self._profits_facing(self.buyers.faced(*self._decoded(actions)[:2]))
 
     def _profits_facing(self, demand: Floats) -> Floats:
+        profits = np.empty((len(demand), *self._shape, demand.shape[2]))
         terms = (self.stocks, self.costs, self.slopes, self.daily)
-        profits = profits_by_action(self.prices, demand, *terms)
+        profits_by_action(self.prices, demand, *terms, profits)
         return profits.reshape(len(demand), -1, demand.shape[2])
 
     def payoff_bounds(self) -> tuple[Floats, Floats]:

@@ -14,7 +14,7 @@ from acesim.core.market import Market, Outcome, Participant
 from acesim.core.measures import Measure
 from acesim.core.needs import Need
 from acesim.core.parameters import Parameters
-from acesim.core.sums import in_order
+from acesim.core.steps import compiled, step
 from acesim.core.variants import Variant
 from acesim.markets.matrix_game import MatrixGame
 from acesim.markets.matrix_game.parameters import GameParameters, by_player
@@ -28,6 +28,41 @@ ELSEWHERE = {
     "turns": "is called rounds, at the top of the scenario",
     "entries": 'are listed as [[players]], each with a rule such as "tit-for-tat"',
 }
+
+
+@step
+def _meet(
+    table: Floats, rival: Integers, actions: Integers, rivals_last: Integers, payoffs: Floats
+) -> None:
+    for seat, other in enumerate(rival):
+        for run in range(actions.shape[1]):
+            rivals_last[seat, run] = reply = actions[np.uint64(other), run]
+            payoffs[seat, run] = table[np.uint64(actions[seat, run]), np.uint64(reply)]
+
+
+@step
+def _score(payoffs: Floats, entry: Integers, weights: Floats, tallies: Floats) -> None:
+    """The first tally is the mean of the entries, whose scores follow."""
+    entries, runs = len(tallies) - 1, tallies.shape[1]
+    tallies[:] = 0.0
+    for seat, weight in enumerate(weights):
+        row = np.uint64(1 + entry[seat])
+        for run in range(runs):
+            tallies[row, run] += payoffs[seat, run] * weight
+    for own in range(entries):
+        for run in range(runs):
+            tallies[0, run] += tallies[1 + own, run]
+    for run in range(runs):
+        tallies[0, run] /= entries
+
+
+@step
+def _foregone(table: Floats, rival: Integers, actions: Integers, foregone: Floats) -> None:
+    for seat, other in enumerate(rival):
+        for action in range(len(table)):
+            for run in range(actions.shape[1]):
+                reply = np.uint64(actions[np.uint64(other), run])
+                foregone[seat, action, run] = table[action, reply]
 
 
 class Tournament(Parameters):
@@ -63,7 +98,7 @@ class RoundRobin(Market):
         tournament: Tournament
 
     parameters: Parameters
-    last_actions: Integers
+    rivals_last: Integers
 
     def _group_units(self) -> list[Participant]:
         count, most = len(self.units), MOST_ENTRIES
@@ -78,7 +113,7 @@ class RoundRobin(Market):
             for second in range(2 * twins if entry == opponent else 1)
         ]
         places = {seat: place for place, seat in enumerate(seats)}
-        self.entry, self.opponent, _ = np.array(seats).T
+        self.entry, self.opponent, _ = np.array(seats).T.copy()
         self.rival = np.array([places[b, a, int(a == b and not second)] for a, b, second in seats])
         self.watched = {"self": np.arange(len(seats)), "rival": self.rival}
         self.names = names = [unit.name for unit in self.units]
@@ -102,7 +137,7 @@ class RoundRobin(Market):
                 "[a][b] = [x, y] means that [b][a] = [y, x]"
             )
             raise InputError([Fault("market.payoffs", problem)])
-        self.payoffs: Floats = table[0]
+        self.payoffs: Floats = table[0].copy()
         two = [Need.COOPERATIVE_ACTION] * (len(self.payoffs) == 2)
         self.provides = frozenset({Need.MEAN_PAYOFFS, Need.RIVAL_ACTION, *two})
         titles = [f"{name} scores" for name in self.names]
@@ -110,26 +145,29 @@ class RoundRobin(Market):
             Measure("payoff", "The mean of the entries", unit="per round"),
             *(Measure(t, "Its mean over its matches", "per round", title=t) for t in titles),
         )
-        # Seats as [place among an entry's, entry], and what each counts toward its entry's score.
-        self._seats = np.arange(len(self.traders)).reshape(len(self.units), -1).T.copy()
+        # What each seat counts toward its entry's score.
         matches = len(self.units) - 1 + self.parameters.tournament.twins
-        self._weights = np.where(self.entry == self.opponent, 0.5, 1.0)[:, None] / matches
+        self._weights = np.where(self.entry == self.opponent, 0.5, 1.0) / matches
         return self.parameters.actions_of(2)[:1] * len(self.traders)
 
     def setup(self) -> None:
-        self.state("last_actions", len(self.traders), -1, dtype=np.int64)
+        self.state("rivals_last", len(self.traders), -1, dtype=np.int64)
 
     def payoff_bounds(self) -> tuple[float, float]:
         return self.payoffs.min(), self.payoffs.max()
 
+    @compiled
     def clear(self, actions: Integers) -> Outcome:
-        self.last_actions = rivals = actions[self.rival]
-        payoffs = self.payoffs.take(actions * len(self.payoffs) + rivals)
-        scores = in_order((payoffs * self._weights)[self._seats])
-        return Outcome(payoffs, np.vstack([in_order(scores) / len(scores), scores]))
+        payoffs, tallies = np.empty(actions.shape), np.empty((len(self.tallies), actions.shape[1]))
+        _meet(self.payoffs, self.rival, actions, self.rivals_last, payoffs)
+        _score(payoffs, self.entry, self._weights, tallies)
+        return Outcome(payoffs, tallies)
 
+    @compiled
     def foregone_payoffs(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
-        return np.ascontiguousarray(self.payoffs[:, actions[self.rival]].swapaxes(0, 1))
+        foregone = np.empty((len(actions), len(self.payoffs), actions.shape[1]))
+        _foregone(self.payoffs, self.rival, actions, foregone)
+        return foregone
 
     def mean_payoffs(self) -> Floats:
         return np.tile(self.payoffs.mean(axis=1), (len(self.traders), 1))
@@ -137,8 +175,9 @@ class RoundRobin(Market):
     def cooperative_action(self) -> Integers:
         return np.full(len(self.traders), self.parameters.cooperative_action())
 
+    @compiled
     def rival_action(self) -> Integers:
-        return self.last_actions
+        return self.rivals_last
 
     def benchmarks(self) -> dict[str, Any]:
         """Those of a single round of the game."""
