@@ -7,16 +7,76 @@ import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
 from acesim.core import limits
-from acesim.core.arrays import Floats, Integers
+from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.choice import boltzmann, sample
 from acesim.core.errors import InputError
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.parameters import Amount, Price, Share
 from acesim.core.rule import Rule, Setting
+from acesim.core.steps import cell, compiled, step, when
 from acesim.rules import q_table
 from acesim.rules.discounting import DISCOUNT, discount_of
 from acesim.rules.exploration import USUAL_DECAY, decay_of
-from acesim.rules.q_table import FIRST_VALUE, TIED
+from acesim.rules.q_table import TIED, Table
+
+
+@step
+def _update(
+    table: Table,
+    moves: tuple[Integers, Integers, Floats, Integers],
+    learns: Bools,
+    terminated: Bools,
+    rates: Floats,
+    discount: float,
+    unsure: tuple[Integers, Integers],
+) -> None:
+    """`unsure` gets the lanes, trader × runs + run, whose best action may change; and how many."""
+    (values, tops, best), (rows, actions, rewards, next_rows) = table, moves
+    (traders, runs), lanes, count = rows.shape, unsure[0], 0
+    for trader in range(traders):
+        for run in range(runs):
+            row, action = np.uint64(rows[trader, run]), np.uint64(actions[trader, run])
+            old, rate = values[row, action], rates[trader, run]
+            if not learns[trader, run] or old == -np.inf:
+                continue
+            future = 0.0 if terminated[run] else tops[np.uint64(next_rows[trader, run]), 0]
+            new = (1 - rate) * old + rate * (rewards[trader, run] + discount * future)
+            values[row, action] = new
+            # Indexed, not branched on: whether the best action was played cannot be predicted.
+            highest, rest = tops[row, 0], tops[row, 1]
+            leads = np.int64(best[row] == actions[trader, run])
+            tops[row, np.uint64(1 - leads)] = (max(new, rest), new)[leads]
+            lanes[np.uint64(count)] = trader * runs + run
+            count += ((max(new, old) - highest, rest - new)[leads] >= 0.0) & (new != old)
+    unsure[1][0] = count
+
+
+@step
+def _slow_down(
+    visits: Floats, rows: Integers, actions: Integers, learns: Bools, rate: float, decay: float,
+    rates: Floats,
+) -> None:  # fmt: skip
+    for trader in range(len(rows)):
+        for run in range(rows.shape[1]):
+            if learns[trader, run]:
+                row, action = rows[trader, run], actions[trader, run]
+                visits[row, action] += 1
+                rates[trader, run] = rate / visits[row, action] ** decay
+
+
+@step
+def _cool(noise: Floats, learns: Bools, kept: float) -> None:
+    for lane in range(len(noise)):
+        level = noise[lane] * (kept if learns[lane] else 1.0)
+        noise[lane] = level if level > 1e-290 else 0.0  # denormal numbers are slow
+
+
+@step
+def _note(states: Integers, chooses: Bools, chosen_in: Integers) -> None:
+    for trader in range(len(states)):
+        for run in range(states.shape[1]):
+            if chooses[trader, run]:
+                chosen_in[trader, run] = states[trader, run]
 
 
 class QLearning(Rule):
@@ -36,7 +96,11 @@ class QLearning(Rule):
     fitted_with: ClassVar[Mapping[str, Any]] = {"choice": "boltzmann"}
     needs = frozenset({Need.DISCRETE_STATE})
     wants = frozenset({Need.ACTION_MASK})
-    scratch = ("table", "foreseen")  # an action is closed as soon as the trader sees that it is
+    scratch = (
+        "values",
+        "tops",
+        "best",
+    )  # an action is closed as soon as the trader sees that it is
 
     class Parameters(Rule.Parameters):
         learning_rate: float = Field(0.15, gt=0, le=1, description="α")
@@ -76,13 +140,13 @@ class QLearning(Rule):
             return value
 
     parameters: Parameters
-    table: Floats
-    slots: Integers  # [runs]: each live run's place in the table
-    rates: Floats
-    visits: Floats  # [slots, states, traders, actions], if the rate falls
+    values: Floats  # [slots, states, traders, actions]; with `tops` and `best`, a Table
+    tops: Floats
+    best: Integers
+    visits: Floats  # like the values, if the rate falls
+    slots: Integers  # [runs]. Forks share the table, which is too large to copy
     noise: Floats  # ε or T
     chosen_in: Integers  # the state of its last choice, which under rare revision is not the last
-    foreseen: Integers
     last_change: Integers
 
     def needs_in(self, setting: Setting) -> frozenset[Need]:
@@ -94,8 +158,8 @@ class QLearning(Rule):
         self._holds_actions = setting.holds_actions
 
     def setup(self) -> None:
-        keys, shape = self.parameters, (self.state_count, self.traders)
-        size = 8 * self.traders * self.state_count * (self.max_actions + FIRST_VALUE)
+        keys = self.parameters
+        size = 8 * self.traders * self.state_count * (self.max_actions + 3)
         size *= 2 if keys.learning_rate_decay else 1
         if size > limits.BYTES_PER_RUN:
             raise InputError(
@@ -104,94 +168,108 @@ class QLearning(Rule):
                 f"{limits.BYTES_PER_RUN / 1e9:g}. Observe less, or use fewer actions"
             )
         values = np.where(self.has_action, self._initial_values(), -np.inf)
-        highest = values.max(axis=1)
-        best = np.where((values == highest[:, None]).sum(axis=1) > 1, TIED, values.argmax(axis=1))
-        row = np.column_stack([highest, best, highest, values])
-        self.state("table", (*shape, row.shape[1]), row, run_axis=0, stays=True)
+        ranked = np.sort(np.column_stack([values, np.full(self.traders, -np.inf)]))
+        tops = ranked[:, [-1, -2]]
+        best = np.where(tops[:, 0] == tops[:, 1], TIED, values.argmax(axis=1))
+        for name, own in (("values", values), ("tops", tops), ("best", best)):
+            self.state(
+                name, (self.state_count, *own.shape), own, dtype=own.dtype, run_axis=0, stays=True
+            )
         self.state("slots", dtype=np.int64)[:] = np.arange(self.runs)
         if keys.learning_rate_decay:
-            self.state("visits", (*shape, self.max_actions), run_axis=0, stays=True)
+            self.state("visits", self.values.shape[1:], run_axis=0, stays=True)
 
         self._greedy_choice = keys.choice == "epsilon-greedy"
         given = keys.exploration if self._greedy_choice else keys.temperature
         usual = 1.0 if self._greedy_choice else self.payoff_range
         self.state("noise", self.traders, usual if given is None else given)
         decay = decay_of(self, keys.exploration_decay, given is not None)
-        self._noise_kept = np.exp(np.full(self.traders, -decay))
-        self.state("rates", self.traders, keys.learning_rate)
+        self._noise_kept = float(np.exp(-decay))
         self.state("chosen_in", self.traders, dtype=np.int64)
-        self.state("foreseen", (2, self.traders), -1, dtype=np.int64)
         self.state("last_change", self.traders, dtype=np.int64)
 
     def _initial_values(self) -> Floats:
         given = self.parameters.initial_value
         if not isinstance(given, str):
-            return np.array(given)
+            return np.array(given, float)
         if self.discount_factor == 1:
             raise InputError(f'initial_value = "{given}" needs a discount below 1; give a number')
         each_round = self.mean_payoffs if given == "mean-payoff" else self.highest_payoff[:, None]
         return each_round / (1 - self.discount_factor)
 
-    def _close(self, observation: Observation) -> None:
-        seen = (observation.discrete_state, observation.action_mask)
-        q_table.close_actions(self.table, self.slots, self.action_counts, *seen)  # type: ignore[arg-type]
+    @property
+    def _table(self) -> Table:
+        values = self.values.reshape(-1, self.max_actions)
+        return Table(values, self.tops.reshape(-1, 2), self.best.reshape(-1))
 
+    def _rows(self, states: Any) -> Integers:
+        rows = np.empty(states.shape, np.int64)
+        q_table.find_rows(self.slots, self.state_count, states, rows)
+        return rows
+
+    def _rows_seen(self, observation: Observation) -> Integers:
+        rows = self._rows(observation.discrete_state)
+        if observation.action_mask is not None:
+            q_table.close_actions(self._table, rows, observation.action_mask)
+        return rows
+
+    @compiled
     def choose(self, observation: Observation) -> Integers:
-        states: Any = observation.discrete_state
-        if masked := observation.action_mask is not None:
-            self._close(observation)
+        rows, draws = self._rows_seen(observation), self.random.uniform("choice")
         if self._holds_actions:
-            np.copyto(self.chosen_in, states, where=self.active)
-        draws = self.random.uniform("choice")
+            _note(observation.discrete_state, self.active, self.chosen_in)
         if not self._greedy_choice:
             return sample(self.probabilities(observation), draws)
-        actions = np.empty(states.shape, np.int64)
+        masked, actions = observation.action_mask is not None, np.empty_like(rows)
         q_table.epsilon_greedy(
-            self.table, self.slots, self.action_counts, states, self.foreseen, self.noise, draws,
-            masked, actions,
-        )  # fmt: skip
+            self._table, rows, self.action_counts, masked, self.noise, draws, actions
+        )
         return actions
 
+    @compiled
     def learn(self, feedback: Feedback) -> None:
-        after, keys = feedback.next_observation, self.parameters
-        states: Any = self.chosen_in if self._holds_actions else feedback.observation.discrete_state
-        if after.action_mask is not None:
-            self._close(after)
-        rates = self.rates
-        if keys.learning_rate_decay:
-            cell = (*self._rows(states), feedback.action)
-            self.visits[cell] += feedback.active
-            rates = rates / np.maximum(self.visits[cell], 1.0) ** keys.learning_rate_decay
-        q_table.update(
-            self.table, self.slots, self.action_counts, states, feedback.action, feedback.payoff,
-            after.discrete_state, feedback.active, feedback.terminated, rates, self.discount_factor,  # type: ignore[arg-type]
-            self.noise, self._noise_kept, self.foreseen, self.last_change, self.round,
-        )  # fmt: skip
-
-    def _rows(self, states: Any) -> tuple[Integers, Integers, Integers]:
-        return self.slots, states, np.arange(self.traders)[:, None]
+        keys, table, learns = self.parameters, self._table, feedback.active
+        states = self.chosen_in if self._holds_actions else feedback.observation.discrete_state
+        rows, rate = self._rows(states), float(keys.learning_rate)
+        rates = np.full(rows.shape, rate)
+        if decay := float(keys.learning_rate_decay):
+            visits = self.visits.reshape(table.values.shape)
+            _slow_down(visits, rows, feedback.action, learns, rate, decay, rates)
+        moves = rows, feedback.action, feedback.payoff, self._rows_seen(feedback.next_observation)
+        unsure = lanes, count = np.empty(rows.size, np.int64), cell()
+        _update(
+            table, moves, learns, feedback.terminated, rates, float(self.discount_factor), unsure
+        )
+        with when(count):
+            changes = self.last_change.ravel()
+            q_table.rank(table, rows.ravel(), lanes, count.reshape(()), self.round, changes)
+        if self._noise_kept < 1:
+            _cool(self.noise.ravel(), learns.ravel(), self._noise_kept)
 
     def _values_in(self, observation: Observation) -> Floats:
         """[traders, actions, runs]."""
-        rows = self.table[self._rows(observation.discrete_state)]
-        values = np.ascontiguousarray(rows[:, :, FIRST_VALUE:].transpose(0, 2, 1))
-        if observation.action_mask is not None:
-            values[~observation.action_mask] = -np.inf
+        rows, mask = self._rows(observation.discrete_state), observation.action_mask
+        values = np.empty((self.traders, self.max_actions, rows.shape[1]))
+        is_open = np.ones(values.shape, bool) if mask is None else mask
+        q_table.read(self._table.values, rows, is_open, values)
         return values
 
+    @compiled
     def probabilities(self, observation: Observation) -> Floats:
         values = self._values_in(observation)
         if not self._greedy_choice:
             return boltzmann(values, self.noise, self.action_counts)
-        is_open, best = values > -np.inf, values == values.max(axis=1, keepdims=True)
-        shares = [each / each.sum(axis=1, keepdims=True) for each in (is_open, best)]
-        return self.noise[:, None] * shares[0] + (1 - self.noise[:, None]) * shares[1]
+        chances = np.empty_like(values)
+        q_table.epsilon_greedy_chances(values, self.greedy(observation), self.noise, chances)
+        return chances
 
+    @compiled
     def greedy(self, observation: Observation) -> Integers:
-        return self._values_in(observation).argmax(axis=1)
+        q_table.first_best(
+            self._values_in(observation), best := np.empty(self.noise.shape, np.int64)
+        )
+        return best
 
     def action_values(self, trader: int, run: int) -> Floats:
-        values = self.table[self.slots[run], :, trader, FIRST_VALUE:][
-            :, : self.action_counts[trader]
-        ]
+        values = self.values[self.slots[run], :, trader, : self.action_counts[trader]]
         return np.where(values > -np.inf, values, np.nan)

@@ -33,7 +33,7 @@ def test_values_best_actions_and_changes_follow_the_plain_equation(rate, discoun
     batch = batch_of(
         game(*tables, rule="q", top={"rules": {"q": rule}}, observation="last-actions")
     )
-    learner, state = batch.groups[0].rule, batch.observer.discrete_state()[0, 0]
+    learner, state = batch.groups[0].rule, batch.observer.discrete_state(batch.market)[0, 0]
     values, visits, changed = np.zeros((6, 3)), np.zeros((6, 3)), 0
     for round, (own, rival) in enumerate(draws.integers([3, 2], size=(80, 2)), start=1):
         best = values[state] == values[state].max()
@@ -70,9 +70,8 @@ def test_boltzmann_choice_cools():
     keys = {"temperature": 4, "exploration_decay": np.log(2), "learning_rate": 1}
     batch = bandit(choice="boltzmann", **keys)
     play_round(batch, [2])
-    group = batch.groups[0]
     expected = np.array([1, 1, np.e]) / (2 + np.e)
-    assert group.rule.probabilities(group.observation)[0, :, 0] == pytest.approx(expected)
+    assert batch.ask("probabilities")[0][0, :, 0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("start", "values"), [("mean-payoff", [2, 5]), ("highest-payoff", [8, 8])])
@@ -115,7 +114,7 @@ def test_under_rare_revision_it_credits_the_state_in_which_it_chose():
     rule = q_learning(learning_rate=1, discount=0)
     market = {"prices": [3, 6], "observation": "last-actions", "revision_probability": 0.1}
     batch = batch_of(beans(rule=rule, **market), range(40))
-    states, learner = batch.observer.discrete_state()[0].copy(), batch.groups[0].rule
+    states, learner = batch.observer.discrete_state(batch.market)[0].copy(), batch.groups[0].rule
     for _ in range(6):
         play_round(batch, 1 - states[None])
     learned = [run for run in range(40) if learner.action_values(0, run).any()]
