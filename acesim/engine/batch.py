@@ -102,7 +102,8 @@ class Batch:
         """The size of one run's declared state, or of the part that a fork copies."""
         return sum(state.size(owner, forked) for owner in self._owners)
 
-    def _call(self, phase: int) -> None:
+    def call(self, phase: int) -> None:
+        """The steps of one phase, which run now unless they are being traced."""
         for feature in (*self._features, *self._watchers):
             getattr(feature, PHASES[phase])(self.round)
 
@@ -112,7 +113,7 @@ class Batch:
             self._starts = [0]
             with tracing() as trace:
                 for phase in range(END):
-                    self._call(phase)
+                    self.call(phase)
                     self._starts.append(len(trace))
             self._program = Program(trace)
         return self._program
@@ -122,7 +123,7 @@ class Batch:
             self.program().play(self._starts[first], self._starts[end])
         else:  # also for the rest of a round in which the terms have changed
             for phase in range(first, end):
-                self._call(phase)
+                self.call(phase)
 
     def _before_block(self, last: int) -> int:
         for feature in self._between:

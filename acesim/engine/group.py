@@ -16,7 +16,7 @@ from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.rule import Rule, introduce
 from acesim.core.steps import copy, in_python, is_compiled, step, when
 from acesim.core.unlisted_needs import blame_unlisted_needs
-from acesim.engine.round import Feature, Round, copied
+from acesim.engine.round import Feature, Round, copied, result_of
 
 
 @step
@@ -151,6 +151,14 @@ class Group(Feature):
 
     def learn(self, round: Round) -> None:
         self.teach(self.feedback(round), self._contexts(round), round.in_use)
+
+    def choose_greedily(self, round: Round) -> None:
+        """In place of `choose`, for a rule that has a greedy action."""
+        observation, out = self.view(round.seen), np.zeros_like(round.actions[self.rows])
+        for context, rule in enumerate(self.rules):
+            greedy = result_of(rule.greedy, out.shape, np.int64, observation)
+            _pick(greedy, self.share(round.contexts), context, out)
+        self.put(out, round.proposals)
 
     def _in_each_context(
         self,
