@@ -113,9 +113,9 @@ class Trace:
         return totals[:, None] / (self.model.round or np.nan)
 
     def _deviation(self) -> tuple[int, Floats] | None:
-        for _, play in greedy_play(self.model.batch, np.ones(1, bool)):
-            if play.cycle_lengths[0]:
-                return play.deviator, choices(self.model.market, play.disturbed.actions)
+        play = greedy_play(self.model.batch, np.ones(1, bool))
+        if play is not None and play.cycle_lengths[0]:
+            return play.deviator, choices(self.model.market, play.disturbed.actions)
         return None
 
     def _rounds(self, rows: Sequence[Row]) -> Rounds:

@@ -1,14 +1,18 @@
 """Play with no exploration and no learning: its cycle, and what follows one forced deviation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.market import Market, Outcome
+from acesim.core.arrays import Array, Bools, Floats, Integers
+from acesim.core.market import Market
 from acesim.core.measures import INCOME, Averages, Measure
+from acesim.core.steps import Program, cell, step, tracing, when
 from acesim.core.sums import in_order
-from acesim.engine.batch import Batch
+from acesim.engine.batch import ACT, BEGIN, CLEAR, OBSERVE, Batch
+from acesim.engine.foregone import foregone_payoffs
 
 LONGEST_SEARCH = 500
 ROUNDS_AFTER = 25
@@ -50,8 +54,7 @@ def measures_of(market: Market) -> list[Measure]:
     return [*on_the_cycle, length, *OF_THE_DEVIATION]
 
 
-@dataclass(frozen=True)
-class Path:
+class Path(NamedTuple):
     """Rounds of greedy play, as [steps, ..., runs]. A state is the one that its round led to."""
 
     actions: Integers
@@ -72,50 +75,103 @@ class GreedyPlay:
     measures: Floats  # [measures_of(market), runs]
 
 
-def _step(batch: Batch, deviator: int | None = None) -> Outcome:
-    """A round of the rules' greedy actions, from which nobody learns.
-
-    The `deviator` plays instead what pays it most in this round.
-    """
-    batch.begin()
-    actions, market = np.empty_like(batch.round.actions), batch.market
-    for group, greedy in zip(batch.groups, batch.ask("greedy"), strict=True):
-        actions[group.rows] = greedy
-    if deviator is not None:
-        payoffs = np.asarray(market.foregone_payoffs(actions))
-        actions[deviator] = payoffs[deviator, : market.action_counts[deviator]].argmax(axis=0)
-    return batch.clear(actions, exactly=True)
+def _greedy_round(batch: Batch, deviate: Callable[[], None] = lambda: None) -> Integers:
+    """The steps of a round of greedy actions, from which nobody learns. Returns the next states."""
+    batch.round.as_given[0] = 1
+    batch.call(BEGIN)
+    batch.call(OBSERVE)
+    for group in batch.groups:
+        group.choose_greedily(batch.round)
+    deviate()
+    batch.call(ACT)
+    batch.call(CLEAR)
+    return batch.observer.discrete_state(batch.market)[0]
 
 
-def _state(batch: Batch) -> Integers:
-    return batch.observer.discrete_state(batch.market)[0].copy()
-
-
-def _play(batch: Batch, rounds: int, deviator: int | None = None) -> Path:
-    played = []
-    for step in range(rounds):
-        own = _step(batch, deviator if step == 1 else None)
-        played.append((batch.actions, own.details, own.payoffs, own.tallies, _state(batch)))
-    return Path(*map(np.array, zip(*played, strict=True)))
+@step
+def _look_back(
+    round: int, start: int, states: Integers, seen: Integers, cycles: Integers, until: Integers
+) -> None:
+    now, lengths, entries = round - start, cycles[0], cycles[1]
+    all_found = True
+    for run, state in enumerate(states):
+        seen[run, now] = state
+        for before in range(0 if lengths[run] else now):
+            if seen[run, before] == state:
+                lengths[run], entries[run] = now - before, before
+        all_found &= lengths[run] > 0
+    if all_found:
+        until[0] = round
 
 
 def _reach_the_cycle(batch: Batch) -> Integers:
     """Play until every run has met a state twice, and return each one's cycle: [length, entry].
 
-    Its entry is the step at which it first met that state. How long all this takes depends on the
-    other runs, so it is done on a fork.
+    Its entry is the step at which it first met that state.
     """
-    seen = [_state(batch)]
-    lengths, entries = np.zeros((2, len(batch.runs)), np.int64)
-    while not lengths.all() and len(seen) <= LONGEST_SEARCH:
-        _step(batch)
-        state = _state(batch)
-        again = np.array(seen) == state
-        fresh = again.any(axis=0) & (lengths == 0)
-        entries[fresh] = again.argmax(axis=0)[fresh]
-        lengths[fresh] = len(seen) - entries[fresh]
-        seen.append(state)
-    return np.array([lengths, entries])
+    runs, start = len(batch.runs), batch.clock.round
+    seen, cycles = np.empty((runs, LONGEST_SEARCH + 1), np.int64), np.zeros((2, runs), np.int64)
+    seen[:, 0], until = batch.observer.discrete_state(batch.market)[0], cell(start + LONGEST_SEARCH)
+    with tracing() as trace:
+        _look_back(batch.round.number, start, _greedy_round(batch), seen, cycles, until)
+    Program(trace).repeat(batch.clock.now, until)
+    return cycles
+
+
+@step
+def _is_due(round: int, rounds: Integers, due: Integers) -> None:
+    due[0] = 0
+    for own in rounds:
+        due[0] |= own == round
+
+
+@step
+def _take_the_best(round: int, rounds: Integers, payoffs: Floats, actions: Integers) -> None:
+    for run in range(len(actions)):
+        if rounds[run] == round:
+            actions[run] = 0
+            for action in range(len(payoffs)):
+                if payoffs[action, run] > payoffs[actions[run], run]:
+                    actions[run] = action
+
+
+@step
+def _note(round: int, firsts: Integers, values: Array, path: Array) -> None:
+    for run, first in enumerate(firsts):
+        for row in range(len(values) if 0 <= round - first < len(path) else 0):
+            path[round - first, row, run] = values[row, run]
+
+
+def _paths(twice: Batch, entries: Integers, length: int, deviator: int) -> list[Path]:
+    """From each run's entry. In the second half of the batch, the `deviator` plays in the second
+    round what pays it most there.
+    """
+    round, market, runs = twice.round, twice.market, len(entries)
+    firsts = np.tile(twice.clock.round + 1 + entries, 2)
+    deviations = np.where(np.arange(2 * runs) < runs, -1, firsts + 1)
+
+    def deviate() -> None:
+        _is_due(round.number, deviations, due := cell())
+        with when(due):
+            wanted = np.arange(len(market.traders)) == deviator
+            payoffs = foregone_payoffs(market, round.proposals, wanted)
+            own = payoffs[deviator, : market.action_counts[deviator]]
+            _take_the_best(round.number, deviations, own, round.proposals[deviator])
+
+    with tracing() as trace:
+        states = _greedy_round(twice, deviate)
+        outcome: Any = round.outcome
+        noted = round.actions, outcome.details, outcome.payoffs, outcome.tallies, states
+        paths = [np.empty((length, *own.shape), own.dtype) for own in noted]
+        for own, path in zip(noted, paths, strict=True):
+            _note(
+                round.number, firsts, own.reshape(-1, 2 * runs), path.reshape(length, -1, 2 * runs)
+            )
+    Program(trace).repeat(twice.clock.now, cell(firsts.max() - 1 + length))
+    return [
+        Path(*(own[..., :runs] for own in paths)),
+        Path(*(own[: ROUNDS_AFTER + 1, ..., runs:] for own in paths)),
+    ]
 
 
 def choices(market: Market, actions: Integers) -> Floats:
@@ -127,30 +183,17 @@ def choices(market: Market, actions: Integers) -> Floats:
     return values
 
 
-def greedy_play(batch: Batch, runs: Bools) -> list[tuple[Integers, GreedyPlay]]:
-    """For these runs, in groups, each with its places among them. The batch is left as it is.
-
-    There are none if a rule has no greedy action.
-    """
-    start = batch.fork(runs)
-    if any(own is None for own in start.ask("greedy")):
-        return []
-    lengths, entries = _reach_the_cycle(start.fork())
-    groups, waiting = [], start
-    for entry in range(entries.max() + 1):
-        if (arrived := entries == entry).any():
-            play = _from_the_cycle(waiting.fork(arrived), lengths[arrived])
-            groups.append((np.flatnonzero(arrived), play))
-        _step(waiting)
-    return groups
-
-
-def _from_the_cycle(batch: Batch, lengths: Integers) -> GreedyPlay:
-    market, case, runs = batch.market, batch.case, len(batch.runs)
+def greedy_play(batch: Batch, marked: Bools) -> GreedyPlay | None:
+    """For the marked runs, or None if a rule has no greedy action. The batch is left as it is."""
+    market, case, places = batch.market, batch.case, np.flatnonzero(marked)
+    search, runs = batch.fork(places), len(places)
+    if any(own is None for own in search.ask("greedy")):
+        return None
+    lengths, entries = _reach_the_cycle(search)
     names = [trader.name for trader in market.traders]
     deviator = names.index(case.deviator) if case.deviator else int(case.learners(market).argmax())
-    undisturbed = _play(batch.fork(), max(lengths.max(), ROUNDS_AFTER + 1))
-    disturbed = _play(batch, ROUNDS_AFTER + 1, deviator)
+    length = max(lengths.max(), ROUNDS_AFTER + 1)
+    undisturbed, disturbed = _paths(batch.fork(np.tile(places, 2)), entries, length, deviator)
 
     on_the_cycle = np.arange(len(undisturbed.states))[:, None] < lengths
     headlines = [measure for measure in market.measures if measure.headline]

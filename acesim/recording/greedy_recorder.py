@@ -22,12 +22,12 @@ class GreedyRecorder(Recorder):
         self._rows: dict[int, list[dict[str, Array]]] = {}
 
     def close(self, batch: Batch, ending: Bools) -> None:
-        for places, play in greedy_play(batch, ending):
-            runs = batch.runs[ending][places]
-            self.values[:, self._runs.searchsorted(runs)] = play.measures
-            for column, run in enumerate(runs.tolist()):
-                if run < self._runs_kept and play.cycle_lengths[column]:
-                    self._rows[run] = [self._path(play, column, run, each) for each in (0, 1)]
+        if (play := greedy_play(batch, ending)) is None:
+            return
+        self.values[:, self.slots[ending]] = play.measures
+        for column, run in enumerate(batch.runs[ending].tolist()):
+            if run < self._runs_kept and play.cycle_lengths[column]:
+                self._rows[run] = [self._path(play, column, run, each) for each in (0, 1)]
 
     def _path(self, play: GreedyPlay, column: int, run: int, deviates: int) -> dict[str, Array]:
         path = play.disturbed if deviates else play.undisturbed
