@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from acesim.core import state
-from acesim.core.arrays import Floats, Integers
+from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.draws import Clock
 from acesim.core.market import Market
 from acesim.core.needs import Need
@@ -15,7 +15,7 @@ from acesim.core.steps import copy as copy_step, in_python, is_compiled, step
 from acesim.engine.batch import Batch
 from acesim.engine.foregone import foregone_payoffs
 from acesim.engine.observer import combined, provided
-from acesim.engine.round import Round
+from acesim.engine.round import Feature, Round
 from acesim.recording.endings.sampling import Sample
 
 
@@ -78,44 +78,103 @@ def _on_a_copy(round: Round, runs: int, sample: Sample) -> Floats:
     return foregone_payoffs(market, played, sample.is_tested)[..., :runs]
 
 
-def played_out(batch: Batch, runs: int, sample: Sample) -> Deviations:
-    """For the first live runs, between rounds: discounted gains, with rivals' replies.
+@step
+def _branch_off(
+    round: int, first: int, learners: Integers, tried: Integers, chosen: Integers
+) -> None:
+    """chosen[trader, branch, run]. The first branch has no deviation."""
+    for place in range(len(learners) if round == first else 0):
+        for column, action in enumerate(tried[place]):
+            chosen[learners[place], 1 + place * tried.shape[1] + column] = action
+
+
+@step
+def _add_up(
+    round: int, first: int, weights: Floats, learners: Integers, actions: Integers, payoffs: Floats,
+    is_over: Bools, totals: Floats,
+) -> None:  # fmt: skip
+    """Adds to totals[payoff or rounds apart from the first branch, learner, branch, run]."""
+    traders, branches, runs = actions.shape
+    for branch in range(branches):
+        for run in range(runs):
+            apart = False
+            for trader in range(traders):
+                apart |= actions[trader, branch, run] != actions[trader, 0, run]
+            for place, learner in enumerate(learners):
+                weight, paid = weights[round - first, place], payoffs[learner, branch, run]
+                totals[0, place, branch, run] += paid * (not is_over[branch, run]) * weight
+                totals[1, place, branch, run] += apart * weight
+
+
+@step
+def _stop_learning(taking_part: Bools, going_on: Bools, out: Bools) -> None:
+    for trader in range(len(out)):
+        for run in range(out.shape[1]):
+            out[trader, run] = taking_part[trader, run] & going_on[trader]
+
+
+@step
+def _mark(ended: Bools, is_over: Bools) -> None:
+    for lane in range(len(ended)):
+        is_over[lane] |= ended[lane]
+
+
+class _Branches(Feature):
+    """Forces each branch's deviation in the next round, and adds up what follows."""
+
+    def __init__(self, twin: Batch, runs: int, sample: Sample, going_on: Bools) -> None:
+        self._first, self._sample, self._going_on = twin.clock.round + 1, sample, going_on
+        self._shape = -1, len(twin.runs) // runs, runs
+        self._is_over = np.zeros(self._shape[1:], bool)
+        self.totals = np.zeros((2, len(sample.learners), *self._shape[1:]))
+
+    def choose(self, round: Round) -> None:
+        chosen = round.proposals.reshape(self._shape)
+        _branch_off(round.number, self._first, self._sample.learners, self._sample.tried, chosen)
+
+    def clear(self, round: Round) -> None:
+        sample, outcome = self._sample, round.outcome
+        weights = sample.discounts ** np.arange(sample.horizon)[:, None]
+        played = round.actions.reshape(self._shape), outcome.payoffs.reshape(self._shape)
+        _add_up(
+            round.number, self._first, weights, sample.learners, *played, self._is_over, self.totals
+        )
+        for ended in (outcome.terminated, outcome.truncated):
+            if ended is not None:
+                _mark(ended, self._is_over.ravel())
+        _stop_learning(round.taking_part, self._going_on, learns := np.empty_like(round.everyone))
+        round.taking_part = learns
+
+
+def played_out(batch: Batch, places: Integers, sample: Sample) -> Deviations:
+    """For the runs at these places, between rounds: discounted gains, with rivals' replies.
 
     Each deviation lasts one round, in a branch of its own with the same draws. After it everyone
     keeps to the strategy that it has. A learner can take the gain again only once play is back on
     its path, so a gain is spread over the rounds that this takes.
     """
-    learners, tried, width = sample.learners, sample.tried, sample.tried.shape[1]
-    branches = 1 + tried.size  # the first has no deviation
-    states = states_told_apart(batch)[learners, :runs]
-    twin = batch.fork(np.tile(np.arange(runs), branches))
+    learners, tried, runs = sample.learners, sample.tried, len(places)
+    states = states_told_apart(batch)[learners][:, places]
+    twin = batch.fork(np.tile(places, 1 + tried.size))
     # A rule with no greedy action keeps track of its situation as it learns, so it must go on.
-    going_on = np.ones(twin.round.actions.shape, bool)
+    going_on = np.ones(len(batch.market.traders), bool)
     for group, greedy in zip(twin.groups, batch.ask("greedy"), strict=True):
         going_on[group.rows] = goes_on = not group.rule.learns or greedy is None
         for rule in group.rules if goes_on else ():
             state.restore(rule, state.saved(rule))  # even what a fork would share
 
-    chosen = twin.choose()
-    actions, contexts = chosen[learners, :runs], twin.round.contexts[learners, :runs]
-    by_branch = chosen.reshape(len(chosen), branches, runs)
-    by_branch[learners.repeat(width), np.arange(1, branches)] = tried.reshape(-1, 1)
-    paid, apart, is_over = [], [], np.zeros(branches * runs, bool)
-    for later in range(sample.horizon):
-        outcome = twin.clear(twin.choose() if later else chosen)
-        weights, played = sample.discounts[:, None] ** later, twin.actions.reshape(by_branch.shape)
-        paid.append(outcome.payoffs[learners] * ~is_over * weights)
-        apart.append((played != played[:, :1]).any(axis=0).ravel() * weights)
-        twin.learn(outcome, only=going_on)
-        for ended in (outcome.terminated, outcome.truncated):
-            is_over |= False if ended is None else ended
-    worth, rounds = (
-        np.reshape(sum(each), (len(learners), branches, runs)) for each in (paid, apart)
+    twin.watch(branches := _Branches(twin, runs, sample, going_on))
+    twin.play(batch.clock.round + 1)
+    worth, rounds = branches.totals
+    payoffs = worth[:, 0].copy()
+    actions, contexts = (
+        own[learners, :runs] for own in (twin.round.proposals, twin.round.contexts)
     )
+    twin.play(batch.clock.round + sample.horizon)
     own = np.arange(len(learners))[:, None], 1 + np.arange(tried.size).reshape(tried.shape)
     gains = worth[own] - worth[:, :1]
     gains /= np.where(gains > 0, np.maximum(rounds[own], 1.0), 1.0)
-    return Deviations(gains, paid[0][:, :runs], actions, states, contexts)
+    return Deviations(gains, payoffs, actions, states, contexts)
 
 
 def states_told_apart(batch: Batch) -> Integers:

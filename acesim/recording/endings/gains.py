@@ -100,16 +100,15 @@ class GainRecorder(Recorder):
         keep(values, self.slots, ring, self._count.reshape(()), rows)
 
     def _play_out(self) -> None:
-        batch, live = self._batch, self._live
-        ends = [own.earliest_ends()[:live].min() for own in batch.find(Stability)]
-        if (
-            min([batch.case.rounds, *ends]) - self._sample.window
-            <= batch.rounds_played
-            < batch.case.rounds
-        ):
-            found = deviations.played_out(batch, live, self._sample)
+        """Only in the runs that may end within a window."""
+        batch, ends = self._batch, np.full(self._live, self._batch.case.rounds)
+        for stability in batch.find(Stability):
+            ends = np.minimum(ends, stability.earliest_ends()[: len(ends)])
+        places = np.flatnonzero(ends - self._sample.window <= batch.rounds_played)
+        if len(places) and batch.rounds_played < batch.case.rounds:
+            found = deviations.played_out(batch, places, self._sample)
             for ring, values in zip(self._kept, found, strict=True):
-                self._keep(ring, np.ascontiguousarray(values))
+                ring[self._count.item() % len(ring)][..., self.slots[places]] = values
 
     @contextmanager
     def _forgiving(self) -> Iterator[None]:
