@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.arrays import Bools, Floats, Integers, aligned
 from acesim.core.steps import step
 
 PER_ROUND = -1
@@ -132,7 +132,8 @@ class Averages:
     def __init__(self, recipes: Integers, scales: Floats, runs: int) -> None:
         self._recipes = recipes
         self._scales = scales
-        self._totals = np.zeros((2, len(recipes), runs))
+        self._totals = aligned((2, len(recipes), runs))
+        self._totals[:] = 0.0
 
     @classmethod
     def of_measures(
