@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
+from acesim.core.arrays import Floats, Integers, aligned
 from acesim.core.steps import step
 
 MOST_TABULATED = 5000
@@ -51,13 +51,26 @@ def against_random_rivals(
 
 
 @step
-def _look_up(table: Floats, strides: Integers, actions: Integers, found: Floats) -> None:
-    for run in range(actions.shape[1]):
-        profile = 0
-        for trader in range(len(strides)):
-            profile += strides[trader] * actions[trader, run]
-        for row in range(len(found)):
-            found[row, run] = table[np.uint64(profile), row]
+def _number(strides: Integers, actions: Integers, profiles: Integers) -> None:
+    for trader, stride in enumerate(strides):
+        for run in range(len(profiles)):
+            profiles[run] = (profiles[run] if trader else 0) + stride * actions[trader, run]
+
+
+@step
+def _look_up(table: Floats, rows: Integers, profiles: Integers, found: Floats) -> None:
+    """Four runs at a time, whose places in the table then stay in registers."""
+    at, whole = np.uint64, len(profiles) // 4 * 4
+    for run in range(0, whole, 4):
+        a, b, c, d = at(run), at(run + 1), at(run + 2), at(run + 3)
+        p, q, r, s = at(profiles[a]), at(profiles[b]), at(profiles[c]), at(profiles[d])
+        for row in rows:
+            four = table[p, row], table[q, row], table[r, row], table[s, row]
+            found[row, a], found[row, b], found[row, c], found[row, d] = four
+    for run in range(whole, len(profiles)):
+        p = at(profiles[run])
+        for row in rows:
+            found[row, at(run)] = table[p, row]
 
 
 class ProfileTable:
@@ -65,9 +78,16 @@ class ProfileTable:
 
     def __init__(self, counts: Integers, rows: Floats) -> None:
         self.strides, self.by_profile = strides_of(counts), np.ascontiguousarray(rows.T)
+        self._varying = np.flatnonzero((rows != rows[:, :1]).any(axis=1)).astype(np.uint64)
+
+    def profiles(self, actions: Integers) -> Integers:
+        """Each run's place in the list, as a step."""
+        _number(self.strides, actions, profiles := np.empty(actions.shape[1], np.int64))
+        return profiles
 
     def look_up(self, actions: Integers) -> Floats:
-        """[rows, runs], as a step."""
-        found = np.empty((self.by_profile.shape[1], actions.shape[1]))
-        _look_up(self.by_profile, self.strides, actions, found)
+        """[rows, runs], as steps."""
+        found = aligned((self.by_profile.shape[1], actions.shape[1]))
+        found[:] = self.by_profile[0, :, None]
+        _look_up(self.by_profile, self._varying, self.profiles(actions), found)
         return found

@@ -33,10 +33,6 @@ def _foregone(
 ) -> None:  # fmt: skip
     """table[player, cell]. Past a player's last action, that one is repeated."""
     players, width, runs = foregone.shape
-    cells[:] = 0
-    for player in range(players):
-        for run in range(runs):
-            cells[run] += strides[player] * actions[player, run]
     for player in range(players):
         stride, last = strides[player], counts[player] - 1
         for run in range(runs):
@@ -132,7 +128,7 @@ class MatrixGame(Market):
     @compiled
     def foregone_payoffs(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
         (players, runs), counts = actions.shape, self.action_counts
-        foregone, cells = np.empty((players, counts.max(), runs)), np.empty(runs, np.int64)
+        foregone, cells = np.empty((players, counts.max(), runs)), self._tallies.profiles(actions)
         _foregone(self._flat, counts, self._tallies.strides, actions, cells, foregone)
         return foregone
 
