@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
 from acesim.core import limits
-from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.arrays import Bools, Floats, Integers, aligned
 from acesim.core.choice import boltzmann, sample
 from acesim.core.errors import InputError
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.parameters import Amount, Price, Share
 from acesim.core.rule import Rule, Setting
-from acesim.core.steps import cell, compiled, step, when
+from acesim.core.steps import compiled, step
 from acesim.rules import q_table
 from acesim.rules.discounting import DISCOUNT, discount_of
 from acesim.rules.exploration import USUAL_DECAY, decay_of
@@ -22,46 +22,29 @@ from acesim.rules.q_table import TIED, Table
 
 @step
 def _update(
-    table: Table,
-    moves: tuple[Integers, Integers, Floats, Integers],
-    learns: Bools,
-    terminated: Bools,
-    rates: Floats,
+    values: tuple[Floats, ...], rewards: Floats, terminated: Bools, learns: Bools, rates: Floats,
     discount: float,
-    unsure: tuple[Integers, Integers],
-) -> None:
-    """`unsure` gets the lanes, trader × runs + run, whose best action may change; and how many."""
-    (values, tops, best), (rows, actions, rewards, next_rows) = table, moves
-    (traders, runs), lanes, count = rows.shape, unsure[0], 0
-    for trader in range(traders):
-        for run in range(runs):
-            row, action = np.uint64(rows[trader, run]), np.uint64(actions[trader, run])
-            old, rate = values[row, action], rates[trader, run]
-            if not learns[trader, run] or old == -np.inf:
-                continue
-            future = 0.0 if terminated[run] else tops[np.uint64(next_rows[trader, run]), 0]
-            new = (1 - rate) * old + rate * (rewards[trader, run] + discount * future)
-            values[row, action] = new
-            # Indexed, not branched on: whether the best action was played cannot be predicted.
-            highest, rest = tops[row, 0], tops[row, 1]
-            leads = np.int64(best[row] == actions[trader, run])
-            tops[row, np.uint64(1 - leads)] = (max(new, rest), new)[leads]
-            lanes[np.uint64(count)] = trader * runs + run
-            count += ((max(new, old) - highest, rest - new)[leads] >= 0.0) & (new != old)
-    unsure[1][0] = count
+) -> None:  # fmt: skip
+    """`values` are Q(s, a), max_b Q(s′, b), and room for the new Q(s, a)."""
+    olds, ahead, news = values
+    for trader in range(len(rewards)):
+        for run in range(rewards.shape[1]):
+            old, rate, future = olds[trader, run], rates[trader, run], ahead[trader, run]
+            target = rewards[trader, run] + (0.0 if terminated[run] else discount * future)
+            new = (1 - rate) * old + rate * target
+            news[trader, run] = new if learns[trader, run] & (old > -np.inf) else old
 
 
 @step
 def _slow_down(
-    visits: Floats, rows: Integers, actions: Integers, learns: Bools, rate: float, decay: float,
-    rates: Floats,
+    visits: Floats, firsts: Integers, moves: tuple[Integers, ...], learns: Bools, rate: float,
+    decay: float, rates: Floats,
 ) -> None:  # fmt: skip
-    for trader in range(len(rows)):
-        for run in range(rows.shape[1]):
-            if learns[trader, run]:
-                row, action = rows[trader, run], actions[trader, run]
-                visits[row, action] += 1
-                rates[trader, run] = rate / visits[row, action] ** decay
+    for lane in range(len(firsts)):
+        if learns[lane]:
+            row, action = firsts[lane] + moves[0][lane], moves[1][lane]
+            visits[row, action] += 1
+            rates[lane] = rate / visits[row, action] ** decay
 
 
 @step
@@ -140,11 +123,11 @@ class QLearning(Rule):
             return value
 
     parameters: Parameters
-    values: Floats  # [slots, states, traders, actions]; with `tops` and `best`, a Table
+    values: Floats  # [runs, traders, states, actions]; with `tops` and `best`, a Table
     tops: Floats
     best: Integers
     visits: Floats  # like the values, if the rate falls
-    slots: Integers  # [runs]. Forks share the table, which is too large to copy
+    firsts: Integers  # the rest stays where it is, and forks share it: it is too large to copy
     noise: Floats  # ε or T
     chosen_in: Integers  # the state of its last choice, which under rare revision is not the last
     last_change: Integers
@@ -172,10 +155,10 @@ class QLearning(Rule):
         tops = ranked[:, [-1, -2]]
         best = np.where(tops[:, 0] == tops[:, 1], TIED, values.argmax(axis=1))
         for name, own in (("values", values), ("tops", tops), ("best", best)):
-            self.state(
-                name, (self.state_count, *own.shape), own, dtype=own.dtype, run_axis=0, stays=True
-            )
-        self.state("slots", dtype=np.int64)[:] = np.arange(self.runs)
+            shape = self.traders, self.state_count, *own.shape[1:]
+            self.state(name, shape, own[:, None], dtype=own.dtype, run_axis=0, stays=True)
+        lanes = np.arange(self.runs * self.traders).reshape(self.runs, -1).T
+        self.state("firsts", self.traders, dtype=np.int64)[:] = lanes * self.state_count
         if keys.learning_rate_decay:
             self.state("visits", self.values.shape[1:], run_axis=0, stays=True)
 
@@ -200,58 +183,57 @@ class QLearning(Rule):
     @property
     def _table(self) -> Table:
         values = self.values.reshape(-1, self.max_actions)
-        return Table(values, self.tops.reshape(-1, 2), self.best.reshape(-1))
+        return Table(self.firsts.ravel(), values, self.tops.ravel(), self.best.ravel())
 
-    def _rows(self, states: Any) -> Integers:
-        rows = np.empty(states.shape, np.int64)
-        q_table.find_rows(self.slots, self.state_count, states, rows)
-        return rows
-
-    def _rows_seen(self, observation: Observation) -> Integers:
-        rows = self._rows(observation.discrete_state)
+    def _close(self, observation: Observation) -> None:
         if observation.action_mask is not None:
-            q_table.close_actions(self._table, rows, observation.action_mask)
-        return rows
+            q_table.close_actions(self._table, observation.discrete_state, observation.action_mask)
 
     @compiled
     def choose(self, observation: Observation) -> Integers:
-        rows, draws = self._rows_seen(observation), self.random.uniform("choice")
+        states: Any = observation.discrete_state
+        self._close(observation)
         if self._holds_actions:
-            _note(observation.discrete_state, self.active, self.chosen_in)
+            _note(states, self.active, self.chosen_in)
+        draws = self.random.uniform("choice")
         if not self._greedy_choice:
             return sample(self.probabilities(observation), draws)
-        masked, actions = observation.action_mask is not None, np.empty_like(rows)
+        masked, actions = observation.action_mask is not None, np.empty(states.shape, np.int64)
+        counts = self.action_counts.repeat(states.shape[1]).astype(float)
+        exploring = self.noise.ravel(), draws.ravel()
         q_table.epsilon_greedy(
-            self._table, rows, self.action_counts, masked, self.noise, draws, actions
+            self._table, states.ravel(), counts, masked, *exploring, actions.ravel()
         )
         return actions
 
     @compiled
     def learn(self, feedback: Feedback) -> None:
         keys, table, learns = self.parameters, self._table, feedback.active
+        self._close(after := feedback.next_observation)
         states = self.chosen_in if self._holds_actions else feedback.observation.discrete_state
-        rows, rate = self._rows(states), float(keys.learning_rate)
-        rates = np.full(rows.shape, rate)
+        moves = tuple(np.ravel(own) for own in (states, feedback.action, after.discrete_state))  # type: ignore[arg-type]
+        rates = np.full(learns.shape, rate := float(keys.learning_rate))
         if decay := float(keys.learning_rate_decay):
             visits = self.visits.reshape(table.values.shape)
-            _slow_down(visits, rows, feedback.action, learns, rate, decay, rates)
-        moves = rows, feedback.action, feedback.payoff, self._rows_seen(feedback.next_observation)
-        unsure = lanes, count = np.empty(rows.size, np.int64), cell()
+            _slow_down(visits, table.firsts, moves, learns.ravel(), rate, decay, rates.ravel())
+        values = old, ahead, new = tuple(aligned((3, *learns.shape)))
+        q_table.fetch(table, moves, old.ravel(), ahead.ravel())
         _update(
-            table, moves, learns, feedback.terminated, rates, float(self.discount_factor), unsure
+            values, feedback.payoff, feedback.terminated, learns, rates, float(self.discount_factor)
         )
-        with when(count):
-            changes = self.last_change.ravel()
-            q_table.rank(table, rows.ravel(), lanes, count.reshape(()), self.round, changes)
+        room, changes = np.empty(old.size, np.int64), self.last_change.ravel()
+        q_table.store(table, moves, old.ravel(), new.ravel(), room, self.round, changes)
         if self._noise_kept < 1:
             _cool(self.noise.ravel(), learns.ravel(), self._noise_kept)
 
     def _values_in(self, observation: Observation) -> Floats:
         """[traders, actions, runs]."""
-        rows, mask = self._rows(observation.discrete_state), observation.action_mask
-        values = np.empty((self.traders, self.max_actions, rows.shape[1]))
+        values, mask = (
+            np.empty((self.traders, self.max_actions, self.runs)),
+            observation.action_mask,
+        )
         is_open = np.ones(values.shape, bool) if mask is None else mask
-        q_table.read(self._table.values, rows, is_open, values)
+        q_table.read(self._table.values, self.firsts, observation.discrete_state, is_open, values)
         return values
 
     @compiled
@@ -271,5 +253,6 @@ class QLearning(Rule):
         return best
 
     def action_values(self, trader: int, run: int) -> Floats:
-        values = self.values[self.slots[run], :, trader, : self.action_counts[trader]]
+        first, count = self.firsts[trader, run], self.action_counts[trader]
+        values = self._table.values[first : first + self.state_count, :count]
         return np.where(values > -np.inf, values, np.nan)
