@@ -15,6 +15,8 @@ from acesim.recording.recorders import series_rows, trader_series_step
 # A batch should be wide enough to fill vector registers, and small enough to stay in cache. Where
 # Python plays some steps, it must be far wider, to share their cost.
 CACHE_BYTES, CACHE_BYTES_WITH_PYTHON = 1_000_000, 20_000_000
+# A round reads only a row or two of a table that `stays`, so the outer cache is near enough.
+TABLE_BYTES = 8_000_000
 # The widest are no power of two, which would put the rows of an array in the same cache sets.
 NARROWEST, WIDEST, WIDEST_WITH_PYTHON = 16, 250, 500
 FEW_TRADERS = 3  # their work is so little that twice as many runs should share a round
@@ -36,6 +38,7 @@ class CaseSize:
     case: Case
     traders: int
     state_bytes: int  # of one run
+    table_bytes: int  # the part of that which `stays`
     is_compiled: bool
     piece_bytes: int  # all that state, and what is recorded of the run
     rows: int  # written for one run
@@ -73,14 +76,18 @@ class CaseSize:
         measured = case.rounds if may_stop else case.average_last
         of_regret = case.regret * measured * WORK_OF_AN_ACTION * by_action * contexts
         methods = (market.clear, *(group.rule.learn for group in batch.groups))
-        sizes = state, all(map(is_compiled, methods)), state + 8 * numbers
+        tables = state - batch.state_bytes(forked=True)
+        sizes = state, tables, all(map(is_compiled, methods)), state + 8 * numbers
         return cls(case, traders, *sizes, rows, work, may_stop, of_regret)
 
     @property
     def batch_runs(self) -> int:
         room, widest = CACHE_BYTES_WITH_PYTHON, WIDEST_WITH_PYTHON
         if self.is_compiled:
-            room, widest = CACHE_BYTES, WIDEST
+            room, widest = (
+                TABLE_BYTES if 2 * self.table_bytes > self.state_bytes else CACHE_BYTES,
+                WIDEST,
+            )
         widest *= 2 if self.traders <= FEW_TRADERS else 1
         for_speed = min(max(room // self.state_bytes, NARROWEST), widest)
         if self.case.trader_classes:
