@@ -25,10 +25,10 @@ def _append(seen: Integers, rows: Integers, bases: Integers, older: int, codes: 
     """Forget the oldest round of codes[trader, run], and add seen[rows[digit, viewer], run]."""
     viewers, runs = rows.shape[1], codes.shape[1]
     for viewer in range(viewers):
-        for run in range(runs):
-            codes[viewer, run] = codes[viewer, run] % older if older > 1 else 0
-        for digit, base in enumerate(bases):
-            row = np.uint64(rows[digit, viewer])
+        for run in range(runs if older > 1 else 0):
+            codes[viewer, run] %= older
+        for digit in range(len(bases)):
+            row, base = np.uint64(rows[digit, viewer]), bases[digit] if digit or older > 1 else 0
             for run in range(runs):
                 codes[viewer, run] = codes[viewer, run] * base + seen[row, run]
     for trader in range(viewers, len(codes)):
