@@ -1,6 +1,7 @@
 """Buyers with tastes of their own. `places` are positions in the grid of prices."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from acesim.markets.goods.demand import Logit
 
 # Past this, exp overflows or is 0.
 LARGEST_EXPONENT = 700.0
+# From the logarithms of the sellers' shares, and of the share that buys nothing.
+Markup = Callable[[Floats, float], Floats | float]
 
 
 @step
@@ -88,45 +91,47 @@ class LogitBuyers:
 
         They differ in the markup on marginal cost: 0, μ / (1 − s_i) and μ / s_0.
         """
-        markups: list[Callable[[Floats, float], Floats | float]] = [
-            lambda own, outside: 0.0,
-            lambda own, outside: -self._mu / np.expm1(np.minimum(own, -1e-200)),
-            lambda own, outside: self._mu * np.exp(min(-outside, LARGEST_EXPONENT / 2)),
-        ]
-        return [self._solve(markup, costs, slopes, capacities) for markup in markups]
+        sellers = np.array([self._advantages, costs, slopes, capacities]).tobytes()
+        return _equilibria(self._buyers, self._mu, sellers)
 
-    def _solve(
-        self,
-        markup: Callable[[Floats, float], Floats | float],
-        costs: Floats,
-        slopes: Floats,
-        capacities: Floats,
-    ) -> tuple[Floats, Floats]:
-        """In the logarithms of shares. Given s_0, each share solves an equation of its own."""
-        from scipy.optimize import brentq  # slow to import
 
-        most = np.log(np.clip(capacities / self._buyers, np.exp(-LARGEST_EXPONENT), 1.0))
+@lru_cache(maxsize=8)  # a job builds its market many times
+def _equilibria(buyers: float, mu: float, sellers: bytes) -> list[tuple[Floats, Floats]]:
+    markups: list[Markup] = [
+        lambda own, outside: 0.0,
+        lambda own, outside: -mu / np.expm1(np.minimum(own, -1e-200)),
+        lambda own, outside: mu * np.exp(min(-outside, LARGEST_EXPONENT / 2)),
+    ]
+    return [_solve(own, buyers, mu, np.frombuffer(sellers).reshape(4, -1)) for own in markups]
 
-        def asked(own: Floats, outside: float) -> Floats:
-            return costs + slopes * self._buyers * np.exp(own) + markup(own, outside)
 
-        def paid(own: Floats, outside: float) -> Floats:
-            return self._advantages - self._mu * (own - outside)
+def _solve(markup: Markup, buyers: float, mu: float, sellers: Floats) -> tuple[Floats, Floats]:
+    """In the logarithms of shares. Given s_0, each share solves an equation of its own."""
+    from scipy.optimize import brentq  # slow to import
 
-        def shares_given(outside: float) -> Floats:
-            low, high = np.full(len(costs), -LARGEST_EXPONENT), most
-            for _ in range(64):
-                middle = (low + high) / 2
-                more = paid(middle, outside) > asked(middle, outside)
-                low, high = np.where(more, middle, low), np.where(more, high, middle)
-            return high
+    advantages, costs, slopes, capacities = sellers
+    most = np.log(np.clip(capacities / buyers, np.exp(-LARGEST_EXPONENT), 1.0))
 
-        def excess(outside: float) -> float:
-            return float(np.exp(shares_given(outside)).sum() + np.expm1(outside))
+    def asked(own: Floats, outside: float) -> Floats:
+        return costs + slopes * buyers * np.exp(own) + markup(own, outside)
 
-        lowest = -max(self._advantages.max(), 0.0) / self._mu - 50
-        outside = brentq(excess, lowest, 0.0, xtol=1e-15, maxiter=500)
-        own = shares_given(outside)
-        sold_out = (own == most) & (capacities > 0) & (capacities < self._buyers)
-        prices = np.where(sold_out, paid(own, outside), asked(own, outside))
-        return prices, self._buyers * np.exp(own) * (own > 1 - LARGEST_EXPONENT)
+    def paid(own: Floats, outside: float) -> Floats:
+        return advantages - mu * (own - outside)
+
+    def shares_given(outside: float) -> Floats:
+        low, high = np.full(len(costs), -LARGEST_EXPONENT), most
+        for _ in range(64):
+            middle = (low + high) / 2
+            more = paid(middle, outside) > asked(middle, outside)
+            low, high = np.where(more, middle, low), np.where(more, high, middle)
+        return high
+
+    def excess(outside: float) -> float:
+        return float(np.exp(shares_given(outside)).sum() + np.expm1(outside))
+
+    lowest = -max(advantages.max(), 0.0) / mu - 50
+    outside = brentq(excess, lowest, 0.0, xtol=1e-15, maxiter=500)
+    own = shares_given(outside)
+    sold_out = (own == most) & (capacities > 0) & (capacities < buyers)
+    prices = np.where(sold_out, paid(own, outside), asked(own, outside))
+    return prices, buyers * np.exp(own) * (own > 1 - LARGEST_EXPONENT)
