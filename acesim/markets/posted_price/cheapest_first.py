@@ -5,7 +5,8 @@
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.arrays import Floats, Integers
+from acesim.core.kernel import inner_kernel
 from acesim.core.steps import step
 from acesim.core.sums import in_order
 from acesim.markets.goods.demand import InverseLinear, Linear, Shoppers, Table
@@ -17,34 +18,55 @@ RESIDUE = 1e-12
 Queue = tuple[Integers, Integers, Floats]
 
 
+@inner_kernel
+def _sort(order: Integers, places: Integers, spare: Floats, first: int, end: int) -> None:
+    """Shell's sort of some turns: by price, then the smaller stock, then the seller.
+
+    Mostly they are in order already.
+    """
+    gap = 0
+    for turn in range(first + 1, end):
+        a, b = np.uint64(turn - 1), np.uint64(turn)
+        gap |= (places[b], spare[b], order[b]) < (places[a], spare[a], order[a])
+    while 0 < 9 * gap < end - first:
+        gap = 3 * gap + 1
+    while gap:
+        for start in range(first + gap, end):
+            own, turn = (places[start], spare[start], order[start]), start
+            while turn - gap >= first:
+                other = places[turn - gap], spare[turn - gap], order[turn - gap]
+                if other < own:
+                    break
+                places[turn], spare[turn], order[turn] = other
+                turn -= gap
+            places[turn], spare[turn], order[turn] = own
+        gap //= 3
+
+
 @step
 def _line_up(
-    places: Integers, stocks: Floats, captive: Floats, most: float, room: Queue, queue: Queue
-) -> None:
-    """By price, and in a tie the smaller stock first. It is a merge sort between two rows."""
-    (sellers, runs), (order, asked, spare) = places.shape, room
+    places: Integers, stocks: Floats, captive: Floats, most: float, by_size: Integers, shift: int,
+    turns: Integers, queue: Queue,
+) -> None:  # fmt: skip
+    """Sellers are dealt into bins of 2^shift prices, smallest first. Then each bin is sorted."""
+    (sellers, runs), (order, asked, spare) = places.shape, queue
     for run in range(runs):
+        turns[:] = 0
         for seller in range(sellers):
-            order[0, seller], asked[0, seller] = seller, places[seller, run]
-            left = stocks[seller, run] - captive[np.uint64(places[seller, run])]
-            spare[0, seller] = min(max(left, 0.0), most)
-        row, width = np.uint64(0), 1
-        while width < sellers:
-            for start in range(0, sellers, 2 * width):
-                middle, end = min(start + width, sellers), min(start + 2 * width, sellers)
-                one, other = start, middle
-                for turn in range(start, end):
-                    a = np.uint64(order[row, np.uint64(min(one, middle - 1))])
-                    b = np.uint64(order[row, np.uint64(min(other, end - 1))])
-                    is_smaller = (asked[0, b] == asked[0, a]) & (spare[0, b] < spare[0, a])
-                    is_ahead = (asked[0, b] < asked[0, a]) | is_smaller
-                    overtakes = (one == middle) | ((other < end) & is_ahead)
-                    order[row ^ np.uint64(1), np.uint64(turn)] = b if overtakes else a
-                    one, other = one + 1 - overtakes, other + overtakes
-            row, width = row ^ np.uint64(1), 2 * width
-        for turn in range(sellers):
-            queue[0][run, turn] = own = order[row, turn]
-            queue[1][run, turn], queue[2][run, turn] = asked[0, own], spare[0, own]
+            turns[np.uint64((places[seller, run] >> shift) + 1)] += 1
+        for bin in range(1, len(turns)):
+            turns[bin] += turns[bin - 1]
+        for seller in by_size:
+            place = places[seller, run]
+            turn = np.uint64(turns[np.uint64(place >> shift)])
+            turns[np.uint64(place >> shift)] += 1
+            order[run, turn], asked[run, turn] = seller, place
+            spare[run, turn] = min(max(stocks[seller, run] - captive[np.uint64(place)], 0.0), most)
+        first = 0
+        for end in turns:
+            if end > first + 1:
+                _sort(order[run], asked[run], spare[run], first, end)
+            first = end
 
 
 @step
@@ -106,20 +128,23 @@ class CheapestFirst:
     """The keenest buyers are served first. Captive shoppers are served before any others."""
 
     def __init__(
-        self, keys: Linear | InverseLinear | Table | Shoppers, prices: Floats, taking_part: Bools
+        self, keys: Linear | InverseLinear | Table | Shoppers, prices: Floats, capacities: Floats
     ) -> None:
         self.curve = keys.curve()
         self.demand = self.curve.quantity_at(prices)
         hunters = keys.bargain_hunters if isinstance(keys, Shoppers) else 1.0
         self._mobile = hunters * self.demand
-        self._captive = (1 - hunters) * self.demand / max(1, taking_part.sum())
+        self._captive = (1 - hunters) * self.demand / max(1, np.count_nonzero(capacities))
+        self._by_size = (
+            np.minimum(capacities, self.demand[0]).argsort(kind="stable").astype(np.uint64)
+        )
 
     def _queue(self, places: Integers, stocks: Floats) -> Queue:
-        room, queue = (
-            (np.empty(shape, np.int64), np.empty(shape, np.int64), np.empty(shape))
-            for shape in ((2, len(places)), places.T.shape)
-        )
-        _line_up(places, stocks, self._captive, self._mobile[0], room, queue)
+        shape, prices = places.T.shape, len(self.demand)
+        queue = np.empty(shape, np.int64), np.empty(shape, np.int64), np.empty(shape)
+        shift = (prices // (2 * len(places))).bit_length()  # at most two bins to a seller
+        turns = np.empty((prices >> shift) + 2, np.int64)
+        _line_up(places, stocks, self._captive, self._mobile[0], self._by_size, shift, turns, queue)
         return queue
 
     def sales(self, places: Integers, stocks: Floats) -> Floats:

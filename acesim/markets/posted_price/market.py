@@ -82,7 +82,7 @@ class PostedPrice(GoodsMarket):
         else:
             self.prices = points_of(parameters.prices)
             self.check_size(len(self.prices))
-            self.buyers = CheapestFirst(demand, self.prices, self.taking_part)
+            self.buyers = CheapestFirst(demand, self.prices, self.capacities)
         self._prices_as_given = parameters.prices
         if parameters.quantities is None:
             self.stocks = self.capacities[:, None].copy()
