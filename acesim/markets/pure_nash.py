@@ -8,6 +8,7 @@ import numpy as np
 
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.choice import TIE
+from acesim.core.kernel import kernel
 from acesim.markets.profiles import all_profiles, count_of, in_parts
 
 MOST_PROFILES = 1_000_000
@@ -107,9 +108,22 @@ class Game:
 
 def _replies(foregone: Floats, profiles: Integers) -> tuple[Integers, Bools]:
     """Each player's best reply, and whether it would gain by it."""
-    played = np.take_along_axis(foregone, profiles[:, None], axis=1)[:, 0]
-    tolerance = TIE * np.abs(foregone).max(axis=1)
-    return foregone.argmax(axis=1), foregone.max(axis=1) > played + tolerance
+    return _best_of(np.ascontiguousarray(foregone, float), np.ascontiguousarray(profiles), TIE)
+
+
+@kernel
+def _best_of(foregone: Floats, profiles: Integers, tie: float) -> tuple[Integers, Bools]:
+    best, gains = np.zeros(profiles.shape, np.int64), np.empty(profiles.shape, np.bool_)
+    for player in range(len(profiles)):
+        for column in range(profiles.shape[1]):
+            reply, highest, size = 0, -np.inf, 0.0
+            for action in range(foregone.shape[1]):
+                payoff = foregone[player, action, column]
+                reply += (action - reply) * (payoff > highest)
+                highest, size = max(highest, payoff), max(size, abs(payoff))
+            played = foregone[player, profiles[player, column], column]
+            best[player, column], gains[player, column] = reply, highest > played + tie * size
+    return best, gains
 
 
 def _distinct(profiles: Integers) -> Integers:
