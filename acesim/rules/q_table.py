@@ -120,7 +120,7 @@ def epsilon_greedy(
         any_action = np.int32(min(draw / max(chance, draw) * count, count - 1))
         greedy = best[np.uint64(firsts[lane] + states[lane])]
         actions[lane] = action = any_action if draw < chance else greedy
-        signs |= action
+        signs |= int(action)
     for lane in range(len(firsts) if masked or signs < 0 else 0):
         row, chance, draw = np.uint64(firsts[lane] + states[lane]), chances[lane], draws[lane]
         if actions[lane] == TIED:

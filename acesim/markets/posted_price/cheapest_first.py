@@ -134,7 +134,7 @@ class CheapestFirst:
         self.demand = self.curve.quantity_at(prices)
         hunters = keys.bargain_hunters if isinstance(keys, Shoppers) else 1.0
         self._mobile = hunters * self.demand
-        self._captive = (1 - hunters) * self.demand / max(1, np.count_nonzero(capacities))
+        self._captive = (1 - hunters) * self.demand / max(1, (capacities > 0).sum())
         self._by_size = (
             np.minimum(capacities, self.demand[0]).argsort(kind="stable").astype(np.uint64)
         )
