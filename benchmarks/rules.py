@@ -55,27 +55,48 @@ def own_rule() -> Finding:
     return Finding(words, finding.met)
 
 
-def calvano() -> Finding:
-    """The whole study with 1,000 runs, on one worker. It takes about five minutes."""
+def _plain_calvano(seeds: range) -> float:
+    """Seconds a round."""
     profits = plain_calvano.profits()
+    plain_calvano.one_run(profits, 0, 4e-6, 1, 1)  # compiles
+    start = time.perf_counter()
+    rounds = sum(plain_calvano.one_run(profits, s, 4e-6, 100_000, 5_000_000)[0] for s in seeds)
+    return (time.perf_counter() - start) / rounds
 
-    def plain(seeds: range) -> float:
-        start = time.perf_counter()
-        rounds = sum(plain_calvano.one_run(profits, s, 4e-6, 100_000, 5_000_000)[0] for s in seeds)
-        return (time.perf_counter() - start) / rounds
 
-    plain(range(1))
-    acesim.run(acesim.load("calvano", {"runs": 2, "rounds": 200}))  # compiles
+def _against_the_loop(runs: int, ours: float, theirs: float, target: float) -> Finding:
+    return Finding(
+        f"calvano, {runs:,} runs: {ours / theirs:.2f}× a single-purpose loop (target {target:g}×); "
+        f"{ours * 1e9:.0f} against {theirs * 1e9:.0f} ns a round",
+        ours / theirs <= target,
+    )
+
+
+def calvano_32() -> Finding:
+    """So few runs that the last of them play almost alone."""
+    rounds = []
+
+    def run() -> object:
+        results = acesim.run(acesim.load("calvano", {"runs": 32}), workers=1)
+        rounds.append(results.runs["last_round"].sum())
+        return results.series, results.traders, results.summary
+
+    before, (seconds,) = _plain_calvano(range(32)), medians(run, repeats=3)
+    theirs = (before + _plain_calvano(range(32, 64))) / 2
+    return _against_the_loop(32, seconds / rounds[0], theirs, 1.2)
+
+
+def calvano() -> Finding:
+    """The whole study with 1,000 runs, on one worker. It takes about a minute."""
+    keys = {"runs": 2, "rounds": 3000, "stop_when_stable": 200, "record_every": 100}
+    acesim.run(acesim.load("calvano", keys))  # compiles
     with tempfile.TemporaryDirectory() as folder:
-        before = plain(range(100))
+        before = _plain_calvano(range(100))
         arguments = ("reproduce", "calvano", "--runs", "1000", "--workers", "1")
         seconds, peak = command(*arguments, out=Path(folder))
-        theirs = (before + plain(range(100, 200))) / 2
+        theirs = (before + _plain_calvano(range(100, 200))) / 2
         ours = seconds / acesim.open_results(folder).runs["last_round"].sum()
         print(Path(folder, "claims.csv").read_text(encoding="utf-8"))
-    return Finding(
-        f"calvano, 1,000 runs: {ours / theirs:.2f}× a single-purpose loop (target 3×); "
-        f"{ours * 1e9:.0f} against {theirs * 1e9:.0f} ns a round; {seconds:.0f} s in "
-        f"{peak / 1e6:.0f} MB (target 1,000)",
-        ours / theirs <= 3 and peak < 1e9,
-    )
+    words, met = _against_the_loop(1000, ours, theirs, 0.9)
+    memory = f"{seconds:.0f} s in {peak / 1e6:.0f} MB (target 1,000)"
+    return Finding(f"{words}; {memory}", met and peak < 1e9)

@@ -1,7 +1,7 @@
 """acesim's speed, as ratios measured in one run. Exits with 1 if a target is missed.
 
 python benchmarks/speed.py [batch] [mesa] [agents] [traders] [reproduce] [compile]
-                           [ewa] [fictitious-play] [own-rule] [calvano] [tournament]
+                           [ewa] [fictitious-play] [own-rule] [calvano-32] [calvano] [tournament]
                            [rts] [fleet] [endings] [workers] [cases] [frame] [play]
 """
 
@@ -137,6 +137,7 @@ BENCHMARKS = {
     "ewa": rules.ewa,
     "fictitious-play": rules.fictitious_play,
     "own-rule": rules.own_rule,
+    "calvano-32": rules.calvano_32,
     "calvano": rules.calvano,
     "tournament": tournament.tournament,
     "rts": power.rts,
