@@ -143,8 +143,9 @@ def _note(round: int, firsts: Integers, values: Array, path: Array) -> None:
 
 
 def _paths(twice: Batch, entries: Integers, length: int, deviator: int) -> list[Path]:
-    """From each run's entry. In the second half of the batch, the `deviator` plays in the second
-    round what pays it most there.
+    """The undisturbed and the disturbed path from each run's entry, in a batch that has it twice.
+
+    In the second, the `deviator` plays in the second round what pays it most there.
     """
     round, market, runs = twice.round, twice.market, len(entries)
     firsts = np.tile(twice.clock.round + 1 + entries, 2)

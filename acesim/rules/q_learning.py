@@ -127,7 +127,7 @@ class QLearning(Rule):
     tops: Floats
     best: Integers
     visits: Floats  # like the values, if the rate falls
-    firsts: Integers  # the rest stays where it is, and forks share it: it is too large to copy
+    firsts: Integers  # all that a fork copies of the table, which is too large to move
     noise: Floats  # ε or T
     chosen_in: Integers  # the state of its last choice, which under rare revision is not the last
     last_change: Integers
@@ -151,9 +151,8 @@ class QLearning(Rule):
                 f"{limits.BYTES_PER_RUN / 1e9:g}. Observe less, or use fewer actions"
             )
         values = np.where(self.has_action, self._initial_values(), -np.inf)
-        ranked = np.sort(np.column_stack([values, np.full(self.traders, -np.inf)]))
-        tops = ranked[:, [-1, -2]]
-        best = np.where(tops[:, 0] == tops[:, 1], TIED, values.argmax(axis=1))
+        tops = np.sort(np.column_stack([values, np.full(self.traders, -np.inf)]))[:, [-1, -2]]
+        best = np.where(tops[:, 0] == tops[:, 1], TIED, values.argmax(axis=1)).astype(np.int32)
         for name, own in (("values", values), ("tops", tops), ("best", best)):
             shape = self.traders, self.state_count, *own.shape[1:]
             self.state(name, shape, own[:, None], dtype=own.dtype, run_axis=0, stays=True)
@@ -218,9 +217,8 @@ class QLearning(Rule):
             _slow_down(visits, table.firsts, moves, learns.ravel(), rate, decay, rates.ravel())
         values = old, ahead, new = tuple(aligned((3, *learns.shape)))
         q_table.fetch(table, moves, old.ravel(), ahead.ravel())
-        _update(
-            values, feedback.payoff, feedback.terminated, learns, rates, float(self.discount_factor)
-        )
+        discount = float(self.discount_factor)
+        _update(values, feedback.payoff, feedback.terminated, learns, rates, discount)
         room, changes = np.empty(old.size, np.int64), self.last_change.ravel()
         q_table.store(table, moves, old.ravel(), new.ravel(), room, self.round, changes)
         if self._noise_kept < 1:
@@ -228,10 +226,8 @@ class QLearning(Rule):
 
     def _values_in(self, observation: Observation) -> Floats:
         """[traders, actions, runs]."""
-        values, mask = (
-            np.empty((self.traders, self.max_actions, self.runs)),
-            observation.action_mask,
-        )
+        values = np.empty((self.traders, self.max_actions, self.runs))
+        mask = observation.action_mask
         is_open = np.ones(values.shape, bool) if mask is None else mask
         q_table.read(self._table.values, self.firsts, observation.discrete_state, is_open, values)
         return values
@@ -247,9 +243,8 @@ class QLearning(Rule):
 
     @compiled
     def greedy(self, observation: Observation) -> Integers:
-        q_table.first_best(
-            self._values_in(observation), best := np.empty(self.noise.shape, np.int64)
-        )
+        best = np.empty((self.traders, self.runs), np.int64)
+        q_table.first_best(self._values_in(observation), best)
         return best
 
     def action_values(self, trader: int, run: int) -> Floats:

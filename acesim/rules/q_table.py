@@ -26,6 +26,7 @@ class Table(NamedTuple):
 
 @inner_kernel
 def _top(row: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """The row's two places in `tops`."""
     return row + row, row + row + np.uint64(1)
 
 

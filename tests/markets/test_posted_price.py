@@ -92,6 +92,18 @@ def test_sales_equal_a_plain_clearing_and_efficiency_never_passes_100(sellers):
     assert tallies["surplus"] <= tallies["best_surplus"]
 
 
+@pytest.mark.parametrize("prices", [2, 900])
+def test_so_do_those_of_many_sellers_who_choose_their_stocks(prices):
+    grid, stocks = np.arange(1, prices + 1) / 128, [0, 1, 2, 7]
+    scenario = beans(
+        [{"cost": 0, "count": 80}], prices=grid.tolist(), production="daily", quantities=stocks
+    )
+    places, levels = np.random.default_rng(0).integers([2, 4], size=(80, 2)).T
+    outcome = play_round(batch_of(scenario), 4 * places + levels)
+    expected = plain_sales([*map(Fraction, grid[places])], [stocks[own] for own in levels])
+    assert outcome.details[1, :, 0] == pytest.approx([float(each) for each in expected])
+
+
 @pytest.mark.parametrize(("price", "sold"), [(0.5, 100), (2, 90), (3.5, 60), (9, 35), (9.5, 0)])
 def test_a_table_is_straight_between_its_points_in_any_order(price, sold):
     demand = {"type": "table", "points": [[4, 40], [1, 100], [9, 35], [3, 80]]}

@@ -66,6 +66,14 @@ def test_it_explores_evenly_at_the_stated_rate_and_breaks_ties_at_random():
     assert np.bincount(batch.choose()[0]) / 6000 == pytest.approx([0.1, 0.1, 0.8], abs=0.021)
 
 
+def test_its_chances_are_those_of_exploring_and_of_sharing_a_tie():
+    batch = bandit(payoffs=(0, 2, 2), exploration=0.3, learning_rate=1)
+    for action in (1, 2):
+        play_round(batch, [action])
+    assert batch.ask("probabilities")[0][0, :, 0] == pytest.approx([0.1, 0.45, 0.45])
+    assert batch.ask("greedy")[0][0, 0] == 1
+
+
 def test_boltzmann_choice_cools():
     keys = {"temperature": 4, "exploration_decay": np.log(2), "learning_rate": 1}
     batch = bandit(choice="boltzmann", **keys)

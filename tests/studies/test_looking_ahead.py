@@ -59,7 +59,8 @@ def test_with_three_firms_or_unequal_costs_the_prices_follow_the_benchmarks(chan
 def test_long_work_tells_its_progress_and_the_time_left(workers, monkeypatch, capsys):
     monkeypatch.setattr(progress, "FIRST_WORD", 0)
     monkeypatch.setattr(progress, "SECONDS_BETWEEN", 0)
-    rounds = 60_000 if workers == 2 else 1000  # long enough for a worker to leave a note
-    acesim.run(acesim.load("calvano", {"rounds": rounds, "runs": 2}), workers=workers)
+    rounds = 15_000_000 if workers == 2 else 1000  # long enough for a worker to leave a note
+    keys = {"rounds": rounds, "runs": 2, "rules.algorithm.exploration_decay": 0}
+    acesim.run(acesim.load("calvano", keys), workers=workers)
     lines = [line for line in capsys.readouterr().err.splitlines() if "done; at most 0:" in line]
     assert set(lines) - {line for line in lines if line.startswith("50%")}
