@@ -1,8 +1,8 @@
 """acesim's speed, as ratios measured in one run. Exits with 1 if a target is missed.
 
 python benchmarks/speed.py [batch] [mesa] [agents] [traders] [reproduce] [compile]
-                           [ewa] [fictitious-play] [own-rule] [calvano-32] [calvano] [tournament]
-                           [rts] [fleet] [endings] [workers] [cases] [frame] [play]
+                           [ewa] [fictitious-play] [own-rule] [every-rule] [calvano-32] [calvano]
+                           [tournament] [rts] [fleet] [endings] [workers] [cases] [frame] [play]
 """
 
 import sys
@@ -10,6 +10,7 @@ import tempfile
 
 import app
 import endings
+import every_rule
 import fleets
 import numpy as np
 import power
@@ -25,8 +26,14 @@ NPT_ROUNDS = 21_600_000
 
 def batch() -> Finding:
     """The shipped `electricity` is NPT's cell (6, 3, 10, 10) with the best-fit parameters."""
-    scenario = acesim.load("electricity", {"runs": 500, "record_every": 1, "rounds": ROUNDS})
-    return against("500 runs on one worker, against plain Mesa", 150, plain_run, ROUNDS, scenario)
+    findings = []
+    for runs, target in {1: 20, 16: 100, 100: 200, 500: 250}.items():
+        scenario = acesim.load("electricity", {"runs": runs, "record_every": 1, "rounds": ROUNDS})
+        name = f"{runs} run(s) on one worker, against plain Mesa"
+        findings.append(against(name, target, plain_run, ROUNDS, scenario))
+    return Finding(
+        "\n       ".join(own.words for own in findings), all(own.met for own in findings)
+    )
 
 
 def mesa() -> Finding:
@@ -137,6 +144,7 @@ BENCHMARKS = {
     "ewa": rules.ewa,
     "fictitious-play": rules.fictitious_play,
     "own-rule": rules.own_rule,
+    "every-rule": every_rule.every_rule,
     "calvano-32": rules.calvano_32,
     "calvano": rules.calvano,
     "tournament": tournament.tournament,

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cache, partial, update_wrapper
 from typing import Any, NamedTuple, TypeVar, cast
 
-import numba
+import cloudpickle
 import numpy as np
 
 from acesim.core import native
@@ -50,6 +50,7 @@ _tracer = _Tracer()
 class _Step:
     def __init__(self, function: Callable[..., None]) -> None:
         self.py_func, self._compiled = function, dict[Any, Any]()
+        self._is_ours = is_built_in(function.__module__)
         update_wrapper(self, function)
 
     def __call__(self, *arguments: Any) -> None:
@@ -59,16 +60,21 @@ class _Step:
             _tracer.trace.append(Call(self, arguments))
 
     def __reduce__(self) -> Any:
-        own = self.py_func
-        return own.__qualname__ if is_built_in(own.__module__) else (_Step, (own,))
+        return self.py_func.__qualname__ if self._is_ours else (_Step, (self.py_func,))
 
     def address(self, kinds: tuple[Any, ...]) -> int:
-        if (compiled := self._compiled.get(kinds)) is None:
-            compiled = self._compiled[kinds] = native.compile_for(self.py_func, kinds)
+        # Numba compiles in the globals that a function reads, and a user may change one.
+        key = kinds if self._is_ours else (kinds, cloudpickle.dumps(self.py_func))
+        if (compiled := self._compiled.get(key)) is None:
+            compiled = self._compiled[key] = native.compile_for(self.py_func, kinds)
         return int(compiled.address)
 
     def interpret(self, *arguments: Any) -> None:
-        self.py_func(*(own[()] if np.ndim(own) == 0 else own for own in arguments))
+        self.py_func(*map(_as_in_numba, arguments))
+
+
+def _as_in_numba(argument: Any) -> Any:
+    return argument.item() if isinstance(argument, np.ndarray) and not argument.ndim else argument
 
 
 def step(function: Callable[..., None]) -> Callable[..., None]:
@@ -129,6 +135,17 @@ def at_once() -> Iterator[None]:
         _tracer.trace = before
 
 
+class ForSteps(np.ndarray[Any, Any]):
+    """A number that only steps may read: Python would see its value at the time of tracing."""
+
+    def _refuse(self, *arguments: Any, **keys: Any) -> Any:
+        raise ContractError(
+            "a compiled method is called only once, so it cannot read self.round. Hand it to a step"
+        )
+
+    __array_ufunc__ = __bool__ = __int__ = __index__ = __float__ = _refuse
+
+
 def cell(value: int = 0) -> Integers:
     """A whole number that steps can change, as `cell[0]`, and that `when` can watch."""
     return np.array([value], np.int64)
@@ -165,7 +182,7 @@ class Program:
         for own in trace:
             if isinstance(own, Gate):
                 rows.append((native.GATE, *map(address_of, own[:2]), own.calls))
-            elif isinstance(own.function, _Step) and not numba.config.DISABLE_JIT:
+            elif isinstance(own.function, _Step):
                 start = len(words)
                 address = own.function.address(native.pack(own.arguments, words, self._numbers))
                 steps.append((len(rows), address, 8 * start))
@@ -186,8 +203,7 @@ class Program:
                 function()
             else:  # it failed, and Python can tell the line
                 function.interpret(*arguments)
-                if not numba.config.DISABLE_JIT:
-                    raise ContractError(f"the step {function.py_func.__name__} raised an error")
+                raise ContractError(f"the step {function.py_func.__name__} raised an error")
             first = row + 1
 
     def repeat(self, now: Integers, until: Integers) -> None:
