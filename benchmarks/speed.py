@@ -1,8 +1,8 @@
 """acesim's speed, as ratios measured in one run. Exits with 1 if a target is missed.
 
 python benchmarks/speed.py [batch] [mesa] [agents] [traders] [reproduce] [compile]
-                           [ewa] [fictitious-play] [own-rule] [every-rule] [calvano] [tournament]
-                           [rts] [fleet] [endings] [workers] [cases] [frame] [play]
+                           [ewa] [fictitious-play] [own-rule] [every-rule] [calvano-32] [calvano]
+                           [tournament] [rts] [fleet] [endings] [workers] [cases] [frame] [play]
 """
 
 import sys
@@ -145,6 +145,7 @@ BENCHMARKS = {
     "fictitious-play": rules.fictitious_play,
     "own-rule": rules.own_rule,
     "every-rule": every_rule.every_rule,
+    "calvano-32": rules.calvano_32,
     "calvano": rules.calvano,
     "tournament": tournament.tournament,
     "rts": power.rts,

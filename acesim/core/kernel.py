@@ -34,6 +34,8 @@ def inner_kernel(function: Function) -> Function:
 
 
 def _compiled(function: Function, **options: bool) -> Function:
+    if numba.config.DISABLE_JIT:
+        raise ImportError("acesim plays its rounds in compiled code; unset NUMBA_DISABLE_JIT")
     compiled = numba.njit(error_model="numpy", **options)(function)
     cache_on_disk(compiled)
     return cast(Function, compiled)

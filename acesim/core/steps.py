@@ -125,6 +125,16 @@ def tracing() -> Iterator[Trace]:
         _tracer.trace = before
 
 
+@contextmanager
+def at_once() -> Iterator[None]:
+    """The steps within run now, even in a `compiled` method: for tables that it builds once."""
+    before, _tracer.trace = _tracer.trace, None
+    try:
+        yield
+    finally:
+        _tracer.trace = before
+
+
 class ForSteps(np.ndarray[Any, Any]):
     """A number that only steps may read: Python would see its value at the time of tracing."""
 

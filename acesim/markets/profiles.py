@@ -5,9 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.kernel import kernel
-from acesim.core.market import Outcome
+from acesim.core.arrays import Floats, Integers, aligned
+from acesim.core.steps import step
 
 MOST_TABULATED = 5000
 # Foregone payoffs worked out for one set of mean payoffs, and at once.
@@ -51,32 +50,44 @@ def against_random_rivals(
     return totals / profiles.shape[1]
 
 
-@kernel
-def _look_up(table: Floats, counts: Integers, actions: Integers, found: Floats) -> None:
-    runs = actions.shape[1]
-    places = np.zeros(runs, np.uint64)
-    for trader in range(len(counts)):
-        for run in range(runs):
-            places[run] = places[run] * np.uint64(counts[trader]) + np.uint64(actions[trader, run])
-    for row in range(len(table)):
-        source, target = table[row], found[row]
-        for run in range(runs):
-            target[run] = source[places[run]]
+@step
+def _number(strides: Integers, actions: Integers, profiles: Integers) -> None:
+    for trader, stride in enumerate(strides):
+        for run in range(len(profiles)):
+            profiles[run] = (profiles[run] if trader else 0) + stride * actions[trader, run]
 
 
-class OutcomeTable:
-    """The outcome of every profile, for a market with no chance and no state of its own.
+@step
+def _look_up(table: Floats, rows: Integers, profiles: Integers, found: Floats) -> None:
+    """Four runs at a time, whose places in the table then stay in registers."""
+    at, whole = np.uint64, len(profiles) // 4 * 4
+    for run in range(0, whole, 4):
+        a, b, c, d = at(run), at(run + 1), at(run + 2), at(run + 3)
+        p, q, r, s = at(profiles[a]), at(profiles[b]), at(profiles[c]), at(profiles[d])
+        for row in rows:
+            four = table[p, row], table[q, row], table[r, row], table[s, row]
+            found[row, a], found[row, b], found[row, c], found[row, d] = four
+    for run in range(whole, len(profiles)):
+        p = at(profiles[run])
+        for row in rows:
+            found[row, at(run)] = table[p, row]
 
-    The last of the outcome's details must be the payoff.
-    """
 
-    def __init__(self, counts: Integers, tallies: Floats, details: Floats) -> None:
-        self._counts, self._tallies = counts, len(tallies)
-        self._table = np.vstack([tallies, details.reshape(-1, tallies.shape[1])])
+class ProfileTable:
+    """Some numbers for every profile, given as [rows, profiles] in the order of `all_profiles`."""
 
-    def outcome(self, actions: Integers) -> Outcome:
-        traders, runs = actions.shape
-        found = np.empty((len(self._table), runs))
-        _look_up(self._table, self._counts, actions, found)
-        details = found[self._tallies :].reshape(-1, traders, runs)
-        return Outcome(details[-1], found[: self._tallies], details)
+    def __init__(self, counts: Integers, rows: Floats) -> None:
+        self.strides, self.by_profile = strides_of(counts), np.ascontiguousarray(rows.T)
+        self._varying = np.flatnonzero((rows != rows[:, :1]).any(axis=1)).astype(np.uint64)
+
+    def profiles(self, actions: Integers) -> Integers:
+        """Each run's place in the list, as a step."""
+        _number(self.strides, actions, profiles := np.empty(actions.shape[1], np.int64))
+        return profiles
+
+    def look_up(self, actions: Integers) -> Floats:
+        """[rows, runs], as steps."""
+        found = aligned((self.by_profile.shape[1], actions.shape[1]))
+        found[:] = self.by_profile[0, :, None]
+        _look_up(self.by_profile, self._varying, self.profiles(actions), found)
+        return found
