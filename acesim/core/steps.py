@@ -146,6 +146,16 @@ class ForSteps(np.ndarray[Any, Any]):
     __array_ufunc__ = __bool__ = __int__ = __index__ = __float__ = _refuse
 
 
+@contextmanager
+def at_once() -> Iterator[None]:
+    """The steps within run now, even while a round is traced: for what is set up on first use."""
+    before, _tracer.trace = _tracer.trace, None
+    try:
+        yield
+    finally:
+        _tracer.trace = before
+
+
 def cell(value: int = 0) -> Integers:
     """A whole number that steps can change, as `cell[0]`, and that `when` can watch."""
     return np.array([value], np.int64)
