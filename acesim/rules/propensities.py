@@ -6,17 +6,27 @@ A trader's propensity for action j is
 
 What happens to every action alike goes into `base` and `unit`, so only the chosen action's weight
 changes. Weights are also summed in blocks, so that a choice reads the sums and then one block.
+
+The steps work on lanes: one lane is one trader in one run, and a trader's runs are adjacent.
+Traders next to each other that have as many actions form a segment, whose lanes are all treated
+alike. So many runs of few traders and few runs of many both fill vector registers.
 """
 
-from functools import reduce
-from typing import NamedTuple
+import math
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.kernel import inner_kernel, kernel
 from acesim.core.needs import Feedback
-from acesim.core.rule import Rule, Setting
-from acesim.rules.propensity_kernel import BLOCK, STRIDE, TOTAL, reinforce_and_choose
+from acesim.core.rule import Rule
+from acesim.core.steps import compiled, copy, step
+
+BLOCK = 4  # weights in a block
+STRIDE = 8  # blocks searched in one pass over the lanes
+TILE = 500  # lanes worked on at once: their weights and scratch arrays stay in cache
 
 # Between two rescalings a unit may grow or shrink by this factor.
 DRIFT = 1e60
@@ -32,126 +42,226 @@ NEGLIGIBLE = 1e-200
 class Update(NamedTuple):
     """q ← keeps × q + earns × r, for the chosen action and for the others.
 
-    A term may differ between traders only with their number of actions.
+    Each term is [traders], and may differ between them only with their number of actions.
     """
 
-    chosen_keeps: float | Floats
-    chosen_earns: float | Floats
-    others_keep: float | Floats
-    others_earn: float | Floats
+    chosen_keeps: Floats
+    chosen_earns: Floats
+    others_keep: Floats
+    others_earn: Floats
 
 
 class PropensityRule(Rule):
     """A rule whose state is a propensity for each action, changed by an `Update`."""
 
-    scratch = ("proportional_choice",)
+    scratch = ("draws",)
 
     weights: Floats  # [traders, runs, actions]: a block lies together in memory
     block_sums: Floats  # [blocks in whole strides and then their total, traders, runs]
     bases: Floats  # [traders, runs]
     units: Floats  # [traders, runs]
-    proportional_choice: Integers  # [traders, runs]: the next action, drawn from `shares`
+    draws: Floats  # [traders, runs]: for the next choice in proportion
 
-    def read_market(self, setting: Setting) -> None:
-        losses = np.minimum(self.lowest_payoff, 0.0)
-        self._origin = losses[:, None] if losses.any() else None
-
-    def declare_propensities(self, initial: Floats, update: Update) -> None:
+    def declare_propensities(self, initial: Floats, update: Update, proportional: bool) -> None:
         """Call this in `setup`, with `initial` as [traders, max_actions]."""
-        blocks = -(-self.max_actions // BLOCK)
-        padded = np.pad(initial, ((0, 0), (0, blocks * BLOCK - self.max_actions)))
-        weights, units = padded[:, None], np.ones((self.traders, 1))
-        sums = np.zeros((-(-blocks // STRIDE) * STRIDE + 1, self.traders, 1))
-        _normalise(weights, units, sums)
-        self.state("weights", padded.shape, weights[:, 0], run_axis=1)
-        self.state("block_sums", sums.shape[:2], sums[:, :, 0])
-        self.state("bases", self.traders)
-        self.state("units", self.traders, units[:, 0])
-        self.state("proportional_choice", self.traders, dtype=np.int64)
+        segments, terms, first, change = [], [], 0, 1e-4
+        for count, alike in groupby(self.action_counts.tolist()):
+            keeps, earns, others_keep, others_earn = (own.item(first) for own in update)
+            # Forgetting everything cannot be written as a change of unit, so it is done outright.
+            forgets = others_keep < 1 / DRIFT
+            growth = 1.0 if forgets else 1 / others_keep
+            segments.append((first, first := first + len([*alike]), count, forgets))
+            terms.append((growth, keeps * growth, earns - others_earn, others_earn))
+            drift = abs(math.log(growth, DRIFT))
+            change = max(change, drift, -math.log(max(keeps * growth, 1 / DRIFT), SHRINKAGE))
+        self._segments, self._terms = np.array(segments, np.int64), np.array(terms)
+        self._rescale_every, self.proportional = max(1, int(1 / change)), proportional
 
-        starts = np.flatnonzero(np.diff(self.action_counts, prepend=0))
-        ends = np.append(starts[1:], self.traders)
-        self._segments = np.column_stack([starts, ends, self.action_counts[starts]])
+        blocks, traders = -(-self.max_actions // BLOCK), self.traders
+        weights, units = np.zeros((traders, blocks * BLOCK)), np.ones(traders)
+        weights[:, : self.max_actions] = initial
+        sums = np.zeros((-(-blocks // STRIDE) * STRIDE + 1, traders))
+        _rescale((weights, sums, np.zeros(traders), units), self._segments, 1)
+        self.state("weights", weights.shape, weights, run_axis=1)
+        self.state("block_sums", sums.shape, sums)
+        self.state("bases", traders)
+        self.state("units", traders, units)
+        if proportional:
+            self.state("draws", traders)[...] = self.random.uniform("choice")
 
-        keeps, earns, others_keep, others_earn = (np.full(self.traders, term) for term in update)
-        # Forgetting everything cannot be written as a change of unit, so it is done outright.
-        self._forgetful = others_keep < 1 / DRIFT
-        self._any_forgetful = bool(self._forgetful.any())
-        growth = 1 / np.where(self._forgetful, 1.0, others_keep)
-        self._coefficients = np.column_stack(
-            [growth, keeps * growth, earns - others_earn, others_earn]
-        )
-        drift = np.abs(np.log(growth)).max() / np.log(DRIFT)
-        shrinkage = -np.log(np.maximum(keeps * growth, 1 / DRIFT)).min() / np.log(SHRINKAGE)
-        self._rescale_every = max(1, int(1 / max(drift, shrinkage, 1e-4)))
-        nobody = np.zeros((self.traders, self.runs), bool)
-        self._advance(nobody.astype(np.int64), nobody.astype(float), 0.0, nobody)
+    def _lanes(self) -> tuple[Floats, Floats, Floats, Floats]:
+        lanes = self.units.size
+        weights, sums = self.weights.reshape(lanes, -1), self.block_sums.reshape(-1, lanes)
+        return weights, sums, self.bases.ravel(), self.units.ravel()
 
-    def reinforce(self, feedback: Feedback, from_lowest_payoff: bool) -> None:
+    @compiled
+    def reinforce(self, feedback: Feedback) -> None:
         """Apply the update to the active traders."""
-        if self._any_forgetful:
-            wiped = feedback.active & self._forgetful[:, None]
-            self.weights[wiped] = self.bases[wiped] = 0.0
-            self.block_sums[:, wiped] = 0.0
-            self.units[wiped] = 1.0
-        rewards = np.ascontiguousarray(feedback.payoff, float)
-        if from_lowest_payoff and self._origin is not None:
-            rewards = rewards - self._origin
-        self._advance(
-            feedback.action, rewards, 0.0 if from_lowest_payoff else -np.inf, feedback.active
-        )
-        # By the round, not by need: when a run is rescaled must not depend on its batch.
-        if self.round % self._rescale_every == 0:
-            self._rescale()
+        rewards, least = _flat(feedback.payoff, float), -np.inf
+        if self.proportional:
+            least = 0.0
+            copy(self.random.uniform("choice"), self.draws)
+            if self.lowest_payoff.min() < 0:
+                payoffs, rewards = rewards, np.empty_like(rewards)
+                _above(payoffs, np.minimum(self.lowest_payoff, 0.0).repeat(self.runs), rewards)
+        told = _flat(feedback.action, np.int64), rewards, least, _flat(feedback.active, bool)
+        terms = self._segments, self._terms, self.runs, self.round, self._rescale_every
+        _reinforce(self._lanes(), told, *terms, np.empty((2, TILE)))
 
-    def _advance(self, actions: Integers, rewards: Floats, least: float, active: Bools) -> None:
-        reinforce_and_choose(
-            self.weights,
-            self.block_sums,
-            self.bases,
-            self.units,
-            self._segments,
-            self._coefficients,
-            actions,
-            rewards,
-            least,
-            active,
-            self.random.uniform("choice"),
-            self.proportional_choice,
-        )
+    @compiled
+    def choose_in_proportion(self) -> Integers:
+        actions, room = np.empty(self.units.shape, np.int64), np.empty((BLOCK + 1, TILE))
+        _choose(self._lanes(), self._segments, self.runs, self.draws.ravel(), room, actions.ravel())
+        return actions
 
-    def propensities(self) -> Floats:
-        """q, as [traders, max_actions, runs]."""
-        return self._levels() / self.units[:, None]
-
-    def shares(self) -> Floats:
-        """q_j / Σ q, as [traders, max_actions, runs]; uniform where every q is 0."""
-        levels = np.maximum(self._levels(), 0.0)
-        levels += self.has_action[:, :, None] & ~levels.any(axis=1, keepdims=True)
-        # cumsum adds in order, where sum would pair terms differently in a batch of one.
-        return levels / levels.cumsum(axis=1)[:, -1:]
-
-    def _levels(self) -> Floats:
-        weights = self.weights[:, :, : self.max_actions].transpose(0, 2, 1)
-        levels = np.add(weights, self.bases[:, None], order="C")
-        levels *= self.has_action[:, :, None]
-        return levels
-
-    def _rescale(self) -> None:
-        self.weights[:, :, : self.max_actions] += self.bases[:, :, None] * self.has_action[:, None]
-        self.bases[:] = 0.0
-        _normalise(self.weights, self.units, self.block_sums)
+    @compiled
+    def propensities(self, as_shares: bool = False) -> Floats:
+        """q, or q_j / Σ q, as [traders, max_actions, runs]. Shares are equal where every q is 0."""
+        found = np.zeros((self.traders, self.max_actions, self.runs))
+        _spell_out(self.weights, self.bases, self.units, self.action_counts, as_shares, found)
+        return found
 
 
-def _normalise(weights: Floats, units: Floats, block_sums: Floats) -> None:
-    """Bring each trader's largest weight to 1, and sum its blocks afresh."""
-    largest = np.abs(weights).max(axis=2)
-    weights /= np.where(largest > 0, largest, 1.0)[:, :, None]
-    weights[np.abs(weights) < NEGLIGIBLE] = 0.0
-    units /= np.maximum(largest, units / EXTREME)
-    np.maximum(units, 1 / EXTREME, out=units)
-    # Added in a fixed order, which `sum` does not promise from one batch size to the next.
-    blocks = weights.reshape(*units.shape, -1, BLOCK)
-    sums = reduce(np.add, np.moveaxis(blocks, 3, 0)).transpose(2, 0, 1)
-    block_sums[: len(sums)] = sums
-    block_sums[TOTAL] = reduce(np.add, block_sums[: len(sums)])
+def _flat(given: Any, dtype: Any) -> Any:
+    """A view of what the engine gives, which is contiguous and of this type already."""
+    return np.asarray(given, dtype).ravel()
+
+
+@step
+def _above(payoffs: Floats, lowest: Floats, rewards: Floats) -> None:
+    for lane in range(len(rewards)):
+        rewards[lane] = payoffs[lane] - lowest[lane]
+
+
+@inner_kernel
+def _forget(lanes: Any, first: int, end: int, active: Bools) -> None:
+    weights, sums, bases, units = lanes
+    for lane in range(first, end):
+        if active[lane]:
+            weights[lane], sums[:, lane], bases[lane], units[lane] = 0.0, 0.0, 0.0, 1.0
+
+
+@step
+def _reinforce(
+    lanes: Any,
+    told: Any,
+    segments: Integers,
+    terms: Floats,
+    runs: int,
+    round: int,
+    rescale_every: int,
+    room: Floats,
+) -> None:
+    """After action k earns r, with the terms of an `Update`:
+
+    unit ← unit / others_keep                     so every q ← others_keep × q
+    base ← base + others_earn × r × unit          so every q ← q + others_earn × r
+    weight_k ← whatever gives q_k ← chosen_keeps × q_k + chosen_earns × r
+    """
+    (weights, sums, bases, units), (actions, rewards, least, active) = lanes, told
+    factors, changes, totals = room[0], room[1], sums[-1]
+    for segment in range(len(segments)):
+        first, end = segments[segment, 0] * runs, segments[segment, 1] * runs
+        growth, keeps = terms[segment, 0], terms[segment, 1]
+        extra, common = terms[segment, 2], terms[segment, 3]
+        if segments[segment, 3]:
+            _forget(lanes, first, end, active)
+        for start in range(first, end, TILE):
+            width = min(TILE, end - start)
+            for place in range(width):
+                lane = np.uint64(start + place)
+                unit, base, learns = units[lane], bases[lane], active[lane]
+                unit, reward = unit * (growth if learns else 1.0), max(rewards[lane], least)
+                reward, factor = (reward * unit, keeps) if learns else (0.0, 1.0)
+                factors[place], changes[place] = factor, (factor - 1.0) * base + extra * reward
+                units[lane], bases[lane] = unit, base + common * reward
+            for place in range(width):
+                lane = np.uint64(start + place)
+                action = np.uint64(actions[lane])
+                before = weights[lane, action]
+                weights[lane, action] = after = factors[place] * before + changes[place]
+                sums[action // np.uint64(BLOCK), lane] += after - before
+                totals[lane] += after - before
+    # By the round, not by need: when a run is rescaled must not depend on its batch.
+    if round % rescale_every == 0:
+        _rescale(lanes, segments, runs)
+
+
+@kernel
+def _rescale(lanes: Any, segments: Integers, runs: int) -> None:
+    """Bring each lane's largest weight to 1 and its base to 0, and sum its blocks afresh."""
+    weights, sums, bases, units = lanes
+    for segment in range(len(segments)):
+        count = segments[segment, 2]
+        for lane in range(segments[segment, 0] * runs, segments[segment, 1] * runs):
+            largest = 0.0
+            for action in range(count):
+                weights[lane, action] += bases[lane]
+                largest = max(largest, abs(weights[lane, action]))
+            sums[:, lane], bases[lane] = 0.0, 0.0
+            for action in range(count if largest > 0.0 else 0):
+                weight = weights[lane, action] / largest
+                weights[lane, action] = weight = weight if abs(weight) >= NEGLIGIBLE else 0.0
+                sums[action // BLOCK, lane] += weight
+            for block in range(len(sums) - 1):
+                sums[-1, lane] += sums[block, lane]
+            units[lane] = max(units[lane] / max(largest, units[lane] / EXTREME), 1 / EXTREME)
+
+
+@step
+def _choose(
+    lanes: Any, segments: Integers, runs: int, draws: Floats, room: Floats, actions: Integers
+) -> None:
+    """The action in whose stretch of the cumulative propensities the lane's draw falls."""
+    weights, sums, bases, _ = lanes
+    ahead, within, inside, totals = room[0], room[1], room[2:], sums[-1]
+    for segment in range(len(segments)):
+        end, count = segments[segment, 1] * runs, segments[segment, 2]
+        last_block = (count - 1) // BLOCK
+        for start in range(segments[segment, 0] * runs, end, TILE):
+            width = min(TILE, end - start)
+            for place in range(width):
+                lane = np.uint64(start + place)
+                ahead[place] = within[place] = draws[lane] * (totals[lane] + count * bases[lane])
+                actions[lane] = 0
+            for first in range(0, last_block, STRIDE):
+                for place in range(width):
+                    lane = np.uint64(start + place)
+                    left, rest, block = ahead[place], within[place], actions[lane]
+                    for offset in range(STRIDE):
+                        left -= sums[np.uint64(first + offset), lane] + BLOCK * bases[lane]
+                        block += left >= 0.0
+                        rest = left if left >= 0.0 else rest
+                    ahead[place], within[place], actions[lane] = left, rest, min(block, last_block)
+            # Each lane's block is copied out, so that the search in it is in vector registers too.
+            for place in range(width):
+                lane = np.uint64(start + place)
+                column = np.uint64(actions[lane] * BLOCK)
+                for offset in range(BLOCK - 1):
+                    inside[offset, place] = weights[lane, column + np.uint64(offset)]
+            for place in range(width):
+                lane = np.uint64(start + place)
+                left, action = within[place], actions[lane] * BLOCK
+                for offset in range(BLOCK - 1):
+                    left -= inside[offset, place] + bases[lane]
+                    action += left >= 0.0
+                any_action = np.int32(draws[lane] * count)
+                all_zero = not totals[lane] + count * bases[lane] > 0.0
+                actions[lane] = any_action if all_zero else min(action, count - 1)
+
+
+@step
+def _spell_out(
+    weights: Floats, bases: Floats, units: Floats, counts: Integers, as_shares: bool, found: Floats
+) -> None:
+    for trader, count in enumerate(counts):
+        for run in range(units.shape[1]):
+            base, total, least = bases[trader, run], units[trader, run], -np.inf
+            if as_shares:
+                total = least = 0.0
+                for action in range(count):
+                    total += max(weights[trader, run, action] + base, 0.0)
+                if total == 0.0:
+                    total, least = float(count), 1.0
+            for action in range(count):
+                found[trader, action, run] = max(weights[trader, run, action] + base, least) / total

@@ -6,11 +6,12 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from acesim.core.arrays import Floats, Integers
+from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.choice import boltzmann, sample
 from acesim.core.needs import Feedback, Observation
 from acesim.core.parameters import Amounts, Share
 from acesim.core.rule import Rule
+from acesim.core.steps import compiled, step
 from acesim.rules.attractions import by_action
 from acesim.rules.propensities import PropensityRule, Update
 
@@ -103,9 +104,9 @@ class RothErev(PropensityRule):
         experimentation = self._given_or(parameters.experimentation, usual)
         spread = np.where(others > 0, experimentation / np.maximum(others, 1), 0.0)
         update = self.update(recency, experimentation, spread)
-        self.declare_propensities(self._initial_propensities(scale), update)
-        self.proportional = parameters.choice == "proportional"
-        if not self.proportional:
+        proportional = parameters.choice == "proportional"
+        self.declare_propensities(self._initial_propensities(scale), update, proportional)
+        if not proportional:
             self.state("temperature", self.traders, parameters.temperature or scale / 10)
 
     def _given_or(self, given: float | None, usual: Floats) -> Floats:
@@ -116,23 +117,47 @@ class RothErev(PropensityRule):
             return scale[:, None] * self.has_action
         return by_action(self, "initial_propensity")
 
+    @compiled
     def choose(self, observation: Observation) -> Integers:
         if self.proportional:
-            return self.proportional_choice
+            return self.choose_in_proportion()
         return sample(self.probabilities(observation), self.random.uniform("logit"))
 
+    @compiled
     def learn(self, feedback: Feedback) -> None:
-        self.reinforce(feedback, from_lowest_payoff=self.proportional)
-        if not self.proportional and self.parameters.cooling < 1:
-            self.temperature[feedback.active] *= self.parameters.cooling
+        self.reinforce(feedback)
+        if self.parameters.cooling < 1:
+            _cool(self.temperature, feedback.active, self.parameters.cooling)
 
+    @compiled
     def probabilities(self, observation: Observation) -> Floats:
         if self.proportional:
-            return self.shares()
+            return self.propensities(as_shares=True)
         return boltzmann(self.propensities(), self.temperature, self.action_counts)
 
+    @compiled
     def greedy(self, observation: Observation) -> Integers:
-        return np.where(self.has_action[:, :, None], self.propensities(), -np.inf).argmax(axis=1)
+        actions = np.empty(self.units.shape, np.int64)
+        _strongest(self.propensities(), self.action_counts, actions)
+        return actions
+
+
+@step
+def _cool(temperature: Floats, active: Bools, cooling: float) -> None:
+    for trader in range(len(active)):
+        for run in range(active.shape[1]):
+            temperature[trader, run] *= cooling if active[trader, run] else 1.0
+
+
+@step
+def _strongest(propensities: Floats, counts: Integers, actions: Integers) -> None:
+    for trader, count in enumerate(counts):
+        for run in range(actions.shape[1]):
+            best = 0
+            for action in range(1, count):
+                if propensities[trader, action, run] > propensities[trader, best, run]:
+                    best = action
+            actions[trader, run] = best
 
 
 class ModifiedRothErev(RothErev):
@@ -163,5 +188,5 @@ class ModifiedRothErev(RothErev):
             chosen_keeps=1 - recency,
             chosen_earns=1 - experimentation,
             others_keep=1 - recency + spread,
-            others_earn=0.0,
+            others_earn=np.zeros_like(spread),
         )

@@ -255,7 +255,7 @@ def test_expected_profits_equal_the_mean_over_every_order(buyers, sellers, rules
     actions = [data.draw(st.integers(0, count - 1)) for count in market.action_counts.tolist()]
     choices = [(action, Fraction(1)) for action in actions[: len(buyers)]]
     choices += [(action // 2, 1 - Fraction(action % 2, 2)) for action in actions[len(buyers) :]]
-    game = BandGame(market, np.arange(market.period), Others({}, len(actions)))
+    game = BandGame(market.terms, np.arange(market.period), Others({}, len(actions)))
     plain = plain_means(buyers, sellers, rules, choices, range(market.period))[: len(actions)]
     assert game.payoffs(np.array(actions)[:, None])[:, 0] == pytest.approx(plain.astype(float))
 
@@ -304,8 +304,8 @@ def test_offers_held_within_a_floor_and_cap_pay_what_the_market_pays(pricing):
     keys = {"market__price_floor": 13, "market__price_cap": 30, "market__ties": "pro-rata"}
     market = electricity(market__pricing=pricing, **keys).cases[0].build_market()
     profiles = np.random.default_rng(0).integers(30, size=(9, 500))
-    payoffs = BandGame(market, np.arange(1), Others({}, 9)).payoffs(profiles)
-    assert payoffs == pytest.approx(market.book.clear(profiles)[0][2])
+    payoffs = BandGame(market.terms, np.arange(1), Others({}, 9)).payoffs(profiles)
+    assert payoffs == pytest.approx(market.book_in(1).clear(profiles, 0.0 * profiles)[0][2])
 
 
 @needs(RTS_GMLC)
@@ -317,8 +317,7 @@ def test_a_year_of_rts_gmlc_pays_what_the_market_pays_round_by_round():
     )
     for case in acesim.load("rts.toml", {"market.ties": "pro-rata"}).cases[::3]:
         market, sums = case.build_market(), 0
-        game = BandGame(market, np.arange(market.period), Others({}, 7))
+        game = BandGame(market.terms, np.arange(market.period), Others({}, 7))
         for period in range(market.period):
-            market._move_to(period)
-            sums += market.book.clear(profiles)[0][2]
+            sums += market.book_in(period + 1).clear(profiles, 0.0 * profiles)[0][2]
         assert game.payoffs(profiles) == pytest.approx(sums, rel=1e-10)

@@ -1,19 +1,14 @@
 """The rounds of one band as a one-shot game, in which each player holds one action throughout."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from acesim.core.arrays import Floats, Integers
 from acesim.core.choice import TIE
 from acesim.markets.double_auction.expectation import APPROXIMATED, STEPS, expected_sums
-from acesim.markets.double_auction.order_book import residue_of
 from acesim.markets.double_auction.others import Others
+from acesim.markets.double_auction.terms import Terms
 from acesim.markets.profiles import in_parts
 from acesim.markets.pure_nash import Game
-
-if TYPE_CHECKING:
-    from acesim.markets.double_auction.market import DoubleAuction
 
 MOST_STARTS, STARTS_TIMED = 200, 8
 # For one band: the numbers held in memory, and the profiles whose payoffs are worked out.
@@ -27,22 +22,22 @@ class TooLargeError(Exception):
 class BandGame:
     """A profile is one action for each player, as a column."""
 
-    def __init__(self, market: "DoubleAuction", periods: Integers, others: Others) -> None:
-        offers, buyers, units = market.offers, market.buyers, len(market.units)
-        per_unit = max(len(others.chances), offers.levels.shape[1] if market.prices.varies else 1)
+    def __init__(self, terms: Terms, periods: Integers, others: Others) -> None:
+        offers, buyers, units = terms.offers, terms.buyers, len(terms.units)
+        per_unit = max(len(others.chances), offers.levels.shape[1] if terms.prices.varies else 1)
         if len(periods) * units * per_unit > MOST_NUMBERS:
             raise TooLargeError
-        self._market, self._others, self.approximated = market, others, False
-        true, tables = _distinct(market.prices.over(periods))
-        capacities = market.supplies.over(periods) * offers.admitted(true)[tables]
-        present = np.bincount(market.owners, capacities.max(axis=0)) > 0
-        self.counts = np.where(present, market.action_counts, 1)[others.players]
+        self._terms, self._others, self.approximated = terms, others, False
+        true, tables = _distinct(terms.prices.over(periods))
+        capacities = terms.supplies.over(periods) * offers.admitted(true)[tables]
+        present = np.bincount(terms.owners, capacities.max(axis=0)) > 0
+        self.counts = np.where(present, offers.counts * offers.share_counts, 1)[others.players]
 
         signs = np.where(np.arange(units) < buyers, -1.0, 1.0)
-        order = np.array([np.lexsort((signs * own, market.owners)) for own in true])
+        order = np.array([np.lexsort((signs * own, terms.owners)) for own in true])
         asked = np.array([offers.prices(own)[rows] for own, rows in zip(true, order, strict=True)])
         costs = np.take_along_axis(signs * true, order, axis=1)
-        self._book = (np.sort(market.owners), buyers, signs[:, None] * asked, costs)
+        self._book = (np.sort(terms.owners), buyers, signs[:, None] * asked, costs)
         # Sorted by the sellers' side first, whose queue is the longer as a rule.
         capacities = np.take_along_axis(capacities, order[tables], axis=1)
         rows, places = _distinct(np.column_stack([tables, capacities[:, ::-1]]))
@@ -56,16 +51,14 @@ class BandGame:
 
     def sums(self, profiles: Integers) -> Floats:
         """[traders and then the kernel's totals, profiles]: expected sums over the rounds."""
-        market, others, found = self._market, self._others, []
-        shares = (market.offers.withheld, market.offers.share_counts)
-        pro_rata, residue = market.parameters.ties == "pro-rata", residue_of(len(market.units))
-        rules = (market.k, pro_rata, market.parameters.pricing == "uniform", residue)
+        terms, others, found = self._terms, self._others, []
+        shares = (terms.offers.withheld, terms.offers.share_counts)
         draws, traders = others.actions.shape
         for part in in_parts(profiles, draws * traders):
             actions = others.actions[:, None].repeat(part.shape[1], axis=1)
             actions[:, :, others.players] = part.T
-            terms = (self._book, self._periods, shares, rules)
-            sums = expected_sums(actions.reshape(-1, traders), *terms)
+            given = (self._book, self._periods, shares, tuple(terms.rules))
+            sums = expected_sums(actions.reshape(-1, traders), *given)
             found.append(
                 np.einsum("d,dpr->rp", others.chances, sums.reshape(draws, -1, sums.shape[1]))
             )
@@ -74,7 +67,7 @@ class BandGame:
 
     def payoffs(self, profiles: Integers) -> Floats:
         """A profit that is only a rounding error is 0, or it would count as a gain."""
-        parts = in_parts(profiles, len(self._market.traders))
+        parts = in_parts(profiles, len(self._terms.traders))
         profits = np.hstack([self.sums(part)[self._others.players] for part in parts])
         return np.where(np.abs(profits) > self._noise, profits, 0.0)
 
@@ -92,7 +85,7 @@ class BandGame:
 
     def _starts(self) -> Integers:
         """Four kinds in turn, so that a search that can afford few still has some of each."""
-        offers, players, count = self._market.offers, self._others.players, MOST_STARTS // 4
+        offers, players, count = self._terms.offers, self._others.players, MOST_STARTS // 4
         owners, buyers, asked, _ = self._book
         buying, top = (players <= owners[buyers - 1])[:, None], offers.counts[players, None] - 1
 

@@ -5,33 +5,35 @@ queue, found by bisection, and trades the part of it that the other side will me
 for a seller. A buyer is a seller at negated prices, so for buyers every price here is negated.
 """
 
+from typing import Any
+
 import numpy as np
 
 from acesim.core.arrays import Array, Floats, Integers
-from acesim.core.kernel import kernel
+from acesim.core.kernel import inner_kernel
+from acesim.core.steps import step
 
 # The rows of a side's queue. AHEAD + LOST is the capacity before each place, where LOST is what
 # rounding took from that sum: it would show once a large capacity is subtracted again.
 PRICE, AHEAD, LOST, WORTH = range(4)
 
 
-@kernel
+@inner_kernel
 def _fill(
     queue: Integers,
-    index_mask: int,
-    offers: Floats,
+    ranking: Any,
     capacities: Floats,
     sign: float,
     rows: Floats,
     priorities: Integers,
 ) -> int:
     """One side's queue, without those who have nothing to trade. Returns its length."""
-    count = 0
+    (_, _, by_rank, index_bits, low_bits), count = ranking, 0
     for priority in queue:
-        trader = priority & index_mask
+        trader = priority & ((1 << index_bits) - 1)
         capacity, ahead = capacities[trader], rows[AHEAD, count]
         if capacity > 0.0:
-            priorities[count], rows[PRICE, count] = priority, sign * offers[trader]
+            priorities[count], rows[PRICE, count] = priority, sign * by_rank[priority >> low_bits]
             rows[AHEAD, count + 1] = total = ahead + capacity
             lost = min(ahead, capacity) - (total - max(ahead, capacity))
             rows[LOST, count + 1] = rows[LOST, count] + lost
@@ -40,7 +42,7 @@ def _fill(
     return count
 
 
-@kernel
+@inner_kernel
 def _count_below(values: Array, count: int, bound: float, or_equal: bool) -> int:
     """How many of the first `count` values, which rise, are below the bound."""
     low = 0
@@ -53,14 +55,14 @@ def _count_below(values: Array, count: int, bound: float, or_equal: bool) -> int
     return low
 
 
-@kernel
+@inner_kernel
 def _worth_of_first(bids: Floats, count: int, quantity: float) -> float:
     """What the bids for the first units add up to."""
     place = _count_below(bids[AHEAD, 1:], count - 1, quantity, False)
     return bids[WORTH, place] - (quantity - bids[AHEAD, place]) * bids[PRICE, place]
 
 
-@kernel
+@inner_kernel
 def _clearing_range(
     asks: Floats, sellers: int, own: int, capacity: float, bids: Floats, buyers: int, residue: float
 ) -> tuple[float, float]:
@@ -88,38 +90,23 @@ def _clearing_range(
     return max(low, -bids[PRICE, left]) if left < buyers else low, min(high, -bids[PRICE, last])
 
 
-@kernel
+@step
 def foregone_profits(
-    queues: Integers,
-    offers: Floats,
-    table: Array,
-    table_rows: Integers,
-    index_mask: int,
-    tie_mask: int,
-    capacities: Floats,
-    true_prices: Floats,
-    buyers: int,
-    k: float,
-    pro_rata: bool,
-    uniform: bool,
-    residue: float,
-) -> Floats:
-    """[traders, offers, runs], from the sorted priorities and the offers, both [runs, traders].
+    queues: Integers, ranking: Any, units: Any, rules: Any, room: Any, profits: Floats
+) -> None:
+    """Fill [traders, offers, runs] from the sorted priorities, which are [runs, traders].
 
-    `tie_mask` picks the part of a priority that a trader keeps whatever it offers.
+    `room` is zeros shaped [2, 4, traders + 1], and whole numbers shaped [2, traders].
     """
-    runs, traders = queues.shape
-    width = table.shape[1]
-    profits = np.zeros((traders, width, runs))
-    sides, priorities = np.zeros((2, 4, traders + 1)), np.empty((2, traders), np.int64)
-    counts = np.empty(2, np.int64)
-    for run in range(runs):
-        for side in range(2):
-            queue = queues[run, buyers:] if side else queues[run, :buyers]
-            sign, rows = 2.0 * side - 1, sides[side]
-            counts[side] = _fill(
-                queue, index_mask, offers[run], capacities, sign, rows, priorities[side]
-            )
+    (ranks, table_rows, by_rank, index_bits, low_bits), (sides, priorities) = ranking, room
+    (capacities, true_prices, buyers), (k, pro_rata, uniform, residue) = units, rules
+    index_mask, tie_mask, width = (1 << index_bits) - 1, (1 << low_bits) - 1, ranks.shape[1]
+    profits[:] = 0.0
+    for run in range(len(queues)):
+        counts = (
+            _fill(queues[run, :buyers], ranking, capacities, -1.0, sides[0], priorities[0]),
+            _fill(queues[run, buyers:], ranking, capacities, 1.0, sides[1], priorities[1]),
+        )
         if counts[0] == 0 or counts[1] == 0:
             continue
         for side in range(2):
@@ -135,12 +122,12 @@ def foregone_profits(
                         asks, own_count, own, capacity, bids, other_count, residue
                     )
                 # From the keenest offer, so that the first which does not trade ends the search.
-                for step in range(width):
-                    action = step if side else width - 1 - step
-                    entry = table[table_rows[trader], action]
-                    ask = sign * entry.price
+                for tried in range(width):
+                    action = tried if side else width - 1 - tried
+                    rank = ranks[table_rows[trader], action]
+                    ask = sign * by_rank[rank]
                     demand = bids[AHEAD, _count_below(bids[PRICE], other_count, -ask, True)]
-                    priority = entry.rank | (0 if pro_rata else order[own] & tie_mask)
+                    priority = rank << low_bits | (0 if pro_rata else order[own] & tie_mask)
                     place = _count_below(order, own_count, priority, False)
                     start = asks[AHEAD, place] - capacity * (place > own) + asks[LOST, place]
                     length = capacity
@@ -165,4 +152,3 @@ def foregone_profits(
                     profits[trader, action, run] = (
                         capacity / length * (gain + filled * (ask - cost))
                     )
-    return profits

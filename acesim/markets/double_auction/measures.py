@@ -1,16 +1,18 @@
 """What the auction reports, and the tallies behind it."""
 
 from dataclasses import replace
+from typing import Any
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.kernel import kernel
+from acesim.core.arrays import Floats
+from acesim.core.kernel import inner_kernel
 from acesim.core.measures import FLOW, INCOME, MEAN_PRICE, PRICE, Measure
-from acesim.markets.double_auction.clearing import TOTALS
+from acesim.core.steps import step
 
 # Total profit within this share of the competitive total is the same sum in another order.
 ROUNDING = 1e-10
 LAST_DIGITS = 1e-13
 
+TOTALS = ("price", "volume", "turnover", "buyer_profit", "seller_profit")
 COMPARISONS = (
     *("total_profit", "buyer_over_competitive", "seller_over_competitive"),
     *("buyer_over_truthful", "seller_over_truthful"),
@@ -18,7 +20,6 @@ COMPARISONS = (
     *("production_cost", "excess_cost", "unserved", "over_competitive_price"),
     "competitive_price",
 )
-COMPARED = len(COMPARISONS)
 TALLIES = TOTALS + COMPARISONS
 
 MEASURES = (
@@ -98,52 +99,46 @@ POWER_FIRST = (
 )
 
 
-@kernel
-def _less(values: Floats, benchmark: float, rounding: float, gaps: Floats) -> None:
-    for run in range(len(values)):
-        gap = values[run] - benchmark
-        gaps[run] = gap if abs(gap) > rounding * abs(benchmark) else 0.0
+@inner_kernel
+def _less(value: float, benchmark: float) -> float:
+    return value - benchmark if abs(value - benchmark) > LAST_DIGITS * abs(benchmark) else 0.0
 
 
-@kernel
-def compare(tallies: Floats, buyer_row: int, seller_row: int, benchmarks: Floats) -> None:
-    """Fill the COMPARISONS of profits. `benchmarks` is a row of Equilibria.compared."""
-    buyer, seller, found = tallies[buyer_row], tallies[seller_row], tallies[-COMPARED:]
-    best = benchmarks[0] + benchmarks[1]
-    for run in range(len(buyer)):
+@step
+def compare(period: Any, buyers: int, tallies: Floats) -> None:
+    """Fill the COMPARISONS from the TOTALS, and from the terms of a `Period`."""
+    costs, supplies, merit_order, benchmarks, _ = period
+    volume, turnover, buyer, seller = tallies[1], tallies[2], tallies[3], tallies[4]
+    price, buyers_get, sellers_get = benchmarks[0], benchmarks[3], benchmarks[4]
+    truthful_buyers, truthful_sellers, demand = benchmarks[7], benchmarks[8], benchmarks[9]
+    found, best, runs = tallies[len(TOTALS) :], buyers_get + sellers_get, len(volume)
+    made, excess, unserved, over = found[8], found[9], found[10], found[11]
+    for run in range(runs):
         total = buyer[run] + seller[run]
         found[0, run] = best if abs(total - best) <= ROUNDING * best else total
-    for place in range(4):
-        _less(seller if place % 2 else buyer, benchmarks[place], LAST_DIGITS, found[1 + place])
-    for run in range(len(buyer)):
-        found[5, run], found[6, run], found[7, run] = best, benchmarks[0], benchmarks[1]
-
-
-@kernel
-def compare_costs(
-    tallies: Floats,
-    rows: tuple[int, int, int],
-    benchmarks: Floats,
-    costs: Floats,
-    supplies: Floats,
-    merit_order: Integers,
-) -> None:
-    """Fill the others, from the `rows` of volume, turnover and the sellers' profit."""
-    volume, turnover, seller = tallies[rows[0]], tallies[rows[1]], tallies[rows[2]]
-    found, price, demand = tallies[-COMPARED:], benchmarks[4], benchmarks[5]
-    made, excess, unserved, over = found[8], found[9], found[10], found[11]
-    for run in range(len(seller)):
+    for run in range(runs):
+        own = buyer[run]
+        found[1, run], found[3, run] = _less(own, buyers_get), _less(own, truthful_buyers)
+    for run in range(runs):
+        own = seller[run]
+        found[2, run], found[4, run] = _less(own, sellers_get), _less(own, truthful_sellers)
+    for run in range(runs):
+        found[5, run], found[6, run] = best, buyers_get
+    for run in range(runs):
+        found[7, run], found[12, run] = sellers_get, price
+    for run in range(runs):
         made[run] = excess[run] = turnover[run] - seller[run]
     ahead = 0.0
-    for unit in merit_order:
+    for unit in merit_order[buyers:]:
         cost, supply = costs[unit], supplies[unit]
-        for run in range(len(seller)):
+        for run in range(runs):
             excess[run] -= cost * min(max(volume[run] - ahead, 0.0), supply)
         ahead += supply
-    for run in range(len(seller)):
+        if ahead >= demand:
+            break
+    for run in range(runs):
         noise = ROUNDING * max(abs(turnover[run]), abs(made[run]))
-        excess[run] = excess[run] if excess[run] > noise else 0.0
         short, gap = demand - volume[run], turnover[run] - price * volume[run]
+        excess[run] = excess[run] if excess[run] > noise else 0.0
         unserved[run] = short if short > LAST_DIGITS * demand else 0.0
         over[run] = gap if abs(gap) > noise else 0.0
-        found[12, run] = price

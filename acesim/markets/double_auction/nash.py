@@ -6,13 +6,13 @@ of its own, and any choice of one equilibrium from each is an equilibrium of the
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from acesim.core.arrays import Floats, Integers
 from acesim.markets.double_auction.band_game import BandGame, TooLargeError
-from acesim.markets.double_auction.bands import bands_by_period
+from acesim.markets.double_auction.equilibrium import mean_benchmarks
 from acesim.markets.double_auction.expectation import (
     MOST_TIED,
     PRICE_SUM,
@@ -22,12 +22,11 @@ from acesim.markets.double_auction.expectation import (
     VOLUME,
 )
 from acesim.markets.double_auction.others import MOST_DRAWS, Others
+from acesim.markets.double_auction.periods import Periods
+from acesim.markets.double_auction.terms import Terms
 from acesim.markets.grids import tidy
 from acesim.markets.profiles import in_parts
 from acesim.markets.pure_nash import PureNash, status_of
-
-if TYPE_CHECKING:
-    from acesim.markets.double_auction.market import DoubleAuction
 
 # The work allowed for all bands together. It is counted, not timed, so that all machines agree.
 STEPS = 1_000_000_000
@@ -60,14 +59,14 @@ class Band:
 
 
 def nash_benchmarks(
-    market: "DoubleAuction", strategies: Mapping[int, Floats]
+    periods: Periods, strategies: Mapping[int, Floats]
 ) -> tuple[dict[str, Any], list[str]]:
-    others = Others(strategies, len(market.traders))
-    band_of = bands_by_period(market.band_starts, market.demand)
-    periods = {band: np.flatnonzero(band_of == band) for band in np.unique(band_of).tolist()}
+    terms, count = periods.terms, len(periods.bands)
+    others, band_of = Others(strategies, len(terms.traders)), periods.bands.by_period(terms)
+    rounds = {band: np.flatnonzero(band_of == band) for band in np.unique(band_of).tolist()}
     figures = dict.fromkeys(FIGURES)
     try:
-        bands = {band: _solve(market, own, others) for band, own in periods.items()}
+        bands = {band: _solve(terms, own, others, count > 1) for band, own in rounds.items()}
     except TooLargeError:
         note = "This auction is too large to search for a Nash equilibrium, so one may still exist."
         return {"pure_nash": "none found", **_prefixed(figures)}, [note]
@@ -75,31 +74,31 @@ def nash_benchmarks(
     order: tuple[PureNash, ...] = ("none", "none found", "found", "several", "unique")
     status = next(each for each in order if each in statuses)
     if all(band.profiles.size for band in bands.values()):
-        figures |= _figures(market, [band.outcomes for band in bands.values()])
+        figures |= _figures(periods, [band.outcomes for band in bands.values()])
     found = {"pure_nash": status, **_prefixed(figures)}
-    every = [bands.get(band) for band in range(market.bands)]
-    if market.bands > 1:
+    every = [bands.get(band) for band in range(count)]
+    if count > 1:
         found["pure_nash_by_band"] = [band and band.status for band in every]
         found["nash_price_by_band"] = [_price(b.outcomes[:, :1]) if b else None for b in every]
     notes = [NOTES[status]] if status in NOTES else []
-    if market.bands > 1 and status.startswith("none"):
+    if count > 1 and status.startswith("none"):
         notes.append(
             "An equilibrium needs one in every band; pure_nash_by_band shows which lack it."
         )
     notes += [note for band in bands.values() for note in band.notes]
-    notes += _caveats(market, others)
-    return found | _actions(market, others.players, every), list(dict.fromkeys(notes))
+    notes += _caveats(terms, others)
+    return found | _actions(terms, others.players, every), list(dict.fromkeys(notes))
 
 
 def _prefixed(figures: Mapping[str, float | None]) -> dict[str, Any]:
     return {f"nash_{name}": value and tidy(value) for name, value in figures.items()}
 
 
-def _solve(market: "DoubleAuction", periods: Integers, others: Others) -> Band:
-    game = BandGame(market, periods, others)
-    profiles, complete = game.equilibria(STEPS * len(periods) / market.period)
-    status, traders = status_of(profiles, complete), len(market.traders)
-    buying = np.array([trader.side == "buyer" for trader in market.traders])
+def _solve(terms: Terms, periods: Integers, others: Others, is_one_of_many: bool) -> Band:
+    game = BandGame(terms, periods, others)
+    profiles, complete = game.equilibria(STEPS * len(periods) / terms.period)
+    status, traders = status_of(profiles, complete), len(terms.traders)
+    buying = np.array([trader.side == "buyer" for trader in terms.traders])
     parts = [np.empty((2 + len(TOTALS), 0))]
     for sums in map(game.sums, in_parts(profiles, traders)):
         sides = [sums[:traders][side].sum(axis=0) for side in (buying, ~buying)]
@@ -113,7 +112,7 @@ def _solve(market: "DoubleAuction", periods: Integers, others: Others) -> Band:
             "so far apart that no one trader gains by closing the gap."
         )
     elif profiles.size and not trading.any():
-        where = " for one of the bands" * (market.bands > 1)
+        where = " for one of the bands" * is_one_of_many
         notes.append(f"Nothing is traded in any Nash equilibrium that was found{where}.")
     if game.approximated:
         notes.append(
@@ -141,11 +140,11 @@ def _extreme_price(bands: Sequence[Floats], price: float, sign: int) -> float:
     return _extreme_price(bands, found, sign) if sign * (found - price) > 0 else price
 
 
-def _figures(market: "DoubleAuction", bands: Sequence[Floats]) -> dict[str, Any]:
+def _figures(periods: Periods, bands: Sequence[Floats]) -> dict[str, Any]:
     """Means per round, over one pass."""
     shown = np.column_stack([own[:, 0] for own in bands])
-    means, price = shown.sum(axis=1) / market.period, _price(shown)
-    competitive = market.equilibria.means(range(1, market.period + 1))
+    terms, competitive = periods.terms, mean_benchmarks(periods)
+    means, price = shown.sum(axis=1) / terms.period, _price(shown)
     best = competitive["buyer_profit"] + competitive["seller_profit"]
     return {
         "price": price,
@@ -154,34 +153,34 @@ def _figures(market: "DoubleAuction", bands: Sequence[Floats]) -> dict[str, Any]
         "volume": means[VOLUME],
         "efficiency": 100 * (means[BUYER_PROFIT] + means[SELLER_PROFIT]) / best if best else None,
         "consumer_cost": means[TURNOVER],
-        "consumer_cost_low": sum(own[TURNOVER].min() for own in bands) / market.period,
-        "consumer_cost_high": sum(own[TURNOVER].max() for own in bands) / market.period,
+        "consumer_cost_low": sum(own[TURNOVER].min() for own in bands) / terms.period,
+        "consumer_cost_high": sum(own[TURNOVER].max() for own in bands) / terms.period,
         "seller_profit": means[SELLER_PROFIT],
         "buyer_profit": means[BUYER_PROFIT],
     }
 
 
 def _actions(
-    market: "DoubleAuction", players: Integers, bands: Sequence[Band | None]
+    terms: Terms, players: Integers, bands: Sequence[Band | None]
 ) -> dict[str, dict[str, Any]]:
     """By axis and player: a number, or with bands a list of them."""
     names = {"price": "nash_offers", "markup": "nash_markups", "withheld": "nash_withheld"}
     shown = [band.profiles[:, 0] if band and band.profiles.size else None for band in bands]
     found: dict[str, dict[str, Any]] = {}
     for place, player in enumerate(players if any(own is not None for own in shown) else ()):
-        for axis in market.actions[player].axes:
-            values = market.actions[player].values(axis)
+        for axis in terms.actions[player].axes:
+            values = terms.actions[player].values(axis)
             chosen = [None if own is None else tidy(values[own[place]]) for own in shown]
             by_player = found.setdefault(names[axis], {})
-            by_player[market.traders[player].name] = chosen if len(bands) > 1 else chosen[0]
+            by_player[terms.traders[player].name] = chosen if len(bands) > 1 else chosen[0]
     return found
 
 
-def _caveats(market: "DoubleAuction", others: Others) -> Iterator[str]:
+def _caveats(terms: Terms, others: Others) -> Iterator[str]:
     if others.sampled:
         yield (
             "The traders that choose at random have too many combinations of offers to try, so the "
             f"Nash figures are for a fixed sample of {MOST_DRAWS} of them."
         )
-    if market.parameters.noise:
+    if terms.parameters.noise:
         yield "The Nash figures are for offers made without noise."

@@ -11,8 +11,9 @@ from acesim.core import limits
 from acesim.core.actions import Actions, check_action_count
 from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.errors import Fault, InputError
-from acesim.core.market import Participant, Unit
+from acesim.core.market import Market, Participant, Unit
 from acesim.core.series import Series
+from acesim.core.steps import step
 from acesim.markets.double_auction.parameters import AuctionParameters
 from acesim.markets.grids import as_typed, evenly_spaced, points_of
 
@@ -22,7 +23,7 @@ DIGITS = 12
 def true_price(unit: Unit) -> float | Series:
     """A buyer's value or a seller's cost."""
     given = unit.keys.value if unit.side == "buyer" else unit.keys.cost
-    return given if isinstance(given, Series) else float(as_typed(given))
+    return given if isinstance(given, Series) else float(f"{given:.15g}")  # as it was typed
 
 
 def default_span(units: Sequence[Unit]) -> Decimal:
@@ -34,7 +35,9 @@ def default_span(units: Sequence[Unit]) -> Decimal:
 
 def _shared(key: str, trader: Participant, units: Sequence[Unit]) -> Any:
     """A key on which all of a trader's units must agree, if they give it."""
-    given = {getattr(units[unit].keys, key, None) for unit in trader.units} - {None}
+    if len(trader.units) == 1:
+        return getattr(units[trader.units[0]].keys, key)
+    given = {getattr(units[unit].keys, key) for unit in trader.units} - {None}
     if len(given) > 1:
         problem = f'differs between the units of "{trader.name}", which takes one decision for all'
         raise InputError([Fault(f"{trader.side}s.{key}", problem)])
@@ -63,52 +66,47 @@ class Offers:
         levels: [traders, most levels]; a shorter row repeats its last.
         withheld: [traders, most shares], likewise.
         by_markup: which traders' levels are markups.
+        are_prices: whether every action is just a price for one unit.
     """
 
-    def __init__(
-        self,
-        parameters: AuctionParameters,
-        units: Sequence[Unit],
-        traders: Sequence[Participant],
-        owners: Integers,
-        span: Decimal,
-    ) -> None:
-        """`span` is for traders that do not set their own."""
-        self._relative, self._owners = parameters.markup == "relative", owners
+    def __init__(self, market: Market, true: Sequence[float | Series], span: Decimal) -> None:
+        """`true` has each unit's true price. `span` is for traders that do not set their own."""
+        parameters, units, traders = market.parameters, market.units, market.traders
+        self._relative, self._owners = parameters.markup == "relative", market.owners
         floor, cap = parameters.price_floor, parameters.price_cap
         self.floor = -np.inf if floor is None else float(as_typed(floor))
         self.cap = np.inf if cap is None else float(as_typed(cap))
         self._buying: Bools = np.array([unit.side == "buyer" for unit in units])
-        marked = [u.keys.owner is not None or isinstance(true_price(u), Series) for u in units]
-        self.by_markup: Bools = (np.bincount(owners, marked) > 0) | self._relative
 
         wanted = [_shared("offers", each, units) or parameters.offers for each in traders]
-        self.counts = np.array([each if isinstance(each, int) else len(each) for each in wanted])
+        counts = [each if isinstance(each, int) else len(each) for each in wanted]
         shares = [self._shares(parameters, each, units) for each in traders]
-        self.share_counts = np.array([len(each) for each in shares])
-        pairs = self.counts * self.share_counts
-        check_action_count(traders[pairs.argmax()].name, int(pairs.max()))
-        most = int(self.counts.max() * self.share_counts.max())
-        if len(units) * most > limits.ACTIONS_OF_ALL_TRADERS:
+        share_counts = [len(each) for each in shares]
+        pairs = [count * own for count, own in zip(counts, share_counts, strict=True)]
+        check_action_count(traders[pairs.index(max(pairs))].name, max(pairs))
+        most_levels, most_shares = max(counts), max(share_counts)
+        if len(units) * (most := most_levels * most_shares) > limits.ACTIONS_OF_ALL_TRADERS:
             raise InputError(
                 f"{len(units):,} traders with up to {most:,} offers each are past the "
                 f"limit of {limits.ACTIONS_OF_ALL_TRADERS:,} offers in all"
             )
-        self.withheld = np.array(
-            [own + own[-1:] * (self.share_counts.max() - len(own)) for own in shares]
-        )
-        self.levels = np.empty((len(traders), self.counts.max()))
-        for row, trader, offers, marks in zip(
-            self.levels, traders, wanted, self.by_markup, strict=True
-        ):
-            own = _shared("span", trader, units)
+        self.counts, self.share_counts = np.array(counts), np.array(share_counts)
+        self.withheld = np.array([own + own[-1:] * (most_shares - len(own)) for own in shares])
+        self.levels, by_markup = np.empty((len(traders), most_levels)), []
+        for row, (trader, offers) in enumerate(zip(traders, wanted, strict=True)):
+            own, unit = _shared("span", trader, units), trader.units[0]
             reach = span if own is None else as_typed(own)
-            if marks:
+            is_owned = len(trader.units) > 1 or units[unit].keys.owner is not None
+            by_markup.append(self._relative or is_owned or isinstance(true[unit], Series))
+            grid: Any
+            if by_markup[-1]:
                 grid = self._markups(trader, offers, reach)
             else:
-                price = true_price(units[trader.units[0]])
-                grid = [*_prices(price, trader.side, offers, reach, self.floor, self.cap)]
-            row[:] = grid + grid[-1:] * (len(row) - len(grid))
+                grid = _prices(true[unit], trader.side, offers, reach, self.floor, self.cap)
+            self.levels[row] = grid + grid[-1:] * (most_levels - len(grid))
+        self.by_markup: Bools = np.array(by_markup)
+        self._withholds = [any(own) for own in shares]
+        self.are_prices = not any(by_markup) and not any(self._withholds)
 
     @staticmethod
     def _shares(
@@ -130,25 +128,24 @@ class Offers:
 
     def actions(self) -> list[Actions]:
         found = []
-        for trader, (count, shares) in enumerate(zip(self.counts, self.share_counts, strict=True)):
+        for trader, count in enumerate(self.counts.tolist()):
             axes = {"markup" if self.by_markup[trader] else "price": self.levels[trader, :count]}
-            if self.withheld[trader].any():
-                axes["withheld"] = self.withheld[trader, :shares]
+            if self._withholds[trader]:
+                axes["withheld"] = self.withheld[trader, : self.share_counts[trader]]
             found.append(Actions(axes))
         return found
 
     def prices(self, true_prices: Floats) -> Floats:
         """[units, levels]. Among a trader's units they are in the order of the true prices."""
         table = self.levels[self._owners]
-        if (marked := self.by_markup[self._owners]).any():
-            true, markups = true_prices[marked, None], table[marked]
-            steps = markups * (np.maximum(true, 0.0) if self._relative else 1.0)
-            offers = true + np.where(self._buying[marked, None], -steps, steps)
-            # Rounded, so that offers that are equal on paper are equal.
-            decimals = DIGITS - int(np.log10(np.abs(offers).max() or 1.0))
-            offers = np.where(steps == 0, true, offers.round(decimals))
-            table[marked] = offers.clip(self.floor, self.cap)
+        if not self.are_prices:
+            self.mark_up(true_prices, table)
         return table
+
+    def mark_up(self, true_prices: Floats, table: Floats) -> None:
+        """A step that brings a table of `prices` to other true prices."""
+        traders = self._owners, self.by_markup, self.levels
+        _mark_up(true_prices, self._buying, traders, self._relative, self.floor, self.cap, table)
 
     def admitted(self, true_prices: Floats) -> Bools:
         """False for a seller above the cap or a buyer below the floor."""
@@ -165,3 +162,30 @@ class Offers:
     def spacings(self) -> Floats:
         """The widest gap between each trader's neighbouring levels."""
         return np.diff(self.levels, axis=1).max(axis=1, initial=0.0)
+
+
+@step
+def _mark_up(
+    true_prices: Floats,
+    buying: Bools,
+    traders: Any,
+    relative: bool,
+    floor: float,
+    cap: float,
+    table: Floats,
+) -> None:
+    """ask = cost + markup and bid = value − markup, rounded so that equals on paper are equal."""
+    (owners, by_markup, markups), largest = traders, 0.0
+    for unit, true in enumerate(true_prices):
+        if by_markup[owners[unit]]:
+            scale = (max(true, 0.0) if relative else 1.0) * (-1.0 if buying[unit] else 1.0)
+            for level in range(table.shape[1]):
+                table[unit, level] = markups[owners[unit], level] * scale
+            largest = max(largest, abs(true + table[unit, 0]), abs(true + table[unit, -1]))
+    decimals = DIGITS - int(np.log10(largest if largest else 1.0))
+    up, down = 10.0 ** float(max(decimals, 0)), 10.0 ** float(max(-decimals, 0))
+    for unit, true in enumerate(true_prices):
+        for level in range(table.shape[1] if by_markup[owners[unit]] else 0):
+            markup = table[unit, level]
+            offer = np.rint((true + markup) * up / down) * down / up if markup else true
+            table[unit, level] = min(max(offer, floor), cap)

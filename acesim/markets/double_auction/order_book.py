@@ -1,133 +1,181 @@
-"""Clears offers: queues them, matches them and settles the trades."""
+"""Clears the offers of a round, with whichever kind of matching suits the traders."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.markets.double_auction import clearing, walking
-from acesim.markets.double_auction.clearing import DETAILS, OFFER, TOTALS, TURNOVER
+from acesim.core.arrays import Bools, Floats, Integers, aligned
+from acesim.core.steps import step, when
+from acesim.markets.double_auction import queue_matching
 from acesim.markets.double_auction.foregone import foregone_profits
+from acesim.markets.double_auction.measures import TALLIES, TOTALS, compare
+from acesim.markets.double_auction.pair_matching import clear_pairs
+from acesim.markets.double_auction.periods import Periods
+from acesim.markets.double_auction.sorting import Ranking
 
+DETAILS, CHOICES = ("offer", "quantity", "profit"), ("markup", "withheld")
 # Up to this many pairs of traders, comparing them all beats sorting.
 MOST_PAIRS = 300
 
 
-def residue_of(units: int) -> float:
-    """A sum of n capacities is off by at most n roundings; the rest allows for typed thirds."""
-    return (units + 64) * 2.0**-52
+class Portfolios(NamedTuple):
+    """Trader t has the lots from firsts[t] to ends[t], its keenest first. The first `buying` buy.
 
+    A lot is all of a trader's units of one true price, such as its wind farms. They share the
+    trader's tie-breaker.
+    """
 
-def _distinct_rows(prices: Floats) -> tuple[Integers, Floats]:
-    """Each row's place among the distinct rows, and those rows."""
-    places: dict[bytes, int] = {}
-    rows = np.array([places.setdefault(row.tobytes(), len(places)) for row in prices])
-    return rows, prices[np.unique(rows, return_index=True)[1]]
-
-
-def no_draws(actions: Integers) -> Floats:
-    draws = np.zeros(actions.shape)
-    draws.flags.writeable = False  # as real draws are, which saves compiling twice
-    return draws
+    firsts: Integers
+    ends: Integers
+    buying: int
+    offers: Floats  # [lots, levels]
+    capacities: Floats
+    true_prices: Floats
 
 
 class OrderBook:
-    """Clears any choice from a table of prices, [traders, offers], whose buyers come first.
+    """Its methods only call steps, and work on the period last moved to.
 
-    Each trader is one unit. `capacities` may be changed in place between rounds.
+    Attributes:
+        table: the prices that each unit may offer, as [units, levels].
+        capacities: by unit, as far as the floor and cap admit them.
+        taking_part: by trader.
     """
 
-    def __init__(
-        self,
-        prices: Floats,
-        capacities: Floats,
-        true_prices: Floats,
-        buyers: int,
-        *,
-        uniform: bool,
-        k: float,
-        pro_rata: bool,
-    ) -> None:
-        traders = len(prices)
-        self.pairwise = traders * (traders - 1) // 2 <= MOST_PAIRS
-        self.pro_rata = pro_rata
-        self._uniform = uniform
-        self._terms = (capacities, true_prices, buyers, float(k))
-        self._residue = residue_of(traders)
-
-        # Traders with the same offers share a row of the table, so that copies cost no cache.
-        bid_rows, bids = _distinct_rows(prices[:buyers])
-        ask_rows, asks = _distinct_rows(prices[buyers:])
-        rows = np.append(bid_rows, ask_rows + len(bids))
-
-        # A priority is one integer: from the top, the offer's rank (bids before asks, best first),
-        # a random number to break ties, and the trader's index. One sort then forms both queues.
-        bid_ranks = np.unique(-bids, return_inverse=True)[1].reshape(bids.shape)
-        ask_ranks = np.unique(asks, return_inverse=True)[1].reshape(asks.shape)
-        ranks = np.concatenate([bid_ranks, ask_ranks + bid_ranks.max() + 1]).astype(np.int64)
-        self._index_bits = traders.bit_length()
-        tie_bits = min(32, 63 - self._index_bits - int(ranks.max()).bit_length())
-        self._masks: tuple[int, int] = (
-            2**self._index_bits - 1,
-            2 ** (tie_bits + self._index_bits) - 1,
-        )
-        self._tie_range = 0.0 if pro_rata else 2.0**tie_bits
-        table = np.empty(ranks.shape, OFFER)
-        table["price"] = np.concatenate([bids, asks])
-        table["rank"] = ranks << (tie_bits + self._index_bits)
-        self._table = (table, rows)
-        best_offers = np.append(prices[:buyers].max(axis=1), prices[buyers:].min(axis=1))
-        self._pairwise_terms = (
-            *(*self._table, self._tie_range, self._index_bits, best_offers),
-            *(*self._terms, pro_rata, uniform, self._residue),
+    def __init__(self, periods: Periods, by_portfolio: bool) -> None:
+        self._periods, self._now, self._terms = periods, periods.now, periods.terms
+        terms, offers, true = periods.terms, periods.terms.offers, periods.now.true_prices
+        self.table, self._shares = offers.prices(true), (offers.withheld, offers.share_counts)
+        self.capacities, self.taking_part = np.empty(len(true)), np.empty(len(offers.levels), bool)
+        self._units, self._portfolios = (self.capacities, true, terms.buyers), None
+        if by_portfolio:
+            sizes, buying = np.bincount(terms.owners), int(terms.owners[: terms.buyers].max()) + 1
+            lots = np.empty_like(self.table), np.empty_like(true), np.empty_like(true)
+            self._portfolios = Portfolios(sizes.cumsum() - sizes, sizes, buying, *lots)
+            self._lot_of = np.empty_like(terms.owners)
+            self._shown = np.where(offers.by_markup[:, None], [offers.levels] * 2, np.nan)
+            self._sort_lots()
+        self._admit()
+        comes_and_goes = (terms.supplies.lowest == 0) & (terms.supplies.highest > 0)
+        self.anyone_sits_out = bool(
+            terms.prices.varies or comes_and_goes.any() or not self.taking_part.all()
         )
 
-    def clear(
-        self, actions: Integers, draws: Floats | None = None, spare: int = 0
-    ) -> tuple[Floats, Floats]:
+    def move_to(self, round: int) -> None:
+        if self._terms.period == 1:
+            return
+        moved, repriced = self._periods.move_to(round)
+        if self._terms.prices.varies:
+            with when(repriced):
+                self._terms.offers.mark_up(self._now.true_prices, self.table)
+                self._sort_lots()
+        with when(moved):
+            self._admit()
+
+    def _sort_lots(self) -> None:
+        _sort_lots(self._now, self._terms.owners, self.table, self._portfolios, self._lot_of)
+
+    def _admit(self) -> None:
+        limits, owners = (self._terms.offers.floor, self._terms.offers.cap), self._terms.owners
+        _admit(self._now.capacities, limits, owners, self._units, self.taking_part)
+        if self._portfolios:
+            _size_lots(self.capacities, self._lot_of, self._portfolios, self._shown[0])
+
+    @cached_property
+    def _ranking(self) -> Ranking:
+        return Ranking.of(self.table, self._terms.buyers)
+
+    def clear(self, actions: Integers, draws: Floats) -> tuple[Floats, Floats]:
         """Clear [traders, runs] actions. Uniform `draws` of that shape break random ties.
 
-        Returns [DETAILS, traders, runs], and [TOTALS and then `spare` empty rows, runs].
+        Returns [DETAILS and for portfolios CHOICES, traders, runs], and [TALLIES, runs].
         """
-        traders, runs = actions.shape
-        draws = no_draws(actions) if draws is None else draws
-        details = np.empty((len(DETAILS), traders, runs))
-        totals = np.empty((len(TOTALS) + spare, runs))
-        if self.pairwise:
-            clearing.clear_pairwise(actions, draws, details, totals, *self._pairwise_terms)
+        (traders, runs), rules = actions.shape, self._terms.rules
+        details = aligned((len(DETAILS) + len(CHOICES) * bool(self._portfolios), traders, runs))
+        tallies = aligned((len(TALLIES), runs))
+        found = details, tallies[: len(TOTALS)]
+        if self._portfolios:
+            room = queue_matching.room_for(len(self.table))
+            terms = self._portfolios, self._shares, self._shown, rules
+            queue_matching.clear_portfolios(actions, draws, *terms, room, *found)
+        elif traders * (traders - 1) // 2 <= MOST_PAIRS:
+            stretches = aligned((2, traders, runs))
+            clear_pairs(actions, draws, self.table, self._units, rules, stretches, *found)
         else:
-            self._clear_sorted(actions, draws, details, totals)
-        return details, totals
+            queues = self._ranking.queues(actions, draws, details[0])
+            room = queue_matching.room_for(traders)
+            queue_matching.clear_sorted(queues, self._ranking, self._units, rules, room, *found)
+        compare(self._now, self._terms.buyers, tallies)
+        if self.anyone_sits_out:
+            _blank(self.taking_part, details)
+        return details, tallies
 
-    def foregone(self, actions: Integers, draws: Floats | None, wanted: Bools | bool) -> Floats:
-        """[traders, offers, runs]: each offer's profit against the others' actions.
+    def foregone(self, actions: Integers, draws: Floats, wanted: Bools | bool = True) -> Floats:
+        """[traders, actions, runs]: each action's profit against the others' actions.
 
         Only the rows of the traders that are `wanted` need be right.
         """
-        offers = np.empty(actions.shape)
-        queues = self._queues(actions, no_draws(actions) if draws is None else draws, offers)
-        layout = (*self._table, *self._masks)
-        terms = (*layout, *self._terms, self.pro_rata, self._uniform, self._residue)
-        return foregone_profits(queues, offers.T.copy(), *terms)
+        (traders, runs), offers, rules = actions.shape, self._terms.offers, self._terms.rules
+        counts = offers.counts * offers.share_counts
+        profits = aligned((traders, counts.max(), runs))
+        if self._portfolios:
+            terms = self._portfolios, self._shares, counts * wanted, rules
+            room = queue_matching.room_for(len(self.table))
+            queue_matching.foregone_of_portfolios(actions, draws, *terms, room, profits)
+        else:
+            queues = self._ranking.queues(actions, draws, np.empty(actions.shape))
+            room = np.zeros((2, 4, traders + 1)), np.empty((2, traders), np.int64)
+            foregone_profits(queues, self._ranking, self._units, rules, room, profits)
+        return profits
 
-    def _queues(self, actions: Integers, draws: Floats, offers: Floats) -> Integers:
-        """The sorted priorities, as [runs, traders]. It also fills `offers`."""
-        bits, queues = self._index_bits, np.empty(actions.shape[::-1], np.int64)
-        clearing.look_up(actions, *self._table, draws, self._tie_range, bits, offers, queues.T)
-        queues.sort()
-        return queues
 
-    def _clear_sorted(
-        self, actions: Integers, draws: Floats, details: Floats, totals: Floats
-    ) -> None:
-        queues = self._queues(actions, draws, details[0])
-        # Matching works run by run. It borrows the rows of `details` that are filled last, because
-        # a large market is limited by the memory that it touches.
-        offers, quantities = details[1].reshape(queues.shape), details[2].reshape(queues.shape)
-        profits = np.empty(queues.shape)
-        walking.transpose(details[0], offers)
-        terms = (*self._terms, self.pro_rata, self._residue)
-        walking.match_sorted(
-            queues, self._masks[0], offers, *terms, quantities, profits, totals[TURNOVER]
-        )
-        walking.transpose(quantities, details[1])
-        walking.transpose(profits, details[2])
-        clearing.settle(details, *self._terms, self._uniform, self._residue, totals)
+@step
+def _admit(given: Floats, limits: Any, owners: Integers, units: Any, taking_part: Bools) -> None:
+    (floor, cap), (capacities, true_prices, buyers) = limits, units
+    taking_part[:] = False
+    for unit, true in enumerate(true_prices):
+        capacities[unit] = given[unit] if (true >= floor if unit < buyers else true <= cap) else 0.0
+        if capacities[unit] > 0.0:
+            taking_part[np.uint64(owners[unit])] = True
+
+
+@step
+def _sort_lots(
+    now: Any, owners: Integers, table: Floats, portfolios: Any, lot_of: Integers
+) -> None:
+    (true_prices, _, merit_order, _, _), (firsts, ends, _, offers, _, lot_prices) = now, portfolios
+    for trader, first in enumerate(firsts):
+        ends[trader] = first
+    for unit in merit_order:
+        owner, lot = owners[unit], ends[owners[unit]]
+        if lot == firsts[owner] or lot_prices[lot - 1] != true_prices[unit]:
+            ends[owner], lot_prices[lot] = lot + 1, true_prices[unit]
+            for level in range(table.shape[1]):
+                offers[lot, level] = table[unit, level]
+        lot_of[unit] = ends[owner] - 1
+
+
+@step
+def _size_lots(capacities: Floats, lot_of: Integers, portfolios: Any, means: Floats) -> None:
+    """A trader's offer is shown as the mean of its units', weighted by their capacities."""
+    firsts, ends, _, offers, sizes, _ = portfolios
+    sizes[:], means[:] = 0.0, 0.0
+    for unit, lot in enumerate(lot_of):
+        sizes[np.uint64(lot)] += capacities[unit]
+    for trader, first in enumerate(firsts):
+        total = sizes[first : ends[trader]].sum()
+        for lot in range(first + 1, ends[trader]):
+            weight = sizes[lot] / total
+            for level in range(offers.shape[1]):
+                means[trader, level] += weight * (offers[lot, level] - offers[first, level])
+        for level in range(offers.shape[1]):
+            means[trader, level] += offers[first, level]
+
+
+@step
+def _blank(taking_part: Bools, details: Floats) -> None:
+    """A trader that sits out has made no offer, and no choice."""
+    for trader in range(len(taking_part)):
+        if not taking_part[trader]:
+            details[0, trader], details[len(DETAILS) :, trader] = np.nan, np.nan

@@ -11,6 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from acesim.core.arrays import Floats
 from acesim.core.errors import InputError
 from acesim.markets.double_auction.duration import duration_curve
+from acesim.markets.double_auction.equilibrium import benchmark_by_period
 from acesim.markets.double_auction.market import DoubleAuction
 from acesim.plots.run import CaseView, RunView, of_measure
 from acesim.plots.series import MOST_BANDS
@@ -24,7 +25,7 @@ DEMAND: Style = {"color": "#777777", "alpha": 0.18, "linewidth": 0}
 
 def plot_merit_order(ax: Axes, run: RunView) -> None:
     market: DoubleAuction = run.market
-    round, buyers = run.last_round, market.buyers
+    round, buyers = run.last_round, market.terms.buyers
     curves = market.curves(round, run.path.actions)
     sellers = buyers + curves.true_prices[buyers:].argsort(kind="stable")
     sellers = sellers[curves.capacities[sellers] > 0]
@@ -49,13 +50,13 @@ def plot_merit_order(ax: Axes, run: RunView) -> None:
         asks = np.append(asks, asks[-1:])
         (line,) = ax.step(at[: len(asks)], asks, "k", where="post", linewidth=1.2)
         entries.append((line, "As offered"))
-    demand = market.equilibria.by_period()["demand"]
+    demand = benchmark_by_period(market.periods, "demand")
     if np.ptp(demand) > 0:
         ax.axvspan(demand.min(), demand.max(), zorder=0, **DEMAND)
         entries.append((Patch(**DEMAND), "Range of demand"))
     now = ax.axvline(curves.capacities[:buyers].sum(), color="#333333", linestyle="--", linewidth=1)
     entries.append((now, "Demand"))
-    ax.set_xlim(0, 1.03 * max(market.supplies.highest[buyers:].sum(), demand.max()) or 1.0)
+    ax.set_xlim(0, 1.03 * max(market.terms.supplies.highest[buyers:].sum(), demand.max()) or 1.0)
     finish(ax, run.label("quantity"), run.label("price"), entries)
 
 
@@ -74,7 +75,7 @@ def plot_durations(ax: Axes, run: RunView, cases: Sequence[CaseView], title: str
     if run.has_played and not any(len(shares) for shares, _ in curves.values()):
         raise InputError('there is no plot "price-duration" of a market that follows no series')
     entries: Entries = []
-    shares, competitive = duration_curve(market.equilibria.by_period()["price"])
+    shares, competitive = duration_curve(benchmark_by_period(market.periods, "price"))
     drawn = [(shares, competitive)]
     for (name, (at, prices)), colour in zip(curves.items(), COLOURS, strict=False):
         traded = ~np.isnan(prices).all(axis=1)

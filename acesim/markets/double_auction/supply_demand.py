@@ -27,13 +27,13 @@ def _steps(prices: Floats, capacities: Floats, edge: float, rising: bool) -> tup
 def plot_supply_demand(ax: Axes, run: RunView) -> None:
     market: DoubleAuction = run.market
     true, capacities, offers, sizes, volume, price = market.curves(run.last_round, run.path.actions)
-    selling, competitive = np.arange(len(true)) >= market.buyers, run.references("price")
+    selling, competitive = np.arange(len(true)) >= market.terms.buyers, run.references("price")
     if market.period > 1:
         latest = max(run.last_round, 1)
         competitive = of_measure(market.references_over(range(latest, latest + 1)), "price")
 
     # Every offer that could be made, so that the scale is the same in every round.
-    reach = market.offers.prices(true)[:, [0, -1]].T
+    reach = market.terms.offers.prices(true)[:, [0, -1]].T
     prices = np.where(capacities > 0, [true, *reach], np.nan)
     known = [*prices[~np.isnan(prices)], *competitive.values()] or [0.0]
     bottom, top = min(known), max(known)

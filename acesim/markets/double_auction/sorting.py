@@ -1,0 +1,102 @@
+"""Sorts the offers of traders that each choose a price for one unit.
+
+An offer's priority is one integer: from the top, its rank (bids before asks, the keenest first), a
+random number that breaks ties, and the trader's index. One sort then forms both queues.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from acesim.core.arrays import Floats, Integers
+from acesim.core.kernel import inner_kernel
+from acesim.core.steps import step
+
+DIGIT_BITS = 11  # at most: the counts of a digit's values then stay in the nearest cache
+FEW = 32  # so many are sorted quickest by insertion alone
+
+
+class Ranking(NamedTuple):
+    """Traders with the same offers share a row of `ranks`, so that copies cost no cache.
+
+    Attributes:
+        rows: each trader's.
+        by_rank: the price of each rank.
+        index_bits, low_bits: how many bits hold the index, and how many lie below the rank.
+    """
+
+    ranks: Integers
+    rows: Integers
+    by_rank: Floats
+    index_bits: int
+    low_bits: int
+
+    @classmethod
+    def of(cls, prices: Floats, buyers: int) -> "Ranking":
+        """From [traders, offers], with the buyers first."""
+        places: dict[tuple[bool, bytes], int] = {}
+        keys = ((trader < buyers, own.tobytes()) for trader, own in enumerate(prices))
+        rows = np.array([places.setdefault(key, len(places)) for key in keys])
+        distinct = prices[np.unique(rows, return_index=True)[1]]
+        bids, bid_ranks = np.unique(-distinct[: rows[buyers]].ravel(), return_inverse=True)
+        asks, ask_ranks = np.unique(distinct[rows[buyers] :].ravel(), return_inverse=True)
+        ranks = np.append(bid_ranks, ask_ranks + len(bids)).reshape(distinct.shape)
+        by_rank, index_bits = np.append(-bids, asks), len(prices).bit_length()
+        low_bits = min(32 + index_bits, 63 - len(by_rank).bit_length())
+        return cls(ranks, rows, by_rank, index_bits, low_bits)
+
+    def queues(self, actions: Integers, draws: Floats, offers: Floats) -> Integers:
+        """A step that gives the sorted priorities as [runs, traders], and fills `offers`."""
+        # Few traders agree in their rank and also in as many bits of the draw as an index has.
+        bits = len(self.by_rank).bit_length() + self.index_bits
+        passes = -(-bits // min(DIGIT_BITS, self.index_bits)) * (len(actions) > FEW)
+        width, queues = -(-bits // max(passes, 1)), np.empty(actions.shape[::-1], np.int64)
+        room = np.empty(len(actions), np.int64), np.empty(2**width if passes else 1, np.int32)
+        _sort(actions, draws, self, passes, width, room, offers, queues)
+        return queues
+
+
+@inner_kernel
+def _sort_by_digit(source: Integers, shift: int, counts: Any, target: Integers) -> None:
+    counts[:], mask, place = 0, len(counts) - 1, 0
+    for priority in source:
+        counts[np.uint64(priority >> shift & mask)] += 1
+    for digit in range(len(counts)):
+        counts[digit], place = place, place + counts[digit]
+    for priority in source:
+        at = np.uint64(priority >> shift & mask)
+        target[np.uint64(counts[at])] = priority
+        counts[at] += 1
+
+
+@step
+def _sort(
+    actions: Integers,
+    draws: Floats,
+    ranking: Any,
+    passes: int,
+    width: int,
+    room: Any,
+    offers: Floats,
+    queues: Integers,
+) -> None:
+    """A radix sort of the leading bits, after which insertion has little left to do."""
+    (ranks, rows, by_rank, index_bits, low_bits), (spare, counts) = ranking, room
+    tie_range = float(1 << low_bits - index_bits)
+    for trader, row in enumerate(rows):
+        for run in range(len(queues)):
+            rank = ranks[row, np.uint64(actions[trader, run])]
+            tie = np.int64(draws[trader, run] * tie_range) << index_bits
+            offers[trader, run] = by_rank[np.uint64(rank)]
+            queues[run, trader] = rank << low_bits | tie | trader
+    for queue in queues:
+        source, target = queue, spare
+        for digit in range(passes):
+            _sort_by_digit(source, min(low_bits - index_bits + digit * width, 63), counts, target)
+            source, target = target, source
+        for place in range(len(queue)):
+            priority, hole = source[place], place
+            while hole > 0 and queue[np.uint64(hole - 1)] > priority:
+                queue[np.uint64(hole)] = queue[np.uint64(hole - 1)]
+                hole -= 1
+            queue[np.uint64(hole)] = priority
