@@ -8,7 +8,6 @@ from support import electricity, refusal
 from toys import batch_of, toy
 
 import acesim
-from acesim.engine.loop import play
 
 RULES = ["roth-erev", "modified-roth-erev"]
 CHOICES = ["proportional", "gibbs-boltzmann"]
@@ -27,6 +26,11 @@ def chances(rule):
 
 def force(action):
     return lambda batch, actions: actions.fill(action)
+
+
+def play_the_first_action(batch, rounds):
+    for _ in range(rounds):
+        batch.step(force(0))
 
 
 def plain_update(kind, propensities, chosen, reward, recency, experimentation):
@@ -103,13 +107,13 @@ def test_the_kernel_still_follows_it_after_many_rescalings(kind, payoffs):
 
 def test_zero_payoffs_leave_the_original_rule_unchanged_for_ever():
     batch, rule = learner("roth-erev", [0, 0, 0], recency=0.1, initial_propensity=[1, 2, 5])
-    play(batch, 100_000)
+    batch.play(100_000)
     assert chances(rule) == pytest.approx([1 / 8, 2 / 8, 5 / 8])
 
 
 def test_the_first_reward_after_a_long_drought_swamps_what_went_before():
     batch, rule = learner("roth-erev", [0, 0, 1e-6], experimentation=0.2, initial_propensity=1e6)
-    play(batch, 10_000, override=force(0))
+    play_the_first_action(batch, 10_000)
     batch.step(force(2))
     assert chances(rule) == pytest.approx([0.1, 0.1, 0.8])
 
@@ -118,14 +122,14 @@ def test_the_first_reward_after_a_long_drought_swamps_what_went_before():
 def test_probabilities_stay_finite_when_propensities_outgrow_a_float(choice):
     keys = {"recency": 0.01, "experimentation": 0.5, "choice": choice}
     batch, rule = learner("modified-roth-erev", [1, 2], **keys)
-    play(batch, 100_000)
+    batch.play(100_000)
     assert np.isfinite(chances(rule)).all()
     assert chances(rule).sum() == pytest.approx(1)
 
 
 def test_the_original_rule_never_learns_when_experimentation_is_even():
     batch, rule = learner("roth-erev", [0, 1, 5, 50], experimentation=3 / 4)
-    play(batch, 500)
+    batch.play(500)
     assert chances(rule) == pytest.approx([1 / 4] * 4)
 
 
@@ -139,7 +143,7 @@ def test_extreme_parameters_give_valid_probabilities(
 ):
     keys = {"recency": recency, "experimentation": experimentation, "choice": choice}
     batch, rule = learner(kind, payoffs, runs=3, **keys)
-    play(batch, 250)
+    batch.play(250)
     probabilities = rule.probabilities(None)
     assert (probabilities >= 0).all()
     assert probabilities.sum(axis=1) == pytest.approx(1)
@@ -148,7 +152,7 @@ def test_extreme_parameters_give_valid_probabilities(
 @pytest.mark.parametrize("kind", RULES)
 def test_choice_is_uniform_when_every_propensity_is_zero(kind):
     batch, rule = learner(kind, [0] * 5, runs=5000, recency=1, experimentation=0)
-    play(batch, 2)
+    batch.play(2)
     assert chances(rule).tolist() == [0.2] * 5
     assert stats.chisquare(np.bincount(batch.actions[0])).pvalue > 1e-4
 
@@ -170,7 +174,7 @@ def test_choices_have_the_stated_probabilities(choice):
 @pytest.mark.parametrize("kind", RULES)
 def test_payoffs_of_plus_and_minus_one_are_measured_from_the_lowest(kind):
     batch, rule = learner(kind, [-1, 1], recency=0, experimentation=0, initial_propensity=1)
-    play(batch, 50, override=force(0))
+    play_the_first_action(batch, 50)
     batch.step(force(1))
     assert rule.propensities().ravel().tolist() == [1, 3]
 
@@ -179,21 +183,21 @@ def test_payoffs_of_plus_and_minus_one_are_measured_from_the_lowest(kind):
 @pytest.mark.parametrize("sign", [1, -1])
 def test_boltzmann_choice_does_not_overflow(kind, sign):
     batch, rule = learner(kind, [sign * 1e9, 0], choice="gibbs-boltzmann", temperature=1)
-    play(batch, 20, override=force(0))
+    play_the_first_action(batch, 20)
     assert chances(rule).tolist() == ([1, 0] if sign > 0 else [0, 1])
 
 
 def test_cooling_and_decay_count_each_traders_own_active_rounds():
     keys = {"choice": "gibbs-boltzmann", "temperature": 8, "cooling": 0.5, "recency": 0.5}
     batch, rule = learner("roth-erev", [0, 0], turns=[1, 3], initial_propensity=64, **keys)
-    play(batch, 6)
+    batch.play(6)
     assert rule.temperature.ravel().tolist() == [8 / 2**6, 8 / 2**2]
     assert rule.propensities()[:, 0, 0] == pytest.approx([1, 16])
 
 
 def test_cooling_all_the_way_to_zero_makes_choice_greedy():
     batch, rule = learner("roth-erev", [1, 1, 1], choice="gibbs-boltzmann", cooling=0.01)
-    play(batch, 300)
+    batch.play(300)
     assert rule.temperature.item() == 0
     assert chances(rule)[rule.greedy(None).item()] == 1
 
@@ -204,7 +208,7 @@ def test_defaults_learn_and_are_free_of_scale(kind, choice):
     played = []
     for scale in (1, 2**10, 2**-10):
         batch, _ = learner(kind, np.array([0, 1, 2, 8]) * scale, runs=400, choice=choice)
-        play(batch, 200)
+        batch.play(200)
         played.append(batch.actions[0].tolist())
     assert played[0] == played[1] == played[2]
     assert np.take([0, 1, 2, 8], played[0]).mean() > 1.3 * 11 / 4
