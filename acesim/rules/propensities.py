@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats, Integers
+from acesim.core.arrays import Bools, Floats, Integers, aligned
 from acesim.core.kernel import inner_kernel, kernel
 from acesim.core.needs import Feedback
 from acesim.core.rule import Rule
@@ -26,7 +26,7 @@ from acesim.core.steps import compiled, copy, step
 
 BLOCK = 4  # weights in a block
 STRIDE = 8  # blocks searched in one pass over the lanes
-TILE = 500  # lanes worked on at once: their weights and scratch arrays stay in cache
+TILE = 504  # lanes worked on at once: their weights and scratch arrays stay in cache
 
 # Between two rescalings a unit may grow or shrink by this factor.
 DRIFT = 1e60
@@ -106,11 +106,11 @@ class PropensityRule(Rule):
                 _above(payoffs, np.minimum(self.lowest_payoff, 0.0).repeat(self.runs), rewards)
         told = _flat(feedback.action, np.int64), rewards, least, _flat(feedback.active, bool)
         terms = self._segments, self._terms, self.runs, self.round, self._rescale_every
-        _reinforce(self._lanes(), told, *terms, np.empty((2, TILE)))
+        _reinforce(self._lanes(), told, *terms, aligned((2 * TILE,)))
 
     @compiled
     def choose_in_proportion(self) -> Integers:
-        actions, room = np.empty(self.units.shape, np.int64), np.empty((BLOCK + 1, TILE))
+        actions, room = np.empty(self.units.shape, np.int64), aligned(((BLOCK + 1) * TILE,))
         _choose(self._lanes(), self._segments, self.runs, self.draws.ravel(), room, actions.ravel())
         return actions
 
@@ -159,7 +159,7 @@ def _reinforce(
     weight_k ← whatever gives q_k ← chosen_keeps × q_k + chosen_earns × r
     """
     (weights, sums, bases, units), (actions, rewards, least, active) = lanes, told
-    factors, changes, totals = room[0], room[1], sums[-1]
+    factors, changes, totals = room[:TILE], room[TILE:], sums[-1]
     for segment in range(len(segments)):
         first, end = segments[segment, 0] * runs, segments[segment, 1] * runs
         growth, keeps = terms[segment, 0], terms[segment, 1]
@@ -214,40 +214,44 @@ def _choose(
 ) -> None:
     """The action in whose stretch of the cumulative propensities the lane's draw falls."""
     weights, sums, bases, _ = lanes
-    ahead, within, inside, totals = room[0], room[1], room[2:], sums[-1]
+    ahead, within, inside, totals = room, room[TILE:], room[2 * TILE :], sums[-1]
     for segment in range(len(segments)):
         end, count = segments[segment, 1] * runs, segments[segment, 2]
         last_block = (count - 1) // BLOCK
         for start in range(segments[segment, 0] * runs, end, TILE):
             width = min(TILE, end - start)
-            for place in range(width):
-                lane = np.uint64(start + place)
-                ahead[place] = within[place] = draws[lane] * (totals[lane] + count * bases[lane])
-                actions[lane] = 0
-            for first in range(0, last_block, STRIDE):
+            for first in range(0, max(last_block, 1), STRIDE):
                 for place in range(width):
                     lane = np.uint64(start + place)
-                    left, rest, block = ahead[place], within[place], actions[lane]
+                    left = rest = draws[lane] * (totals[lane] + count * bases[lane])
+                    block = 0
+                    if first:
+                        left, rest, block = ahead[place], within[place], actions[lane]
                     for offset in range(STRIDE):
                         left -= sums[np.uint64(first + offset), lane] + BLOCK * bases[lane]
-                        block += left >= 0.0
-                        rest = left if left >= 0.0 else rest
-                    ahead[place], within[place], actions[lane] = left, rest, min(block, last_block)
+                        rest, block = (
+                            (left, (first + offset + 1) * BLOCK) if left >= 0.0 else (rest, block)
+                        )
+                    ahead[place], within[place] = left, rest
+                    actions[lane] = min(block, last_block * BLOCK)
             # Each lane's block is copied out, so that the search in it is in vector registers too.
             for place in range(width):
                 lane = np.uint64(start + place)
-                column = np.uint64(actions[lane] * BLOCK)
+                column = np.uint64(actions[lane])
                 for offset in range(BLOCK - 1):
-                    inside[offset, place] = weights[lane, column + np.uint64(offset)]
+                    inside[np.uint64(offset * TILE + place)] = weights[
+                        lane, column + np.uint64(offset)
+                    ]
             for place in range(width):
                 lane = np.uint64(start + place)
-                left, action = within[place], actions[lane] * BLOCK
+                left, action = within[place], actions[lane]
                 for offset in range(BLOCK - 1):
-                    left -= inside[offset, place] + bases[lane]
+                    left -= inside[np.uint64(offset * TILE + place)] + bases[lane]
                     action += left >= 0.0
-                any_action = np.int32(draws[lane] * count)
                 all_zero = not totals[lane] + count * bases[lane] > 0.0
-                actions[lane] = any_action if all_zero else min(action, count - 1)
+                actions[lane] = min(
+                    np.int32(draws[lane] * count) if all_zero else action, count - 1
+                )
 
 
 @step

@@ -5,12 +5,8 @@ from typing import Any
 import numpy as np
 
 from acesim.core.arrays import Floats
-from acesim.markets.double_auction.periods import Periods
+from acesim.markets.double_auction.periods import COLUMNS, Periods
 
-COLUMNS = (
-    *("price", "volume", "turnover", "buyer_profit", "seller_profit", "price_low", "price_high"),
-    *("truthful_buyer_profit", "truthful_seller_profit", "demand"),
-)
 REPORTED = ("price", "volume", "price_low", "price_high", "buyer_profit", "seller_profit")
 
 

@@ -92,20 +92,18 @@ class OrderBook:
         Returns [DETAILS and for portfolios CHOICES, traders, runs], and [TALLIES, runs].
         """
         (traders, runs), rules = actions.shape, self._terms.rules
-        details = aligned((len(DETAILS) + len(CHOICES) * bool(self._portfolios), traders, runs))
         tallies = aligned((len(TALLIES), runs))
-        found = details, tallies[: len(TOTALS)]
+        totals, room = tallies[: len(TOTALS)], queue_matching.room_for(len(self.table))
         if self._portfolios:
-            room = queue_matching.room_for(len(self.table))
+            details = np.empty((len(DETAILS) + len(CHOICES), traders, runs))
             terms = self._portfolios, self._shares, self._shown, rules
-            queue_matching.clear_portfolios(actions, draws, *terms, room, *found)
+            queue_matching.clear_portfolios(actions, draws, *terms, room, details, totals)
         elif traders * (traders - 1) // 2 <= MOST_PAIRS:
-            stretches = aligned((2, traders, runs))
-            clear_pairs(actions, draws, self.table, self._units, rules, stretches, *found)
+            details = clear_pairs(actions, draws, self.table, self._units, rules, totals)
         else:
-            queues = self._ranking.queues(actions, draws, details[0])
-            room = queue_matching.room_for(traders)
-            queue_matching.clear_sorted(queues, self._ranking, self._units, rules, room, *found)
+            details, ranking = np.empty((len(DETAILS), traders, runs)), self._ranking
+            queues = ranking.queues(actions, draws, details[0])
+            queue_matching.clear_sorted(queues, ranking, self._units, rules, room, details, totals)
         compare(self._now, self._terms.buyers, tallies)
         if self.anyone_sits_out:
             _blank(self.taking_part, details)

@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
+from acesim.core.arrays import Floats, Integers, aligned
 from acesim.core.kernel import inner_kernel
 from acesim.core.steps import step
 
 
 @inner_kernel
 def _line_up(
-    offers: Floats, draws: Floats, units: Any, pro_rata: bool, starts: Floats, lengths: Floats
+    offers: Floats, draws: Floats, units: Any, pro_rata: bool, room: Floats, runs: int
 ) -> None:
-    (capacities, _, buyers), (traders, runs) = units, offers.shape
+    (capacities, _, buyers), traders, starts, lengths = units, len(offers), room[0], room[1]
     for one in range(traders):
         sign = -1.0 if one < buyers else 1.0
         for other in range(one + 1, buyers if one < buyers else traders):
@@ -41,7 +41,13 @@ def _line_up(
 
 @inner_kernel
 def _trade(
-    table: Floats, units: Any, rules: Any, room: Floats, details: Floats, turnover: Floats
+    table: Floats,
+    units: Any,
+    rules: Any,
+    room: Floats,
+    details: Floats,
+    turnover: Floats,
+    runs: int,
 ) -> None:
     (capacities, true_prices, buyers), (k, pro_rata, _, residue) = units, rules
     offers, quantities, profits = details[0], details[1], details[2]
@@ -52,7 +58,7 @@ def _trade(
             if demand == 0.0 or supply == 0.0 or table[buyer, -1] < table[seller, 0]:
                 continue
             value, cost = true_prices[buyer], true_prices[seller]
-            for run in range(len(turnover)):
+            for run in range(runs):
                 bid, ask = offers[buyer, run], offers[seller, run]
                 bid_length = lengths[buyer, run] if pro_rata else demand
                 ask_length = lengths[seller, run] if pro_rata else supply
@@ -74,7 +80,8 @@ def _price_uniformly(units: Any, rules: Any, room: Floats, details: Floats, tota
     (capacities, true_prices, buyers), (k, _, _, residue) = units, rules
     offers, quantities, profits = details[0], details[1], details[2]
     price, volume, turnover, low, high = totals[0], totals[1], totals[2], room[0, 0], room[1, 0]
-    low[:], high[:] = -np.inf, np.inf
+    for run in range(len(price)):
+        low[run], high[run], totals[3, run], totals[4, run] = -np.inf, np.inf, 0.0, 0.0
     for trader, capacity in enumerate(capacities):
         buying = trader < buyers
         for run in range(len(price)):
@@ -87,49 +94,62 @@ def _price_uniformly(units: Any, rules: Any, room: Floats, details: Floats, tota
         price[run] = clearing if volume[run] > 0.0 else 0.0
         turnover[run] = price[run] * volume[run]
     for trader, own in enumerate(true_prices):
-        sign = -1.0 if trader < buyers else 1.0
+        sign, side = (-1.0, totals[3]) if trader < buyers else (1.0, totals[4])
         for run in range(len(price)):
             # Adding 0 turns the −0 of a trader that sold nothing into 0.
-            profits[trader, run] = quantities[trader, run] * sign * (price[run] - own) + 0.0
+            profit = quantities[trader, run] * sign * (price[run] - own) + 0.0
+            profits[trader, run], side[run] = profit, side[run] + profit
+
+
+def clear_pairs(
+    actions: Integers, draws: Floats, table: Floats, units: Any, rules: Any, totals: Floats
+) -> Floats:
+    """A step that gives the details. The `table` has each trader's prices in rising order."""
+    room = aligned((5, *actions.shape))  # the details, and each stretch's start and length
+    sums = room[1:4].ravel(), totals.ravel()
+    # A tuple's length is known when compiling, so a lone run gets code with no loops over runs.
+    alone = (0,) * (actions.shape[1] == 1)
+    _clear(actions, draws, table, units, rules, sums, alone, room[3:], room[:3], totals)
+    return room[:3]
 
 
 @step
-def clear_pairs(
+def _clear(
     actions: Integers,
     draws: Floats,
     table: Floats,
     units: Any,
     rules: Any,
+    sums: Any,
+    alone: Any,
     room: Floats,
     details: Floats,
     totals: Floats,
 ) -> None:
-    """The `table` has each trader's prices in rising order. `room` is [2, traders, runs]."""
     (capacities, _, buyers), (_, pro_rata, uniform, residue) = units, rules
     (traders, runs), offers, quantities, profits = actions.shape, details[0], details[1], details[2]
     price, volume, turnover = totals[0], totals[1], totals[2]
-    room[0], details[1:], totals[1:] = 0.0, 0.0, 0.0
+    runs = 1 if len(alone) else runs
+    sums[0][:], sums[1][:] = 0.0, 0.0
     for trader in range(traders):
         for run in range(runs):
             offers[trader, run] = table[trader, np.uint64(actions[trader, run])]
-        if pro_rata:
-            room[1, trader] = capacities[trader]
-    _line_up(offers, draws, units, pro_rata, room[0], room[1])
-    _trade(table, units, rules, room, details, turnover)
+    for trader in range(traders if pro_rata else 0):
+        room[1, trader] = capacities[trader]
+    _line_up(offers, draws, units, pro_rata, room, runs)
+    _trade(table, units, rules, room, details, turnover, runs)
     for buyer in range(buyers):
         for run in range(runs):
             volume[run] += quantities[buyer, run]
     for trader, capacity in enumerate(capacities):
+        side = totals[3 + (trader >= buyers)]
         for run in range(runs):
             quantity = quantities[trader, run]
             is_full = (quantity > 0.0) & (capacity - quantity <= residue * volume[run])
             quantities[trader, run] = capacity if is_full else quantity
+            side[run] += profits[trader, run]
     if uniform:
         _price_uniformly(units, rules, room, details, totals)
-    for trader in range(traders):
-        side = totals[3] if trader < buyers else totals[4]
-        for run in range(runs):
-            side[run] += profits[trader, run]
     for run in range(runs):
         mean = price[run] if uniform else turnover[run] / volume[run]
         price[run] = mean if volume[run] > 0.0 else np.nan

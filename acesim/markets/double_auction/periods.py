@@ -8,8 +8,13 @@ import numpy as np
 from acesim.core.arrays import Floats, Integers
 from acesim.core.steps import cell, in_python, step, when
 from acesim.markets.double_auction.bands import Bands
-from acesim.markets.double_auction.queue_matching import benchmarks_of
+from acesim.markets.double_auction.queue_matching import find_benchmarks, room_for
 from acesim.markets.double_auction.terms import Terms
+
+COLUMNS = (
+    *("price", "volume", "turnover", "buyer_profit", "seller_profit", "price_low", "price_high"),
+    *("truthful_buyer_profit", "truthful_seller_profit", "demand"),
+)
 
 
 class Period(NamedTuple):
@@ -18,7 +23,7 @@ class Period(NamedTuple):
     Attributes:
         true_prices, capacities: by unit.
         merit_order: the buyers from the highest value, and then the sellers from the lowest cost.
-        benchmarks: the COLUMNS of `equilibrium`.
+        benchmarks: the COLUMNS.
         band: a cell.
     """
 
@@ -46,11 +51,20 @@ class Periods:
         bids, asks = (own.argsort(kind="stable") for own in (-true[:, :buyers], true[:, buyers:]))
         order = np.concatenate([bids, buyers + asks], axis=1)
         if number not in self._solved:
-            limits = terms.offers.floor, terms.offers.cap
-            rules = tuple(terms.rules)
-            self._solved[number] = benchmarks_of(true, capacities, order, buyers, limits, rules)
+            self._solved[number] = self._solve((true, capacities, order))
         bands = self.bands.of(true, capacities)[:, None]
         return Period(true, capacities, order, self._solved[number], bands)
+
+    def _solve(self, block: tuple[Floats, Floats, Integers]) -> Floats:
+        """Competition knows no floor or cap, so the trade that they prevent is lost efficiency."""
+        terms, rules, found = self.terms, self.terms.rules, np.empty((len(block[1]), len(COLUMNS)))
+        market = rules.k, rules.uniform, terms.offers.floor, terms.offers.cap
+        pricings, room = (
+            np.array([(0.5, True, -np.inf, np.inf), market]),
+            room_for(len(terms.units)),
+        )
+        find_benchmarks(block, terms.buyers, pricings, rules.residue, room, found)
+        return found
 
     def benchmarks(self, periods: Integers) -> Floats:
         """[COLUMNS, periods], for which no more blocks are solved than they lie in."""

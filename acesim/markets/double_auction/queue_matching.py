@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from acesim.core.arrays import Floats, Integers
-from acesim.core.kernel import inner_kernel, kernel
+from acesim.core.kernel import inner_kernel
 from acesim.core.steps import step
 
 # Rows of the room's numbers: by place in the queues; by stretch; and by trader.
@@ -18,7 +18,6 @@ OFFER, SIZE, TRUE, PRICE, LENGTH, FILLED, GAIN, KEY, TIE, KEPT, QUANTITY, PROFIT
 OWNER, STRETCH, LEVEL, NEXT, HEAP = range(5)
 
 
-@kernel
 def room_for(units: int) -> tuple[Floats, Integers]:
     return np.zeros((PROFIT + 1, units)), np.zeros((HEAP + 1, units), np.int64)
 
@@ -264,42 +263,32 @@ def foregone_of_portfolios(
             _decide(trader, actions[trader, run], draws[trader, run], shares, room)
 
 
-@inner_kernel
-def _truthful(period: Any, buyers: int, limits: Any, rules: Any, room: Any) -> tuple[float, ...]:
-    (true_prices, capacities, merit_order), (floor, cap) = period, limits
-    queued, bids, ahead, demand = 0, 0, 0.0, np.inf
-    for place, unit in enumerate(merit_order):
-        if place == buyers:
-            bids, ahead, demand = queued, 0.0, ahead
-        true = true_prices[unit]
-        offer, admitted = (
-            min(max(true, floor), cap),
-            true >= floor if place < buyers else true <= cap,
-        )
-        if _is_idle(room, queued, offer, ahead, demand, rules):
-            break
-        queued = _join(room, queued, 0, offer, capacities[unit] * admitted, true)
-        ahead += capacities[unit] * admitted
-    return _match(room, bids, queued, rules, room[0][QUANTITY], room[0][PROFIT])
+@step
+def find_benchmarks(
+    block: Any, buyers: int, pricings: Floats, residue: float, room: Any, found: Floats
+) -> None:
+    """Fill [periods, what `_match` returns in competition; each side's truthful profit; and demand].
 
-
-@kernel
-def benchmarks_of(
-    true_prices: Floats, capacities: Floats, order: Integers, buyers: int, limits: Any, rules: Any
-) -> Floats:
-    """[periods, what `_match` returns in competition; each side's truthful profit; and demand].
-
-    Equal offers share pro rata, so that a benchmark involves no chance. Competition knows no floor
-    or cap, so that the trade which those `limits` prevent counts as lost efficiency.
+    The `block` has true prices, capacities and merit orders. `pricings` have k, whether the price
+    is uniform, the floor and the cap: for competition, and then for the market. Equal offers share
+    pro rata, so that a benchmark involves no chance.
     """
-    k, _, uniform, residue = rules
-    found, room = np.empty((len(capacities), 10)), room_for(capacities.shape[1])
-    for row in range(len(found)):
-        period = true_prices[row % len(order)], capacities[row], order[row % len(order)]
-        ideal = _truthful(period, buyers, (-np.inf, np.inf), (0.5, 1, 1, residue), room)
-        truthful = _truthful(period, buyers, limits, (k, 1, int(uniform), residue), room)
-        for column, value in enumerate(ideal):
-            found[row, column] = value
-        found[row, 7], found[row, 8] = truthful[3], truthful[4]
-        found[row, 9] = capacities[row, :buyers].sum()
-    return found
+    true_prices, capacities, orders = block
+    for period in range(len(found)):
+        row, found[period, 9] = period % len(orders), capacities[period, :buyers].sum()
+        for is_market, (k, uniform, floor, cap) in enumerate(pricings):
+            rules = k, np.int64(1), np.int64(uniform), residue
+            queued, bids, ahead, demand = 0, 0, 0.0, np.inf
+            for place, unit in enumerate(orders[row]):
+                if place == buyers:
+                    bids, ahead, demand = queued, 0.0, ahead
+                true = true_prices[row, unit]
+                offer = min(max(true, floor), cap)
+                if _is_idle(room, queued, offer, ahead, demand, rules):
+                    break
+                size = capacities[period, unit] * (true >= floor if place < buyers else true <= cap)
+                queued, ahead = _join(room, queued, np.uint64(0), offer, size, true), ahead + size
+            outcome = _match(room, bids, queued, rules, room[0][QUANTITY], room[0][PROFIT])
+            found[period, 7], found[period, 8] = outcome[3], outcome[4]
+            for column in range(0 if is_market else len(outcome)):
+                found[period, column] = outcome[column]
