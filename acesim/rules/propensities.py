@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats, Integers, aligned
+from acesim.core.arrays import Array, Bools, Floats, Integers, aligned
 from acesim.core.kernel import inner_kernel, kernel
 from acesim.core.needs import Feedback
 from acesim.core.rule import Rule
@@ -42,13 +42,13 @@ NEGLIGIBLE = 1e-200
 class Update(NamedTuple):
     """q ← keeps × q + earns × r, for the chosen action and for the others.
 
-    Each term is [traders], and may differ between them only with their number of actions.
+    A term may differ between traders only with their number of actions.
     """
 
-    chosen_keeps: Floats
-    chosen_earns: Floats
-    others_keep: Floats
-    others_earn: Floats
+    chosen_keeps: float | Floats
+    chosen_earns: float | Floats
+    others_keep: float | Floats
+    others_earn: float | Floats
 
 
 class PropensityRule(Rule):
@@ -66,7 +66,8 @@ class PropensityRule(Rule):
         """Call this in `setup`, with `initial` as [traders, max_actions]."""
         segments, terms, first, change = [], [], 0, 1e-4
         for count, alike in groupby(self.action_counts.tolist()):
-            keeps, earns, others_keep, others_earn = (own.item(first) for own in update)
+            own = (term.item(first) if isinstance(term, np.ndarray) else term for term in update)
+            keeps, earns, others_keep, others_earn = own
             # Forgetting everything cannot be written as a change of unit, so it is done outright.
             forgets = others_keep < 1 / DRIFT
             growth = 1.0 if forgets else 1 / others_keep
@@ -122,9 +123,11 @@ class PropensityRule(Rule):
         return found
 
 
-def _flat(given: Any, dtype: Any) -> Any:
-    """A view of what the engine gives, which is contiguous and of this type already."""
-    return np.asarray(given, dtype).ravel()
+def _flat(given: Array, dtype: type) -> Array:
+    """By lane: a view if possible, or else a step's copy."""
+    if given.dtype != dtype or not given.flags.c_contiguous:
+        given = copy(given, np.empty(given.shape, dtype))
+    return given.ravel()
 
 
 @step

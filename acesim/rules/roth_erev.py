@@ -188,5 +188,5 @@ class ModifiedRothErev(RothErev):
             chosen_keeps=1 - recency,
             chosen_earns=1 - experimentation,
             others_keep=1 - recency + spread,
-            others_earn=np.zeros_like(spread),
+            others_earn=0.0,
         )

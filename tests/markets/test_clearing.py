@@ -221,9 +221,10 @@ def test_what_always_holds(asks, bids, pricing, k, ties, span):
 
 
 @pytest.mark.parametrize("ties", ["random", "pro-rata"])
-def test_the_two_kernels_agree_on_a_large_market(ties, monkeypatch):
+@pytest.mark.parametrize("offers", [1, 30, 3000])
+def test_the_two_kernels_agree_on_a_large_market(ties, offers, monkeypatch):
     scenario = electricity(sellers__count=30, buyers__count=25, market__ties=ties, runs=70)
-    details = []
+    scenario, details = scenario.updated({"market.offers": offers}), []
     for most in (-1, 10**9):
         monkeypatch.setattr(order_book, "MOST_PAIRS", most)
         details.append(batch_of(scenario, range(70)).step().details)

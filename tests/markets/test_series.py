@@ -1,11 +1,15 @@
 """Series, bands of demand and events."""
 
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import auction, beans, refusal, write
 
 import acesim
+from acesim.core import steps
+from acesim.markets.double_auction import terms
 
 ASKS = [(100, 10), (100, 30)]
 
@@ -37,6 +41,66 @@ def test_a_cost_follows_a_fuel_price_and_can_change_the_merit_order():
     results = acesim.run(auction([(100, cost), (100, 30)], [(150, 100)], rounds=2))
     assert results.series["price"].tolist() == [30, 36]
     assert results.series["production_cost"].tolist() == [1500 + 1500, 3000 + 1800]
+
+
+GAS, LOAD = [15, 15, 40, 25, 25, 50, 35], [50, 150, 120, 80, 190, 110, 60]
+
+
+def week(**keys):
+    """Two plants of 100. The cheaper sets the price, or above a load of 100 the dearer."""
+    asks = [(100, values(*GAS)), (100, 30)]
+    return auction(asks, [(values(*LOAD), 100)], rounds=20, span=5, offers=2, **keys)
+
+
+def price_in(round, coal=30):
+    period = (round - 1) % 7
+    return (max if LOAD[period] > 100 else min)(GAS[period], coal)
+
+
+@pytest.mark.parametrize("block", [3, 9, 100])
+def test_a_series_plays_the_same_in_blocks_of_any_length(block, monkeypatch):
+    monkeypatch.setattr(terms, "BLOCK", block)
+    results, prices = acesim.run(week(demand_bands=2)), [*map(price_in, range(1, 21))]
+    assert results.series["price"].tolist() == prices
+    assert results.references("price") == {"Competitive": pytest.approx(np.mean(prices[:7]))}
+
+
+@pytest.mark.parametrize("block", [6, 100])
+def test_a_fork_that_runs_ahead_in_the_middle_of_a_round_leaves_that_round_alone(
+    block, monkeypatch
+):
+    monkeypatch.setattr(terms, "BLOCK", block)
+    batch = acesim.Batch(week(demand_bands=[100]).cases[0], [0])
+    twin = batch.fork()
+    for round in range(1, 10):
+        actions = batch.choose()
+        twin.play(3 * round - 1)
+        assert twin.step().tallies[0, 0] == price_in(3 * round)
+        assert batch.round.contexts[0, 0] == (LOAD[(round - 1) % 7] > 100)
+        batch.learn(outcome := batch.clear(actions))
+        assert outcome.tallies[0, 0] == price_in(round)
+
+
+def test_terms_that_change_in_the_middle_of_a_round_are_those_of_that_round():
+    batch = acesim.Batch(week().cases[0], [0])
+    batch.play(2)
+    actions, (*units, coal) = batch.choose(), batch.market.units
+    cheaper = replace(coal, keys=coal.keys.model_copy(update={"cost": 20.0}))
+    batch.change_terms(batch.market.parameters, [*units, cheaper])
+    assert batch.clear(actions).tallies[0, 0] == price_in(3, coal=20) == 40
+
+
+def test_python_plays_no_part_of_a_round_but_to_load_a_block(monkeypatch):
+    monkeypatch.setattr(terms, "BLOCK", 12)
+    scenario = week(demand_bands=2, withheld=[0, 0.5], rule="roth-erev")
+    batch = acesim.Batch(scenario.cases[0], [0, 1], [acesim.Need.FOREGONE_PAYOFFS])
+    batch.program()
+    returns, play_rows = [], steps.native.play_rows
+    monkeypatch.setattr(steps.native, "play_rows", lambda *a: returns.append(1) or play_rows(*a))
+    batch.play(4)
+    assert len(returns) == 1
+    batch.play(7)  # one more to start, one to solve the second block, and one to go on
+    assert len(returns) == 4
 
 
 def test_a_seller_sits_out_the_rounds_in_which_it_has_nothing():

@@ -23,7 +23,7 @@ class Bands:
 
     def __init__(self, terms: Terms) -> None:
         self.starts, self.shares, self.is_net = list[float](), [1.0], False
-        self._buyers, bands = terms.buyers, terms.parameters.demand_bands
+        bands = terms.parameters.demand_bands
         if bands in (1, ()):
             return
         if terms.parameters.revision_probability < 1:
@@ -52,19 +52,22 @@ class Bands:
     def _of(self, demand: Floats) -> Integers:
         return np.searchsorted(self.starts, demand, "right")
 
-    def _demand(self, prices: Floats, capacities: Floats) -> Floats:
-        demand = capacities[:, : self._buyers].sum(axis=1)
+    def _demand(self, terms: Terms, periods: Integers, capacities: Floats) -> Floats:
+        demand = capacities[:, : terms.buyers].sum(axis=1)
         if self.is_net:
-            return demand - (capacities * (prices <= 0))[:, self._buyers :].sum(axis=1)
+            is_free = terms.prices.rows(periods) <= 0
+            return demand - (capacities * is_free)[:, terms.buyers :].sum(axis=1)
         return demand
 
     def _demand_by_period(self, terms: Terms) -> Floats:
-        tables = ((terms.prices.rows(own), terms.supplies.over(own)) for own in terms.blocks())
-        return np.concatenate([self._demand(*own) for own in tables])
+        blocks = (self._demand(terms, own, terms.supplies.over(own)) for own in terms.blocks())
+        return np.concatenate([*blocks])
 
-    def of(self, prices: Floats, capacities: Floats) -> Integers:
-        """The band of each row of these tables, which are [periods, units]."""
-        return self._of(self._demand(prices, capacities))
+    def of(self, terms: Terms, periods: Integers, capacities: Floats) -> Integers:
+        """The band of each of these periods, whose `capacities` are [periods, units]."""
+        if not self.starts:
+            return np.zeros(len(periods), np.int64)
+        return self._of(self._demand(terms, periods, capacities))
 
     def by_period(self, terms: Terms) -> Integers:
         return self._of(self._demand_by_period(terms))

@@ -23,7 +23,7 @@ def concentration(
     its lowest in any period. Of many sellers, those with the lowest are listed.
     """
     first, order = owners[buyers], owners[buyers:].argsort(kind="stable")
-    starts = np.unique(owners[buyers:][order], return_index=True)[1]
+    starts = owners[buyers:][order].searchsorted(np.arange(first, len(names)))
     totals, pivotal, periods = np.zeros(len(starts)), np.zeros(len(starts)), 0
     lowest = np.full(len(starts), np.inf)
     for block in capacities:

@@ -116,39 +116,41 @@ def foregone_profits(
             for own in range(own_count):
                 trader = order[own] & index_mask
                 capacity, cost = capacities[trader], sign * true_prices[trader]
-                low = high = 0.0
+                low = high = filled = length = end = worth = 0.0
                 if uniform:
                     low, high = _clearing_range(
                         asks, own_count, own, capacity, bids, other_count, residue
                     )
                 # From the keenest offer, so that the first which does not trade ends the search.
+                passes_another, row = -np.inf, table_rows[trader]
                 for tried in range(width):
-                    action = tried if side else width - 1 - tried
-                    rank = ranks[table_rows[trader], action]
-                    ask = sign * by_rank[rank]
-                    demand = bids[AHEAD, _count_below(bids[PRICE], other_count, -ask, True)]
-                    priority = rank << low_bits | (0 if pro_rata else order[own] & tie_mask)
-                    place = _count_below(order, own_count, priority, False)
-                    start = asks[AHEAD, place] - capacity * (place > own) + asks[LOST, place]
-                    length = capacity
-                    if pro_rata:
-                        after = _count_below(asks[PRICE], own_count, ask, True)
-                        end = asks[AHEAD, after] - capacity * (after > own) + asks[LOST, after]
-                        length += end - start
-                    end = min(start + length, demand)
-                    filled = end - start
-                    if filled <= residue * end:
-                        break
+                    action = np.uint64(tried if side else width - 1 - tried)
+                    ask = sign * by_rank[np.uint64(ranks[row, action])]
+                    if ask >= passes_another:  # until then, it trades the same stretch
+                        met = _count_below(bids[PRICE], other_count, -ask, True)
+                        tie = 0 if pro_rata else order[own] & tie_mask
+                        priority = ranks[row, action] << low_bits | tie
+                        place = _count_below(order, own_count, priority, False)
+                        start = asks[AHEAD, place] - capacity * (place > own) + asks[LOST, place]
+                        length = capacity
+                        if pro_rata:
+                            after = _count_below(asks[PRICE], own_count, ask, True)
+                            end = asks[AHEAD, after] - capacity * (after > own) + asks[LOST, after]
+                            length += end - start
+                        end = min(start + length, bids[AHEAD, met])
+                        filled = end - start
+                        if filled <= residue * end:
+                            break
+                        if share > 0.0 and not uniform:
+                            worth = _worth_of_first(bids, other_count, end)
+                            worth -= _worth_of_first(bids, other_count, start)
+                        rival = asks[PRICE, place] if place < own_count else np.inf
+                        passes_another = min(rival, -bids[PRICE, met - 1])
                     if uniform:
                         floor = max(low, ask)
                         whole = length - filled <= residue * end
                         gain = filled * (floor - ask + share * (high - floor)) if whole else 0.0
-                    elif share > 0.0:
-                        worth = _worth_of_first(bids, other_count, end)
-                        worth -= _worth_of_first(bids, other_count, start)
-                        gain = share * max(worth - filled * ask, 0.0)
                     else:
-                        gain = 0.0
-                    profits[trader, action, run] = (
-                        capacity / length * (gain + filled * (ask - cost))
-                    )
+                        gain = share * max(worth - filled * ask, 0.0)
+                    profit = gain + filled * (ask - cost)
+                    profits[trader, action, run] = capacity / length * profit

@@ -13,7 +13,7 @@ from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.errors import Fault, InputError
 from acesim.core.market import Market, Participant, Unit
 from acesim.core.series import Series
-from acesim.core.steps import step
+from acesim.core.steps import at_once, step
 from acesim.markets.double_auction.parameters import AuctionParameters
 from acesim.markets.grids import as_typed, evenly_spaced, points_of
 
@@ -139,7 +139,8 @@ class Offers:
         """[units, levels]. Among a trader's units they are in the order of the true prices."""
         table = self.levels[self._owners]
         if not self.are_prices:
-            self.mark_up(true_prices, table)
+            with at_once():
+                self.mark_up(true_prices, table)
         return table
 
     def mark_up(self, true_prices: Floats, table: Floats) -> None:

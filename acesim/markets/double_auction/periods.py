@@ -52,17 +52,15 @@ class Periods:
         order = np.concatenate([bids, buyers + asks], axis=1)
         if number not in self._solved:
             self._solved[number] = self._solve((true, capacities, order))
-        bands = self.bands.of(true, capacities)[:, None]
+        bands = self.bands.of(terms, periods, capacities)[:, None]
         return Period(true, capacities, order, self._solved[number], bands)
 
     def _solve(self, block: tuple[Floats, Floats, Integers]) -> Floats:
         """Competition knows no floor or cap, so the trade that they prevent is lost efficiency."""
         terms, rules, found = self.terms, self.terms.rules, np.empty((len(block[1]), len(COLUMNS)))
         market = rules.k, rules.uniform, terms.offers.floor, terms.offers.cap
-        pricings, room = (
-            np.array([(0.5, True, -np.inf, np.inf), market]),
-            room_for(len(terms.units)),
-        )
+        pricings = np.array([(0.5, True, -np.inf, np.inf), market])
+        room = room_for(len(terms.units))
         find_benchmarks(block, terms.buyers, pricings, rules.residue, room, found)
         return found
 
@@ -92,10 +90,8 @@ class Periods:
 
         Forks share this object and may be in other rounds, so move before every use of `now`.
         """
-        (block, (first, held)), lengths = (
-            self._in_play,
-            (self.terms.period, self.terms.block_length),
-        )
+        block, (first, held) = self._in_play
+        lengths = self.terms.period, self.terms.block_length
         missing, moved, repriced = cell(), cell(), cell()
         given = round, lengths, block, self.now, first, held, missing, moved, repriced
         _move(*given)

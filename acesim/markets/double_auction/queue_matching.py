@@ -267,7 +267,7 @@ def foregone_of_portfolios(
 def find_benchmarks(
     block: Any, buyers: int, pricings: Floats, residue: float, room: Any, found: Floats
 ) -> None:
-    """Fill [periods, what `_match` returns in competition; each side's truthful profit; and demand].
+    """Fill [periods, what `_match` returns in competition; each side's truthful profit; demand].
 
     The `block` has true prices, capacities and merit orders. `pricings` have k, whether the price
     is uniform, the floor and the cap: for competition, and then for the market. Equal offers share

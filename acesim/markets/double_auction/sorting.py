@@ -37,11 +37,14 @@ class Ranking(NamedTuple):
         places: dict[tuple[bool, bytes], int] = {}
         keys = ((trader < buyers, own.tobytes()) for trader, own in enumerate(prices))
         rows = np.array([places.setdefault(key, len(places)) for key in keys])
-        distinct = prices[np.unique(rows, return_index=True)[1]]
-        bids, bid_ranks = np.unique(-distinct[: rows[buyers]].ravel(), return_inverse=True)
-        asks, ask_ranks = np.unique(distinct[rows[buyers] :].ravel(), return_inverse=True)
-        ranks = np.append(bid_ranks, ask_ranks + len(bids)).reshape(distinct.shape)
-        by_rank, index_bits = np.append(-bids, asks), len(prices).bit_length()
+        distinct = np.empty((len(places), prices.shape[1]))
+        distinct[rows] = prices
+        sides = -distinct[: rows[buyers]], distinct[rows[buyers] :]
+        bids, asks = map(np.unique, sides)
+        ranks = np.concatenate(
+            [bids.searchsorted(sides[0]), asks.searchsorted(sides[1]) + len(bids)]
+        )
+        by_rank, index_bits = np.concatenate([-bids, asks]), len(prices).bit_length()
         low_bits = min(32 + index_bits, 63 - len(by_rank).bit_length())
         return cls(ranks, rows, by_rank, index_bits, low_bits)
 
