@@ -21,14 +21,14 @@ PRICE, AHEAD, LOST, WORTH = range(4)
 @inner_kernel
 def _fill(
     queue: Integers,
-    ranking: Any,
+    ranked: Any,
     capacities: Floats,
     sign: float,
     rows: Floats,
     priorities: Integers,
 ) -> int:
     """One side's queue, without those who have nothing to trade. Returns its length."""
-    (_, _, by_rank, index_bits, low_bits), count = ranking, 0
+    (_, _, by_rank, index_bits, low_bits), count = ranked, 0
     for priority in queue:
         trader = priority & ((1 << index_bits) - 1)
         capacity, ahead = capacities[trader], rows[AHEAD, count]
@@ -92,20 +92,20 @@ def _clearing_range(
 
 @step
 def foregone_profits(
-    queues: Integers, ranking: Any, units: Any, rules: Any, room: Any, profits: Floats
+    queues: Integers, ranked: Any, units: Any, rules: Any, room: Any, profits: Floats
 ) -> None:
     """Fill [traders, offers, runs] from the sorted priorities, which are [runs, traders].
 
     `room` is zeros shaped [2, 4, traders + 1], and whole numbers shaped [2, traders].
     """
-    (ranks, table_rows, by_rank, index_bits, low_bits), (sides, priorities) = ranking, room
+    (ranks, table_rows, by_rank, index_bits, low_bits), (sides, priorities) = ranked, room
     (capacities, true_prices, buyers), (k, pro_rata, uniform, residue) = units, rules
     index_mask, tie_mask, width = (1 << index_bits) - 1, (1 << low_bits) - 1, ranks.shape[1]
     profits[:] = 0.0
     for run in range(len(queues)):
         counts = (
-            _fill(queues[run, :buyers], ranking, capacities, -1.0, sides[0], priorities[0]),
-            _fill(queues[run, buyers:], ranking, capacities, 1.0, sides[1], priorities[1]),
+            _fill(queues[run, :buyers], ranked, capacities, -1.0, sides[0], priorities[0]),
+            _fill(queues[run, buyers:], ranked, capacities, 1.0, sides[1], priorities[1]),
         )
         if counts[0] == 0 or counts[1] == 0:
             continue

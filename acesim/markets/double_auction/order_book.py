@@ -12,7 +12,7 @@ from acesim.markets.double_auction.foregone import foregone_profits
 from acesim.markets.double_auction.measures import TALLIES, TOTALS, compare
 from acesim.markets.double_auction.pair_matching import clear_pairs
 from acesim.markets.double_auction.periods import Periods
-from acesim.markets.double_auction.sorting import Ranking
+from acesim.markets.double_auction.sorting import RankedOffers
 
 DETAILS, CHOICES = ("offer", "quantity", "profit"), ("markup", "withheld")
 # Up to this many pairs of traders, comparing them all beats sorting.
@@ -83,8 +83,8 @@ class OrderBook:
             _size_lots(self.capacities, self._lot_of, self._portfolios, self._shown[0])
 
     @cached_property
-    def _ranking(self) -> Ranking:
-        return Ranking.of(self.table, self._terms.buyers)
+    def _ranked(self) -> RankedOffers:
+        return RankedOffers.of(self.table, self._terms.buyers)
 
     def clear(self, actions: Integers, draws: Floats) -> tuple[Floats, Floats]:
         """Clear [traders, runs] actions. Uniform `draws` of that shape break random ties.
@@ -101,9 +101,9 @@ class OrderBook:
         elif traders * (traders - 1) // 2 <= MOST_PAIRS:
             details = clear_pairs(actions, draws, self.table, self._units, rules, totals)
         else:
-            details, ranking = np.empty((len(DETAILS), traders, runs)), self._ranking
-            queues = ranking.queues(actions, draws, details[0])
-            queue_matching.clear_sorted(queues, ranking, self._units, rules, room, details, totals)
+            details, ranked = np.empty((len(DETAILS), traders, runs)), self._ranked
+            queues = ranked.queues(actions, draws, details[0])
+            queue_matching.clear_sorted(queues, ranked, self._units, rules, room, details, totals)
         compare(self._now, self._terms.buyers, tallies)
         if self.anyone_sits_out:
             _blank(self.taking_part, details)
@@ -122,9 +122,9 @@ class OrderBook:
             room = queue_matching.room_for(len(self.table))
             queue_matching.foregone_of_portfolios(actions, draws, *terms, room, profits)
         else:
-            queues = self._ranking.queues(actions, draws, np.empty(actions.shape))
+            queues = self._ranked.queues(actions, draws, np.empty(actions.shape))
             room = np.zeros((2, 4, traders + 1)), np.empty((2, traders), np.int64)
-            foregone_profits(queues, self._ranking, self._units, rules, room, profits)
+            foregone_profits(queues, self._ranked, self._units, rules, room, profits)
         return profits
 
 

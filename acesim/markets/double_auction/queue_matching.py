@@ -125,10 +125,10 @@ def _match(
 
 @step
 def clear_sorted(
-    queues: Integers, ranking: Any, units: Any, rules: Any, room: Any, details: Floats, totals: Any
+    queues: Integers, ranked: Any, units: Any, rules: Any, room: Any, details: Floats, totals: Any
 ) -> None:
     """From the sorted priorities, as [runs, traders]."""
-    (_, _, by_rank, index_bits, low_bits), (capacities, true_prices, buyers) = ranking, units
+    (_, _, by_rank, index_bits, low_bits), (capacities, true_prices, buyers) = ranked, units
     details[1:] = 0.0
     for run in range(len(queues)):
         queued, bids, ahead, demand = 0, 0, 0.0, np.inf

@@ -16,7 +16,7 @@ DIGIT_BITS = 11  # at most: the counts of a digit's values then stay in the near
 FEW = 32  # so many are sorted quickest by insertion alone
 
 
-class Ranking(NamedTuple):
+class RankedOffers(NamedTuple):
     """Traders with the same offers share a row of `ranks`, so that copies cost no cache.
 
     Attributes:
@@ -32,7 +32,7 @@ class Ranking(NamedTuple):
     low_bits: int
 
     @classmethod
-    def of(cls, prices: Floats, buyers: int) -> "Ranking":
+    def of(cls, prices: Floats, buyers: int) -> "RankedOffers":
         """From [traders, offers], with the buyers first."""
         places: dict[tuple[bool, bytes], int] = {}
         keys = ((trader < buyers, own.tobytes()) for trader, own in enumerate(prices))
@@ -76,7 +76,7 @@ def _sort_by_digit(source: Integers, shift: int, counts: Any, target: Integers) 
 def _sort(
     actions: Integers,
     draws: Floats,
-    ranking: Any,
+    ranked: Any,
     passes: int,
     width: int,
     room: Any,
@@ -84,7 +84,7 @@ def _sort(
     queues: Integers,
 ) -> None:
     """A radix sort of the leading bits, after which insertion has little left to do."""
-    (ranks, rows, by_rank, index_bits, low_bits), (spare, counts) = ranking, room
+    (ranks, rows, by_rank, index_bits, low_bits), (spare, counts) = ranked, room
     tie_range = float(1 << low_bits - index_bits)
     for trader, row in enumerate(rows):
         for run in range(len(queues)):
