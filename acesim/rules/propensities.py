@@ -98,16 +98,14 @@ class PropensityRule(Rule):
     @compiled
     def reinforce(self, feedback: Feedback) -> None:
         """Apply the update to the active traders."""
-        rewards, least = _flat(feedback.payoff, float), -np.inf
+        origins, least = np.zeros(self.traders), -np.inf
         if self.proportional:
-            least = 0.0
+            origins, least = np.minimum(self.lowest_payoff, 0.0), 0.0
             copy(self.random.uniform("choice"), self.draws)
-            if self.lowest_payoff.min() < 0:
-                payoffs, rewards = rewards, np.empty_like(rewards)
-                _above(payoffs, np.minimum(self.lowest_payoff, 0.0).repeat(self.runs), rewards)
-        told = _flat(feedback.action, np.int64), rewards, least, _flat(feedback.active, bool)
-        terms = self._segments, self._terms, self.runs, self.round, self._rescale_every
-        _reinforce(self._lanes(), told, *terms, aligned((2 * TILE,)))
+        rewards = _flat(feedback.payoff, float), origins.repeat(self.runs), least
+        told = _flat(feedback.action, np.int64), rewards, _flat(feedback.active, bool)
+        terms = self._segments, self._terms, self._rescale_every
+        _reinforce(self._lanes(), told, terms, self.runs, self.round, aligned((2 * TILE,)))
 
     @compiled
     def choose_in_proportion(self) -> Integers:
@@ -130,12 +128,6 @@ def _flat(given: Array, dtype: type) -> Array:
     return given.ravel()
 
 
-@step
-def _above(payoffs: Floats, lowest: Floats, rewards: Floats) -> None:
-    for lane in range(len(rewards)):
-        rewards[lane] = payoffs[lane] - lowest[lane]
-
-
 @inner_kernel
 def _forget(lanes: Any, first: int, end: int, active: Bools) -> None:
     weights, sums, bases, units = lanes
@@ -145,23 +137,15 @@ def _forget(lanes: Any, first: int, end: int, active: Bools) -> None:
 
 
 @step
-def _reinforce(
-    lanes: Any,
-    told: Any,
-    segments: Integers,
-    terms: Floats,
-    runs: int,
-    round: int,
-    rescale_every: int,
-    room: Floats,
-) -> None:
+def _reinforce(lanes: Any, told: Any, update: Any, runs: int, round: int, room: Floats) -> None:
     """After action k earns r, with the terms of an `Update`:
 
     unit ← unit / others_keep                     so every q ← others_keep × q
     base ← base + others_earn × r × unit          so every q ← q + others_earn × r
     weight_k ← whatever gives q_k ← chosen_keeps × q_k + chosen_earns × r
     """
-    (weights, sums, bases, units), (actions, rewards, least, active) = lanes, told
+    (weights, sums, bases, units), (segments, terms, rescale_every) = lanes, update
+    actions, (payoffs, origins, least), active = told
     factors, changes, totals = room[:TILE], room[TILE:], sums[-1]
     for segment in range(len(segments)):
         first, end = segments[segment, 0] * runs, segments[segment, 1] * runs
@@ -174,7 +158,8 @@ def _reinforce(
             for place in range(width):
                 lane = np.uint64(start + place)
                 unit, base, learns = units[lane], bases[lane], active[lane]
-                unit, reward = unit * (growth if learns else 1.0), max(rewards[lane], least)
+                unit *= growth if learns else 1.0
+                reward = max(payoffs[lane] - origins[lane], least)
                 reward, factor = (reward * unit, keeps) if learns else (0.0, 1.0)
                 factors[place], changes[place] = factor, (factor - 1.0) * base + extra * reward
                 units[lane], bases[lane] = unit, base + common * reward
@@ -232,9 +217,8 @@ def _choose(
                         left, rest, block = ahead[place], within[place], actions[lane]
                     for offset in range(STRIDE):
                         left -= sums[np.uint64(first + offset), lane] + BLOCK * bases[lane]
-                        rest, block = (
-                            (left, (first + offset + 1) * BLOCK) if left >= 0.0 else (rest, block)
-                        )
+                        if left >= 0.0:
+                            rest, block = left, (first + offset + 1) * BLOCK
                     ahead[place], within[place] = left, rest
                     actions[lane] = min(block, last_block * BLOCK)
             # Each lane's block is copied out, so that the search in it is in vector registers too.

@@ -20,12 +20,7 @@ PRICE, AHEAD, LOST, WORTH = range(4)
 
 @inner_kernel
 def _fill(
-    queue: Integers,
-    ranked: Any,
-    capacities: Floats,
-    sign: float,
-    rows: Floats,
-    priorities: Integers,
+    queue: Integers, ranked: Any, capacities: Floats, sign: float, rows: Floats, priorities: Any
 ) -> int:
     """One side's queue, without those who have nothing to trade. Returns its length."""
     (_, _, by_rank, index_bits, low_bits), count = ranked, 0

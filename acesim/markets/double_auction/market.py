@@ -96,7 +96,7 @@ class DoubleAuction(Market):
             self._settle_what_no_event_changes()
         self.foregone_by_clearing = not terms.offers.are_prices or self.details != DETAILS
         self.periods, self._book = Periods(terms, self.bands), list[OrderBook]()
-        return terms.actions
+        return terms.offers.actions
 
     def _settle_what_no_event_changes(self) -> None:
         offers, prices, buyers = self.terms.offers, self.terms.prices, self.terms.buyers

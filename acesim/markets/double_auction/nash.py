@@ -168,8 +168,8 @@ def _actions(
     shown = [band.profiles[:, 0] if band and band.profiles.size else None for band in bands]
     found: dict[str, dict[str, Any]] = {}
     for place, player in enumerate(players if any(own is not None for own in shown) else ()):
-        for axis in terms.actions[player].axes:
-            values = terms.actions[player].values(axis)
+        for axis in terms.offers.actions[player].axes:
+            values = terms.offers.actions[player].values(axis)
             chosen = [None if own is None else tidy(values[own[place]]) for own in shown]
             by_player = found.setdefault(names[axis], {})
             by_player[terms.traders[player].name] = chosen if len(bands) > 1 else chosen[0]

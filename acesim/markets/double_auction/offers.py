@@ -23,11 +23,11 @@ DIGITS = 12
 def true_price(unit: Unit) -> float | Series:
     """A buyer's value or a seller's cost."""
     given = unit.keys.value if unit.side == "buyer" else unit.keys.cost
-    return given if isinstance(given, Series) else float(f"{given:.15g}")  # as it was typed
+    return given if type(given) is Series else float(f"{given:.15g}")  # as it was typed
 
 
 def default_span(units: Sequence[Unit]) -> Decimal:
-    values, costs = ([true_price(u) for u in units if u.side == s] for s in ("buyer", "seller"))
+    values, costs = ({true_price(u) for u in units if u.side == s} for s in ("buyer", "seller"))
     highest = max(own.numbers.highest if isinstance(own, Series) else own for own in values)
     lowest = min(own.numbers.lowest if isinstance(own, Series) else own for own in costs)
     return max(as_typed(highest) - as_typed(lowest), Decimal(0))
@@ -35,9 +35,7 @@ def default_span(units: Sequence[Unit]) -> Decimal:
 
 def _shared(key: str, trader: Participant, units: Sequence[Unit]) -> Any:
     """A key on which all of a trader's units must agree, if they give it."""
-    if len(trader.units) == 1:
-        return getattr(units[trader.units[0]].keys, key)
-    given = {getattr(units[unit].keys, key) for unit in trader.units} - {None}
+    given = {vars(units[unit].keys).get(key) for unit in trader.units} - {None}
     if len(given) > 1:
         problem = f'differs between the units of "{trader.name}", which takes one decision for all'
         raise InputError([Fault(f"{trader.side}s.{key}", problem)])
@@ -66,47 +64,57 @@ class Offers:
         levels: [traders, most levels]; a shorter row repeats its last.
         withheld: [traders, most shares], likewise.
         by_markup: which traders' levels are markups.
+        kinds: for each trader, a number that it shares with its copies.
         are_prices: whether every action is just a price for one unit.
     """
 
     def __init__(self, market: Market, true: Sequence[float | Series], span: Decimal) -> None:
         """`true` has each unit's true price. `span` is for traders that do not set their own."""
-        parameters, units, traders = market.parameters, market.units, market.traders
+        parameters, units = market.parameters, market.units
         self._relative, self._owners = parameters.markup == "relative", market.owners
         floor, cap = parameters.price_floor, parameters.price_cap
         self.floor = -np.inf if floor is None else float(as_typed(floor))
         self.cap = np.inf if cap is None else float(as_typed(cap))
         self._buying: Bools = np.array([unit.side == "buyer" for unit in units])
 
+        kinds: dict[Any, tuple[int, Participant]] = {}
+        keys = (tuple([id(units[unit].keys) for unit in own.units]) for own in market.traders)
+        pairs = zip(keys, market.traders, strict=True)
+        self.kinds = np.array([kinds.setdefault(key, (len(kinds), own))[0] for key, own in pairs])
+        traders = [own for _, own in kinds.values()]
         wanted = [_shared("offers", each, units) or parameters.offers for each in traders]
         counts = [each if isinstance(each, int) else len(each) for each in wanted]
         shares = [self._shares(parameters, each, units) for each in traders]
         share_counts = [len(each) for each in shares]
-        pairs = [count * own for count, own in zip(counts, share_counts, strict=True)]
-        check_action_count(traders[pairs.index(max(pairs))].name, max(pairs))
+        sizes = [count * own for count, own in zip(counts, share_counts, strict=True)]
+        check_action_count(traders[sizes.index(max(sizes))].name, max(sizes))
         most_levels, most_shares = max(counts), max(share_counts)
         if len(units) * (most := most_levels * most_shares) > limits.ACTIONS_OF_ALL_TRADERS:
             raise InputError(
                 f"{len(units):,} traders with up to {most:,} offers each are past the "
                 f"limit of {limits.ACTIONS_OF_ALL_TRADERS:,} offers in all"
             )
-        self.counts, self.share_counts = np.array(counts), np.array(share_counts)
-        self.withheld = np.array([own + own[-1:] * (most_shares - len(own)) for own in shares])
-        self.levels, by_markup = np.empty((len(traders), most_levels)), []
-        for row, (trader, offers) in enumerate(zip(traders, wanted, strict=True)):
+        levels, by_markup, actions = np.empty((len(traders), most_levels)), [], []
+        for row, trader, offers, held in zip(levels, traders, wanted, shares, strict=True):
             own, unit = _shared("span", trader, units), trader.units[0]
             reach = span if own is None else as_typed(own)
             is_owned = len(trader.units) > 1 or units[unit].keys.owner is not None
-            by_markup.append(self._relative or is_owned or isinstance(true[unit], Series))
+            by_markup.append(self._relative or is_owned or type(true[unit]) is Series)
             grid: Any
             if by_markup[-1]:
                 grid = self._markups(trader, offers, reach)
             else:
                 grid = _prices(true[unit], trader.side, offers, reach, self.floor, self.cap)
-            self.levels[row] = grid + grid[-1:] * (most_levels - len(grid))
-        self.by_markup: Bools = np.array(by_markup)
-        self._withholds = [any(own) for own in shares]
-        self.are_prices = not any(by_markup) and not any(self._withholds)
+            row[:] = grid + grid[-1:] * (most_levels - len(grid))
+            axes = {"markup" if by_markup[-1] else "price": row[: len(grid)]}
+            actions.append(Actions(axes | {"withheld": np.array(held)} if any(held) else axes))
+        withheld = [own + own[-1:] * (most_shares - len(own)) for own in shares]
+        self.levels, self.withheld, self.by_markup, self.counts, self.share_counts = (
+            np.asarray(own)[self.kinds]
+            for own in (levels, withheld, by_markup, counts, share_counts)
+        )
+        self.actions = [actions[kind] for kind in self.kinds.tolist()]
+        self.are_prices = not any(by_markup) and not any(map(any, shares))
 
     @staticmethod
     def _shares(
@@ -126,15 +134,6 @@ class Offers:
             reach = min(reach, Decimal(1))
         return evenly_spaced(Decimal(0), reach, offers) if offers > 1 else [0.0]
 
-    def actions(self) -> list[Actions]:
-        found = []
-        for trader, count in enumerate(self.counts.tolist()):
-            axes = {"markup" if self.by_markup[trader] else "price": self.levels[trader, :count]}
-            if self._withholds[trader]:
-                axes["withheld"] = self.withheld[trader, : self.share_counts[trader]]
-            found.append(Actions(axes))
-        return found
-
     def prices(self, true_prices: Floats) -> Floats:
         """[units, levels]. Among a trader's units they are in the order of the true prices."""
         table = self.levels[self._owners]
@@ -146,7 +145,7 @@ class Offers:
     def mark_up(self, true_prices: Floats, table: Floats) -> None:
         """A step that brings a table of `prices` to other true prices."""
         traders = self._owners, self.by_markup, self.levels
-        _mark_up(true_prices, self._buying, traders, self._relative, self.floor, self.cap, table)
+        _mark_up(true_prices, self._buying, traders, (self._relative, self.floor, self.cap), table)
 
     def admitted(self, true_prices: Floats) -> Bools:
         """False for a seller above the cap or a buyer below the floor."""
@@ -166,17 +165,9 @@ class Offers:
 
 
 @step
-def _mark_up(
-    true_prices: Floats,
-    buying: Bools,
-    traders: Any,
-    relative: bool,
-    floor: float,
-    cap: float,
-    table: Floats,
-) -> None:
+def _mark_up(true_prices: Floats, buying: Bools, traders: Any, rules: Any, table: Floats) -> None:
     """ask = cost + markup and bid = value − markup, rounded so that equals on paper are equal."""
-    (owners, by_markup, markups), largest = traders, 0.0
+    (owners, by_markup, markups), (relative, floor, cap), largest = traders, rules, 0.0
     for unit, true in enumerate(true_prices):
         if by_markup[owners[unit]]:
             scale = (max(true, 0.0) if relative else 1.0) * (-1.0 if buying[unit] else 1.0)

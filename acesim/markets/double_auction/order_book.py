@@ -84,7 +84,7 @@ class OrderBook:
 
     @cached_property
     def _ranked(self) -> RankedOffers:
-        return RankedOffers.of(self.table, self._terms.buyers)
+        return RankedOffers.of(self.table, self._terms.offers.kinds, self._terms.buyers)
 
     def clear(self, actions: Integers, draws: Floats) -> tuple[Floats, Floats]:
         """Clear [traders, runs] actions. Uniform `draws` of that shape break random ties.
@@ -97,12 +97,12 @@ class OrderBook:
         if self._portfolios:
             details = np.empty((len(DETAILS) + len(CHOICES), traders, runs))
             terms = self._portfolios, self._shares, self._shown, rules
-            queue_matching.clear_portfolios(actions, draws, *terms, room, details, totals)
+            queue_matching.clear_portfolios((actions, draws), *terms, room, (details, totals))
         elif traders * (traders - 1) // 2 <= MOST_PAIRS:
-            details = clear_pairs(actions, draws, self.table, self._units, rules, totals)
+            details = clear_pairs((actions, draws), self.table, self._units, rules, totals)
         else:
             details, ranked = np.empty((len(DETAILS), traders, runs)), self._ranked
-            queues = ranked.queues(actions, draws, details[0])
+            queues = ranked.queues((actions, draws), details[0])
             queue_matching.clear_sorted(queues, ranked, self._units, rules, room, details, totals)
         compare(self._now, self._terms.buyers, tallies)
         if self.anyone_sits_out:
@@ -120,9 +120,9 @@ class OrderBook:
         if self._portfolios:
             terms = self._portfolios, self._shares, counts * wanted, rules
             room = queue_matching.room_for(len(self.table))
-            queue_matching.foregone_of_portfolios(actions, draws, *terms, room, profits)
+            queue_matching.foregone_of_portfolios((actions, draws), *terms, room, profits)
         else:
-            queues = self._ranked.queues(actions, draws, np.empty(actions.shape))
+            queues = self._ranked.queues((actions, draws), np.empty(actions.shape))
             room = np.zeros((2, 4, traders + 1)), np.empty((2, traders), np.int64)
             foregone_profits(queues, self._ranked, self._units, rules, room, profits)
         return profits

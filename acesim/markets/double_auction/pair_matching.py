@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers, aligned
+from acesim.core.arrays import Floats, aligned
 from acesim.core.kernel import inner_kernel
 from acesim.core.steps import step
 
@@ -101,31 +101,22 @@ def _price_uniformly(units: Any, rules: Any, room: Floats, details: Floats, tota
             profits[trader, run], side[run] = profit, side[run] + profit
 
 
-def clear_pairs(
-    actions: Integers, draws: Floats, table: Floats, units: Any, rules: Any, totals: Floats
-) -> Floats:
-    """A step that gives the details. The `table` has each trader's prices in rising order."""
-    room = aligned((5, *actions.shape))  # the details, and each stretch's start and length
+def clear_pairs(chosen: Any, table: Floats, units: Any, rules: Any, totals: Floats) -> Floats:
+    """A step that gives the details, from the actions and the draws that break ties.
+
+    The `table` has each trader's prices in rising order.
+    """
+    room = aligned((5, *chosen[0].shape))  # the details, and each stretch's start and length
     sums = room[1:4].ravel(), totals.ravel()
     # A tuple's length is known when compiling, so a lone run gets code with no loops over runs.
-    alone = (0,) * (actions.shape[1] == 1)
-    _clear(actions, draws, table, units, rules, sums, alone, room[3:], room[:3], totals)
+    alone = (0,) * (totals.shape[1] == 1)
+    _clear(chosen, table, units, rules, alone, (room[3:], room[:3], totals, sums))
     return room[:3]
 
 
 @step
-def _clear(
-    actions: Integers,
-    draws: Floats,
-    table: Floats,
-    units: Any,
-    rules: Any,
-    sums: Any,
-    alone: Any,
-    room: Floats,
-    details: Floats,
-    totals: Floats,
-) -> None:
+def _clear(chosen: Any, table: Floats, units: Any, rules: Any, alone: Any, results: Any) -> None:
+    (actions, draws), (room, details, totals, sums) = chosen, results
     (capacities, _, buyers), (_, pro_rata, uniform, residue) = units, rules
     (traders, runs), offers, quantities, profits = actions.shape, details[0], details[1], details[2]
     price, volume, turnover = totals[0], totals[1], totals[2]

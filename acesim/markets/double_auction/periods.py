@@ -93,7 +93,7 @@ class Periods:
         block, (first, held) = self._in_play
         lengths = self.terms.period, self.terms.block_length
         missing, moved, repriced = cell(), cell(), cell()
-        given = round, lengths, block, self.now, first, held, missing, moved, repriced
+        given = round, lengths, block, self.now, (first, held, missing, moved, repriced)
         _move(*given)
         with when(missing):
             in_python(self._load, missing)
@@ -111,17 +111,8 @@ class Periods:
 
 
 @step
-def _move(
-    round: int,
-    lengths: tuple[int, int],
-    block: Any,
-    now: Any,
-    first: Integers,
-    held: Integers,
-    missing: Integers,
-    moved: Integers,
-    repriced: Integers,
-) -> None:
+def _move(round: int, lengths: tuple[int, int], block: Any, now: Any, cells: Any) -> None:
+    first, held, missing, moved, repriced = cells
     period = max(round - 1, 0) % lengths[0]
     row, missing[0], moved[0], repriced[0] = period - first[0], 0, 0, 0
     if period == held[0]:

@@ -208,20 +208,13 @@ def _decide(trader: int, action: int, draw: float, shares: Any, room: Any) -> fl
 
 @step
 def clear_portfolios(
-    actions: Integers,
-    draws: Floats,
-    portfolios: Any,
-    shares: Any,
-    shown: Floats,
-    rules: Any,
-    room: Any,
-    details: Floats,
-    totals: Floats,
+    chosen: Any, portfolios: Any, shares: Any, shown: Floats, rules: Any, room: Any, results: Any
 ) -> None:
     """`shown` is [mean offer or markup, traders, levels]. Details have a row for each of those,
     for quantity and profit between them, and last for the share withheld.
     """
-    (traders, runs), (numbers, indices) = actions.shape, room
+    (actions, draws), (numbers, indices), (details, totals) = chosen, room, results
+    traders, runs = actions.shape
     for run in range(runs):
         for trader in range(traders):
             withheld = _decide(trader, actions[trader, run], draws[trader, run], shares, room)
@@ -238,18 +231,11 @@ def clear_portfolios(
 
 @step
 def foregone_of_portfolios(
-    actions: Integers,
-    draws: Floats,
-    portfolios: Any,
-    shares: Any,
-    tried: Integers,
-    rules: Any,
-    room: Any,
-    profits: Floats,
+    chosen: Any, portfolios: Any, shares: Any, tried: Any, rules: Any, room: Any, profits: Floats
 ) -> None:
     """Fill [traders, actions, runs], by clearing again for each trader's first `tried` actions."""
-    (traders, runs), numbers, buying = actions.shape, room[0], portfolios[2]
-    profits[:] = 0.0
+    (actions, draws), numbers, buying = chosen, room[0], portfolios[2]
+    (traders, runs), profits[:] = actions.shape, 0.0
     for run in range(runs):
         for trader in range(traders):
             _decide(trader, actions[trader, run], draws[trader, run], shares, room)

@@ -17,7 +17,7 @@ FEW = 32  # so many are sorted quickest by insertion alone
 
 
 class RankedOffers(NamedTuple):
-    """Traders with the same offers share a row of `ranks`, so that copies cost no cache.
+    """Copies of a trader share a row of `ranks`, so that they cost no cache.
 
     Attributes:
         rows: each trader's.
@@ -32,30 +32,25 @@ class RankedOffers(NamedTuple):
     low_bits: int
 
     @classmethod
-    def of(cls, prices: Floats, buyers: int) -> "RankedOffers":
+    def of(cls, prices: Floats, rows: Integers, buyers: int) -> "RankedOffers":
         """From [traders, offers], with the buyers first."""
-        places: dict[tuple[bool, bytes], int] = {}
-        keys = ((trader < buyers, own.tobytes()) for trader, own in enumerate(prices))
-        rows = np.array([places.setdefault(key, len(places)) for key in keys])
-        distinct = np.empty((len(places), prices.shape[1]))
+        distinct = np.empty((rows.max() + 1, prices.shape[1]))
         distinct[rows] = prices
         sides = -distinct[: rows[buyers]], distinct[rows[buyers] :]
         bids, asks = map(np.unique, sides)
-        ranks = np.concatenate(
-            [bids.searchsorted(sides[0]), asks.searchsorted(sides[1]) + len(bids)]
-        )
+        ranks = np.vstack([bids.searchsorted(sides[0]), asks.searchsorted(sides[1]) + len(bids)])
         by_rank, index_bits = np.concatenate([-bids, asks]), len(prices).bit_length()
         low_bits = min(32 + index_bits, 63 - len(by_rank).bit_length())
         return cls(ranks, rows, by_rank, index_bits, low_bits)
 
-    def queues(self, actions: Integers, draws: Floats, offers: Floats) -> Integers:
+    def queues(self, chosen: tuple[Integers, Floats], offers: Floats) -> Integers:
         """A step that gives the sorted priorities as [runs, traders], and fills `offers`."""
         # Few traders agree in their rank and also in as many bits of the draw as an index has.
         bits = len(self.by_rank).bit_length() + self.index_bits
-        passes = -(-bits // min(DIGIT_BITS, self.index_bits)) * (len(actions) > FEW)
-        width, queues = -(-bits // max(passes, 1)), np.empty(actions.shape[::-1], np.int64)
-        room = np.empty(len(actions), np.int64), np.empty(2**width if passes else 1, np.int32)
-        _sort(actions, draws, self, passes, width, room, offers, queues)
+        passes = -(-bits // min(DIGIT_BITS, self.index_bits)) * (len(offers) > FEW)
+        width, queues = -(-bits // max(passes, 1)), np.empty(offers.shape[::-1], np.int64)
+        room = np.empty(len(offers), np.int64), np.empty(2**width if passes else 1, np.int32)
+        _sort(chosen, self, (passes, width), room, offers, queues)
         return queues
 
 
@@ -73,18 +68,10 @@ def _sort_by_digit(source: Integers, shift: int, counts: Any, target: Integers) 
 
 
 @step
-def _sort(
-    actions: Integers,
-    draws: Floats,
-    ranked: Any,
-    passes: int,
-    width: int,
-    room: Any,
-    offers: Floats,
-    queues: Integers,
-) -> None:
+def _sort(chosen: Any, ranked: Any, digits: Any, room: Any, offers: Floats, queues: Any) -> None:
     """A radix sort of the leading bits, after which insertion has little left to do."""
     (ranks, rows, by_rank, index_bits, low_bits), (spare, counts) = ranked, room
+    (actions, draws), (passes, width) = chosen, digits
     tie_range = float(1 << low_bits - index_bits)
     for trader, row in enumerate(rows):
         for run in range(len(queues)):

@@ -28,9 +28,9 @@ class Schedule:
     def __init__(self, given: Sequence[float | Series]) -> None:
         self._series: dict[Numbers, list[int]] = {}
         for unit, each in enumerate(given):
-            if isinstance(each, Series):
+            if type(each) is Series:
                 self._series.setdefault(each.numbers, []).append(unit)
-        self.first: Floats = np.array([0.0 if isinstance(x, Series) else x for x in given], float)
+        self.first: Floats = np.array([0.0 if type(x) is Series else x for x in given], float)
         self.lowest, self.highest = self.first.copy(), self.first.copy()
         for own, units in self._series.items():
             self.first[units] = own[0]
@@ -75,7 +75,6 @@ class Terms:
         self.prices = Schedule(true := [true_price(unit) for unit in self.units])
         self.supplies = Schedule([unit.keys.capacity for unit in self.units])
         self.offers = Offers(market, true, span)
-        self.actions = self.offers.actions()
         lengths = sorted(self.prices.lengths | self.supplies.lengths)
         self.period = max(lengths, default=1)
         if odd := [length for length in lengths if self.period % length]:
