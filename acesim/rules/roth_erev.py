@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
 from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.choice import boltzmann, sample
+from acesim.core.choice import boltzmann, first_best, sample
 from acesim.core.needs import Feedback, Observation
 from acesim.core.parameters import Amounts, Share
 from acesim.core.rule import Rule
@@ -137,9 +137,7 @@ class RothErev(PropensityRule):
 
     @compiled
     def greedy(self, observation: Observation) -> Integers:
-        actions = np.empty(self.units.shape, np.int64)
-        _strongest(self.propensities(), self.action_counts, actions)
-        return actions
+        return first_best(self.propensities(), np.zeros(self.traders), self.action_counts)
 
 
 @step
@@ -147,17 +145,6 @@ def _cool(temperature: Floats, active: Bools, cooling: float) -> None:
     for trader in range(len(active)):
         for run in range(active.shape[1]):
             temperature[trader, run] *= cooling if active[trader, run] else 1.0
-
-
-@step
-def _strongest(propensities: Floats, counts: Integers, actions: Integers) -> None:
-    for trader, count in enumerate(counts):
-        for run in range(actions.shape[1]):
-            best = 0
-            for action in range(1, count):
-                if propensities[trader, action, run] > propensities[trader, best, run]:
-                    best = action
-            actions[trader, run] = best
 
 
 class ModifiedRothErev(RothErev):
