@@ -2,27 +2,27 @@
 
 from .api import check as check, equilibrium as equilibrium, run as run
 from .app.from_python import viz as viz
+from .base.errors import ContractError as ContractError, InputError as InputError
+from .base.parameters import Entry as Entry
+from .base.version import __version__ as __version__
+from .cases.varying.keys import levels_of as levels_of
 from .checks import check_market as check_market, check_rule as check_rule
 from .core.actions import Actions as Actions
-from .core.errors import ContractError as ContractError, InputError as InputError
 from .core.market import Assumption as Assumption, Market as Market, Outcome as Outcome
 from .core.measures import Measure as Measure
 from .core.needs import Feedback as Feedback, Need as Need, Observation as Observation
 from .core.outputs import Picture as Picture, Record as Record, Table as Table
-from .core.parameters import Entry as Entry
 from .core.rule import Rule as Rule
-from .core.series import Series as Series
 from .core.simple_rule import SimpleRule as SimpleRule
-from .core.steps import compiled as compiled, step as step
 from .core.variants import Variant as Variant
-from .core.varying.keys import levels_of as levels_of
-from .core.version import __version__ as __version__
 from .engine.batch import Batch as Batch
 from .environments import gymnasium_env as gymnasium_env, parallel_env as parallel_env
 from .estimation.fits import Fit as Fit
 from .estimation.fitting import fit as fit
+from .inputs.series import Series as Series
 from .judging.judge import judge as judge
 from .judging.judgement import Judgement as Judgement
+from .kernels.steps import compiled as compiled, step as step
 from .markets.cournot import Cournot as Cournot
 from .markets.decision_process import CliffWalk as CliffWalk, DecisionProcess as DecisionProcess
 from .markets.decision_process.chains import (

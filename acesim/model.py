@@ -15,19 +15,19 @@ from typing import Any
 import mesa
 import numpy as np
 
-from acesim.core import limits
+from acesim.base import limits
+from acesim.base.arrays import Floats
+from acesim.base.errors import ContractError, Fault, InputError, suggestion
+from acesim.cases.varying.keys import varying_in
+from acesim.cases.varying.market import present
 from acesim.core.actions import Actions
-from acesim.core.arrays import Floats
-from acesim.core.errors import ContractError, Fault, InputError, suggestion
 from acesim.core.market import Market, Outcome, Unit
 from acesim.core.measures import Measure
 from acesim.core.naming import finder
 from acesim.core.needs import Need
-from acesim.core.series import lengths_in
-from acesim.core.varying.keys import varying_in
-from acesim.core.varying.market import present
 from acesim.engine import regret
 from acesim.engine.batch import Batch
+from acesim.inputs.series import lengths_in
 from acesim.scenario.files import ScenarioLike, as_scenario
 from acesim.scenario.varying import validated_terms
 
@@ -57,16 +57,16 @@ class Trader(mesa.Agent):  # type: ignore[misc]
     _keys: frozenset[str] = frozenset()
 
     def __init__(self, model: "MarketModel") -> None:
-        position = model._seat
+        position = model._position
         if position is None:
             raise InputError(
                 "traders cannot be added to a running MarketModel. List the trader in the "
                 "scenario with capacity = 0, and raise its capacity when it should enter"
             )
         super().__init__(model)
-        participant = model.market.traders[position]
+        facts = model.market.traders[position]
         self.position = position
-        self.name, self.side, self.rule = participant.name, participant.side, participant.rule
+        self.name, self.side, self.rule = facts.name, facts.side, facts.rule
         self.__dict__.update(dict.fromkeys(model.market.details, math.nan))
         declared = model.market.sides[self.side].model_fields.keys() - {"name", "count"}
         self._keys = frozenset({*USUAL_KEYS, *declared})
@@ -279,7 +279,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         self._over = False
         self._gains: deque[Floats] = deque()
         self._total_gains: Any = 0.0
-        self._seat: int | None = None
+        self._position: int | None = None
         self._stepped_in = 0  # the last round that agents did not leave to the rules and scenario
         self._create_traders(trader_class)
         self._create_collector(model_reporters, agent_reporters)
@@ -308,10 +308,10 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
     def _create_traders(self, classes: TraderClass) -> None:
         self.traders: dict[str, Trader] = {}
         for position, (name, kind) in enumerate(classes_by_trader(self.market, classes).items()):
-            self._seat = position
+            self._position = position
             self.traders[name] = kind(self)
-        self._seat = None
-        self._seated = list(self.traders.values())  # those who leave stay in this list
+        self._position = None
+        self._by_position = list(self.traders.values())  # those who leave stay in this list
 
     @property
     def measures(self) -> dict[str, float]:
@@ -387,7 +387,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         tallies = np.ravel(outcome.tallies).tolist()
         self._tallies = dict(zip(self.market.tallies, tallies, strict=True))
         details = np.asarray(outcome.details)[:, :, 0].tolist()
-        attributes = [trader.__dict__ for trader in self._seated]
+        attributes = [trader.__dict__ for trader in self._by_position]
         for name, row in zip(self.market.details, details, strict=True):
             # map keeps this loop out of the interpreter: it runs for every trader in every step.
             list(map(setitem, attributes, repeat(name), row))
@@ -400,16 +400,18 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
         if len(self._gains) > self.batch.case.average_last:
             self._total_gains -= self._gains.popleft()
         regrets = regret.regret(self.batch, self._total_gains / len(self._gains))
-        for trader, own in zip(self._seated, regrets[:, 0].tolist(), strict=True):
+        for trader, own in zip(self._by_position, regrets[:, 0].tolist(), strict=True):
             trader.regret = own
 
     def _teach(self, outcome: Outcome) -> None:
-        lessons, seats = self._lessons, len(self.market.traders)
+        lessons, positions = self._lessons, len(self.market.traders)
         only = None
-        if len(lessons) < seats:
-            only = np.zeros((seats, 1), bool)
+        if len(lessons) < positions:
+            only = np.zeros((positions, 1), bool)
             only[list(lessons)] = True
-        if changes := {seat: payoff for seat, payoff in lessons.items() if payoff is not None}:
+        if changes := {
+            position: payoff for position, payoff in lessons.items() if payoff is not None
+        }:
             outcome = self._as_felt(outcome, changes)
         if changes or len(lessons) < len(self.traders):
             self._stepped_in = max(self._stepped_in, self.round)
@@ -418,10 +420,14 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
     def _as_felt(self, outcome: Outcome, changes: Mapping[int, Payoff]) -> Outcome:
         """A copy with the payoffs that traders gave to `learn`. Measures keep the market's."""
         payoffs, foregone = outcome.payoffs.astype(float), copy(outcome.foregone_payoffs)
-        for seat, payoff in changes.items():
-            payoffs[seat] = payoff(payoffs.item(seat)) if callable(payoff) else payoff
-            if callable(payoff) and foregone is not None and self._seated[seat]._weighs_foregone:
-                own = foregone[seat, : self.market.action_counts[seat], 0]
+        for position, payoff in changes.items():
+            payoffs[position] = payoff(payoffs.item(position)) if callable(payoff) else payoff
+            if (
+                callable(payoff)
+                and foregone is not None
+                and self._by_position[position]._weighs_foregone
+            ):
+                own = foregone[position, : self.market.action_counts[position], 0]
                 own[:] = [payoff(each) for each in own.tolist()]
         return replace(outcome, payoffs=payoffs, foregone_payoffs=foregone)
 

@@ -9,8 +9,8 @@ from typing import Any
 import mesa
 import numpy as np
 
-from acesim.core.case import Case
-from acesim.core.errors import ContractError
+from acesim.base.errors import ContractError
+from acesim.cases.case import Case
 from acesim.engine.loop import play
 from acesim.model import MarketModel, Trader, TraderClass, classes_by_trader
 from acesim.recording.endings.gains import COLUMNS

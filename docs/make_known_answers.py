@@ -8,7 +8,7 @@ from pathlib import Path
 from known_markets import OTHERS, USUAL
 
 import acesim
-from acesim.core.registry import is_built_in
+from acesim.base.registry import is_built_in
 from acesim.scenario.catalog import RULES
 
 ROUNDS, RUNS, RUNS_ON_JAX = 20_000, 30, 8

@@ -9,9 +9,9 @@ from pydantic import BaseModel
 
 import acesim
 from acesim import Market
+from acesim.base.registry import is_built_in
+from acesim.cases.varying.draw import Draw
 from acesim.cli.main import app
-from acesim.core.registry import is_built_in
-from acesim.core.varying.draw import Draw
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.drafts import TableSource
 from acesim.scenario.ranges import Sampling, SweptRange

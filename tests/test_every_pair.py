@@ -6,8 +6,8 @@ import pytest
 from support import auction, beans, cournot, game, refusal
 
 import acesim
-from acesim.core.registry import is_built_in
-from acesim.core.steps import is_compiled
+from acesim.base.registry import is_built_in
+from acesim.kernels.steps import is_compiled
 from acesim.rules.classic import Strategy
 from acesim.scenario.catalog import MARKETS, RULES
 

@@ -9,8 +9,8 @@ import pandas as pd
 from acesim.analysis.endings import ending_of_both
 from acesim.analysis.frames import with_labels
 from acesim.analysis.result_tables import ResultTables
-from acesim.core.errors import InputError, suggestion
-from acesim.core.estimate import CONFIDENCE, Estimate
+from acesim.base.errors import InputError, suggestion
+from acesim.base.estimate import CONFIDENCE, Estimate
 from acesim.scenario.keys import matching
 from acesim.scenario.settings import SIDES
 

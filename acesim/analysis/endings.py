@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from acesim.analysis.row_estimates import estimates_of
-from acesim.core.arrays import Array, Bools, Floats
+from acesim.base.arrays import Array, Bools, Floats
 from acesim.recording.endings.gains import GAINS, SCORES, VARIANCES
 from acesim.recording.endings.trends import FIRST_ROUNDS
 

@@ -10,8 +10,8 @@ import pandas as pd
 
 from acesim.analysis.manifest import Manifest
 from acesim.analysis.wrapping import copy_of, text, wrapped
-from acesim.core.arrays import Array, Integers
-from acesim.core.calendar import Calendar, Step, times_at
+from acesim.base.arrays import Array, Integers
+from acesim.inputs.calendar import Calendar, Step, times_at
 from acesim.recording.pieces import Columns
 
 TRADER_COLUMNS = {

@@ -8,8 +8,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from acesim.core.arrays import Floats
-from acesim.core.series import Numbers, with_tables_changed
+from acesim.base.arrays import Floats
+from acesim.inputs.series import Numbers, with_tables_changed
 
 Manifest = dict[str, Any]
 

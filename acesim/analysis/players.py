@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from acesim.core.arrays import Floats
-from acesim.core.case import Case
-from acesim.core.draws import Clock
+from acesim.base.arrays import Floats
+from acesim.cases.case import Case
 from acesim.core.market import Market
 from acesim.core.needs import Observation
 from acesim.engine.group import Group
+from acesim.kernels.draws import Clock
 
 OF_LEARNERS = "The players in the Nash figures are the traders that learn."
 OF_OTHERS = (

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from acesim.analysis.manifest import Manifest
-from acesim.core.arrays import Array, Floats
-from acesim.core.estimate import Estimate
+from acesim.base.arrays import Array, Floats
+from acesim.base.estimate import Estimate
 from acesim.engine import totals
 
 UNSEEN_RUNS = 3

@@ -7,18 +7,18 @@ from typing import Any
 
 import pandas as pd
 
+from acesim.analysis.as_text import figure, summed_up
 from acesim.analysis.frames import case_table, rows_of, with_labels
 from acesim.analysis.manifest import Manifest, with_series
-from acesim.analysis.wording import figure, summed_up
 from acesim.analysis.wrapping import copy_of
-from acesim.core.arrays import Floats
-from acesim.core.case import Case
-from acesim.core.errors import InputError, listing, suggestion
+from acesim.base.arrays import Floats
+from acesim.base.errors import InputError, listing, suggestion
+from acesim.cases.case import Case
 from acesim.core.market import Market
 from acesim.core.measures import Measure, UnitNames
 from acesim.core.outputs import Kind, Record, Table, by_name, loaded
-from acesim.core.series import written_out
 from acesim.core.variants import VARIANTS
+from acesim.inputs.series import written_out
 from acesim.plots.run import CaseView, RunView, of_measure
 from acesim.scenario.catalog import MARKETS
 from acesim.scenario.scenario import Scenario

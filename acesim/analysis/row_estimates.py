@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from acesim.core.arrays import Floats
-from acesim.core.estimate import CONFIDENCE, Estimate
+from acesim.base.arrays import Floats
+from acesim.base.estimate import CONFIDENCE, Estimate
 
 
 def estimates_of(samples: Floats) -> list[Estimate]:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from acesim.analysis.result_tables import ResultTables
 from acesim.analysis.variance_shares import variance_shares
-from acesim.core.arrays import Floats
-from acesim.core.errors import InputError
+from acesim.base.arrays import Floats
+from acesim.base.errors import InputError
 
 FEWEST_POINTS, FEWEST_FOR_A_KEY, MOST_GROUPS_OF_RUNS = 30, 3, 20
 MOST_ROWS_AT_ONCE = 1_000_000

@@ -11,8 +11,8 @@ from acesim.analysis.manifest import Manifest
 from acesim.analysis.rare_outcomes import Reach, allowing_for, are_lumpy, reaches
 from acesim.analysis.row_estimates import estimates_of
 from acesim.analysis.wrapping import text, wrapped
-from acesim.core.arrays import Array
-from acesim.core.estimate import Estimate
+from acesim.base.arrays import Array
+from acesim.base.estimate import Estimate
 
 # Runs are pooled in blocks of this many, however they came, so that no piece size shows in a mean.
 BLOCK = 4096

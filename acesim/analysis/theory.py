@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from acesim.analysis.players import Players
-from acesim.core.case import Case
+from acesim.cases.case import Case
 from acesim.core.market import Market
 from acesim.scenario.scenario import Scenario
 

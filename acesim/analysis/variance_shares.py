@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.estimate import CONFIDENCE
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.estimate import CONFIDENCE
 
 USUAL_DEGREE, HIGHEST_DEGREE, HIGHEST_JOINT_DEGREE = 8, 30, 10
 MOST_TERMS, MOST_CHOSEN = 500, 60

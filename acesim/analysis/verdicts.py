@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from acesim.analysis.as_text import figure, in_a_row, rounded, with_margin
 from acesim.analysis.comparison import (
     ABSENT,
     HIGHER,
@@ -17,7 +18,6 @@ from acesim.analysis.comparison import (
 )
 from acesim.analysis.endings import EQUILIBRIUM, NO_LEARNERS, UNKNOWN
 from acesim.analysis.result_tables import ResultTables
-from acesim.analysis.wording import figure, in_a_row, rounded, with_margin
 from acesim.core.measures import Measure
 
 REACHED = "the learners reached an equilibrium"

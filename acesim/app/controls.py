@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from acesim.app.setup import Path
+from acesim.base.parameters import Parameters, tables_in, type_of_table
 from acesim.core.market import Market
-from acesim.core.parameters import Parameters, tables_in, type_of_table
-from acesim.core.series import Numbers
+from acesim.inputs.series import Numbers
 from acesim.scenario.keys import typed_value
 from acesim.scenario.schema import table_schema
 

@@ -4,7 +4,7 @@ import socket
 from contextlib import suppress
 
 from acesim.app import launch, server
-from acesim.core.registry import is_built_in
+from acesim.base.registry import is_built_in
 from acesim.runner.own_code.sending import Packer, Unpacked
 from acesim.runner.processes import processes
 from acesim.scenario.catalog import MARKETS, RULES

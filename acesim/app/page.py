@@ -12,7 +12,7 @@ from acesim.app.setup import Setup, scenario_file
 from acesim.app.sidebar import settings
 from acesim.app.stage import Stage
 from acesim.app.view import view
-from acesim.core.errors import InputError
+from acesim.base.errors import InputError
 
 STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 ROUNDS_A_FRAME, MILLISECONDS_BETWEEN_FRAMES = 5, 1

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import AutoLocator
 from PIL import Image
 
-from acesim.core.case import Case
+from acesim.cases.case import Case
 from acesim.core.market import Market
 from acesim.core.measures import Measure
 from acesim.core.outputs import Picture, loaded

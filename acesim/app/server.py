@@ -12,7 +12,7 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from acesim.core.errors import InputError
+from acesim.base.errors import InputError
 
 ADDRESS = "127.0.0.1"
 OWN_NAMES = (ADDRESS, "localhost")

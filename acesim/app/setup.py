@@ -6,8 +6,8 @@ from typing import Any
 
 import tomli_w
 
-from acesim.core.series import written_out
 from acesim.core.variants import VARIANTS
+from acesim.inputs.series import written_out
 from acesim.scenario.catalog import RULES
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.settings import SIDES

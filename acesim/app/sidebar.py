@@ -7,8 +7,8 @@ import solara
 
 from acesim.app.controls import Control, as_text, controls_of, from_text
 from acesim.app.setup import RIVALS, VERSIONS, Setup
-from acesim.core.errors import listing
-from acesim.core.parameters import Parameters
+from acesim.base.errors import listing
+from acesim.base.parameters import Parameters
 from acesim.core.variants import VARIANTS
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.files import load

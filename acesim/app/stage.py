@@ -8,11 +8,11 @@ import mesa
 import numpy as np
 import pandas as pd
 
-from acesim.analysis.wording import figure
+from acesim.analysis.as_text import figure
 from acesim.app.panels import Board, Version
 from acesim.app.setup import VERSIONS
 from acesim.app.trace import Trace
-from acesim.core.errors import ContractError
+from acesim.base.errors import ContractError
 from acesim.engine.regret import of_all_learners
 from acesim.model import MarketModel
 from acesim.report.text import TextTable

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from acesim.analysis.frames import frame_of
-from acesim.core.arrays import Floats, Integers
+from acesim.base.arrays import Floats, Integers
+from acesim.cases.terms import References, Terms
 from acesim.core.outputs import Table, by_name, loaded
-from acesim.core.terms import References, Terms
 from acesim.engine.greedy_play import choices, greedy_play
 from acesim.model import MarketModel
 from acesim.plots.run import CaseView, Rounds, RunView, of_measure

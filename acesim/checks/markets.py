@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from acesim.base.arrays import Integers
+from acesim.base.errors import InputError, listing
+from acesim.cases.case import Case, RuleChoice
 from acesim.checks.replay import ROUNDS, RUNS, check_declaration, check_replay, fail, same
-from acesim.core.arrays import Integers
-from acesim.core.case import Case, RuleChoice
-from acesim.core.errors import InputError, listing
 from acesim.core.market import Market, Outcome, shape_of
 from acesim.core.needs import Need
 from acesim.core.outputs import loaded

@@ -8,10 +8,10 @@ from typing import Any, NoReturn
 import cloudpickle
 import numpy as np
 
-from acesim.core.arrays import Floats
-from acesim.core.case import Case
+from acesim.base.arrays import Floats
+from acesim.base.errors import ContractError, listing
+from acesim.cases.case import Case
 from acesim.core.component import Component, as_written
-from acesim.core.errors import ContractError, listing
 from acesim.engine.batch import Batch
 from acesim.engine.tracing_check import history
 from acesim.recording.pieces import Piece, play_piece

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from acesim.base.arrays import Integers
+from acesim.base.errors import InputError
+from acesim.cases.case import Case
 from acesim.checks.replay import ROUNDS, RUNS, check_declaration, check_replay, fail, same
 from acesim.core import state
-from acesim.core.arrays import Integers
-from acesim.core.case import Case
-from acesim.core.errors import InputError
 from acesim.core.needs import Observation
 from acesim.core.rule import Rule
 from acesim.core.simple_rule import SimpleRule

@@ -6,8 +6,8 @@ from itertools import groupby
 
 from rich.filesize import decimal
 
+from acesim.analysis.as_text import figure, summed_up
 from acesim.analysis.theory import Predicted, benchmarks_by_stretch
-from acesim.analysis.wording import figure, summed_up
 from acesim.cli.terminal import fits, say, show_notes, show_table
 from acesim.report.tables import benchmark_table
 from acesim.report.text import TextTable, transposed

@@ -5,10 +5,10 @@ import itertools
 from pathlib import Path
 from typing import Any
 
-from acesim.analysis.wording import MISSING
+from acesim.analysis.as_text import MISSING
+from acesim.base.errors import listing
 from acesim.cli.overrides import pairs
 from acesim.cli.terminal import say, show_notes, show_table
-from acesim.core.errors import listing
 from acesim.estimation.fits import Fit, unused
 from acesim.estimation.fitting import fit
 from acesim.report.text import TextTable

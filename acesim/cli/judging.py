@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from acesim.analysis.wording import with_margin
+from acesim.analysis.as_text import with_margin
 from acesim.cli.playing import play_job
 from acesim.cli.terminal import say, show_notes, show_section
 from acesim.judging.judge import Judge

@@ -4,9 +4,9 @@ import inspect
 
 from pydantic import BaseModel
 
+from acesim.base.errors import InputError, suggestion
 from acesim.cli.terminal import say, show_table
 from acesim.core.component import Component
-from acesim.core.errors import InputError, suggestion
 from acesim.core.market import Market
 from acesim.overview import available
 from acesim.report.text import TextTable

@@ -9,9 +9,9 @@ from typing import Annotated, Any
 
 import typer
 
+from acesim.base.errors import ContractError, InputError
+from acesim.base.version import __version__
 from acesim.cli.terminal import say
-from acesim.core.errors import ContractError, InputError
-from acesim.core.version import __version__
 
 FAILED, BAD_INPUT = 1, 2
 

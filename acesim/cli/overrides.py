@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from acesim.core.errors import InputError
+from acesim.base.errors import InputError
 from acesim.scenario.files import load
 from acesim.scenario.keys import typed_value
 from acesim.scenario.scenario import Scenario

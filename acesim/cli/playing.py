@@ -4,8 +4,8 @@ from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import ExitStack
 from pathlib import Path
 
+from acesim.base import limits
 from acesim.cli.terminal import progress_bar, say
-from acesim.core import limits
 from acesim.results.results import Results
 from acesim.runner.cluster import dask_executor
 from acesim.runner.job import Job

@@ -1,1 +1,1 @@
-"""The contracts of markets and rules, the round loop and random draws."""
+"""The contracts of rules and markets."""

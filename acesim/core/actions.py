@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from acesim.core import limits
-from acesim.core.arrays import Floats
-from acesim.core.errors import InputError, listing
+from acesim.base import limits
+from acesim.base.arrays import Floats
+from acesim.base.errors import InputError, listing
 
 ITEMS_SHOWN = 5
 

@@ -6,12 +6,12 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from acesim.core import limits, parameters
-from acesim.core.arrays import Array, aligned
-from acesim.core.draws import Clock, Draws
-from acesim.core.errors import ContractError, InputError
-from acesim.core.registry import Registry
-from acesim.core.steps import ForSteps, is_tracing
+from acesim.base import limits, parameters
+from acesim.base.arrays import Array, aligned
+from acesim.base.errors import ContractError, InputError
+from acesim.base.registry import Registry
+from acesim.kernels.draws import Clock, Draws
+from acesim.kernels.steps import ForSteps, is_tracing
 
 
 class Declaration(NamedTuple):

@@ -10,18 +10,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from acesim.core import limits, state
+from acesim.base import limits
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.errors import ContractError, Fault, InputError
+from acesim.base.parameters import Entry, Share
+from acesim.base.registry import Registry
+from acesim.core import state
 from acesim.core.actions import Actions, check_action_count
-from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.component import Component
-from acesim.core.errors import ContractError, Fault, InputError
 from acesim.core.measures import Measure
 from acesim.core.needs import Need
 from acesim.core.outputs import Output
-from acesim.core.parameters import Entry, Share
-from acesim.core.registry import Registry
-from acesim.core.steps import compiled
 from acesim.core.variants import VARIANTS, Variant
+from acesim.kernels.steps import compiled
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +35,7 @@ class Unit:
 
 
 @dataclass(frozen=True, slots=True)
-class Participant:
+class TraderFacts:
     """One trader: whoever takes a single decision for one or more units."""
 
     name: str
@@ -189,7 +190,7 @@ class Market(Component, ABC):
         named = (name for measure in self.measures for name in (measure.tally, measure.per) if name)
         self.tallies = self.tallies or tuple(dict.fromkeys(named))
 
-    def _group_units(self) -> list[Participant]:
+    def _group_units(self) -> list[TraderFacts]:
         portfolios: dict[str, list[int]] = {}
         for index, unit in enumerate(self.units):
             portfolios.setdefault(self.owner_of(unit), []).append(index)
@@ -198,7 +199,7 @@ class Market(Component, ABC):
             roles = {(self.units[index].side, self.units[index].keys.rule) for index in owned}
             if len(roles) > 1:
                 raise InputError(f'the units of "{owner}" must share one side and one rule')
-            traders.append(Participant(owner, *roles.pop(), tuple(owned)))
+            traders.append(TraderFacts(owner, *roles.pop(), tuple(owned)))
         return traders
 
     def owner_of(self, unit: Unit) -> str:

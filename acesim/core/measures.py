@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats, Integers, aligned
-from acesim.core.steps import step
+from acesim.base.arrays import Bools, Floats, Integers, aligned
+from acesim.kernels.steps import step
 
 PER_ROUND = -1
 

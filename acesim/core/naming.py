@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from acesim.core.errors import InputError, suggestion
+from acesim.base.errors import InputError, suggestion
 from acesim.core.market import Market
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from acesim.core.arrays import Bools, Floats, Integers
+from acesim.base.arrays import Bools, Floats, Integers
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from decimal import Decimal
 
 import numpy as np
 
-from acesim.core import limits
+from acesim.base import limits
+from acesim.base.arrays import Floats
+from acesim.base.errors import Fault, InputError
 from acesim.core.actions import Actions
-from acesim.core.arrays import Floats
-from acesim.core.errors import Fault, InputError
 from acesim.core.market import Market
 from acesim.core.needs import Need
 

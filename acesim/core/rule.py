@@ -6,16 +6,16 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.errors import InputError
+from acesim.base.registry import Registry
 from acesim.core import observed
 from acesim.core.actions import Actions
-from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.component import Component
-from acesim.core.errors import InputError
 from acesim.core.market import Market
 from acesim.core.needs import Feedback, Need, Observation
-from acesim.core.registry import Registry
-from acesim.core.steps import compiled
 from acesim.core.unlisted_needs import comes_with
+from acesim.kernels.steps import compiled
 
 ALWAYS = frozenset({Need.FOREGONE_PAYOFFS, Need.DISCRETE_STATE, Need.FEATURES})
 

@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from acesim.base.arrays import Array, Floats, Integers
+from acesim.base.errors import ContractError
 from acesim.core.actions import Actions
-from acesim.core.arrays import Array, Floats, Integers
-from acesim.core.errors import ContractError
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.rule import Rule, Setting
 from acesim.core.unlisted_needs import comes_with

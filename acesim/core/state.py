@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from acesim.core import steps
-from acesim.core.arrays import Array, Bools, Integers
+from acesim.base.arrays import Array, Bools, Integers
 from acesim.core.component import Component
-from acesim.core.draws import Clock, Draws
+from acesim.kernels import steps
+from acesim.kernels.draws import Clock, Draws
 
 Owner = TypeVar("Owner", bound=Component)
 # A guess at one of a SimpleRule's traders and its generator.

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Set
 from types import CodeType
 from typing import Any
 
-from acesim.core.errors import ContractError, InputError
+from acesim.base.errors import ContractError, InputError
+from acesim.base.registry import is_built_in
 from acesim.core.needs import USUAL_NEEDS, Need
-from acesim.core.registry import is_built_in
 
 # The fields of Observation and Feedback that are None without their need.
 FIELDS = {need.name: need for need in USUAL_NEEDS if need.known != "start"}

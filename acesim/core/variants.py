@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+from acesim.base.parameters import Parameters
+from acesim.base.registry import Registry
 from acesim.core.component import Component
-from acesim.core.parameters import Parameters
-from acesim.core.registry import Registry
 
 VARIANTS: Registry[Any] = Registry("section")
 """The markets that have a Variant, by its section."""

@@ -6,21 +6,21 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from acesim.base.arrays import Array, Bools, Integers
+from acesim.base.errors import ContractError, InputError
+from acesim.cases.case import Case
 from acesim.core import state
-from acesim.core.arrays import Array, Bools, Integers
-from acesim.core.case import Case
 from acesim.core.component import Component
-from acesim.core.draws import Clock
-from acesim.core.errors import ContractError, InputError
 from acesim.core.market import Outcome, Unit, set_terms
 from acesim.core.needs import Need, Observation
 from acesim.core.rule import Rule
-from acesim.core.steps import Program, tracing
 from acesim.engine.clearing import Clearing
 from acesim.engine.features import features_of, forked, owners_of_state
 from acesim.engine.group import Group
 from acesim.engine.observer import Observer
 from acesim.engine.round import PHASES, Feature, Round, copied
+from acesim.kernels.draws import Clock
+from acesim.kernels.steps import Program, tracing
 
 Override = Callable[["Batch", Integers], None]
 """Called each round with the proposed actions, [traders, runs], which it may change in place."""

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from acesim.core.arrays import Bools, Floats, Integers
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.errors import ContractError, listing
+from acesim.base.registry import is_built_in
 from acesim.core.component import Component
-from acesim.core.errors import ContractError, listing
 from acesim.core.market import Market, Outcome
 from acesim.core.needs import Feedback, Observation
-from acesim.core.registry import is_built_in
-from acesim.core.steps import cell, copy, in_python, is_compiled, step, when
 from acesim.engine.round import Feature, Round, whole
+from acesim.kernels.steps import cell, copy, in_python, is_compiled, step, when
 
 ROUNDING = 1e-9  # as a share of the largest payoff
 

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from acesim.base.arrays import Integers
+from acesim.base.errors import Fault, InputError
+from acesim.cases.case import Case
+from acesim.cases.events import Event
 from acesim.core import observed, state
-from acesim.core.arrays import Integers
-from acesim.core.case import Case
 from acesim.core.component import Component
-from acesim.core.draws import Clock
-from acesim.core.errors import Fault, InputError
-from acesim.core.events import Event
 from acesim.core.market import Market
 from acesim.core.needs import Need
 from acesim.core.rule import holds_actions
@@ -25,6 +24,7 @@ from acesim.engine.noise import Noise
 from acesim.engine.observer import Observer
 from acesim.engine.round import Feature
 from acesim.engine.stability import Stability
+from acesim.kernels.draws import Clock
 
 
 class Events(Feature):

@@ -3,11 +3,11 @@
 import inspect
 from functools import cache
 
-from acesim.core.arrays import Bools, Floats, Integers
+from acesim.base.arrays import Bools, Floats, Integers
 from acesim.core.market import Market, shape_of
 from acesim.core.needs import Need
-from acesim.core.steps import when
 from acesim.engine.round import Feature, Round, result_of
+from acesim.kernels.steps import when
 
 
 @cache

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Array, Bools, Floats, Integers
+from acesim.base.arrays import Array, Bools, Floats, Integers
 from acesim.core.market import Market
 from acesim.core.measures import INCOME, Averages, Measure
-from acesim.core.steps import Program, cell, step, tracing, when
-from acesim.core.sums import in_order
 from acesim.engine.batch import ACT, BEGIN, CLEAR, OBSERVE, Batch
 from acesim.engine.foregone import foregone_payoffs
+from acesim.kernels.steps import Program, cell, step, tracing, when
+from acesim.kernels.sums import in_order
 
 LONGEST_SEARCH = 500
 ROUNDS_AFTER = 25

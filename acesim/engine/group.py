@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from acesim.base.arrays import Array, Bools, Integers
+from acesim.base.errors import ContractError
+from acesim.cases.case import Case, RuleChoice
+from acesim.cases.varying.market import in_context
 from acesim.core import state
-from acesim.core.arrays import Array, Bools, Integers
-from acesim.core.case import Case, RuleChoice
 from acesim.core.component import as_written
-from acesim.core.draws import Clock
-from acesim.core.errors import ContractError
 from acesim.core.market import Market
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.rule import Rule, introduce
-from acesim.core.steps import copy, in_python, is_compiled, step, when
 from acesim.core.unlisted_needs import blame_unlisted_needs
-from acesim.core.varying.market import in_context
 from acesim.engine.round import Feature, Round, copier, result_of
+from acesim.kernels.draws import Clock
+from acesim.kernels.steps import copy, in_python, is_compiled, step, when
 
 
 @step

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats, Integers
+from acesim.base.arrays import Bools, Floats, Integers
 from acesim.core.component import Component
-from acesim.core.steps import step
 from acesim.engine.round import Feature, Round
+from acesim.kernels.steps import step
 
 
 @step

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Integers
+from acesim.base.arrays import Bools, Integers
 from acesim.engine.batch import Batch
 from acesim.engine.round import Feature
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from acesim.base.arrays import Floats, Integers
 from acesim.core import observed
-from acesim.core.arrays import Floats, Integers
 from acesim.core.component import Component
 from acesim.core.market import Market
-from acesim.core.steps import step
 from acesim.engine.round import Feature, Round
+from acesim.kernels.steps import step
 
 # Odd, and about 2⁶⁴ over the golden ratio, so that its powers scatter.
 SCATTER = np.int64(-0x61C8864680B583EB)

@@ -1,9 +1,9 @@
 """The trembling hand: under a market's `noise`, a choice may come out as any other action."""
 
-from acesim.core.arrays import Bools, Floats, Integers
+from acesim.base.arrays import Bools, Floats, Integers
 from acesim.core.component import Component
-from acesim.core.steps import step, when
 from acesim.engine.round import Feature, Round
+from acesim.kernels.steps import step, when
 
 
 @step

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from acesim.base.arrays import Array, Floats, Integers
 from acesim.core import observed
-from acesim.core.arrays import Array, Floats, Integers
 from acesim.core.market import Market, shape_of
 from acesim.core.needs import Need
-from acesim.core.steps import copy, step
 from acesim.engine.memory import Memory
 from acesim.engine.round import Feature, Round, result_of
+from acesim.kernels.steps import copy, step
 
 
 @step

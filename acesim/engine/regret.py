@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.choice import TIE
+from acesim.base.arrays import Floats, Integers
 from acesim.core.measures import INCOME, Measure
-from acesim.core.steps import step
-from acesim.core.sums import in_order
 from acesim.engine.batch import Batch
 from acesim.engine.round import Round
+from acesim.kernels.choice import TIE
+from acesim.kernels.steps import step
+from acesim.kernels.sums import in_order
 
 MEASURES = (
     Measure(

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from acesim.core.arrays import Array, Bools, Integers
-from acesim.core.case import Case
-from acesim.core.draws import Clock
-from acesim.core.errors import ContractError
+from acesim.base.arrays import Array, Bools, Integers
+from acesim.base.errors import ContractError
+from acesim.cases.case import Case
 from acesim.core.market import Market, Outcome
 from acesim.core.needs import Feedback, Need
-from acesim.core.steps import cell, copy, in_python, is_compiled
+from acesim.kernels.draws import Clock
+from acesim.kernels.steps import cell, copy, in_python, is_compiled
 
 PHASES = ("begin", "observe", "choose", "act", "clear", "learn", "record")
 

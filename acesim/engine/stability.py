@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Integers
-from acesim.core.case import Case
+from acesim.base.arrays import Bools, Integers
+from acesim.base.errors import Fault, InputError
+from acesim.cases.case import Case
 from acesim.core.component import Component
-from acesim.core.errors import Fault, InputError
 from acesim.core.measures import Measure
 from acesim.core.needs import Observation
-from acesim.core.steps import in_python, is_compiled, step, when
 from acesim.engine.group import Group
 from acesim.engine.round import Feature, Round, result_of
+from acesim.kernels.steps import in_python, is_compiled, step, when
 
 MEASURES = (
     Measure("stable", "1 if its strategies became stable, and 0 if it hit the cap", unit="share"),

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from acesim.core.arrays import Floats
-from acesim.core.case import Case
+from acesim.base.arrays import Floats
+from acesim.cases.case import Case
 from acesim.core.market import Market
 from acesim.core.measures import FLOW, INCOME, USUAL_UNITS, Measure
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from acesim.core.arrays import Floats
-from acesim.core.errors import ContractError, listing
-from acesim.core.registry import is_built_in
-from acesim.core.steps import is_compiled
-from acesim.core.varying.market import present
+from acesim.base.arrays import Floats
+from acesim.base.errors import ContractError, listing
+from acesim.base.registry import is_built_in
+from acesim.cases.varying.market import present
 from acesim.engine.batch import Batch
+from acesim.kernels.steps import is_compiled
 
 RUNS, ROUNDS = range(3), 20
 

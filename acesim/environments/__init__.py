@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from acesim.core import extras
+from acesim.base import extras
 from acesim.scenario.files import ScenarioLike, as_scenario
 
 

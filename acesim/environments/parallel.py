@@ -11,14 +11,14 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from acesim.core.arrays import Bools
-from acesim.core.case import Case
-from acesim.core.errors import ContractError, InputError, listing
+from acesim.base.arrays import Bools
+from acesim.base.errors import ContractError, InputError, listing
+from acesim.cases.case import Case
+from acesim.cases.varying.market import present
 from acesim.core.market import Outcome
 from acesim.core.naming import positions_of
 from acesim.core.needs import Need
 from acesim.core.observed import feature_names
-from acesim.core.varying.market import present
 from acesim.engine.batch import Batch
 
 ByAgent = dict[str, Any]
@@ -45,21 +45,23 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
         self._next_run = 0
         market = case.build_market()
         everyone = range(len(market.traders))
-        seats = everyone if traders is None else positions_of(market, traders)
-        if not seats:
+        positions = everyone if traders is None else positions_of(market, traders)
+        if not positions:
             raise InputError("name at least one trader to play")
-        self._seats = {market.traders[seat].name: seat for seat in seats}
-        self._by_rule = ~np.isin(everyone, seats)[:, None]
+        self._positions = {market.traders[position].name: position for position in positions}
+        self._by_rule = ~np.isin(everyone, positions)[:, None]
         self._needs = [Need.FEATURES, *({Need.ACTION_MASK} & market.provides)]
-        self.possible_agents = list(self._seats)
+        self.possible_agents = list(self._positions)
         self.agents: list[str] = []
-        self.actions = {name: market.actions[seat] for name, seat in self._seats.items()}
+        self.actions = {
+            name: market.actions[position] for name, position in self._positions.items()
+        }
         self.action_spaces = {name: spaces.Discrete(len(own)) for name, own in self.actions.items()}
         bands = [f"band {band}" for band in range(len(market.context_shares))]
         self.observation_names = feature_names(market) + bands
         ends = (-np.inf, np.inf) if Need.FEATURES in market.provides else (0.0, 1.0)
         box = partial(spaces.Box, *ends, (len(self.observation_names),), np.float32)
-        self.observation_spaces = {name: box() for name in self._seats}
+        self.observation_spaces = {name: box() for name in self._positions}
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]
@@ -78,14 +80,16 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
     def _seen(self) -> tuple[ByAgent, ByAgent]:
         batch, observations, infos = self._batch, {}, {}
         seen, contexts = batch.observer.look(batch.market), range(len(batch.market.context_shares))
-        for name, seat in self._seats.items():
-            band = contexts == batch.round.contexts[seat, 0]
-            observations[name] = np.append(seen[Need.FEATURES][seat, :, 0], band).astype(np.float32)
-            self.actions[name] = present(batch.market).actions[seat]
+        for name, position in self._positions.items():
+            band = contexts == batch.round.contexts[position, 0]
+            observations[name] = np.append(seen[Need.FEATURES][position, :, 0], band).astype(
+                np.float32
+            )
+            self.actions[name] = present(batch.market).actions[position]
             mask = np.ones(len(self.actions[name]), np.int8)
-            if Need.ACTION_MASK in seen and seen[Need.ACTION_MASK][seat, :, 0].any():
-                mask[:] = seen[Need.ACTION_MASK][seat, : len(mask), 0]
-            infos[name] = {"action_mask": mask, "chooses": bool(batch.round.free[seat, 0])}
+            if Need.ACTION_MASK in seen and seen[Need.ACTION_MASK][position, :, 0].any():
+                mask[:] = seen[Need.ACTION_MASK][position, : len(mask), 0]
+            infos[name] = {"action_mask": mask, "chooses": bool(batch.round.free[position, 0])}
         return observations, infos
 
     def step(
@@ -93,9 +97,9 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
     ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         self._check(actions)
         batch = self._batch
-        for name, seat in self._seats.items():
-            if batch.round.free[seat, 0] or not batch.rounds_played:
-                self._proposals[seat] = actions[name]
+        for name, position in self._positions.items():
+            if batch.round.free[position, 0] or not batch.rounds_played:
+                self._proposals[position] = actions[name]
         outcome = batch.clear(self._proposals)
         results = self._results(outcome)
         terminated = _is_set(outcome.terminated)
@@ -108,17 +112,20 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
         observations, infos = self._seen()
         return (
             observations,
-            {name: float(outcome.payoffs[seat, 0]) for name, seat in self._seats.items()},
-            dict.fromkeys(self._seats, terminated),
-            dict.fromkeys(self._seats, cut and not terminated),
-            {name: infos[name] | results[name] for name in self._seats},
+            {
+                name: float(outcome.payoffs[position, 0])
+                for name, position in self._positions.items()
+            },
+            dict.fromkeys(self._positions, terminated),
+            dict.fromkeys(self._positions, cut and not terminated),
+            {name: infos[name] | results[name] for name in self._positions},
         )
 
     def _check(self, actions: Any) -> None:
         if not self.agents:
             raise ContractError("no episode is under way; call reset")
-        if not isinstance(actions, Mapping) or actions.keys() != self._seats.keys():
-            raise ContractError(f"step needs a dict with an action for: {listing(self._seats)}")
+        if not isinstance(actions, Mapping) or actions.keys() != self._positions.keys():
+            raise ContractError(f"step needs a dict with an action for: {listing(self._positions)}")
         for name, space in self.action_spaces.items():
             if not space.contains(actions[name]):
                 problem = f'the actions of "{name}" are 0 to {space.n - 1}, not {actions[name]!r}'
@@ -127,10 +134,10 @@ class MarketEnv(ParallelEnv):  # type: ignore[misc]
     def _results(self, outcome: Outcome) -> ByAgent:
         """What does not exist is left out, since NaN would make equal steps look unequal."""
         batch, details, results = self._batch, np.asarray(outcome.details)[:, :, 0], {}
-        for name, seat in self._seats.items():
-            own = zip(batch.market.details, details[:, seat].tolist(), strict=True)
+        for name, position in self._positions.items():
+            own = zip(batch.market.details, details[:, position].tolist(), strict=True)
             results[name] = {key: value for key, value in own if not math.isnan(value)}
-            results[name]["action"] = int(batch.actions[seat, 0])
+            results[name]["action"] = int(batch.actions[position, 0])
         return results
 
 

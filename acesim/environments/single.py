@@ -4,8 +4,8 @@ from typing import Any
 
 import gymnasium
 
+from acesim.base.errors import InputError, listing
 from acesim.core.actions import Actions
-from acesim.core.errors import InputError, listing
 from acesim.environments.parallel import MarketEnv
 
 

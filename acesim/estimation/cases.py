@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from acesim.core.case import Case
-from acesim.core.errors import InputError, listing
+from acesim.base.errors import InputError, listing
+from acesim.cases.case import Case
 from acesim.estimation.columns import Table
 from acesim.scenario.scenario import Scenario, describe_labels
 

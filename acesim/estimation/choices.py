@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from acesim.core import limits
+from acesim.base import limits
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.errors import Fault, InputError, listing, suggestion
+from acesim.cases.terms import Terms
 from acesim.core.actions import Actions
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.errors import Fault, InputError, listing, suggestion
 from acesim.core.naming import positions_of
-from acesim.core.terms import Terms
 from acesim.estimation.columns import Table, how_to_name
 from acesim.estimation.decoding import Decoder, code_of, columns_for, rounding_of
 from acesim.estimation.subjects import Subject, groups_in, round_of, subjects_in

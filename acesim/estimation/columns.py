@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from acesim.core.errors import Fault, InputError
+from acesim.base.errors import Fault, InputError
 from acesim.estimation.otree import Origin
 from acesim.tables.reader import Row
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from acesim.base.arrays import Floats
+from acesim.base.errors import listing
 from acesim.core.actions import Actions
-from acesim.core.arrays import Floats
-from acesim.core.errors import listing
 from acesim.tables.numbers import number
 
 # Values this close, as a share of the grid's size, are the same.

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Floats
-from acesim.core.case import RuleChoice
-from acesim.core.terms import Terms
+from acesim.base.arrays import Floats
+from acesim.cases.case import RuleChoice
+from acesim.cases.terms import Terms
 from acesim.estimation.choices import Choices
 from acesim.estimation.intervals import intervals
 from acesim.estimation.likelihood import LEAST_CHANCE, Replay

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 from pydantic import ValidationError
 
-from acesim.core import limits
-from acesim.core.errors import Fault, InputError, listing, suggestion
-from acesim.core.in_file import InFile
+from acesim.base import limits
+from acesim.base.errors import Fault, InputError, listing, suggestion
+from acesim.base.in_file import InFile
 from acesim.estimation.columns import HEADERS, NUMERIC, Columns, Table, how_to_name
 from acesim.estimation.decoding import value_of
 from acesim.estimation.otree import app_in, wide_export

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 import tomli_w
 
-from acesim.core.errors import InputError, listing, suggestion
-from acesim.core.parameters import Parameters
+from acesim.base.errors import InputError, listing, suggestion
+from acesim.base.parameters import Parameters
 from acesim.estimation import predictions
 from acesim.estimation.estimates import Found, Problem
 from acesim.storage.spreadsheet import write_csv

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from acesim.core.errors import InputError, suggestion
+from acesim.base.errors import InputError, suggestion
+from acesim.cases.terms import Terms
 from acesim.core.rule import Rule
 from acesim.core.simple_rule import SimpleRule
-from acesim.core.terms import Terms
 from acesim.estimation.cases import case_of
 from acesim.estimation.choices import read_choices
 from acesim.estimation.columns import Columns

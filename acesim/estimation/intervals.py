@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, stats
 
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.estimate import CONFIDENCE
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.estimate import CONFIDENCE
 from acesim.estimation.search import Surface, moved
 
 RESAMPLES = 1000

@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core.arrays import Array, Floats, Integers
-from acesim.core.case import RuleChoice
-from acesim.core.draws import Clock
-from acesim.core.errors import ContractError, InputError
+from acesim.base.arrays import Array, Floats, Integers
+from acesim.base.errors import ContractError, InputError
+from acesim.base.parameters import Parameters
+from acesim.cases.case import RuleChoice
+from acesim.cases.terms import Terms
 from acesim.core.needs import Need
-from acesim.core.parameters import Parameters
 from acesim.core.rule import Rule
-from acesim.core.steps import Program, tracing
-from acesim.core.terms import Terms
 from acesim.engine.batch import Batch
 from acesim.engine.group import Group
 from acesim.engine.round import copied
 from acesim.estimation.choices import Choices
 from acesim.estimation.replay import FITTED, average_out_chance, feedback_by_round, with_subjects
+from acesim.kernels.draws import Clock
+from acesim.kernels.steps import Program, tracing
 
 # A choice that a rule rules out would otherwise make every parameter equally, infinitely bad.
 LEAST_CHANCE = 1e-12

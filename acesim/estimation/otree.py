@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from acesim.core.errors import InputError, listing, suggestion
+from acesim.base.errors import InputError, listing, suggestion
 from acesim.tables.columns import Column, plain
 from acesim.tables.grid import Reading
 from acesim.tables.table import Row, Table

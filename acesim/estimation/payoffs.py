@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats
-from acesim.core.case import Case
-from acesim.core.errors import Fault
-from acesim.core.terms import Terms
+from acesim.base.arrays import Bools, Floats
+from acesim.base.errors import Fault
+from acesim.cases.case import Case
+from acesim.cases.terms import Terms
 from acesim.engine.batch import Batch
 from acesim.estimation.choices import Choices
 from acesim.estimation.columns import Table, how_to_name

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from acesim.core.arrays import Floats
+from acesim.base.arrays import Floats
+from acesim.base.parameters import Parameters
 from acesim.core.market import Market
-from acesim.core.parameters import Parameters
 from acesim.estimation.estimates import Problem
 
 SHARE = "Share of choices"

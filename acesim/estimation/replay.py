@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.case import Case, RuleChoice
-from acesim.core.errors import InputError
+from acesim.base.arrays import Floats, Integers
+from acesim.base.errors import InputError
+from acesim.cases.case import Case, RuleChoice
 from acesim.core.needs import Feedback
-from acesim.core.steps import in_python
 from acesim.engine.batch import Batch
 from acesim.engine.group import Group
 from acesim.engine.round import Feature, Round, copied
 from acesim.estimation.choices import Choices
+from acesim.kernels.steps import in_python
 from acesim.rules.fixed import Fixed
 
 FITTED, GIVEN = "fitted", "given"

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import optimize, stats
 
-from acesim.core.arrays import Bools, Floats
+from acesim.base.arrays import Bools, Floats
 
 BySubject = Callable[[Floats], Floats]
 Weights = Floats | float

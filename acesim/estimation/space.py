@@ -7,9 +7,9 @@ from typing import Any, get_args
 
 import numpy as np
 
-from acesim.core.arrays import Floats
-from acesim.core.errors import Fault, InputError
-from acesim.core.parameters import Parameters
+from acesim.base.arrays import Floats
+from acesim.base.errors import Fault, InputError
+from acesim.base.parameters import Parameters
 from acesim.core.rule import Rule
 from acesim.scenario.schema import table_schema
 from acesim.scenario.validation import validated

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from acesim.core.errors import Fault
+from acesim.base.errors import Fault
 from acesim.estimation.columns import Table, how_to_name
 from acesim.tables.reader import Row
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from acesim.core.errors import Fault, InputError, listing
+from acesim.base.errors import Fault, InputError, listing
 from acesim.tables.cells import Cells
 from acesim.tables.columns import plain
 from acesim.tables.grid import Grid, Line, Reading

@@ -12,8 +12,8 @@ import pandas as pd
 from acesim.analysis.comparison import Pairing, differences, pairing, usual_measure
 from acesim.analysis.endings import DRIFTING
 from acesim.analysis.verdicts import value_in_words
-from acesim.core import limits
-from acesim.core.errors import ContractError, InputError, listing
+from acesim.base import limits
+from acesim.base.errors import ContractError, InputError, listing
 from acesim.judging.judgement import Judgement
 from acesim.judging.trials import MOST_DOUBLINGS, Trial, lengthened, trials_of
 from acesim.judging.verdict import verdict_of

@@ -3,9 +3,9 @@
 from functools import partial
 from pathlib import Path
 
+from acesim.analysis.as_text import rounded, with_margin
 from acesim.analysis.endings import MEANINGS
 from acesim.analysis.manifest import Manifest
-from acesim.analysis.wording import rounded, with_margin
 from acesim.judging.judgement import Judgement
 from acesim.report.figures import Drawing, filling
 from acesim.report.page import TEMPLATES, publish

@@ -3,10 +3,10 @@
 from collections.abc import Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from acesim.analysis.as_text import figure
 from acesim.analysis.comparison import Pairing, is_of_learning
-from acesim.analysis.wording import figure
-from acesim.core.case import Case
-from acesim.core.errors import InputError
+from acesim.base.errors import InputError
+from acesim.cases.case import Case
 from acesim.judging.variations import LENGTH, Variation, twice_as_long, under_rule, variations_of
 from acesim.results.results import Results
 from acesim.scenario.resolve import check_whole

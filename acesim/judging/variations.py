@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from acesim.analysis.wording import figure
-from acesim.core import limits
-from acesim.core.case import Case, RuleChoice
-from acesim.core.errors import Fault, InputError
-from acesim.core.events import Event, in_every_pass
+from acesim.analysis.as_text import figure
+from acesim.base import limits
+from acesim.base.errors import Fault, InputError
+from acesim.base.parameters import Parameters
+from acesim.cases.case import Case, RuleChoice
+from acesim.cases.events import Event, in_every_pass
 from acesim.core.market import Assumption
-from acesim.core.parameters import Parameters
 from acesim.scenario.catalog import RULES
 from acesim.scenario.varying import validated_terms
 

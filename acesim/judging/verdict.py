@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from acesim.analysis.as_text import in_a_row
 from acesim.analysis.comparison import HIGHER, LOWER, SAME, UNCLEAR
 from acesim.analysis.endings import EQUILIBRIUM, UNKNOWN
 from acesim.analysis.verdicts import Finding, amount, by_ending, headline, in_words
-from acesim.analysis.wording import in_a_row
 from acesim.core.measures import Measure
 from acesim.judging.trials import AS_GIVEN
 from acesim.judging.variations import LENGTH

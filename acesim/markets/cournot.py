@@ -7,11 +7,11 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.parameters import Entry
 from acesim.core.actions import Actions
-from acesim.core.arrays import Bools, Floats, Integers
 from acesim.core.market import Assumption, Market
-from acesim.core.parameters import Entry
-from acesim.core.steps import compiled, copy, step
+from acesim.kernels.steps import compiled, copy, step
 from acesim.markets.goods.benchmarks import Benchmark, Benchmarks
 from acesim.markets.goods.curves import best_quantity, crossing
 from acesim.markets.goods.demand import DemandCurve, Table

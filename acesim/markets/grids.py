@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Discriminator, Field, Tag, ValidationInfo, field_validator
 
-from acesim.core import limits
-from acesim.core.arrays import Floats
-from acesim.core.parameters import Amount, Parameters
+from acesim.base import limits
+from acesim.base.arrays import Floats
+from acesim.base.parameters import Amount, Parameters
 
 
 def as_typed(number: float) -> Decimal:

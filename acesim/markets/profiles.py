@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers, aligned
-from acesim.core.steps import step
+from acesim.base.arrays import Floats, Integers, aligned
+from acesim.kernels.steps import step
 
 MOST_TABULATED = 5000
 # Foregone payoffs worked out for one set of mean payoffs, and at once.

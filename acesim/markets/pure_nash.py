@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.choice import TIE
-from acesim.core.kernel import kernel
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.kernels.choice import TIE
+from acesim.kernels.kernel import kernel
 from acesim.markets.profiles import all_profiles, count_of, in_parts
 
 MOST_PROFILES = 1_000_000

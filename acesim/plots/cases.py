@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.patches import Patch
 
-from acesim.core.arrays import Floats
+from acesim.base.arrays import Floats
 from acesim.core.measures import Measure
 from acesim.plots.style import (
     COLOURS,

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num, num2date
 from matplotlib.ticker import FuncFormatter, Locator
 
-from acesim.core.calendar import DAY, Calendar, instants_of, times_at
+from acesim.inputs.calendar import DAY, Calendar, instants_of, times_at
 
 MOST_TICKS, MOST_PASSES_DATED = 7, 2
 # For ticks that are years, months, days, hours, minutes or seconds apart.

@@ -7,7 +7,7 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.tri import Triangulation
 
-from acesim.core.arrays import Floats
+from acesim.base.arrays import Floats
 from acesim.core.measures import Measure
 from acesim.plots.style import Entries, Style, colour_bar, finish, fit_axis, is_logarithmic
 

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.image import PcolorImage
 
+from acesim.base.arrays import Floats
 from acesim.core.actions import Actions
-from acesim.core.arrays import Floats
 from acesim.plots.run import RunView
 from acesim.plots.style import COLOURS, Entries, colour_bar, finish, name_ticks, reference_style
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.calendar import Calendar
+from acesim.base.arrays import Floats, Integers
+from acesim.cases.terms import References
+from acesim.cases.varying.market import VaryingMarket
 from acesim.core.measures import UnitNames
-from acesim.core.terms import References
-from acesim.core.varying.market import VaryingMarket
+from acesim.inputs.calendar import Calendar
 
 
 @dataclass(frozen=True)

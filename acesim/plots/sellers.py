@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
-from acesim.core.arrays import Floats
+from acesim.base.arrays import Floats
 from acesim.plots.run import RunView
 from acesim.plots.series import draw_references, finish_over_time
 from acesim.plots.style import COLOURS, Entries, Style, colour_bar, finish

@@ -10,10 +10,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.calendar import Calendar
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.cases.terms import Terms
 from acesim.core.measures import Measure
-from acesim.core.terms import Terms
+from acesim.inputs.calendar import Calendar
 from acesim.plots.dates import date_axis
 from acesim.plots.run import of_measure
 from acesim.plots.stretches import band_of, mean_of

@@ -6,7 +6,7 @@ like an equilibrium. So the band is of single rounds.
 
 import numpy as np
 
-from acesim.core.arrays import Floats
+from acesim.base.arrays import Floats
 
 BAND = (0.1, 0.9)
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core import limits
-from acesim.core.arrays import Array, Bools, Integers
+from acesim.base import limits
+from acesim.base.arrays import Array, Bools, Integers
 from acesim.engine.batch import Batch
 from acesim.engine.greedy_play import ROUNDS_AFTER, GreedyPlay, greedy_play, measures_of
 from acesim.engine.loop import Recorder

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from acesim.core.arrays import Array, Integers
-from acesim.core.steps import NEVER, cell, step, when
+from acesim.base.arrays import Array, Integers
 from acesim.engine.round import Round
+from acesim.kernels.steps import NEVER, cell, step, when
 
 
 @step

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core import limits
-from acesim.core.arrays import Bools, Integers
+from acesim.base import limits
+from acesim.base.arrays import Bools, Integers
 from acesim.core.needs import Observation
 from acesim.core.rule import Rule
 from acesim.engine.batch import Batch

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from acesim.core.arrays import Array, Bools, Floats
-from acesim.core.errors import ContractError
+from acesim.base.arrays import Array, Bools, Floats
+from acesim.base.errors import ContractError
 from acesim.core.outputs import Record, Table, by_name
-from acesim.core.steps import in_python, is_compiled, when
 from acesim.engine.batch import Batch
 from acesim.engine.loop import Recorder
 from acesim.engine.round import Round
+from acesim.kernels.steps import in_python, is_compiled, when
 from acesim.recording.keeping import keep
 
 # A market's own table can have none of these names.

@@ -7,8 +7,8 @@ from operator import attrgetter
 
 import numpy as np
 
-from acesim.core.arrays import Array, Integers
-from acesim.core.case import Case
+from acesim.base.arrays import Array, Integers
+from acesim.cases.case import Case
 from acesim.core.market import Market
 from acesim.core.measures import Averages
 from acesim.engine import regret, stability

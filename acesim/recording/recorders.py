@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core import limits
-from acesim.core.arrays import Bools, Floats, Integers, aligned
-from acesim.core.case import Case
+from acesim.base import limits
+from acesim.base.arrays import Bools, Floats, Integers, aligned
+from acesim.cases.case import Case
 from acesim.core.measures import Averages
-from acesim.core.steps import cell, step, when
 from acesim.engine import totals
 from acesim.engine.batch import Batch
 from acesim.engine.loop import Recorder
 from acesim.engine.round import Round
 from acesim.engine.stability import Stability
+from acesim.kernels.steps import cell, step, when
 from acesim.recording.keeping import SomeRounds, keep
 
 # Rows gathered before they go into the series, which lies run by run: two whole cache lines.

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from acesim.analysis import comparison
+from acesim.analysis.as_text import figure, with_margin
 from acesim.analysis.verdicts import verdicts
-from acesim.analysis.wording import figure, with_margin
 from acesim.report.market_tables import leading_table
 from acesim.report.text import Section, TextTable
 from acesim.results.results import Results

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from acesim.analysis.as_text import rounded
 from acesim.analysis.endings import EQUILIBRIUM, MEANINGS, NO_LEARNERS, UNKNOWN
-from acesim.analysis.wording import rounded
-from acesim.core.errors import listing
+from acesim.base.errors import listing
 from acesim.core.measures import INCOME
 from acesim.report.text import Section, TextTable
 from acesim.results.results import Results

@@ -1,7 +1,7 @@
 """A market's own tables as text."""
 
-from acesim.analysis.wording import figure, with_margin
-from acesim.core.estimate import Estimate
+from acesim.analysis.as_text import figure, with_margin
+from acesim.base.estimate import Estimate
 from acesim.core.outputs import Table, loaded
 from acesim.report.summary import method_note
 from acesim.report.text import TextTable

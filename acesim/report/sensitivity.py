@@ -2,8 +2,8 @@
 
 from functools import partial
 
+from acesim.analysis.as_text import MISSING, figure
 from acesim.analysis.sensitivity import has_enough_points, slices
-from acesim.analysis.wording import MISSING, figure
 from acesim.report.figures import Drawing, filling
 from acesim.report.text import Section, TextTable
 from acesim.results.results import Results

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from acesim.analysis.as_text import MISSING, figure, with_margin
 from acesim.analysis.endings import NO_LEARNERS
 from acesim.analysis.summary import margins
-from acesim.analysis.wording import MISSING, figure, with_margin
 from acesim.report.text import TextTable
 from acesim.results.results import Results
 

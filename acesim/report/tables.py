@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from itertools import islice
 
-from acesim.analysis.wording import figure, with_margin
-from acesim.core.estimate import Estimate
+from acesim.analysis.as_text import figure, with_margin
+from acesim.base.estimate import Estimate
 from acesim.core.measures import Measure
 from acesim.report.text import TextTable
 from acesim.results.results import Results

@@ -7,12 +7,12 @@ import pandas as pd
 
 from acesim.analysis.frames import calendar_of
 from acesim.analysis.result_tables import ResultTables
+from acesim.base.arrays import Floats
+from acesim.cases.varying.market import VaryingMarket
 from acesim.core import state
-from acesim.core.arrays import Floats
-from acesim.core.draws import Clock
 from acesim.core.market import Market
-from acesim.core.varying.market import VaryingMarket
 from acesim.engine.greedy_play import ROUNDS_AFTER, choices
+from acesim.kernels.draws import Clock
 from acesim.plots.run import Rounds, RunView
 from acesim.plots.series import MOST_POINTS
 

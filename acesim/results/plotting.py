@@ -7,14 +7,14 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
+from acesim.analysis.as_text import figure, with_margin
 from acesim.analysis.frames import calendar_of
 from acesim.analysis.result_tables import ResultTables
 from acesim.analysis.sensitivity import slices
 from acesim.analysis.summary import margins
-from acesim.analysis.wording import figure, with_margin
-from acesim.core.errors import InputError, listing, suggestion
+from acesim.base.errors import InputError, listing, suggestion
+from acesim.cases.terms import Terms
 from acesim.core.outputs import Picture, loaded
-from acesim.core.terms import Terms
 from acesim.plots import maps
 from acesim.plots.cases import MOST_ROWS_NAMED, plot_dots, plot_grid, plot_line
 from acesim.plots.pictures import find_picture

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from acesim.core.arrays import Floats
-from acesim.core.errors import InputError
+from acesim.base.arrays import Floats
+from acesim.base.errors import InputError
 from acesim.core.rule import Rule
 
 

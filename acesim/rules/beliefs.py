@@ -6,12 +6,12 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.choice import among_the_best, boltzmann, first_best, sample
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.parameters import Amount
 from acesim.core.needs import Feedback, Need, Observation
-from acesim.core.parameters import Amount
 from acesim.core.rule import Rule
-from acesim.core.steps import compiled, step
+from acesim.kernels.choice import among_the_best, boltzmann, first_best, sample
+from acesim.kernels.steps import compiled, step
 
 
 @step

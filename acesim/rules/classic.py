@@ -7,11 +7,11 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from acesim.core.arrays import Bools, Floats, Integers
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.parameters import Share
 from acesim.core.needs import Feedback, Need, Observation
-from acesim.core.parameters import Share
 from acesim.core.rule import Rule
-from acesim.core.steps import compiled, step
+from acesim.kernels.steps import compiled, step
 
 # A move is the chance of cooperating.
 DEFECT, COOPERATE = 0, 1

@@ -5,14 +5,14 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field, field_validator
 
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.errors import InputError, listing
+from acesim.base.parameters import Amounts
 from acesim.core.actions import Actions
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.choice import TIE
-from acesim.core.errors import InputError, listing
 from acesim.core.needs import Feedback, Need, Observation
-from acesim.core.parameters import Amounts
 from acesim.core.rule import Rule, Setting
-from acesim.core.steps import compiled, copy, step
+from acesim.kernels.choice import TIE
+from acesim.kernels.steps import compiled, copy, step
 
 # On a finer grid than this, the default step spans several points.
 STEPS_ACROSS = 100

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.choice import TIE, boltzmann, first_best, sample
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.parameters import Amount, Prices, Share
 from acesim.core.needs import Feedback, Need, Observation
-from acesim.core.parameters import Amount, Prices, Share
 from acesim.core.rule import Rule, Setting
-from acesim.core.steps import compiled, step
+from acesim.kernels.choice import TIE, boltzmann, first_best, sample
+from acesim.kernels.steps import compiled, step
 from acesim.rules.attractions import by_action
 
 # The default λ × stakes, over √rounds.

@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from acesim.base.arrays import Integers
+from acesim.base.errors import InputError, listing
 from acesim.core.actions import Actions
-from acesim.core.arrays import Integers
-from acesim.core.errors import InputError, listing
 from acesim.core.needs import Feedback, Observation
 from acesim.core.rule import Rule
-from acesim.core.steps import compiled
+from acesim.kernels.steps import compiled
 
 
 class Fixed(Rule):

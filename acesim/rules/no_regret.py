@@ -4,11 +4,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.choice import TIE, boltzmann, first_best, sample
+from acesim.base.arrays import Bools, Floats, Integers
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.rule import Rule
-from acesim.core.steps import compiled, copy, step
+from acesim.kernels.choice import TIE, boltzmann, first_best, sample
+from acesim.kernels.steps import compiled, copy, step
 
 
 @step

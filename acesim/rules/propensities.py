@@ -18,11 +18,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Array, Bools, Floats, Integers, aligned
-from acesim.core.kernel import inner_kernel, kernel
+from acesim.base.arrays import Array, Bools, Floats, Integers, aligned
 from acesim.core.needs import Feedback
 from acesim.core.rule import Rule
-from acesim.core.steps import compiled, copy, step
+from acesim.kernels.kernel import inner_kernel, kernel
+from acesim.kernels.steps import compiled, copy, step
 
 BLOCK = 4  # weights in a block
 STRIDE = 8  # blocks searched in one pass over the lanes

@@ -6,14 +6,14 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from acesim.core import limits
-from acesim.core.arrays import Bools, Floats, Integers, aligned
-from acesim.core.choice import boltzmann, sample
-from acesim.core.errors import InputError
+from acesim.base import limits
+from acesim.base.arrays import Bools, Floats, Integers, aligned
+from acesim.base.errors import InputError
+from acesim.base.parameters import Amount, Price, Share
 from acesim.core.needs import Feedback, Need, Observation
-from acesim.core.parameters import Amount, Price, Share
 from acesim.core.rule import Rule, Setting
-from acesim.core.steps import compiled, step
+from acesim.kernels.choice import boltzmann, sample
+from acesim.kernels.steps import compiled, step
 from acesim.rules import q_table
 from acesim.rules.discounting import DISCOUNT, discount_of
 from acesim.rules.exploration import USUAL_DECAY, decay_of

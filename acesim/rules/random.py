@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
+from acesim.base.arrays import Floats, Integers
 from acesim.core.needs import Feedback, Observation
 from acesim.core.rule import Rule
-from acesim.core.steps import compiled
+from acesim.kernels.steps import compiled
 
 
 class Random(Rule):

@@ -6,12 +6,12 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.choice import boltzmann, first_best, sample
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.parameters import Amounts, Share
 from acesim.core.needs import Feedback, Observation
-from acesim.core.parameters import Amounts, Share
 from acesim.core.rule import Rule
-from acesim.core.steps import compiled, step
+from acesim.kernels.choice import boltzmann, first_best, sample
+from acesim.kernels.steps import compiled, step
 from acesim.rules.attractions import by_action
 from acesim.rules.propensities import PropensityRule, Update
 

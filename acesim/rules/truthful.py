@@ -1,9 +1,9 @@
 """Trading at true cost or value."""
 
-from acesim.core.arrays import Integers
+from acesim.base.arrays import Integers
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.rule import Rule
-from acesim.core.steps import compiled
+from acesim.kernels.steps import compiled
 
 
 class Truthful(Rule):

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 
-from acesim.core import extras
-from acesim.core.errors import InputError
+from acesim.base import extras
+from acesim.base.errors import InputError
 
 SECONDS_TO_CONNECT, SECONDS_BETWEEN_COUNTS = 10, 2
 

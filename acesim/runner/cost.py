@@ -4,8 +4,8 @@ import time
 from dataclasses import replace
 from typing import NamedTuple
 
-from acesim.analysis.wording import summed_up
-from acesim.core.case import Case
+from acesim.analysis.as_text import summed_up
+from acesim.cases.case import Case
 from acesim.engine.batch import Batch
 from acesim.recording.pieces import Recording
 from acesim.runner.footprint import memory_of
@@ -29,21 +29,19 @@ class Cost(NamedTuple):
     notes: list[str]  # on the set-up
 
 
-def _seconds_a_round(case: Case, width: int) -> float:
-    """Of its first rounds, with all that is recorded of them."""
+def _seconds_a_round(case: Case, width: int, most: int) -> float:
+    """Of at `most` its first so many rounds, with all that is recorded of them."""
     batch = Batch(case, range(width))
     batch.watch(*Recording(batch).recorders)
 
     def timed(rounds: int) -> float:
         first, start = batch.rounds_played, time.perf_counter()
-        batch.play(min(first + rounds, case.rounds))
+        batch.play(min(first + rounds, most))
         return (time.perf_counter() - start) / (batch.rounds_played - first)
 
     batch.program()  # which compiles its steps
     pace, rounds = timed(1), 1
-    while batch.rounds_played < case.rounds and (
-        rounds == 1 or pace * rounds < SECONDS_OF_A_TRIAL / 2
-    ):
+    while batch.rounds_played < most and (rounds == 1 or pace * rounds < SECONDS_OF_A_TRIAL / 2):
         pace = timed(rounds := 2 * rounds)
     return pace
 
@@ -54,11 +52,11 @@ def _seconds(size: CaseSize, runs: int) -> float:
     measured = 0 if size.may_stop else case.average_last
     seconds = SECONDS_A_PIECE
     if measured < case.rounds:
-        seconds += (case.rounds - measured) * _seconds_a_round(case, width)
+        seconds += (case.rounds - measured) * _seconds_a_round(case, width, case.rounds - measured)
     if measured:
         length = min(max(measured, FEWEST_ROUNDS_TRIED), case.rounds)
         last = replace(case, rounds=length, average_last=length, planned=case.planned_rounds)
-        seconds += measured * _seconds_a_round(last, width)
+        seconds += measured * _seconds_a_round(last, width, length)
     return runs / width * seconds
 
 

@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from acesim.core.series import Series
+from acesim.inputs.series import Series
 from acesim.runner.plan import Plan
 
 # A process that has played a small case; and what storing tables and drawing a report add to it.

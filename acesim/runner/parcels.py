@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from acesim.core.case import Case
+from acesim.cases.case import Case
 from acesim.runner.own_code.sending import Packer, Unpacked
 
 BYTES_WORTH_A_FILE = 1_000_000

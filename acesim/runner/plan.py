@@ -3,22 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from acesim.core import limits
-from acesim.core.case import Case
-from acesim.core.errors import InputError
-from acesim.core.steps import is_compiled
+from acesim.base import limits
+from acesim.base.errors import InputError
+from acesim.cases.case import Case
 from acesim.engine.batch import Batch
+from acesim.kernels.steps import is_compiled
 from acesim.recording.market_records import records_of
 from acesim.recording.pieces import Piece
 from acesim.recording.recorders import series_rows, trader_series_step
 
-# A batch should be wide enough to fill vector registers, and small enough to stay in cache. Where
-# Python plays some steps, it must be far wider, to share their cost.
-CACHE_BYTES, CACHE_BYTES_WITH_PYTHON = 1_000_000, 20_000_000
-# A round reads only a row or two of a table that `stays`, so the outer cache is near enough.
-TABLE_BYTES = 8_000_000
-# The widest are no power of two, which would put the rows of an array in the same cache sets.
-NARROWEST, WIDEST, WIDEST_WITH_PYTHON = 16, 250, 500
+# A batch should be wide enough to fill vector registers, and small enough for its state to stay in
+# cache. Where Python plays some steps, it must be far wider, to share their cost.
+CACHE_BYTES, CACHE_BYTES_WITH_PYTHON = 8_000_000, 20_000_000
+# The widest is no power of two, which would put the rows of an array in the same cache sets.
+NARROWEST, NARROWEST_WITH_PYTHON, WIDEST = 2, 16, 500
 FEW_TRADERS = 3  # their work is so little that twice as many runs should share a round
 PIECE_BYTES = 150_000_000
 # Foregone payoffs, and the arrays of their size that a round works with.
@@ -38,7 +36,6 @@ class CaseSize:
     case: Case
     traders: int
     state_bytes: int  # of one run
-    table_bytes: int  # the part of that which `stays`
     is_compiled: bool
     piece_bytes: int  # all that state, and what is recorded of the run
     rows: int  # written for one run
@@ -76,20 +73,16 @@ class CaseSize:
         measured = case.rounds if may_stop else case.average_last
         of_regret = case.regret * measured * WORK_OF_AN_ACTION * by_action * contexts
         methods = (market.clear, *(group.rule.learn for group in batch.groups))
-        tables = state - batch.state_bytes(forked=True)
-        sizes = state, tables, all(map(is_compiled, methods)), state + 8 * numbers
+        sizes = state, all(map(is_compiled, methods)), state + 8 * numbers
         return cls(case, traders, *sizes, rows, work, may_stop, of_regret)
 
     @property
     def batch_runs(self) -> int:
-        room, widest = CACHE_BYTES_WITH_PYTHON, WIDEST_WITH_PYTHON
+        room, narrowest = CACHE_BYTES_WITH_PYTHON, NARROWEST_WITH_PYTHON
         if self.is_compiled:
-            room, widest = (
-                TABLE_BYTES if 2 * self.table_bytes > self.state_bytes else CACHE_BYTES,
-                WIDEST,
-            )
-        widest *= 2 if self.traders <= FEW_TRADERS else 1
-        for_speed = min(max(room // self.state_bytes, NARROWEST), widest)
+            room, narrowest = CACHE_BYTES, NARROWEST
+        widest = WIDEST * (2 if self.traders <= FEW_TRADERS else 1)
+        for_speed = min(max(room // self.state_bytes, narrowest), widest)
         if self.case.trader_classes:
             for_speed = min(widest, int(WORK_OF_A_PIECE_OF_AGENTS / self.work / self.case.rounds))
         return max(1, min(for_speed, PIECE_BYTES // self.piece_bytes))

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 
-from acesim.core import limits
-from acesim.core.errors import InputError
+from acesim.base import limits
+from acesim.base.errors import InputError
 
 
 def cores() -> int:

@@ -3,10 +3,23 @@
 import hashlib
 from pathlib import Path
 
-from acesim.core.version import __version__
+from acesim.base.version import __version__
 
 # These turn a resolved case into tables.
-PLAYING = ("core", "engine", "rules", "markets", "recording", "analysis", "storage", "runner")
+PLAYING = (
+    "base",
+    "kernels",
+    "inputs",
+    "core",
+    "cases",
+    "engine",
+    "rules",
+    "markets",
+    "recording",
+    "analysis",
+    "storage",
+    "runner",
+)
 PLAYING_AGENTS = "model*.py"
 
 

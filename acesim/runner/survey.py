@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from acesim.analysis.manifest import Manifest, without_series
-from acesim.core.arrays import Floats
-from acesim.core.case import Case
-from acesim.core.errors import Fault, InputError, listing, suggestion
+from acesim.base.arrays import Floats
+from acesim.base.errors import Fault, InputError, listing, suggestion
+from acesim.base.registry import is_built_in
+from acesim.cases.case import Case
+from acesim.cases.terms import mean_references
 from acesim.core.measures import Measure
 from acesim.core.outputs import Record, by_name
-from acesim.core.registry import is_built_in
-from acesim.core.terms import mean_references
 from acesim.engine import greedy_play, regret, stability, totals
 from acesim.engine.batch import Batch
 from acesim.recording.endings.trader_classes import advice_if_unknown

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from acesim.core.registry import is_built_in
+from acesim.base.registry import is_built_in
 from acesim.recording.pieces import Piece, play_piece
 from acesim.runner.cluster import Attendance
 from acesim.runner.notes import SECONDS_BETWEEN_NOTES, Note

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from acesim.core.errors import Fault, suggestion
-from acesim.core.parameters import Entry
+from acesim.base.errors import Fault, suggestion
+from acesim.base.parameters import Entry
 from acesim.scenario.drafts import Draft, TableSource
 from acesim.scenario.keys import Change
 

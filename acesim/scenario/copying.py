@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from acesim.core.errors import InputError
+from acesim.base.errors import InputError
 from acesim.scenario.files import load, locate
 from acesim.tables.text import read_text
 

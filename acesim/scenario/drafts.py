@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import Field
 
-from acesim.core.errors import Fault, InputError, suggestion
-from acesim.core.formula import parsed
-from acesim.core.in_file import InFile
-from acesim.core.parameters import Entry
+from acesim.base.errors import Fault, InputError, suggestion
+from acesim.base.in_file import InFile
+from acesim.base.parameters import Entry
+from acesim.inputs.formula import parsed
 from acesim.scenario.folder import TableFolder
 from acesim.scenario.keys import Change
 from acesim.scenario.validation import validated

@@ -5,12 +5,12 @@ from typing import Any
 
 from pydantic import Field
 
-from acesim.core import limits
-from acesim.core.calendar import Calendar, Moment, Step
-from acesim.core.errors import Fault, InputError
-from acesim.core.events import Event, Terms
-from acesim.core.in_file import InFile
-from acesim.core.parameters import Parameters
+from acesim.base import limits
+from acesim.base.errors import Fault, InputError
+from acesim.base.in_file import InFile
+from acesim.base.parameters import Parameters
+from acesim.cases.events import Event, Terms
+from acesim.inputs.calendar import Calendar, Moment, Step
 from acesim.scenario.keys import covers, flattened
 from acesim.scenario.settings import SIDES
 from acesim.scenario.validation import validated

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from acesim.core import limits
-from acesim.core.errors import InputError, suggestion
+from acesim.base import limits
+from acesim.base.errors import InputError, suggestion
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.shipped import shipped_scenarios
 from acesim.scenario.validation import shown

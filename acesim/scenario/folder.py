@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from acesim.core.errors import Fault, InputError
-from acesim.core.in_file import InFile
-from acesim.core.series import Series, Source
+from acesim.base.errors import Fault, InputError
+from acesim.base.in_file import InFile
+from acesim.inputs.series import Series, Source
 from acesim.tables.reader import Column, Row, open_table
 
 if TYPE_CHECKING:

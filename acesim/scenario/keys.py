@@ -5,10 +5,10 @@ import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from acesim.core.errors import InputError, suggestion
-from acesim.core.formula import parsed
-from acesim.core.series import Series
-from acesim.core.varying.draw import Draw
+from acesim.base.errors import InputError, suggestion
+from acesim.cases.varying.draw import Draw
+from acesim.inputs.formula import parsed
+from acesim.inputs.series import Series
 from acesim.scenario.settings import SIDES, Settings, all_sections
 
 LENGTHS = ("rounds", "passes")

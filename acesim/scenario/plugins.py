@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cloudpickle
 
-from acesim.core.errors import InputError
+from acesim.base.errors import InputError
 from acesim.core.variants import VARIANTS
 from acesim.scenario.catalog import MARKETS, RULES
 

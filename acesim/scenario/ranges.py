@@ -7,9 +7,9 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from acesim.core import limits
-from acesim.core.arrays import Floats
-from acesim.core.parameters import Parameters, Price
+from acesim.base import limits
+from acesim.base.arrays import Floats
+from acesim.base.parameters import Parameters, Price
 
 
 class SweptRange(Parameters):

@@ -5,19 +5,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from acesim.core.case import Case, RuleChoice
+from acesim.base.errors import Fault, InputError, suggestion
+from acesim.base.parameters import Parameters
+from acesim.base.registry import Registry
+from acesim.cases.case import Case, RuleChoice
+from acesim.cases.events import Terms, in_every_pass
+from acesim.cases.varying.keys import ever_varying
 from acesim.core.component import Component
-from acesim.core.errors import Fault, InputError, suggestion
-from acesim.core.events import Terms, in_every_pass
 from acesim.core.market import Market, Unit
 from acesim.core.measures import UnitNames
-from acesim.core.parameters import Parameters
-from acesim.core.registry import Registry
-from acesim.core.series import lengths_in
-from acesim.core.varying.keys import ever_varying
 from acesim.engine import greedy_play, regret, stability, totals
 from acesim.engine.batch import Batch
 from acesim.engine.tracing_check import check_tracing
+from acesim.inputs.series import lengths_in
 from acesim.scenario.catalog import MARKETS, RULES
 from acesim.scenario.changes import make_changes
 from acesim.scenario.drafts import Draft, draft_side

@@ -9,9 +9,9 @@ from typing import Any, TypeGuard
 
 from pydantic import BaseModel
 
-from acesim.core import limits
-from acesim.core.case import Case
-from acesim.core.errors import Fault, InputError, suggestion
+from acesim.base import limits
+from acesim.base.errors import Fault, InputError, suggestion
+from acesim.cases.case import Case
 from acesim.scenario.catalog import type_of
 from acesim.scenario.folder import TableFolder
 from acesim.scenario.keys import matching

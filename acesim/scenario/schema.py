@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from acesim.core import limits
+from acesim.base import limits
+from acesim.base.parameters import tables_in, type_of_table
 from acesim.core.component import Component
-from acesim.core.parameters import tables_in, type_of_table
-from acesim.core.series import Source
 from acesim.core.variants import VARIANTS
+from acesim.inputs.series import Source
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.drafts import TableSource
 from acesim.scenario.plugins import load_installed_plugins

@@ -4,12 +4,12 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from acesim.core import limits
-from acesim.core.calendar import Length, Moment, Zone
-from acesim.core.case import WINDOWS_PLANNED
-from acesim.core.errors import Fault, InputError
-from acesim.core.parameters import Name, Parameters
+from acesim.base import limits
+from acesim.base.errors import Fault, InputError
+from acesim.base.parameters import Name, Parameters
+from acesim.cases.case import WINDOWS_PLANNED
 from acesim.core.variants import VARIANTS
+from acesim.inputs.calendar import Length, Moment, Zone
 
 SIDES = ("buyers", "sellers", "players")
 UNSWEPT = (

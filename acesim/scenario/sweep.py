@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core import limits
-from acesim.core.errors import Fault
+from acesim.base import limits
+from acesim.base.errors import Fault
 from acesim.scenario.keys import covers, flattened
 from acesim.scenario.ranges import Sampling, SweptRange, is_range
 from acesim.scenario.settings import UNSWEPT, all_sections

@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Mapping
 
-from acesim.core import limits
-from acesim.core.errors import Fault
+from acesim.base import limits
+from acesim.base.errors import Fault
+from acesim.base.parameters import Entry
 from acesim.core.market import Unit
-from acesim.core.parameters import Entry
 from acesim.scenario.drafts import Draft
 from acesim.scenario.varying import validated_terms
 

@@ -6,9 +6,9 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from acesim.core import limits
-from acesim.core.errors import Fault, suggestion
-from acesim.core.parameters import tables_in
+from acesim.base import limits
+from acesim.base.errors import Fault, suggestion
+from acesim.base.parameters import tables_in
 from acesim.scenario.settings import Settings
 
 Model = TypeVar("Model", bound=BaseModel)

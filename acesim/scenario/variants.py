@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from acesim.core.errors import Fault
+from acesim.base.errors import Fault
 from acesim.core.market import Market
 from acesim.core.variants import VARIANTS
 from acesim.scenario.drafts import Draft

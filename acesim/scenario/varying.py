@@ -5,12 +5,12 @@ from typing import Any, get_args, get_origin
 
 import numpy as np
 
-from acesim.core.errors import Fault
+from acesim.base.errors import Fault
+from acesim.base.parameters import Entry, Parameters, tables_in
+from acesim.cases.varying.draw import Draw
+from acesim.cases.varying.keys import Keys, Path, takes_a_series, usual_value, with_values
 from acesim.core.market import Market
-from acesim.core.parameters import Entry, Parameters, tables_in
-from acesim.core.series import Series
-from acesim.core.varying.draw import Draw
-from acesim.core.varying.keys import Keys, Path, takes_a_series, usual_value, with_values
+from acesim.inputs.series import Series
 from acesim.scenario.keys import with_path
 from acesim.scenario.validation import validated
 

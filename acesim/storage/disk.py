@@ -14,7 +14,7 @@ from typing import TypeVar
 import filelock
 import pyarrow as pa
 
-from acesim.core.errors import InputError
+from acesim.base.errors import InputError
 from acesim.storage.layout import LOCK
 
 T = TypeVar("T")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from acesim.core.arrays import Array
+from acesim.base.arrays import Array
 from acesim.recording.pieces import Tables
 from acesim.storage.versions import Versions, installed
 

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from acesim.analysis.manifest import Manifest
-from acesim.core.errors import InputError, listing
+from acesim.base.errors import InputError, listing
 from acesim.storage import disk, parquet, versions
 from acesim.storage.input_series import write_series
 from acesim.storage.layout import (

@@ -15,7 +15,7 @@ import pyarrow.csv
 from acesim.analysis.frames import rows_of
 from acesim.analysis.manifest import Manifest
 from acesim.analysis.summary import unknown_endings
-from acesim.core.errors import InputError
+from acesim.base.errors import InputError
 from acesim.storage import disk
 from acesim.storage.input_series import read_only
 from acesim.storage.layout import ALSO_AS_CSV, WITH_SWEPT_KEYS, file_of

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from acesim.core.arrays import Floats
+from acesim.base.arrays import Floats
 from acesim.storage.layout import INPUT_SERIES
 from acesim.storage.parquet import Checksums, groups_of
 

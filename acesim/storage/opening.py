@@ -11,7 +11,7 @@ import pandas as pd
 from acesim.analysis.frames import rows_of
 from acesim.analysis.manifest import Manifest
 from acesim.analysis.summary import SUMMARISED, Summary
-from acesim.core.errors import InputError, suggestion
+from acesim.base.errors import InputError, suggestion
 from acesim.recording.market_records import TAKEN_NAMES
 from acesim.results.results import Results
 from acesim.storage import disk, format_1

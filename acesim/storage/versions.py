@@ -7,7 +7,7 @@ from importlib import metadata
 from itertools import groupby
 from typing import Any
 
-from acesim.core.version import __version__
+from acesim.base.version import __version__
 
 PACKAGES = ("numpy", "numba", "scipy", "pandas", "pyarrow", "mesa")
 

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from acesim.core.errors import listing
+from acesim.base.errors import listing
 from acesim.storage import disk
 from acesim.storage.layout import RECORDS
 from acesim.storage.records import Record

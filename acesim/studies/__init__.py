@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from acesim.core.errors import InputError, suggestion
+from acesim.base.errors import InputError, suggestion
 from acesim.runner.job import Job
 from acesim.studies.axelrod import Axelrod
 from acesim.studies.beans import Beans

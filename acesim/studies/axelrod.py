@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from acesim.analysis.wording import with_margin
+from acesim.analysis.as_text import with_margin
 from acesim.report.market_tables import market_tables
 from acesim.report.text import Section
 from acesim.results.results import Results

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from acesim.analysis.wording import figure, with_margin
-from acesim.core.estimate import Estimate
+from acesim.analysis.as_text import figure, with_margin
+from acesim.base.estimate import Estimate
 from acesim.report.text import Section, TextTable
 from acesim.results.results import Results
 from acesim.studies.study import Claim, Reproduction, Study

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from acesim.analysis.wording import with_margin
-from acesim.core.estimate import Estimate
+from acesim.analysis.as_text import with_margin
+from acesim.base.estimate import Estimate
 from acesim.report.text import Section
 from acesim.results.results import Results
 from acesim.studies.study import Claim, Reproduction, Study

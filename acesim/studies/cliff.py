@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core.arrays import Floats
+from acesim.base.arrays import Floats
 from acesim.report.text import Section, TextTable
 from acesim.results.results import Results
 from acesim.studies.study import Claim, Reproduction, Study

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from acesim.core.estimate import Estimate
+from acesim.base.estimate import Estimate
 from acesim.report.text import Section
 from acesim.results.results import Results
 from acesim.scenario.shipped import DATA

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from acesim.analysis.wording import with_margin
-from acesim.core.estimate import Estimate
+from acesim.analysis.as_text import with_margin
+from acesim.base.estimate import Estimate
 from acesim.report.text import Section, TextTable
 from acesim.results.results import Results
 

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from acesim.analysis.wording import MISSING, with_margin
-from acesim.core.errors import Fault, InputError, listing
-from acesim.core.estimate import Estimate
+from acesim.analysis.as_text import MISSING, with_margin
+from acesim.base.errors import Fault, InputError, listing
+from acesim.base.estimate import Estimate
 from acesim.report.text import Section, TextTable
 from acesim.studies.npt_cells import SHOWN, Cell, Cells
 from acesim.tables.reader import Column, read_table

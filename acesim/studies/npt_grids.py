@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from acesim.analysis.wording import with_margin
+from acesim.analysis.as_text import with_margin
 from acesim.report.figures import Drawing
 from acesim.studies.npt_cells import SHOWN, Cells
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from acesim.core.errors import InputError
+from acesim.base.errors import InputError
 from acesim.report.page import write_page
 from acesim.results.results import Results
 from acesim.storage.layout import CLAIMS, REPORT

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import pandas as pd
 
-from acesim.core.errors import ContractError, InputError
+from acesim.base.errors import ContractError, InputError
 from acesim.report.text import Section, TextTable
 from acesim.results.results import Results
 from acesim.scenario.files import load

@@ -1,7 +1,7 @@
 """Vriend (2000): one algorithm, and two outcomes, by whom a firm learns from."""
 
-from acesim.analysis.wording import with_margin
-from acesim.core.estimate import Estimate
+from acesim.analysis.as_text import with_margin
+from acesim.base.estimate import Estimate
 from acesim.report.text import Section
 from acesim.results.results import Results
 from acesim.studies.study import Claim, Reproduction, Study

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from acesim.core.arrays import Array, Bools, Floats, Integers
+from acesim.base.arrays import Array, Bools, Floats, Integers
 from acesim.tables.numbers import PATTERNS, number
 
 IN_ANY_NUMBER = b"0123456789+-eE"

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core.arrays import Bools
-from acesim.core.errors import Fault, InputError, listing
+from acesim.base.arrays import Bools
+from acesim.base.errors import Fault, InputError, listing
 from acesim.tables.cells import Cells, written
 from acesim.tables.grid import Grid
 from acesim.tables.table import UNCALCULATED

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from acesim.core.errors import InputError
+from acesim.base.errors import InputError
 
 NEARLY = 0.85
 UNIT = re.compile(r" ?[(\[].*[)\]]$")

@@ -14,9 +14,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from acesim.core import limits
-from acesim.core.errors import Fault, InputError
-from acesim.core.in_file import InFile
+from acesim.base import limits
+from acesim.base.errors import Fault, InputError
+from acesim.base.in_file import InFile
 from acesim.tables.cells import Cells
 from acesim.tables.grid import (
     EMPTY_ROWS_SEARCHED,

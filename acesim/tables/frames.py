@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from acesim.core import limits
-from acesim.core.errors import InputError
+from acesim.base import limits
+from acesim.base.errors import InputError
 from acesim.tables.cells import Cells, written
 from acesim.tables.grid import Grid, Line, Reading, check_size
 from acesim.tables.text import read_bytes

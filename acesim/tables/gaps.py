@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats, Integers
+from acesim.base.arrays import Bools, Floats, Integers
 from acesim.tables.cells import Cells
 
 COUNTER = re.compile(r"hour|period|round|step|time|day|week|month|year|stunde|heure|hora|^[thn#]?$")

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acesim.core import limits
-from acesim.core.arrays import Bools, Integers
-from acesim.core.errors import InputError
+from acesim.base import limits
+from acesim.base.arrays import Bools, Integers
+from acesim.base.errors import InputError
 from acesim.tables.cells import Cells
 
 ROWS_SEARCHED_FOR_HEADER, EMPTY_ROWS_SEARCHED = 50, 10_000

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from acesim.core.errors import InputError, listing
+from acesim.base.errors import InputError, listing
 from acesim.tables.columns import Column, plain
 from acesim.tables.grid import Line, Reading
 from acesim.tables.numbers import is_a_number

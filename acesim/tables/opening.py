@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from acesim.core import limits
-from acesim.core.errors import Fault, InputError
-from acesim.core.in_file import InFile
+from acesim.base import limits
+from acesim.base.errors import Fault, InputError
+from acesim.base.in_file import InFile
 from acesim.tables.choosing import chosen_rows, might_be_chosen
 from acesim.tables.columns import Column, Headers
 from acesim.tables.delimited import text_readings

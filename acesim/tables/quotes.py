@@ -2,7 +2,7 @@
 
 import re
 
-from acesim.core.errors import Fault, InputError
+from acesim.base.errors import Fault, InputError
 from acesim.tables.numbers import is_a_number
 
 QUOTED = rb'"(?:[^"]++|"")*+"'

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from acesim.core import limits
-from acesim.core.errors import InputError
-from acesim.core.in_file import InFile
+from acesim.base import limits
+from acesim.base.errors import InputError
+from acesim.base.in_file import InFile
 from acesim.tables.columns import Column
 from acesim.tables.table import Row, Table
 

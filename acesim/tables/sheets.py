@@ -15,8 +15,8 @@ import numpy as np
 import openpyxl
 from openpyxl.utils import range_boundaries
 
-from acesim.core import limits
-from acesim.core.errors import InputError, suggestion
+from acesim.base import limits
+from acesim.base.errors import InputError, suggestion
 from acesim.tables.cells import Cells, Uncalculated, written
 from acesim.tables.grid import (
     EMPTY_ROWS_SEARCHED,

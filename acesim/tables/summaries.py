@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.errors import Fault, listing
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.errors import Fault, listing
 from acesim.tables.cells import Cells
 from acesim.tables.grid import Grid
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from acesim.core import limits
-from acesim.core.arrays import Floats, Integers
-from acesim.core.errors import Fault, InputError, suggestion
+from acesim.base import limits
+from acesim.base.arrays import Floats, Integers
+from acesim.base.errors import Fault, InputError, suggestion
 from acesim.tables.columns import Column, Headers
 
 if TYPE_CHECKING:  # these import Arrow, which a scenario with no tables need not wait for

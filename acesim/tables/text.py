@@ -4,8 +4,8 @@ from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
 
-from acesim.core import limits
-from acesim.core.errors import InputError
+from acesim.base import limits
+from acesim.base.errors import InputError
 
 # What editors and spreadsheets write without a byte-order mark, tried in this order. Guessing from
 # the statistics of a short file would garble some valid UTF-8.

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Integers
-from acesim.core.errors import listing
+from acesim.base.arrays import Bools, Integers
+from acesim.base.errors import listing
 from acesim.tables.grid import Grid, Line
 
 

@@ -7,7 +7,7 @@ import pytest
 from acesim.analysis.frames import frame_of, frames_of
 from acesim.analysis.row_estimates import estimates_of
 from acesim.analysis.wrapping import FEW_ROWS, copy_of, text, wrapped
-from acesim.core.estimate import Estimate
+from acesim.base.estimate import Estimate
 
 
 @pytest.mark.parametrize("runs", [1, 2, 9, 300])

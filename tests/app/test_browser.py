@@ -14,7 +14,7 @@ from browser import Tab, expect
 from support import electricity
 
 import acesim
-from acesim.analysis.wording import figure
+from acesim.analysis.as_text import figure
 
 HEADLINES = ["price", "volume", "efficiency", "buyer_market_power", "seller_market_power"]
 TEXT = '<b>x</b> {{ 1 + 1 }} <img src="http://127.0.0.1:9/x"> $a^$'

@@ -5,7 +5,7 @@ from support import beans, electricity
 from toys import batch_of, race
 
 import acesim
-from acesim.core.steps import in_python
+from acesim.kernels.steps import in_python
 
 
 def test_a_seller_that_has_stopped_on_the_wrong_price_has_regret():

@@ -8,8 +8,8 @@ from toys import batch_of, toy
 
 import acesim
 from acesim import Need
-from acesim.core import steps
 from acesim.engine.tracing_check import history
+from acesim.kernels import steps
 
 
 @acesim.step

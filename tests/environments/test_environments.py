@@ -7,7 +7,7 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 from support import electricity, refusal
 
 import acesim
-from acesim.core.registry import is_built_in
+from acesim.base.registry import is_built_in
 from acesim.scenario.catalog import MARKETS
 
 SCENARIOS = {

@@ -11,7 +11,7 @@ from recovery import TRUTHS
 from support import auction, beans, refusal, write
 
 import acesim
-from acesim.core.parameters import Share
+from acesim.base.parameters import Share
 
 QUICK = {"starts": 1, "folds": 0}
 

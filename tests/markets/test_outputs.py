@@ -18,7 +18,7 @@ from support import ROOT, refusal, write
 import acesim
 from acesim.app.panels import Board, Version
 from acesim.app.trace import Trace
-from acesim.core.registry import is_built_in
+from acesim.base.registry import is_built_in
 
 PACKAGE = ROOT / "acesim"
 WORDS = {

@@ -6,7 +6,7 @@ from hypothesis import given, settings, strategies as st
 from support import auction, play_round, refusal
 
 import acesim
-from acesim.core.estimate import Estimate
+from acesim.base.estimate import Estimate
 
 
 def power(plants, demand, rule="truthful", rounds=1, runs=1, top=None, **market):

@@ -8,7 +8,7 @@ import pytest
 from support import auction, beans, refusal, write
 
 import acesim
-from acesim.core import steps
+from acesim.kernels import steps
 from acesim.markets.double_auction import terms
 
 ASKS = [(100, 10), (100, 30)]

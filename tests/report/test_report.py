@@ -7,7 +7,7 @@ from matplotlib import pyplot
 from support import auction, electricity, refusal
 
 import acesim
-from acesim.analysis.wording import with_margin
+from acesim.analysis.as_text import with_margin
 
 NAMES = ["=1+1", "<b>x</b>", "[red]x", "$a^$", "_hidden"]
 

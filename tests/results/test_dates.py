@@ -13,7 +13,7 @@ from support import auction, refusal, write
 import acesim
 from acesim.app.setup import Setup, scenario_file
 from acesim.app.stage import Stage
-from acesim.core.calendar import Calendar, step_of
+from acesim.inputs.calendar import Calendar, step_of
 from acesim.judging.variations import twice_as_long
 from acesim.plots.dates import date_axis
 

@@ -6,8 +6,8 @@ from support import auction, electricity, refusal
 from toys import race
 
 import acesim
-from acesim.core import limits
-from acesim.core.estimate import Estimate
+from acesim.base import limits
+from acesim.base.estimate import Estimate
 
 
 def test_the_last_round_is_always_in_the_series_and_rows_hold_means():

@@ -7,7 +7,7 @@ from support import auction, beans, cournot, electricity, game, play_round
 from toys import batch_of, toy
 
 import acesim
-from acesim.core.choice import boltzmann
+from acesim.kernels.choice import boltzmann
 from acesim.scenario.catalog import RULES
 
 SHARES = st.sampled_from([0, 0.3, 0.9, 1])

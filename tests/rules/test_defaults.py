@@ -8,7 +8,7 @@ from support import auction
 from toys import batch_of
 
 import acesim
-from acesim.core.registry import is_built_in
+from acesim.base.registry import is_built_in
 from acesim.scenario.catalog import RULES
 
 LEARNING = [own.name for own in RULES.members() if is_built_in(own.__module__) and own.learns]

@@ -6,8 +6,8 @@ from hypothesis import given, settings, strategies as st
 from support import beans, electricity, game, play_round, refusal
 
 import acesim
-from acesim.core import extras
-from acesim.core.estimate import Estimate
+from acesim.base import extras
+from acesim.base.estimate import Estimate
 
 CORNERS, AND, XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1], [0, 1, 1, 0]
 

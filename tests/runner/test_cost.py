@@ -8,8 +8,8 @@ import pytest
 from support import LINEAR, auction, beans, electricity, refusal, write
 
 import acesim
-from acesim.core.steps import in_python
 from acesim.engine import regret
+from acesim.kernels.steps import in_python
 from acesim.runner import cost
 from acesim.scenario.catalog import MARKETS
 

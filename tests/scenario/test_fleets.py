@@ -9,7 +9,7 @@ from hypothesis import given, strategies as st
 from support import ROOT, RTS_GMLC, auction, cournot, needs, refusal, write
 
 import acesim
-from acesim.core.formula import Formula
+from acesim.inputs.formula import Formula
 
 PLANTS = """name,owner,fuel type,Size MW,efficiency,emission_factor
 A,Atlas,gas,100,0.5,0.2

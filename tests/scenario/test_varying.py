@@ -14,8 +14,8 @@ from acesim.app.controls import as_text, controls_of, from_text
 from acesim.app.setup import Setup, scenario_file
 from acesim.app.stage import Stage
 from acesim.app.trace import Trace
-from acesim.core.varying import market as varying, versions
-from acesim.core.varying.draw import Draw
+from acesim.cases.varying import market as varying, versions
+from acesim.cases.varying.draw import Draw
 from acesim.results.first_run import first_run
 
 PRICES = {"min": 2, "max": 10, "count": 17}

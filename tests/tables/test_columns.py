@@ -18,8 +18,8 @@ from hypothesis import given, settings, strategies as st
 from pydantic import ValidationError
 from support import refusal, write
 
-from acesim.core import limits
-from acesim.core.in_file import InFile
+from acesim.base import limits
+from acesim.base.in_file import InFile
 from acesim.tables.cells import Cells
 from acesim.tables.numbers import number
 from acesim.tables.reader import Column, open_table, read_table

@@ -8,7 +8,7 @@ from hypothesis import given, settings, strategies as st
 from support import refusal, write
 
 from acesim import InputError
-from acesim.core.in_file import InFile
+from acesim.base.in_file import InFile
 from acesim.tables.reader import Column, open_table
 
 HEADER = "name,cost,capacity,notes\n"

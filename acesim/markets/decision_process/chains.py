@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from acesim.core.arrays import Bools, Floats
-from acesim.core.errors import InputError
+from acesim.base.arrays import Bools, Floats
+from acesim.base.errors import InputError
 
 # Enough for thirds typed to six digits.
 SLACK = 1e-5

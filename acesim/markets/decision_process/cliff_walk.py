@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from acesim.core.parameters import Price, Share
+from acesim.base.parameters import Price, Share
 from acesim.markets.decision_process.market import Definition, ProcessMarket
 from acesim.markets.decision_process.solvers import Process
 

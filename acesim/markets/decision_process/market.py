@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from acesim.base.arrays import Array, Bools, Floats, Integers
+from acesim.base.errors import Fault, InputError, suggestion
+from acesim.base.parameters import Name, Share
 from acesim.core.actions import Actions
-from acesim.core.arrays import Array, Bools, Floats, Integers
-from acesim.core.errors import Fault, InputError, suggestion
-from acesim.core.kernel import inner_kernel
 from acesim.core.market import Market, Outcome
 from acesim.core.measures import Measure
 from acesim.core.needs import Need
 from acesim.core.outputs import Picture
-from acesim.core.parameters import Name, Share
-from acesim.core.steps import compiled, step
+from acesim.kernels.kernel import inner_kernel
+from acesim.kernels.steps import compiled, step
 from acesim.markets.decision_process.chains import as_distribution
 from acesim.markets.decision_process.solvers import Process, Solution
 from acesim.markets.grids import tidy

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from acesim.core import limits
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.choice import TIE
-from acesim.core.errors import InputError
+from acesim.base import limits
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.errors import InputError
+from acesim.kernels.choice import TIE
 from acesim.markets.decision_process.chains import as_chain, as_numbers, folded
 
 USUAL_SWEEPS, MOST_SWEEPS = 500, 100_000

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.choice import TIE
+from acesim.base.arrays import Floats, Integers
+from acesim.kernels.choice import TIE
 from acesim.markets.double_auction.expectation import APPROXIMATED, STEPS, expected_sums
 from acesim.markets.double_auction.others import Others
 from acesim.markets.double_auction.terms import Terms

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.errors import Fault, InputError
+from acesim.base.arrays import Floats, Integers
+from acesim.base.errors import Fault, InputError
 from acesim.markets.double_auction.terms import Terms
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
+from acesim.base.arrays import Floats, Integers
 from acesim.markets.grids import tidy
 
 MOST_LISTED = 100

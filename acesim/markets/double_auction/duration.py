@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
+from acesim.base.arrays import Floats, Integers
 from acesim.core.market import Market
 
 EVEN_POINTS, POINTS_AT_THE_TOP = 150, 40

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core.arrays import Floats
+from acesim.base.arrays import Floats
 from acesim.markets.double_auction.periods import COLUMNS, Periods
 
 REPORTED = ("price", "volume", "price_low", "price_high", "buyer_profit", "seller_profit")

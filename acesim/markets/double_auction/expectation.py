@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.kernel import inner_kernel, kernel
+from acesim.base.arrays import Floats, Integers
+from acesim.kernels.kernel import inner_kernel, kernel
 
 # More traders than this in one tie share pro rata, which a random order approaches as they grow.
 MOST_TIED = 8

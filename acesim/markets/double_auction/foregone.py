@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core.arrays import Array, Floats, Integers
-from acesim.core.kernel import inner_kernel
-from acesim.core.steps import step
+from acesim.base.arrays import Array, Floats, Integers
+from acesim.kernels.kernel import inner_kernel
+from acesim.kernels.steps import step
 
 # The rows of a side's queue. AHEAD + LOST is the capacity before each place, where LOST is what
 # rounding took from that sum: it would show once a large capacity is subtracted again.

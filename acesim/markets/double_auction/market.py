@@ -7,13 +7,13 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.errors import Fault
+from acesim.base.parameters import Entry
 from acesim.core.actions import Actions
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.errors import Fault
 from acesim.core.market import Assumption, Market, Outcome, Unit
 from acesim.core.needs import Need
-from acesim.core.parameters import Entry
-from acesim.core.steps import at_once, compiled, copy
+from acesim.kernels.steps import at_once, compiled, copy
 from acesim.markets.double_auction import notes, parameters as keys
 from acesim.markets.double_auction.bands import Bands
 from acesim.markets.double_auction.concentration import concentration

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from acesim.core.arrays import Floats
-from acesim.core.kernel import inner_kernel
+from acesim.base.arrays import Floats
 from acesim.core.measures import FLOW, INCOME, MEAN_PRICE, PRICE, Measure
-from acesim.core.steps import step
+from acesim.kernels.kernel import inner_kernel
+from acesim.kernels.steps import step
 
 # Total profit within this share of the competitive total is the same sum in another order.
 ROUNDING = 1e-10

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
+from acesim.base.arrays import Floats, Integers
 from acesim.markets.double_auction.band_game import BandGame, TooLargeError
 from acesim.markets.double_auction.equilibrium import mean_benchmarks
 from acesim.markets.double_auction.expectation import (

@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import numpy as np
 
-from acesim.core.arrays import Bools
-from acesim.core.errors import Fault, listing
+from acesim.base.arrays import Bools
+from acesim.base.errors import Fault, listing
 from acesim.markets.double_auction.equilibrium import mean_benchmarks
 from acesim.markets.double_auction.periods import Periods
 from acesim.markets.double_auction.terms import Terms

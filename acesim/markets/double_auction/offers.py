@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core import limits
+from acesim.base import limits
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.errors import Fault, InputError
 from acesim.core.actions import Actions, check_action_count
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.errors import Fault, InputError
-from acesim.core.market import Market, Participant, Unit
-from acesim.core.series import Series
-from acesim.core.steps import at_once, step
+from acesim.core.market import Market, TraderFacts, Unit
+from acesim.inputs.series import Series
+from acesim.kernels.steps import at_once, step
 from acesim.markets.double_auction.parameters import AuctionParameters
 from acesim.markets.grids import as_typed, evenly_spaced, points_of
 
@@ -33,7 +33,7 @@ def default_span(units: Sequence[Unit]) -> Decimal:
     return max(as_typed(highest) - as_typed(lowest), Decimal(0))
 
 
-def _shared(key: str, trader: Participant, units: Sequence[Unit]) -> Any:
+def _shared(key: str, trader: TraderFacts, units: Sequence[Unit]) -> Any:
     """A key on which all of a trader's units must agree, if they give it."""
     given = {vars(units[unit].keys).get(key) for unit in trader.units} - {None}
     if len(given) > 1:
@@ -77,7 +77,7 @@ class Offers:
         self.cap = np.inf if cap is None else float(as_typed(cap))
         self._buying: Bools = np.array([unit.side == "buyer" for unit in units])
 
-        kinds: dict[Any, tuple[int, Participant]] = {}
+        kinds: dict[Any, tuple[int, TraderFacts]] = {}
         keys = (tuple([id(units[unit].keys) for unit in own.units]) for own in market.traders)
         pairs = zip(keys, market.traders, strict=True)
         self.kinds = np.array([kinds.setdefault(key, (len(kinds), own))[0] for key, own in pairs])
@@ -118,12 +118,12 @@ class Offers:
 
     @staticmethod
     def _shares(
-        market: AuctionParameters, trader: Participant, units: Sequence[Unit]
+        market: AuctionParameters, trader: TraderFacts, units: Sequence[Unit]
     ) -> list[float]:
         grid = trader.side == "seller" and (_shared("withheld", trader, units) or market.withheld)
         return points_of(grid).tolist() if grid else [0.0]
 
-    def _markups(self, trader: Participant, offers: Any, reach: Decimal) -> list[float]:
+    def _markups(self, trader: TraderFacts, offers: Any, reach: Decimal) -> list[float]:
         if not isinstance(offers, int):
             problem = (
                 f'cannot list prices for "{trader.name}", which chooses a markup; '

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats, Integers, aligned
-from acesim.core.steps import step, when
+from acesim.base.arrays import Bools, Floats, Integers, aligned
+from acesim.kernels.steps import step, when
 from acesim.markets.double_auction import queue_matching
 from acesim.markets.double_auction.foregone import foregone_profits
 from acesim.markets.double_auction.measures import TALLIES, TOTALS, compare

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from acesim.core.arrays import Floats
+from acesim.base.arrays import Floats
 from acesim.markets.profiles import all_profiles, count_of
 
 MOST_DRAWS = 200

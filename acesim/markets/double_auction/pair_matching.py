@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core.arrays import Floats, aligned
-from acesim.core.kernel import inner_kernel
-from acesim.core.steps import step
+from acesim.base.arrays import Floats, aligned
+from acesim.kernels.kernel import inner_kernel
+from acesim.kernels.steps import step
 
 
 @inner_kernel

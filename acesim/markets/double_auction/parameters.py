@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, Tag, ValidationInfo, field_validator
 
-from acesim.core import limits
+from acesim.base import limits
+from acesim.base.parameters import ONE_OR_LIST, Amount, Entry, Name, Price, Share
 from acesim.core.market import Market
-from acesim.core.parameters import ONE_OR_LIST, Amount, Entry, Name, Price, Share
-from acesim.core.series import VaryingAmount, VaryingPrice
+from acesim.inputs.series import VaryingAmount, VaryingPrice
 from acesim.markets.grids import Grid, points_of
 
 OfferCount = Annotated[int, Field(ge=1, le=limits.ACTIONS)]

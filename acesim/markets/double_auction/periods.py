@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.steps import cell, in_python, step, when
+from acesim.base.arrays import Floats, Integers
+from acesim.kernels.steps import cell, in_python, step, when
 from acesim.markets.double_auction.bands import Bands
 from acesim.markets.double_auction.queue_matching import find_benchmarks, room_for
 from acesim.markets.double_auction.terms import Terms

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from acesim.core.arrays import Floats
-from acesim.core.errors import InputError
+from acesim.base.arrays import Floats
+from acesim.base.errors import InputError
 from acesim.markets.double_auction.duration import duration_curve
 from acesim.markets.double_auction.equilibrium import benchmark_by_period
 from acesim.markets.double_auction.market import DoubleAuction

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.kernel import inner_kernel
-from acesim.core.steps import step
+from acesim.base.arrays import Floats, Integers
+from acesim.kernels.kernel import inner_kernel
+from acesim.kernels.steps import step
 
 # Rows of the room's numbers: by place in the queues; by stretch; and by trader.
 OFFER, SIZE, TRUE, PRICE, LENGTH, FILLED, GAIN, KEY, TIE, KEPT, QUANTITY, PROFIT = range(12)

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.kernel import inner_kernel
-from acesim.core.steps import step
+from acesim.base.arrays import Floats, Integers
+from acesim.kernels.kernel import inner_kernel
+from acesim.kernels.steps import step
 
 DIGIT_BITS = 11  # at most: the counts of a digit's values then stay in the nearest cache
 FEW = 32  # so many are sorted quickest by insertion alone

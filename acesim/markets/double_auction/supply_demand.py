@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from acesim.core.arrays import Floats
+from acesim.base.arrays import Floats
 from acesim.markets.double_auction.market import DoubleAuction
 from acesim.plots.run import RunView, of_measure
 from acesim.plots.style import COLOURS, Entries, Style, finish, reference_style

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.errors import InputError
+from acesim.base.arrays import Floats, Integers
+from acesim.base.errors import InputError
 from acesim.core.market import Market
-from acesim.core.series import Numbers, Series
+from acesim.inputs.series import Numbers, Series
 from acesim.markets.double_auction.offers import Offers, true_price
 from acesim.markets.double_auction.parameters import AuctionParameters
 

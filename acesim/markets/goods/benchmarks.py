@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import isclose
 from typing import Any
 
-from acesim.core.arrays import Floats
+from acesim.base.arrays import Floats
 from acesim.markets.grids import tidy
 from acesim.markets.pure_nash import PureNash
 

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from acesim.core.arrays import Floats
-from acesim.core.kernel import inner_kernel
-from acesim.core.steps import step
+from acesim.base.arrays import Floats
+from acesim.kernels.kernel import inner_kernel
+from acesim.kernels.steps import step
 
 
 @inner_kernel

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag, field_validator
 
-from acesim.core import limits
-from acesim.core.parameters import Amount, Parameters, Price, Share, type_of_table
+from acesim.base import limits
+from acesim.base.parameters import Amount, Parameters, Price, Share, type_of_table
 from acesim.markets.goods.curves import Curve
 
 Positive = Annotated[float, Field(ge=1 / limits.MAGNITUDE, le=limits.MAGNITUDE)]

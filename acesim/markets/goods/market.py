@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from acesim.core import limits
+from acesim.base import limits
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.errors import InputError
+from acesim.base.parameters import Amount, Entry
 from acesim.core.actions import Actions
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.errors import InputError
 from acesim.core.market import Market, Outcome, Unit
 from acesim.core.needs import Need
-from acesim.core.parameters import Amount, Entry
-from acesim.core.steps import at_once, compiled
+from acesim.kernels.steps import at_once, compiled
 from acesim.markets.goods.benchmarks import NOTES, ROUNDING, Benchmark, Benchmarks
 from acesim.markets.goods.curves import Curve, crossing
 from acesim.markets.goods.measures import MEASURES, TALLIES, tally

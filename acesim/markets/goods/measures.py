@@ -1,8 +1,8 @@
 """What a market for goods reports, and the tallies behind it."""
 
-from acesim.core.arrays import Floats
+from acesim.base.arrays import Floats
 from acesim.core.measures import FLOW, INCOME, MEAN_PRICE, Measure
-from acesim.core.steps import step
+from acesim.kernels.steps import step
 
 MEASURES: tuple[Measure, ...] = (
     MEAN_PRICE,

@@ -4,8 +4,8 @@ from typing import Any
 
 from numba.extending import register_jitable
 
-from acesim.core.arrays import Floats
-from acesim.core.steps import step
+from acesim.base.arrays import Floats
+from acesim.kernels.steps import step
 
 
 @register_jitable  # type: ignore[untyped-decorator,misc,unused-ignore]

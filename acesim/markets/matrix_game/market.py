@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.errors import Fault, InputError
 from acesim.core.actions import Actions
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.errors import Fault, InputError
 from acesim.core.market import Market, Outcome
 from acesim.core.measures import Measure
 from acesim.core.needs import Need
 from acesim.core.outputs import Picture
-from acesim.core.steps import compiled, copy, step
+from acesim.kernels.steps import compiled, copy, step
 from acesim.markets import pure_nash
 from acesim.markets.grids import tidy
 from acesim.markets.matrix_game import mixed

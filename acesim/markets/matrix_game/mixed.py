@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats
+from acesim.base.arrays import Bools, Floats
 
 # Systems of equations solved for each player: enough for 9 actions against 9, or 2 against 300.
 MOST_SYSTEMS = 50_000

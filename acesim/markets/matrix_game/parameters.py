@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError, ValidationInfo, field_validator
 
-from acesim.core import limits
+from acesim.base import limits
+from acesim.base.arrays import Floats
+from acesim.base.parameters import Name
 from acesim.core.actions import Actions
-from acesim.core.arrays import Floats
 from acesim.core.market import Market
-from acesim.core.parameters import Name
 
 Choices = tuple[str, ...] | tuple[float, ...]
 

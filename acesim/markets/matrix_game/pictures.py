@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from acesim.core.errors import InputError
+from acesim.base.errors import InputError
 from acesim.plots.run import RunView
 from acesim.plots.series import finish_over_time
 from acesim.plots.style import COLOURS, Entries

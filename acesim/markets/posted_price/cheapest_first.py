@@ -5,10 +5,10 @@
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.kernel import inner_kernel
-from acesim.core.steps import step
-from acesim.core.sums import in_order
+from acesim.base.arrays import Floats, Integers
+from acesim.kernels.kernel import inner_kernel
+from acesim.kernels.steps import step
+from acesim.kernels.sums import in_order
 from acesim.markets.goods.demand import InverseLinear, Linear, Shoppers, Table
 
 # Demand that is left over by less than this share of all demand is a rounding error.

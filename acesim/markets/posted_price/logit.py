@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.steps import step
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.kernels.steps import step
 from acesim.markets.goods.demand import Logit
 
 # Past this, exp overflows or is 0.

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.errors import Fault, InputError, listing
+from acesim.base.parameters import Entry
 from acesim.core.actions import Actions
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.errors import Fault, InputError, listing
 from acesim.core.market import Assumption
-from acesim.core.parameters import Entry
-from acesim.core.steps import compiled, copy, step
+from acesim.kernels.steps import compiled, copy, step
 from acesim.markets.goods.benchmarks import Benchmarks
 from acesim.markets.goods.curves import Curve
 from acesim.markets.goods.demand import Logit, Shoppers

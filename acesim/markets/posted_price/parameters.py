@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag, ValidationInfo, field_validator
 
-from acesim.core import limits
+from acesim.base import limits
+from acesim.base.parameters import Parameters, Price, Share
 from acesim.core.market import Market
-from acesim.core.parameters import Parameters, Price, Share
 from acesim.markets.goods.demand import Demand
 from acesim.markets.goods.market import Producer
 from acesim.markets.grids import Grid, Listed, Range, form_of

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from acesim.core.arrays import Floats
+from acesim.base.arrays import Floats
 
 
 def shares(tables: Floats, generations: int, lowest_payoff: float) -> Floats:

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.errors import Fault, InputError
+from acesim.base.parameters import Parameters
 from acesim.core.actions import Actions
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.errors import Fault, InputError
-from acesim.core.market import Market, Outcome, Participant
+from acesim.core.market import Market, Outcome, TraderFacts
 from acesim.core.measures import Measure
 from acesim.core.needs import Need
-from acesim.core.parameters import Parameters
-from acesim.core.steps import compiled, step
 from acesim.core.variants import Variant
+from acesim.kernels.steps import compiled, step
 from acesim.markets.matrix_game import MatrixGame
 from acesim.markets.matrix_game.parameters import GameParameters, by_player
 from acesim.markets.tournament import evolution
@@ -100,7 +100,7 @@ class RoundRobin(Market):
     parameters: Parameters
     rivals_last: Integers
 
-    def _group_units(self) -> list[Participant]:
+    def _group_units(self) -> list[TraderFacts]:
         count, most = len(self.units), MOST_ENTRIES
         if not 2 <= count <= most:
             problem = f"a tournament takes from 2 to the limit of {most} entries, not {count:,}"
@@ -120,7 +120,7 @@ class RoundRobin(Market):
         if len({f"{a} v {b}" for a in names for b in names}) < count**2:
             raise InputError("the entries' names give two matches one name; rename one")
         return [
-            Participant(
+            TraderFacts(
                 f"{names[a]} v {names[b]}{' (twin)' * second}",
                 "player",
                 self.units[a].keys.rule,

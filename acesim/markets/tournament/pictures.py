@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from acesim.core.arrays import Floats
-from acesim.core.estimate import Estimate
+from acesim.base.arrays import Floats
+from acesim.base.estimate import Estimate
 from acesim.core.measures import Measure
 from acesim.markets.tournament.market import RoundRobin
 from acesim.plots.cases import plot_dots, plot_grid

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from acesim.core.estimate import CONFIDENCE, Estimate
+from acesim.base.estimate import CONFIDENCE, Estimate
 from acesim.markets.tournament.market import RoundRobin
 from acesim.plots.run import CaseView
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.case import Case
-from acesim.core.kernel import kernel
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.cases.case import Case
 from acesim.engine.batch import Batch
 from acesim.engine.loop import Recorder
 from acesim.engine.round import Round
+from acesim.kernels.kernel import kernel
 from acesim.recording.endings.sampling import all_of
 from acesim.recording.keeping import SomeRounds, keep
 

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.registry import is_built_in
 from acesim.core import state
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.draws import Clock
 from acesim.core.market import Market
 from acesim.core.needs import Need
-from acesim.core.registry import is_built_in
-from acesim.core.steps import copy as copy_step, in_python, is_compiled, step
 from acesim.engine.batch import Batch
 from acesim.engine.foregone import foregone_payoffs
 from acesim.engine.observer import combined, provided
 from acesim.engine.round import Feature, Round
+from acesim.kernels.draws import Clock
+from acesim.kernels.steps import copy as copy_step, in_python, is_compiled, step
 from acesim.recording.endings.sampling import Sample
 
 

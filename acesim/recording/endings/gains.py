@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core.arrays import Array, Bools, Floats, Integers
-from acesim.core.kernel import kernel
-from acesim.core.registry import is_built_in
-from acesim.core.steps import NEVER, Program, cell, in_python, step, tracing, when
+from acesim.base.arrays import Array, Bools, Floats, Integers
+from acesim.base.registry import is_built_in
 from acesim.engine.batch import Batch
 from acesim.engine.loop import Recorder
 from acesim.engine.round import Round
 from acesim.engine.stability import Stability
+from acesim.kernels.kernel import kernel
+from acesim.kernels.steps import NEVER, Program, cell, in_python, step, tracing, when
 from acesim.recording.endings import deviations
 from acesim.recording.endings.cycles import CycleWatch
 from acesim.recording.endings.sampling import sample_of, scattered

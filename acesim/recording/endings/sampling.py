@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acesim.core import limits
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.case import Case
+from acesim.base import limits
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.cases.case import Case
 from acesim.core.market import Market
 from acesim.core.needs import Need
 from acesim.engine.batch import Batch

@@ -5,8 +5,8 @@ The stretches show whether the measures still move, and all rows how far apart r
 
 import numpy as np
 
-from acesim.core.arrays import Array, Integers
-from acesim.core.case import Case
+from acesim.base.arrays import Array, Integers
+from acesim.cases.case import Case
 from acesim.core.measures import Averages
 from acesim.engine.batch import Batch
 from acesim.engine.loop import Recorder

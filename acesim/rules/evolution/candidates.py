@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.draws import Draws
-from acesim.core.steps import cell, in_python, step
+from acesim.base.arrays import Floats, Integers
+from acesim.kernels.draws import Draws
+from acesim.kernels.steps import cell, in_python, step
 
 
 @step

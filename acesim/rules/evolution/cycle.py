@@ -6,11 +6,11 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.errors import InputError
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.errors import InputError
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.rule import Rule, Setting
-from acesim.core.steps import cell, compiled, step, when
+from acesim.kernels.steps import cell, compiled, step, when
 from acesim.rules.evolution import selection
 from acesim.rules.evolution.candidates import Candidates
 from acesim.rules.evolution.positions import Positions

@@ -3,11 +3,11 @@
 import numpy as np
 from pydantic import Field
 
-from acesim.core.arrays import Floats, Integers
+from acesim.base.arrays import Floats, Integers
+from acesim.base.parameters import Share
 from acesim.core.needs import Need, Observation
-from acesim.core.parameters import Share
 from acesim.core.rule import Setting
-from acesim.core.steps import compiled
+from acesim.kernels.steps import compiled
 from acesim.rules.evolution import trees
 from acesim.rules.evolution.candidates import Candidates
 from acesim.rules.evolution.cycle import CROSSOVER, Evolution

@@ -5,11 +5,11 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from acesim.core.arrays import Floats, Integers
+from acesim.base.arrays import Floats, Integers
+from acesim.base.parameters import Share
 from acesim.core.needs import Need
-from acesim.core.parameters import Share
 from acesim.core.rule import Setting
-from acesim.core.steps import compiled, step
+from acesim.kernels.steps import compiled, step
 from acesim.rules.evolution.candidates import Candidates, reflect
 from acesim.rules.evolution.cycle import CROSSOVER
 from acesim.rules.evolution.tables import Table

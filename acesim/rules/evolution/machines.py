@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from acesim.core.arrays import Bools, Floats, Integers
+from acesim.base.arrays import Bools, Floats, Integers
 from acesim.core.needs import Feedback, Need, Observation
 from acesim.core.rule import Setting
-from acesim.core.steps import compiled, step
+from acesim.kernels.steps import compiled, step
 from acesim.rules.evolution.candidates import Candidates, reflect
 from acesim.rules.evolution.cycle import Evolution
 from acesim.rules.evolution.positions import look_up

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from acesim.base.arrays import Floats, Integers
 from acesim.core.actions import Actions
-from acesim.core.arrays import Floats, Integers
-from acesim.core.kernel import inner_kernel
-from acesim.core.steps import step
+from acesim.kernels.kernel import inner_kernel
+from acesim.kernels.steps import step
 
 
 @inner_kernel

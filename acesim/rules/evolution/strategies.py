@@ -3,8 +3,8 @@
 import numpy as np
 from pydantic import Field
 
-from acesim.core.arrays import Floats
-from acesim.core.steps import compiled, step
+from acesim.base.arrays import Floats
+from acesim.kernels.steps import compiled, step
 from acesim.rules.evolution.candidates import Candidates, reflect
 from acesim.rules.evolution.tables import Table
 

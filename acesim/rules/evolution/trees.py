@@ -6,9 +6,9 @@ kinds are the OPERATORS, then CONSTANT, then one for each feature. Nodes below a
 
 from collections.abc import Sequence
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.kernel import inner_kernel
-from acesim.core.steps import step
+from acesim.base.arrays import Floats, Integers
+from acesim.kernels.kernel import inner_kernel
+from acesim.kernels.steps import step
 
 OPERATORS = ("+", "−", "×", "÷", "min", "max")
 ADD, SUBTRACT, MULTIPLY, DIVIDE, LEAST, GREATEST, CONSTANT, FIRST_FEATURE = range(8)

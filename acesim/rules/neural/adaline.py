@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from acesim.core.arrays import Floats
-from acesim.core.kernel import inner_kernel
+from acesim.base.arrays import Floats
+from acesim.base.parameters import Share
 from acesim.core.needs import Feedback
-from acesim.core.parameters import Share
-from acesim.core.steps import compiled, step
+from acesim.kernels.kernel import inner_kernel
+from acesim.kernels.steps import compiled, step
 from acesim.rules.neural.predictor import Predictor
 
 TERMS_SHOWN = 8

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from acesim.core.arrays import Array
+from acesim.base.arrays import Array
 from acesim.rules.neural.layers import Sizes, split
 
 # Networks always go through JAX so many at a time. Each shape is then compiled once, and how a

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from acesim.core.arrays import Array, Floats
+from acesim.base.arrays import Array, Floats
 
 Sizes = tuple[int, ...]
 """The inputs, each hidden layer's units, and the outputs."""

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from acesim.core import extras
-from acesim.core.arrays import Array, Floats, Integers
+from acesim.base import extras
+from acesim.base.arrays import Array, Floats, Integers
+from acesim.base.parameters import Share
 from acesim.core.needs import Feedback, Need
-from acesim.core.parameters import Share
 from acesim.core.rule import Setting
 from acesim.rules.discounting import DISCOUNT, discount_of
 from acesim.rules.neural.layers import Hidden, first_weights, weight_count

@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.choice import among_the_best, first_best, sample
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.parameters import Amount, Share
 from acesim.core.needs import Feedback, Need, Observation
-from acesim.core.parameters import Amount, Share
 from acesim.core.rule import Rule, Setting
-from acesim.core.steps import compiled, step
+from acesim.kernels.choice import among_the_best, first_best, sample
+from acesim.kernels.steps import compiled, step
 from acesim.rules.exploration import USUAL_DECAY, decay_of
 
 TRIES_IN_A_STATE = 20

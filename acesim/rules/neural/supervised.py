@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from acesim.core import extras
-from acesim.core.arrays import Floats
-from acesim.core.errors import InputError
+from acesim.base import extras
+from acesim.base.arrays import Floats
+from acesim.base.errors import InputError
 from acesim.rules.neural.adaline import delta_rule
 from acesim.rules.neural.layers import first_weights, weight_count
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from acesim.core.case import Case
+from acesim.base.registry import is_built_in
+from acesim.cases.case import Case
 from acesim.core.component import Component, as_written
-from acesim.core.registry import is_built_in
 from acesim.runner.own_code.libraries import package_of
 from acesim.runner.own_code.outside import outside_in
 from acesim.runner.own_code.reading import Reading

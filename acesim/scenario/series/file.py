@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from acesim.core import limits
-from acesim.core.arrays import Floats
-from acesim.core.calendar import DAY, HOUR, Calendar, in_words, times_at
-from acesim.core.errors import FAULTS_SHOWN, Fault, InputError
-from acesim.core.series import Source
+from acesim.base import limits
+from acesim.base.arrays import Floats
+from acesim.base.errors import FAULTS_SHOWN, Fault, InputError
+from acesim.inputs.calendar import DAY, HOUR, Calendar, in_words, times_at
+from acesim.inputs.series import Source
 from acesim.tables.reader import Column, Table, open_table
 from acesim.tables.times.columns import read_stamps, stamped_rows, time_columns, zone_named_in
 from acesim.tables.times.stamps import BadStampError, Stamps

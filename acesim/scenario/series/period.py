@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from acesim.core import limits
-from acesim.core.calendar import (
+from acesim.base import limits
+from acesim.base.errors import Fault, InputError
+from acesim.inputs.calendar import (
     Calendar,
     Step,
     in_words,
@@ -15,7 +16,6 @@ from acesim.core.calendar import (
     step_of,
     times_at,
 )
-from acesim.core.errors import Fault, InputError
 from acesim.scenario.settings import Settings
 
 if TYPE_CHECKING:

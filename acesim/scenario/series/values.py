@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from acesim.core import limits
-from acesim.core.arrays import Floats
-from acesim.core.calendar import in_words
-from acesim.core.errors import Fault, InputError
-from acesim.core.formula import parsed
-from acesim.core.parameters import Entry, Parameters
-from acesim.core.series import Numbers, Series, Source
+from acesim.base import limits
+from acesim.base.arrays import Floats
+from acesim.base.errors import Fault, InputError
+from acesim.base.parameters import Entry, Parameters
+from acesim.inputs.calendar import in_words
+from acesim.inputs.formula import parsed
+from acesim.inputs.series import Numbers, Series, Source
 from acesim.scenario.drafts import NUMBER, TEXT, Draft
 from acesim.scenario.folder import LISTED, TableFolder
 from acesim.scenario.keys import with_path

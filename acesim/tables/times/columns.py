@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.calendar import HOUR, MINUTE
-from acesim.core.errors import Fault, InputError
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.errors import Fault, InputError
+from acesim.inputs.calendar import HOUR, MINUTE
 from acesim.tables.columns import plain
 from acesim.tables.reader import Table
 from acesim.tables.times.stamps import (

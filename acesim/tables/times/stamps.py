@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.calendar import DAY, HOUR, MINUTE, offset_of
+from acesim.base.arrays import Floats, Integers
+from acesim.inputs.calendar import DAY, HOUR, MINUTE, offset_of
 
 CLOCK = r"\d{1,2}:\d{2}(?::\d{2}(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?"
 ZONE = r"(?:utc|gmt)? ?[+-]\d{1,2}(?::?\d{2})?|\(?[a-z]{1,4}\)?"

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Bools, Floats, Integers
-from acesim.core.calendar import DAY, HOUR, Step, in_zone, instants_of, times_at, zone_at
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.inputs.calendar import DAY, HOUR, Step, in_zone, instants_of, times_at, zone_at
 from acesim.tables.times.stamps import BadStampError, Stamps
 
 # Each of these changes its clocks at another hour, so the hour that is missing tells which it is.

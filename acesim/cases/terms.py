@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from acesim.core import limits
-from acesim.core.case import Case
+from acesim.base import limits
+from acesim.cases.case import Case
 from acesim.core.market import Market
 
 References = dict[str, dict[str, float | None]]

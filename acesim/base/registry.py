@@ -3,7 +3,7 @@
 import warnings
 from typing import Generic, TypeVar
 
-from acesim.core.errors import InputError, suggestion
+from acesim.base.errors import InputError, suggestion
 
 Member = TypeVar("Member")
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from acesim.core import limits
-from acesim.core.errors import Fault, InputError
+from acesim.base import limits
+from acesim.base.errors import Fault, InputError
+from acesim.base.parameters import Parameters
 from acesim.core.market import Unit
-from acesim.core.parameters import Parameters
-from acesim.core.series import as_document
+from acesim.inputs.series import as_document
 
 Terms = tuple[Parameters, tuple[Unit, ...]]
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core import limits
-from acesim.core.errors import listing
+from acesim.base import limits
+from acesim.base.errors import listing
 
 OPERATORS: dict[type, Callable[..., Any]] = {
     **{ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide},

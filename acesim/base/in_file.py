@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, Tag
 
-from acesim.core.parameters import ONE_OR_LIST, Parameters
+from acesim.base.parameters import ONE_OR_LIST, Parameters
 
 
 class _Hashable(dict[str, Any]):

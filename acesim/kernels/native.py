@@ -16,9 +16,9 @@ from numba import types
 from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
-from acesim.core.arrays import Integers, address_of
-from acesim.core.kernel import cache_on_disk, kernel
-from acesim.core.registry import is_built_in
+from acesim.base.arrays import Integers, address_of
+from acesim.base.registry import is_built_in
+from acesim.kernels.kernel import cache_on_disk, kernel
 
 # A row of a program is (address, frame, 0, 0), or (GATE, value, least, rows to skip), or PYTHON.
 GATE, PYTHON = -1, 0

@@ -7,21 +7,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from acesim.core.arrays import Bools
-from acesim.core.calendar import Calendar
+from acesim.base.arrays import Bools
+from acesim.base.parameters import Parameters
+from acesim.cases.events import Event
+from acesim.cases.trader_classes import TraderClasses
+from acesim.cases.varying.draw import Draw
+from acesim.cases.varying.keys import Place, Varying
+from acesim.cases.varying.market import VaryingMarket
 from acesim.core.component import Component
-from acesim.core.events import Event
 from acesim.core.market import Market, Unit, set_terms
 from acesim.core.measures import UnitNames
 from acesim.core.needs import Need
 from acesim.core.outputs import Picture, by_name
-from acesim.core.parameters import Parameters
 from acesim.core.rule import Rule
-from acesim.core.series import as_document
-from acesim.core.trader_classes import TraderClasses
-from acesim.core.varying.draw import Draw
-from acesim.core.varying.keys import Place, Varying
-from acesim.core.varying.market import VaryingMarket
+from acesim.inputs.calendar import Calendar
+from acesim.inputs.series import as_document
 
 # Under `stop_when_stable` the last round is only a cap, so learning is planned for so many windows.
 WINDOWS_PLANNED = 20

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from acesim.core.arrays import Array, Floats, Integers
-from acesim.core.kernel import inner_kernel
-from acesim.core.steps import Program, cell, in_python, is_tracing, step, tracing
+from acesim.base.arrays import Array, Floats, Integers
+from acesim.kernels.kernel import inner_kernel
+from acesim.kernels.steps import Program, cell, in_python, is_tracing, step, tracing
 
 WORDS = 4
 NO_TRADER = 2**32 - 1

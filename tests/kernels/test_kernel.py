@@ -9,7 +9,7 @@ import pytest
 from support import write
 
 SCRIPT = """
-from acesim.core.kernel import inner_kernel, kernel
+from acesim.kernels.kernel import inner_kernel, kernel
 
 @inner_kernel
 def twice(number):

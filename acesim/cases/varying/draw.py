@@ -6,9 +6,9 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from acesim.core import limits
-from acesim.core.arrays import Floats
-from acesim.core.parameters import Amount, Parameters, Price, Share
+from acesim.base import limits
+from acesim.base.arrays import Floats
+from acesim.base.parameters import Amount, Parameters, Price, Share
 
 USUAL_LEVELS = 11
 REQUIRED = {"choice": ("values",), "uniform": ("min", "max"), "normal": ("mean", "sd")}

@@ -14,7 +14,7 @@ from pydantic import (
     field_validator,
 )
 
-from acesim.core import limits
+from acesim.base import limits
 
 
 def _printable(text: str) -> str:

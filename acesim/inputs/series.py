@@ -19,12 +19,12 @@ from pydantic import (
     model_validator,
 )
 
-from acesim.core import limits
-from acesim.core.arrays import Floats
-from acesim.core.calendar import Zone
-from acesim.core.formula import parsed
-from acesim.core.in_file import InFile
-from acesim.core.parameters import Amount, Parameters, Price
+from acesim.base import limits
+from acesim.base.arrays import Floats
+from acesim.base.in_file import InFile
+from acesim.base.parameters import Amount, Parameters, Price
+from acesim.inputs.calendar import Zone
+from acesim.inputs.formula import parsed
 
 
 class Numbers:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.errors import suggestion
+from acesim.base.arrays import Floats, Integers
+from acesim.base.errors import suggestion
 
 if TYPE_CHECKING:
     import pandas as pd  # which a worker does without

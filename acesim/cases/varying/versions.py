@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from acesim.core.arrays import Array, Bools, Floats, Integers
-from acesim.core.errors import Fault, InputError, listing
-from acesim.core.events import Terms
+from acesim.base.arrays import Array, Bools, Floats, Integers
+from acesim.base.errors import Fault, InputError, listing
+from acesim.cases.events import Terms
+from acesim.cases.varying.draw import Draw
+from acesim.cases.varying.keys import Place, terms_at
+from acesim.cases.varying.schedule import Schedule
 from acesim.core.market import Market, set_terms
 from acesim.core.needs import Need
-from acesim.core.varying.draw import Draw
-from acesim.core.varying.keys import Place, terms_at
-from acesim.core.varying.schedule import Schedule
 
 # Up to so many versions are all kept, and traced into the round. More are made as needed.
 FEW = 256

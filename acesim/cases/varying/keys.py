@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from acesim.core.arrays import Floats
-from acesim.core.events import Event, Terms
+from acesim.base.arrays import Floats
+from acesim.base.parameters import Parameters, tables_in
+from acesim.cases.events import Event, Terms
+from acesim.cases.varying.draw import Draw
 from acesim.core.market import Unit
-from acesim.core.parameters import Parameters, tables_in
-from acesim.core.series import Series
-from acesim.core.varying.draw import Draw
+from acesim.inputs.series import Series
 
 Keys = TypeVar("Keys", bound=Parameters)
 Path = tuple[str, ...]

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from acesim.core.errors import InputError
+from acesim.base.errors import InputError
 
 MODULES = {
     "deep": ("jax", "optax"),

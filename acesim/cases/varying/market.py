@@ -11,18 +11,19 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from acesim.core import state, steps
+from acesim.base.arrays import Array, Bools, Floats, Integers
+from acesim.base.errors import Fault, InputError
+from acesim.cases.events import Terms
+from acesim.cases.varying.draw import Draw
+from acesim.cases.varying.keys import Place, Varying, places_in, terms_at, usual_value
+from acesim.cases.varying.schedule import Schedule
+from acesim.cases.varying.versions import Versions
+from acesim.core import state
 from acesim.core.actions import Actions
-from acesim.core.arrays import Array, Bools, Floats, Integers
-from acesim.core.errors import Fault, InputError
-from acesim.core.events import Terms
 from acesim.core.market import Assumption, Market, Outcome, Unit, set_terms, shape_of
 from acesim.core.needs import Need
-from acesim.core.steps import Program, compiled, in_python, is_compiled, is_tracing, step, when
-from acesim.core.varying.draw import Draw
-from acesim.core.varying.keys import Place, Varying, places_in, terms_at, usual_value
-from acesim.core.varying.schedule import Schedule
-from acesim.core.varying.versions import Versions
+from acesim.kernels import steps
+from acesim.kernels.steps import Program, compiled, in_python, is_compiled, is_tracing, step, when
 
 BYTES_KEPT = 200_000_000  # of versions, where there are many
 DESCRIPTIONS = ("name", *inspect.get_annotations(Market))

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple, TypeVar, cast
 import cloudpickle
 import numpy as np
 
-from acesim.core import native
-from acesim.core.arrays import Array, Integers, address_of
-from acesim.core.errors import ContractError
-from acesim.core.registry import is_built_in
+from acesim.base.arrays import Array, Integers, address_of
+from acesim.base.errors import ContractError
+from acesim.base.registry import is_built_in
+from acesim.kernels import native
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 NEVER = np.iinfo(np.int64).max
@@ -144,16 +144,6 @@ class ForSteps(np.ndarray[Any, Any]):
         )
 
     __array_ufunc__ = __bool__ = __int__ = __index__ = __float__ = _refuse
-
-
-@contextmanager
-def at_once() -> Iterator[None]:
-    """The steps within run now, even while a round is traced: for what is set up on first use."""
-    before, _tracer.trace = _tracer.trace, None
-    try:
-        yield
-    finally:
-        _tracer.trace = before
 
 
 def cell(value: int = 0) -> Integers:

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from acesim.core import limits
-from acesim.core.arrays import Floats, Integers
-from acesim.core.draws import Draws
-from acesim.core.errors import Fault, InputError, listing
+from acesim.base import limits
+from acesim.base.arrays import Floats, Integers
+from acesim.base.errors import Fault, InputError, listing
+from acesim.cases.varying.draw import Draw
+from acesim.cases.varying.keys import Place, Varying, levels_of, places_in
 from acesim.core.market import Market
-from acesim.core.series import Series
-from acesim.core.steps import copy, step
-from acesim.core.varying.draw import Draw
-from acesim.core.varying.keys import Place, Varying, levels_of, places_in
+from acesim.inputs.series import Series
+from acesim.kernels.draws import Draws
+from acesim.kernels.steps import copy, step
 
 NOBODY, EVERYONE = -2, -1
 

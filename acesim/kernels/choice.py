@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from acesim.core.arrays import Floats, Integers
-from acesim.core.kernel import inner_kernel
-from acesim.core.steps import step
+from acesim.base.arrays import Floats, Integers
+from acesim.kernels.kernel import inner_kernel
+from acesim.kernels.steps import step
 
 # Below this, exp is denormal or zero, and slow.
 LOWEST_EXPONENT = -700.0

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
-from acesim.core.arrays import Array
+from acesim.base.arrays import Array
 
 
 class TraderClasses(Protocol):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from acesim.core.arrays import Floats
-from acesim.core.steps import step
+from acesim.base.arrays import Floats
+from acesim.kernels.steps import step
 
 
 @step

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from acesim.core.draws import Clock, Draws, philox
+from acesim.kernels.draws import Clock, Draws, philox
 
 
 # The known-answer vectors of Random123 (Salmon, Moraes, Dror and Shaw, 2011) for Philox4x32-10.

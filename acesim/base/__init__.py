@@ -1,0 +1,1 @@
+"""Errors, limits, and the types of keys and arrays."""

@@ -1,0 +1,1 @@
+"""One combination of a scenario's settings, and how its terms change."""

@@ -1,0 +1,1 @@
+"""Calendars, series and formulas, as numbers."""

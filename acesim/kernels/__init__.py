@@ -1,0 +1,1 @@
+"""Compiled steps, the loop that calls them, and random draws."""
