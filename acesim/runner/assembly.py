@@ -5,7 +5,6 @@ from contextlib import ExitStack, closing
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from acesim.analysis.frames import Part, frame_of, frames_of, rows_of
@@ -62,7 +61,7 @@ def in_memory(dispatch: Dispatch) -> Results:
     source = _InMemory(manifest)
 
     def keep(piece: Piece, tables: Tables) -> None:
-        kept[piece.case.number][piece.runs.start] = _uniform(tables, dispatch, piece.case.number)
+        kept[piece.case.number][piece.runs.start] = tables
 
     for case in dispatch.cases([[range(runs)]] * len(kept), keep, as_bytes=False):
         entry = manifest["cases"][case]
@@ -120,7 +119,7 @@ def _write_cases(
                 tables, played_with = decoded(folder.pieces.read(case, held))
                 versions.extend(folder.spans[case], wanted, played_with)
                 tables = tables if wanted == held else _only(tables, wanted)
-                for name, columns in _uniform(tables, dispatch, case).items():
+                for name, columns in tables.items():
                     yield name, frame_of(name, columns, entry), columns
                 first = wanted.stop
 
@@ -132,15 +131,6 @@ def _write_cases(
             for name, frame, columns in rows(case):
                 writer.write(name, frame)
                 summary.add(case, name, columns)
-
-
-def _uniform(tables: Tables, dispatch: Dispatch, case: int) -> Tables:
-    """Where the runs of any case can stop early, those of all have a `last_round`."""
-    runs = tables["runs"]
-    if "last_round" in runs or "last_round" not in dispatch.manifest["summarised"]:
-        return tables
-    last = np.full(len(runs["run"]), dispatch.plan.sizes[case].case.rounds)
-    return tables | {"runs": {"run": runs["run"], "last_round": last} | runs}
 
 
 def _gaps(wanted: range, held: list[range]) -> list[range]:

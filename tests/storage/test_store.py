@@ -202,14 +202,6 @@ def test_times_survive_storing_and_more_runs(monkeypatch, zone, unit):
     assert_same(results, acesim.run(small()))
 
 
-def test_cases_that_cannot_stop_are_stored_beside_those_that_can():
-    sweep = {"stopping": {"never": {}, "soon": {"stop_when_stable": 1}}}
-    scenario = toy("race", ["random"], 7, 2, sweep=sweep)
-    stored = acesim.run(scenario, out="out", report=False)
-    assert stored.runs["last_round"].tolist() == [7, 7, 1, 1]
-    assert_same(stored, acesim.run(scenario))
-
-
 def test_a_table_that_does_not_exist_is_named():
     results = acesim.run(small(), out="out", report=False)
     assert 'did you mean "series"' in refusal(results.of_case, "serie", 0)
