@@ -103,7 +103,8 @@ def _add(tallies: Floats, recipes: Integers, totals: Floats) -> None:
 
 
 @step
-def _means(totals: Floats, scales: Floats, means: Floats) -> None:
+def _means(totals: Floats, scales: Floats, rows: Floats, row: int) -> None:
+    means = rows[row]
     for measure, scale in enumerate(scales):
         for run in range(means.shape[1]):
             weight = totals[1, measure, run]
@@ -113,7 +114,10 @@ def _means(totals: Floats, scales: Floats, means: Floats) -> None:
 
 
 @step
-def _of_one_round(tallies: Floats, recipes: Integers, scales: Floats, means: Floats) -> None:
+def _of_one_round(
+    tallies: Floats, recipes: Integers, scales: Floats, rows: Floats, row: int
+) -> None:
+    means = rows[row]
     for measure, scale in enumerate(scales):
         tally, per = np.uint64(recipes[measure, 0]), recipes[measure, 1]
         if per == PER_ROUND:
@@ -156,19 +160,16 @@ class Averages:
 
     def values(self) -> Floats:
         """[measures, runs]."""
-        _means(self._totals.copy(), self._scales, means := np.empty(self._totals.shape[1:]))
-        return means
+        _means(self._totals.copy(), self._scales, rows := np.empty_like(self._totals[:1]), 0)
+        return rows[0]
 
-    def taken(self) -> Floats:
-        """The same, as a step after which the averages start afresh."""
-        _means(self._totals, self._scales, means := np.empty(self._totals.shape[1:]))
-        return means
+    def move_to(self, rows: Floats, row: Integers | int) -> None:
+        """A step that puts the values in rows[row], and starts afresh."""
+        _means(self._totals, self._scales, rows, row)
 
-    def of_one_round(self, tallies: Floats) -> Floats:
-        """[measures, runs] from [tallies, runs], as a step. Nothing is added."""
-        means = np.empty(self._totals.shape[1:])
-        _of_one_round(tallies, self._recipes, self._scales, means)
-        return means
+    def of_one_round(self, tallies: Floats, rows: Floats, row: Integers) -> None:
+        """The same as adding [tallies, runs] and moving them, but quicker."""
+        _of_one_round(tallies, self._recipes, self._scales, rows, row)
 
     def __len__(self) -> int:
         return len(self._scales)

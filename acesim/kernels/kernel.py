@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,23 +23,20 @@ def kernel(function: Function) -> Function:
     run depend on its place in the batch. Numba's cache watches only the file that defines a
     kernel, so a kernel must not call a kernel, or read a constant, from another file.
     """
-    return _compiled(function)
+    if numba.config.DISABLE_JIT:
+        raise ImportError("acesim plays its rounds in compiled code; unset NUMBA_DISABLE_JIT")
+    compiled = numba.njit(error_model="numpy")(function)
+    cache_on_disk(compiled)
+    return cast(Function, compiled)
 
 
 def inner_kernel(function: Function) -> Function:
-    """A kernel that makes no array, and so need not count references to those that it is given.
+    """A function for steps and kernels of the same file to call. It makes no array.
 
-    In a short kernel that is called for each run, the counting takes longer than the work.
+    So it need not count references, which in a short function takes longer than the work.
     """
-    return _compiled(function, _nrt=False, forceinline=True)
-
-
-def _compiled(function: Function, **options: bool) -> Function:
-    if numba.config.DISABLE_JIT:
-        raise ImportError("acesim plays its rounds in compiled code; unset NUMBA_DISABLE_JIT")
-    compiled = numba.njit(error_model="numpy", **options)(function)
-    cache_on_disk(compiled)
-    return cast(Function, compiled)
+    options = {"error_model": "numpy", "_nrt": False, "forceinline": True}
+    return cast(Function, register_jitable(**options)(function))
 
 
 def cache_on_disk(compiled: Any) -> None:

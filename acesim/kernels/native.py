@@ -5,7 +5,10 @@ So one small loop, compiled once, can call any list of steps, and inlines none o
 """
 
 import ctypes
+import struct
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
@@ -23,6 +26,9 @@ from acesim.kernels.kernel import cache_on_disk, kernel
 # A row of a program is (address, frame, 0, 0), or (GATE, value, least, rows to skip), or PYTHON.
 GATE, PYTHON = -1, 0
 FINISHED = -1
+_REAL, _WHOLE = (float, np.floating), (int, np.integer, np.bool_)
+# In the name of each cached step, since Numba would not notice a change to the layout of frames.
+_EDITION = zlib.crc32(Path(__file__).read_bytes())
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -65,6 +71,14 @@ def play_rows(rows: Integers, row: int, end: int, now: int, until: int) -> int:
         row = 0
 
 
+_ENTRY = ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_char_p)
+
+
+def call(address: int, frame: list[int]) -> int:
+    """One step, from Python."""
+    return _ENTRY(address)(struct.pack(f"{len(frame)}q", *frame))
+
+
 def pack(arguments: tuple[Any, ...], words: list[int], kept: list[Any]) -> tuple[Any, ...]:
     """Add the arguments to a frame, laid out as Numba holds them, and return their kinds.
 
@@ -78,11 +92,10 @@ def pack(arguments: tuple[Any, ...], words: list[int], kept: list[Any]) -> tuple
                 kinds.append((own.dtype, own.ndim, "C" if own.flags.c_contiguous else "A"))
             else:
                 words.append(address_of(own))
-                kinds.append(own.dtype.name if own.dtype != np.int64 else "int64")
+                kinds.append("int64" if own.dtype == np.int64 else own.dtype.name)
         elif isinstance(own, tuple):
             kinds.append(("tuple", pack(own, words, kept)))
-        elif isinstance(own, float | np.floating | int | np.integer | np.bool_):
-            is_real = isinstance(own, float | np.floating)
+        elif (is_real := isinstance(own, _REAL)) or isinstance(own, _WHOLE):
             kept.append(ctypes.c_double(own) if is_real else ctypes.c_int64(int(own)))  # type: ignore[arg-type]
             words.append(ctypes.addressof(kept[-1]))
             kinds.append("float64" if is_real else "int64")
@@ -110,17 +123,17 @@ def compile_for(function: Callable[..., None], kinds: tuple[Any, ...]) -> Any:
     """A C function of a frame that calls `function`. It returns 1, or 0 after an exception.
 
     A user's function has its indices checked. It is not cached, since Numba's cache would miss a
-    change to a constant in another file.
+    change to a constant in another file. Our own make no arrays, and so count no references.
     """
     fields: list[Any] = []
     call, ours = f"function({_unpacking(kinds, fields)})", is_built_in(function.__module__)
-    options = {"error_model": "numpy", "boundscheck": not ours}
+    options = {"error_model": "numpy", "boundscheck": not ours, "_nrt": not ours}
     body = call if ours else f"try: {call}\n except Exception: return 0"
     inner = numba.njit(inline="always" if ours else "never", **options)(function)
     names = {"function": inner, "__name__": function.__module__}
     exec(f"def entry(frame):\n fields = frame[0]\n {body}\n return 1", names)
     # It passes for the function itself, so that the cache is kept with that one's file.
-    code, name = function.__code__, f"{function.__qualname__}_step"
+    code, name = function.__code__, f"{function.__qualname__}_{_EDITION}"
     place = {"co_filename": code.co_filename, "co_firstlineno": code.co_firstlineno}
     entry = FunctionType(names["entry"].__code__.replace(co_qualname=name, **place), names, name)
     signature = (types.CPointer(types.Tuple(fields)),), types.int64

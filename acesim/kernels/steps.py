@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial, update_wrapper
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, NoReturn, TypeVar, cast
 
 import cloudpickle
 import numpy as np
@@ -54,10 +54,12 @@ class _Step:
         update_wrapper(self, function)
 
     def __call__(self, *arguments: Any) -> None:
-        if _tracer.trace is None:
-            Program([Call(self, arguments)]).play()
-        else:
-            _tracer.trace.append(Call(self, arguments))
+        if _tracer.trace is not None:
+            return _tracer.trace.append(Call(self, arguments))
+        words: list[int] = []
+        address = self.address(native.pack(arguments, words, _numbers := list[Any]()))
+        if not native.call(address, words):
+            self.raise_its_error(arguments)
 
     def __reduce__(self) -> Any:
         return self.py_func.__qualname__ if self._is_ours else (_Step, (self.py_func,))
@@ -69,8 +71,10 @@ class _Step:
             compiled = self._compiled[key] = native.compile_for(self.py_func, kinds)
         return int(compiled.address)
 
-    def interpret(self, *arguments: Any) -> None:
+    def raise_its_error(self, arguments: tuple[Any, ...]) -> NoReturn:
+        """Compiled code only says that it failed. Python can tell the line."""
         self.py_func(*map(_as_in_numba, arguments))
+        raise ContractError(f"the step {self.py_func.__name__} raised an error")
 
 
 def _as_in_numba(argument: Any) -> Any:
@@ -199,11 +203,9 @@ class Program:
         end = len(self._trace) if end is None else end
         while (row := native.play_rows(self._rows, first, end, now, until)) != native.FINISHED:
             function, arguments = cast(Call, self._trace[row])
-            if not isinstance(function, _Step):
-                function()
-            else:  # it failed, and Python can tell the line
-                function.interpret(*arguments)
-                raise ContractError(f"the step {function.py_func.__name__} raised an error")
+            if isinstance(function, _Step):
+                function.raise_its_error(arguments)
+            function()
             first = row + 1
 
     def repeat(self, now: Integers, until: Integers) -> None:

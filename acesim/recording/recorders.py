@@ -20,8 +20,8 @@ from acesim.engine.stability import Stability
 from acesim.kernels.steps import cell, step, when
 from acesim.recording.keeping import SomeRounds, keep
 
-# Rows gathered before they go into the series, which lies run by run: two whole cache lines.
-ROWS_BUFFERED = 16
+# Rows gathered before they go into the series, which lies run by run: four whole cache lines.
+ROWS_BUFFERED = 32
 HOURS_OF_A_WEEK = 168
 
 
@@ -40,29 +40,21 @@ def trader_series_step(case: Case, traders: int) -> int:
 
 
 @step
-def _buffer(means: Floats, buffer: Floats, count: Integers) -> None:
-    row = np.uint64(count[0])
-    for lane in range(len(means)):
-        buffer[row, lane] = means[lane]
-    count[0] += 1
-
-
-@step
 def _flush(
     buffer: Floats, slots: Integers, count: Integers, written: Integers, series: Floats
 ) -> None:
     first, rows = np.uint64(written[0]), count[0]
     for measure in range(len(series)):
         for run, slot in enumerate(slots):
-            lane, own = np.uint64(measure * len(slots) + run), series[measure, slot]
+            own = series[measure, slot]
             for row in range(rows):
-                own[first + np.uint64(row)] = buffer[row, lane]
+                own[first + np.uint64(row)] = buffer[row, measure, run]
     written[0], count[0] = written[0] + rows, 0
 
 
 @step
-def _put_off(due: Integers, rounds: int) -> None:
-    due[0] += rounds
+def _count_a_row(count: Integers, due: Integers, every: int) -> None:
+    count[0], due[0] = count[0] + 1, due[0] + every
 
 
 class SeriesRecorder(Recorder):
@@ -78,21 +70,21 @@ class SeriesRecorder(Recorder):
         self.last_round = np.zeros(runs, np.int64)
         self._averages = Averages.of_measures(measures, market.tallies, runs)
         self._due, self._count, self._written = cell(self.every), cell(), cell()
-        self._buffer = aligned((ROWS_BUFFERED, len(measures) * runs))
+        self._buffer = aligned((ROWS_BUFFERED, len(measures), runs))
 
     def record(self, round: Round) -> None:
         tallies: Any = round.outcome.tallies
-        if self.every == 1:
-            return self._add_row(self._averages.of_one_round(tallies))
-        self._averages.add(tallies[None])
+        row = self._count.reshape(())
+        if self.every > 1:
+            self._averages.add(tallies[None])
         with when(round.now, self._due):
-            _put_off(self._due, self.every)
-            self._add_row(self._averages.taken())
-
-    def _add_row(self, means: Floats) -> None:
-        _buffer(means.reshape(-1), self._buffer, self._count)
-        with when(self._count, ROWS_BUFFERED):
-            self._flush()
+            if self.every > 1:
+                self._averages.move_to(self._buffer, row)
+            else:
+                self._averages.of_one_round(tallies, self._buffer, row)
+            _count_a_row(self._count, self._due, self.every)
+            with when(self._count, ROWS_BUFFERED):
+                self._flush()
 
     def _flush(self) -> None:
         _flush(self._buffer, self.slots, self._count, self._written, self.values)
@@ -104,6 +96,7 @@ class SeriesRecorder(Recorder):
             self.values[:, self.slots[ending], row] = self._averages.values()[:, ending]
         self.last_round[self.slots[ending]] = batch.rounds_played
         self._averages.keep_runs(~ending)
+        self._buffer = aligned((ROWS_BUFFERED, len(self.names), int((~ending).sum())))
 
 
 class LastRoundsRecorder(Recorder):
@@ -140,7 +133,7 @@ class LastRoundsRecorder(Recorder):
             places = np.arange(max(1, last - self._window + 1), last + 1) % self._window
             averages = self._fresh(len(slots))
             averages.add(np.ascontiguousarray(self._ring[:, :, slots][places]))
-        self.values[:, slots] = averages.taken()
+        self.values[:, slots] = averages.values()
 
 
 @step

@@ -114,7 +114,8 @@ class Plan:
         return self.runs * sum(size.rows for size in self.sizes)
 
     def workers_worth_starting(self, cores: int) -> int:
-        work = sum(s.case.rounds * (self.runs * s.work + WORK_OF_THE_LOOP) for s in self.sizes)
+        work = sum(own.case.rounds * self.runs * own.work for own in self.sizes)
+        work += sum(own.case.rounds * WORK_OF_THE_LOOP for own in self.sizes if not own.is_compiled)
         work += self.runs * sum(size.work_of_regret for size in self.sizes)
         return max(1, min(cores, int(work // WORK_FOR_A_WORKER), self.runs * len(self.sizes)))
 

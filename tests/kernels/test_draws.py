@@ -1,3 +1,4 @@
+import numba
 import numpy as np
 import pytest
 from scipy import stats
@@ -20,7 +21,7 @@ from acesim.kernels.draws import Clock, Draws, philox
 )
 def test_philox_gives_its_published_outputs(counter, key, expected):
     lanes = np.array(counter, np.uint32)[:, None].repeat(37, axis=1)  # a vector loop and a rest
-    philox(lanes, 0, *key, words := np.empty_like(lanes))
+    numba.njit(philox)(lanes, 0, *key, words := np.empty_like(lanes))
     assert (expected == words.T).all()
 
 

@@ -7,7 +7,7 @@ from acesim.cases.case import Case
 from acesim.engine.batch import Batch
 from acesim.engine.loop import Recorder
 from acesim.engine.round import Round
-from acesim.kernels.kernel import kernel
+from acesim.kernels.steps import step
 from acesim.recording.endings.sampling import all_of
 from acesim.recording.keeping import SomeRounds, keep
 
@@ -75,7 +75,7 @@ class CycleWatch(Recorder):
 def _cycles(actions: Integers, contexts: Integers | None, rows: Integers) -> Bools:
     """In each column's commonest context: one that takes turns between them is not going round."""
     if contexts is None:
-        return _is_periodic(np.ascontiguousarray(actions[rows], float))
+        return _is_periodic(actions[rows])
     found = np.zeros(actions.shape[1], bool)
     courses, kinds = np.unique(contexts[rows].T, axis=0, return_inverse=True)
     for kind, own in enumerate(courses):
@@ -84,21 +84,23 @@ def _cycles(actions: Integers, contexts: Integers | None, rows: Integers) -> Boo
     return found
 
 
-@kernel
-def _is_periodic(series: Floats) -> Bools:
+def _is_periodic(series: Integers) -> Bools:
     """For each column."""
-    count, found = len(series), np.zeros(series.shape[1], np.bool_)
-    gaps = series - series.sum(axis=0) / count
-    peak = PEAK * max(NOTES / count, 1.0) ** 0.5  # luck goes further in fewer notes
-    variance, covariance = np.zeros(len(found)), np.zeros(len(found))
-    has_fallen = np.zeros(len(found), np.bool_)
-    for lag in range(count):
+    found, room = np.zeros((2, series.shape[1]), bool), np.empty((2, series.shape[1]))
+    peak = PEAK * max(NOTES / len(series), 1.0) ** 0.5  # luck goes further in fewer notes
+    _follow_lags(np.ascontiguousarray(series - series.sum(axis=0) / len(series)), peak, room, found)
+    return found[0]
+
+
+@step
+def _follow_lags(gaps: Floats, peak: float, room: Floats, found: Bools) -> None:
+    variance, covariance, has_returned, has_fallen = room[0], room[1], found[0], found[1]
+    for lag in range(len(gaps)):
         covariance[:] = 0.0
-        for note in range(count - lag):
-            for column in range(len(found)):
+        for note in range(len(gaps) - lag):
+            for column in range(len(variance)):
                 covariance[column] += gaps[note, column] * gaps[note + lag, column]
-        variance = variance if lag else covariance.copy()
-        for column in range(len(found)):
-            found[column] |= has_fallen[column] and covariance[column] > peak * variance[column]
-            has_fallen[column] |= covariance[column] < TROUGH * variance[column]
-    return found
+        for column, own in enumerate(covariance):
+            variance[column] = variance[column] if lag else own
+            has_returned[column] |= has_fallen[column] and own > peak * variance[column]
+            has_fallen[column] |= own < TROUGH * variance[column]

@@ -12,7 +12,6 @@ from acesim.engine.batch import Batch
 from acesim.engine.loop import Recorder
 from acesim.engine.round import Round
 from acesim.engine.stability import Stability
-from acesim.kernels.kernel import kernel
 from acesim.kernels.steps import NEVER, Program, cell, in_python, step, tracing, when
 from acesim.recording.endings import deviations
 from acesim.recording.endings.cycles import CycleWatch
@@ -173,7 +172,8 @@ def _scored(
     actions, states, contexts = (
         own.transpose(1, 2, 0).ravel() for own in (actions, states, contexts)
     )
-    most, mean = _without_rounding(gains, payoffs)
+    most, mean = np.empty((2, len(gains)))
+    _without_rounding(gains, payoffs, most, mean)
     lanes, round = np.divmod(np.arange(len(gains)), rounds)
     by_context, later = lanes * (contexts.max() + 1) + contexts, later[round]
     by_state = _split(by_context, states) if states.any() else by_context
@@ -198,38 +198,39 @@ def _split(groups: Integers, by: Integers) -> Integers:
     return numbers
 
 
-@kernel
-def _without_rounding(gains: Floats, payoffs: Floats) -> tuple[Floats, Floats]:
-    """Sets to 0 the gains that are errors of rounding. Returns each row's largest and its mean."""
-    most, total = np.full(len(gains), -np.inf), np.zeros(len(gains))
+@step
+def _without_rounding(gains: Floats, payoffs: Floats, most: Floats, mean: Floats) -> None:
+    """Sets to 0 the gains that are errors of rounding, and finds each row's largest and mean."""
     for row in range(len(gains)):
+        highest, total = -np.inf, 0.0
         for action in range(gains.shape[1]):
-            if abs(gains[row, action]) <= ROUNDING * abs(payoffs[row]):
-                gains[row, action] = 0.0
-            most[row] = max(most[row], gains[row, action])
-            total[row] += gains[row, action]
-    return most, total / gains.shape[1]
+            gain = gains[row, action]
+            gains[row, action] = gain = 0.0 if abs(gain) <= ROUNDING * abs(payoffs[row]) else gain
+            highest, total = max(highest, gain), total + gain
+        most[row], mean[row] = highest, total / gains.shape[1]
 
 
-@kernel
 def _out_of_sample(gains: Floats, groups: Integers, later: Bools) -> Floats:
     """Each row's gain from the deviation that did best in its group's other half of the rounds.
 
     Chosen and scored on the same rounds, luck would count as gain.
     """
-    totals = np.zeros((groups.max() + 1, 2, gains.shape[1]))
-    for row in range(len(gains)):
-        total = totals[groups[row], 1 if later[row] else 0]
-        for action in range(len(total)):
-            total[action] += gains[row, action]
-    best, scores = np.full(totals.shape[:2], -1), np.zeros(len(gains))
-    for group in range(len(totals)):
-        for half in range(2):
-            most = 0.0  # it deviates only if that paid
-            for action in range(totals.shape[2]):
-                if totals[group, half, action] > most:
-                    best[group, half], most = action, totals[group, half, action]
-    for row in range(len(gains)):
-        chosen = best[groups[row], 0 if later[row] else 1]
-        scores[row] = gains[row, chosen] if chosen >= 0 else 0.0
+    halves, scores = 2 * groups + later, np.empty(len(gains))
+    totals = np.zeros((2 * groups.max() + 2, gains.shape[1]))
+    _score(gains, halves, totals, np.empty(len(totals), np.int64), scores)
     return scores
+
+
+@step
+def _score(gains: Floats, halves: Integers, totals: Floats, best: Integers, scores: Floats) -> None:
+    for row, half in enumerate(halves):
+        for action in range(gains.shape[1]):
+            totals[np.uint64(half), action] += gains[row, action]
+    for half in range(len(totals)):
+        most, best[half] = 0.0, -1  # it deviates only if that paid
+        for action in range(totals.shape[1]):
+            if totals[half, action] > most:
+                best[half], most = action, totals[half, action]
+    for row, half in enumerate(halves):
+        chosen = best[half ^ 1]
+        scores[row] = gains[row, chosen] if chosen >= 0 else 0.0

@@ -49,13 +49,12 @@ class TrendRecorder(Recorder):
 
     def table(self) -> dict[str, Array]:
         measures, runs, count = self._market.measures, self._runs, len(self._stretches)
-        # Side by side, as if they were more runs. The shorter ones end in NaN, which is left out.
-        longest, tallies = max(map(len, self._stretches)), len(self._market.tallies)
-        rounds = np.full((longest, tallies, len(runs), count), np.nan)
-        for place, own in enumerate(self._stretches):
-            rounds[: len(own), :, :, place] = self._tallies[self._rounds.searchsorted(own)]
-        averages = Averages.of_measures(measures, self._market.tallies, len(runs) * count)
-        averages.add(rounds.reshape(longest, tallies, len(runs) * count))
+        averages = Averages.of_measures(measures, self._market.tallies, len(runs))
+        means = np.empty((count, len(measures), len(runs)))
+        for place, rounds in enumerate(self._stretches):
+            averages.add(self._tallies[self._rounds.searchsorted(rounds)])
+            averages.move_to(means, place)
+        values = means.transpose(1, 2, 0).reshape(len(measures), count * len(runs))
         ends = np.tile(np.array([(own[0], own[-1]) for own in self._stretches]), (len(runs), 1))
         keys = {"run": runs.repeat(count), "from_round": ends[:, 0], "to_round": ends[:, 1]}
-        return keys | dict(zip((each.name for each in measures), averages.taken(), strict=True))
+        return keys | dict(zip((each.name for each in measures), values, strict=True))
