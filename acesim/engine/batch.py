@@ -76,9 +76,8 @@ class Batch:
         return [own for own in self._features if isinstance(own, kind)]
 
     def watch(self, *watchers: Feature) -> None:
-        """Add their steps to every round, after all others of each phase."""
-        self._watchers += watchers
-        self._program = None
+        """Let these, and no others, add steps to every round, after all others of each phase."""
+        self._watchers, self._program = list(watchers), None
 
     @property
     def runs(self) -> Integers:

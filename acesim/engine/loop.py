@@ -56,3 +56,4 @@ def play(
             batch.keep_runs(~ending)
     for recorder in recorders:
         recorder.close(batch, np.ones(len(batch.runs), bool))
+    batch.watch()  # a recorder may hold the batch, and only the garbage collector frees a circle

@@ -144,31 +144,27 @@ def _weigh(round: int, weights: Floats, source: Floats, rows: Integers, weighted
             weighted[place, lane] = weight * source[row, lane]
 
 
+def _weighted(weights: Floats, tallies: Integers, details: Integers, round: Round) -> Floats:
+    """These rows of the tallies, and then of the details."""
+    outcome: Any = round.outcome
+    by_trader = outcome.details.reshape(len(outcome.details), -1)
+    rows = np.empty((len(tallies) + len(details) * len(outcome.payoffs), len(round.ending)))
+    first, rest = rows[: len(tallies)], rows[len(tallies) :].reshape(-1, by_trader.shape[1])
+    _weigh(round.number, weights, outcome.tallies, tallies, first)
+    _weigh(round.number, weights, by_trader, details, rest)
+    return rows
+
+
 class TotalRecorder(LastRoundsRecorder):
     """Sums, over a run's last rounds, of the flows among the measures and the traders' details."""
 
     def __init__(self, batch: Batch) -> None:
         market = batch.market
         self._flows, self._details = totals.flows_of(market), totals.details_of(market.details)
-        self._tallies = np.array([market.tallies.index(own.tally) for own in self._flows], int)
-        self._rows = np.array([market.details.index(name) for name in self._details], int)
-        self._weights = np.array(totals.weights_of(batch.case), float)
-        self._size = len(self._tallies) + len(self._rows) * len(market.traders)
-        super().__init__(batch, self._weighted, self._size)
-
-    def _weighted(self, round: Round) -> Floats:
-        outcome: Any = round.outcome
-        rows, count = np.empty((self._size, len(self.slots))), len(self._tallies)
-        details = outcome.details.reshape(len(outcome.details), -1)
-        _weigh(round.number, self._weights, outcome.tallies, self._tallies, rows[:count])
-        _weigh(
-            round.number,
-            self._weights,
-            details,
-            self._rows,
-            rows[count:].reshape(-1, details.shape[1]),
-        )
-        return rows
+        tallies = np.array([market.tallies.index(own.tally) for own in self._flows], int)
+        details = np.array([market.details.index(name) for name in self._details], int)
+        read = partial(_weighted, np.array(totals.weights_of(batch.case), float), tallies, details)
+        super().__init__(batch, read, len(tallies) + len(details) * len(market.traders))
 
     def close(self, batch: Batch, ending: Bools) -> None:
         super().close(batch, ending)
@@ -180,7 +176,7 @@ class TotalRecorder(LastRoundsRecorder):
 
     def by_trader(self) -> dict[str, Floats]:
         """Each is [traders, runs]."""
-        rows = self.values[len(self._flows) :].reshape(len(self._rows), -1, self.values.shape[1])
+        rows = self.values[len(self._flows) :].reshape(len(self._details), -1, self.values.shape[1])
         return {totals.PREFIX + name: own for name, own in zip(self._details, rows, strict=True)}
 
 

@@ -1,15 +1,19 @@
 """What `check` foresees, and what it refuses."""
 
+import gc
 import subprocess
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from support import LINEAR, auction, beans, electricity, refusal, write
 
 import acesim
 from acesim.engine import regret
 from acesim.kernels.steps import in_python
+from acesim.recording.pieces import Piece, play_piece
 from acesim.runner import cost
 from acesim.scenario.catalog import MARKETS
 
@@ -66,3 +70,19 @@ def test_three_million_pairs_of_actions_are_refused_in_every_market(monkeypatch)
     ):
         assert "3,000,000 actions" in message
         assert "limit of 1,000,000" in message
+
+
+@pytest.mark.parametrize("name", ["electricity", "power-week", "calvano", "cliff", "axelrod"])
+def test_a_piece_frees_its_arrays_without_the_garbage_collector(name):
+    """A worker makes few Python objects, so the collector would let many pieces pile up."""
+    case = replace(acesim.load(name).cases[0], rounds=200, average_last=20, record_every=1)
+    play_piece(Piece(case, range(2)))  # compiling leaves garbage of its own
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        play_piece(Piece(case, range(2)))
+        gc.collect()
+    finally:
+        gc.set_debug(0)
+    held, gc.garbage[:] = gc.get_referents(*gc.garbage), []
+    assert [own.shape for own in held if isinstance(own, np.ndarray)] == []
