@@ -99,8 +99,8 @@ def test_python_plays_no_part_of_a_round_but_to_load_a_block(monkeypatch):
     monkeypatch.setattr(steps.native, "play_rows", lambda *a: returns.append(1) or play_rows(*a))
     batch.play(4)
     assert len(returns) == 1
-    batch.play(7)  # one more to start, one to solve the second block, and one to go on
-    assert len(returns) == 4
+    batch.play(7)  # one more to start, and one to go on with the second block
+    assert len(returns) == 3
 
 
 def test_a_seller_sits_out_the_rounds_in_which_it_has_nothing():
