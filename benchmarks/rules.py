@@ -53,10 +53,11 @@ def own_rule() -> Finding:
     simple = npt_under("bandit", runs=20)
     (taken,) = medians(lambda: acesim.run(simple), repeats=3)
     words = f"{finding.words}. Its SimpleRule takes {taken / (20 * ROUNDS) * 1e6:.0f} µs"
-    for runs in (1, 500):
-        pair = (npt_under(rule, runs=runs) for rule in ("satisficer", "quick-satisficer"))
+    for runs, rounds in ((1, 100 * ROUNDS), (500, ROUNDS)):
+        rules = ("satisficer", "quick-satisficer")
+        pair = (npt_under(rule, runs=runs).updated({"rounds": rounds}) for rule in rules)
         in_numpy, in_steps = medians(*(partial(acesim.run, own) for own in pair))
-        words += f". Compiled, {runs} run(s) are {in_numpy / in_steps:.1f}× as fast as in NumPy"
+        words += f". Compiled, {runs} × {rounds:,} rounds: {in_numpy / in_steps:.1f}× NumPy's speed"
     return Finding(words, finding.met)
 
 

@@ -17,7 +17,7 @@ from acesim.core.rule import Rule, introduce
 from acesim.core.unlisted_needs import blame_unlisted_needs
 from acesim.engine.round import Feature, Round, copier, result_of
 from acesim.kernels.draws import Clock
-from acesim.kernels.steps import copy, in_python, is_compiled, step, when
+from acesim.kernels.steps import copy, in_python, is_compiled, is_tracing, step, when
 
 
 @step
@@ -63,11 +63,12 @@ class Group(Feature):
 
     Attributes:
         rules: an instance for each context, which learns from that context's rounds alone.
+        is_frozen: set it before a round is traced, and the traders learn no more.
     """
 
     def __init__(self, name: str, rules: Sequence[Rule], traders: Sequence[int]) -> None:
         self.name, self.rules, self.traders, self.rule = name, rules, traders, rules[0]
-        self._indices = np.array(traders)
+        self._indices, self.is_frozen = np.array(traders), False
         adjacent = traders[-1] - traders[0] + 1 == len(traders)
         # A slice gives views, where a list of rows would copy.
         self.rows = slice(traders[0], traders[-1] + 1) if adjacent else self._indices
@@ -128,7 +129,7 @@ class Group(Feature):
         own = Feedback(
             action=self.share(told.action),
             payoff=self.share(told.payoff),
-            active=self.share(told.active),
+            active=self.share(np.zeros_like(told.active) if self.is_frozen else told.active),
             observation=self.view(round.seen),
             next_observation=self.view(after),
             terminated=told.terminated,
@@ -217,11 +218,12 @@ class Group(Feature):
         self._in_each_context(learn, feedback.active, contexts, in_use)
 
     def _checked(self, chosen: Any, shape: tuple[int, ...]) -> Integers:
+        advice = "; return the array that a step has filled" * (chosen is None and is_tracing())
         chosen = np.asarray(chosen)
         if chosen.dtype.kind not in "iub" or chosen.shape not in (shape, (shape[0], 1)):
             error = ContractError(
                 f"{type(self.rule).__name__}.choose must return whole numbers shaped "
-                f"[traders, runs] = {shape}, not {chosen.dtype} shaped {chosen.shape}"
+                f"[traders, runs] = {shape}, not {chosen.dtype} shaped {chosen.shape}{advice}"
             )
             blame_unlisted_needs(as_written(type(self.rule)), self.rule.given, error)
             raise error

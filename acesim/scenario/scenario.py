@@ -161,6 +161,8 @@ def _recording_alike(cases: list[Case]) -> tuple[Case, ...]:
     """The cases share their tables of results, so each records what any does."""
     looks_back = any(case.stop_when_stable or case.observes for case in cases)
     cycles = all(c.market_type.repeats and c.period == 1 and not c.has_draws for c in cases)
+    # Greedy play lets everyone move in every round.
+    cycles &= all(dict(case.market_parameters)["timing"] == "simultaneous" for case in cases)
     shared: dict[str, Any] = {
         "greedy_play": looks_back and cycles,
         "series": tuple(dict.fromkeys(name for case in cases for name in case.series)),

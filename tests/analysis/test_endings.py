@@ -136,6 +136,15 @@ def test_a_rule_that_looks_ahead_is_judged_by_its_discounted_payoff(keys, ending
     assert (row["ending"], row["gain"]) == (ending, pytest.approx(gain, abs=0.15))
 
 
+def test_a_trader_can_deviate_only_in_its_turn_and_for_as_long_as_it_holds_its_action():
+    """Defecting gains 2 in each round, and in any tested round just one of the two may."""
+    top = {"rules": {"own": {"type": Grim.name, "discount": 0.9, "punishes": False}}}
+    keys = {"observation": "last-actions", "timing": "alternating"}
+    results = acesim.run(game(*DILEMMA, rule="own", rounds=2000, top=top, **keys))
+    assert results.gains["gain_with_foresight"].sum() == pytest.approx(2)
+    assert "cycle_length" not in results.runs
+
+
 def test_a_decision_process_is_judged_by_its_exact_values():
     """The first step of the shortest path pays no more than any other."""
     keys = {"rules.walker.exploration_decay": 1e-3, "rounds": 15_000, "runs": 3}

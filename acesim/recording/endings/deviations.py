@@ -80,12 +80,15 @@ def _on_a_copy(round: Round, runs: int, sample: Sample) -> Floats:
 
 @step
 def _branch_off(
-    round: int, first: int, learners: Integers, tried: Integers, chosen: Integers
+    round: int, first: int, learners: Integers, tried: Integers, free: Bools, chosen: Integers
 ) -> None:
-    """chosen[trader, branch, run]. The first branch has no deviation."""
+    """chosen[trader, branch, run]. The first branch has no deviation, nor has one who must hold."""
     for place in range(len(learners) if round == first else 0):
         for column, action in enumerate(tried[place]):
-            chosen[learners[place], 1 + place * tried.shape[1] + column] = action
+            learner, branch = learners[place], 1 + place * tried.shape[1] + column
+            for run in range(chosen.shape[2]):
+                if free[learner, branch, run]:
+                    chosen[learner, branch, run] = action
 
 
 @step
@@ -107,13 +110,6 @@ def _add_up(
 
 
 @step
-def _stop_learning(taking_part: Bools, going_on: Bools, out: Bools) -> None:
-    for trader in range(len(out)):
-        for run in range(out.shape[1]):
-            out[trader, run] = taking_part[trader, run] & going_on[trader]
-
-
-@step
 def _mark(ended: Bools, is_over: Bools) -> None:
     for lane in range(len(ended)):
         is_over[lane] |= ended[lane]
@@ -122,15 +118,15 @@ def _mark(ended: Bools, is_over: Bools) -> None:
 class _Branches(Feature):
     """Forces each branch's deviation in the next round, and adds up what follows."""
 
-    def __init__(self, twin: Batch, runs: int, sample: Sample, going_on: Bools) -> None:
-        self._first, self._sample, self._going_on = twin.clock.round + 1, sample, going_on
+    def __init__(self, twin: Batch, runs: int, sample: Sample) -> None:
+        self._first, self._sample = twin.clock.round + 1, sample
         self._shape = -1, len(twin.runs) // runs, runs
         self._is_over = np.zeros(self._shape[1:], bool)
         self.totals = np.zeros((2, len(sample.learners), *self._shape[1:]))
 
     def choose(self, round: Round) -> None:
-        chosen = round.proposals.reshape(self._shape)
-        _branch_off(round.number, self._first, self._sample.learners, self._sample.tried, chosen)
+        branches = round.free.reshape(self._shape), round.proposals.reshape(self._shape)
+        _branch_off(round.number, self._first, self._sample.learners, self._sample.tried, *branches)
 
     def clear(self, round: Round) -> None:
         sample, outcome = self._sample, round.outcome
@@ -142,8 +138,6 @@ class _Branches(Feature):
         for ended in (outcome.terminated, outcome.truncated):
             if ended is not None:
                 _mark(ended, self._is_over.ravel())
-        _stop_learning(round.taking_part, self._going_on, learns := np.empty_like(round.everyone))
-        round.taking_part = learns
 
 
 def played_out(batch: Batch, places: Integers, sample: Sample) -> Deviations:
@@ -157,13 +151,12 @@ def played_out(batch: Batch, places: Integers, sample: Sample) -> Deviations:
     states = states_told_apart(batch)[learners][:, places]
     twin = batch.fork(np.tile(places, 1 + tried.size))
     # A rule with no greedy action keeps track of its situation as it learns, so it must go on.
-    going_on = np.ones(len(batch.market.traders), bool)
     for group, greedy in zip(twin.groups, batch.ask("greedy"), strict=True):
-        going_on[group.rows] = goes_on = not group.rule.learns or greedy is None
-        for rule in group.rules if goes_on else ():
+        group.is_frozen = group.rule.learns and greedy is not None
+        for rule in () if group.is_frozen else group.rules:
             state.restore(rule, state.saved(rule))  # even what a fork would share
 
-    twin.watch(branches := _Branches(twin, runs, sample, going_on))
+    twin.watch(branches := _Branches(twin, runs, sample))
     twin.play(batch.clock.round + 1)
     worth, rounds = branches.totals
     payoffs = worth[:, 0].copy()
