@@ -1,5 +1,6 @@
 """The tables of a result folder, written and read a part at a time. Rows go by case, then run."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -28,7 +29,7 @@ class TableWriter:
         self._folder, self._drafts, self._cases = folder, drafts, case_table(manifest)
         self._writers: dict[str, pq.ParquetWriter] = {}
         self._waiting: dict[str, list[pa.Table]] = {}
-        self._files = ExitStack()
+        self._bytes, self._files = Counter[str](), ExitStack()
 
     def __enter__(self) -> Self:
         return self
@@ -42,7 +43,8 @@ class TableWriter:
         if len(frame):
             waiting = self._waiting.setdefault(name, [])
             waiting.append(_arrow(frame))
-            if len(waiting) >= GROUP_PIECES or sum(each.nbytes for each in waiting) > GROUP_BYTES:
+            self._bytes[name] += waiting[-1].nbytes
+            if len(waiting) >= GROUP_PIECES or self._bytes[name] > GROUP_BYTES:
                 self._flush(name)
 
     def _flush(self, name: str) -> None:
@@ -53,6 +55,7 @@ class TableWriter:
             if name in ALSO_AS_CSV:
                 append_as_csv(table.to_pandas(), name, self._cases, self._drafts)
             waiting.clear()
+            self._bytes[name] = 0
 
     def __exit__(self, kind: object, *error: object) -> None:
         with self._files:
