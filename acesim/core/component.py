@@ -93,4 +93,4 @@ class Component:
 
 def as_written(kind: type) -> type:
     """The class that holds the author's code, which for a SimpleRule is not the one that plays."""
-    return getattr(kind, "simple", kind)
+    return getattr(kind, "_simple", kind)

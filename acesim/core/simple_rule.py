@@ -93,7 +93,7 @@ class SimpleRule(ABC):
             key: getattr(cls, key) for key in ("fitted", "fitted_with") if hasattr(cls, key)
         }
         members |= {"__module__": cls.__module__, "__qualname__": f"{cls.__qualname__}.batched"}
-        members |= {"__doc__": cls.__doc__, "simple": cls}
+        members |= {"__doc__": cls.__doc__, "_simple": cls}
         cls.batched = type(cls.__name__, (EachTrader,), members)
 
     def setup(self) -> None:  # noqa: B027
@@ -123,7 +123,7 @@ class SimpleRule(ABC):
 class EachTrader(Rule):
     """Plays a SimpleRule, by asking one instance for each trader and run."""
 
-    simple: ClassVar[type[SimpleRule]]
+    _simple: ClassVar[type[SimpleRule]]
     instances: Array  # [traders, runs]
 
     def read_market(self, setting: Setting) -> None:
@@ -143,7 +143,7 @@ class EachTrader(Rule):
     def setup(self) -> None:
         self.state("instances", self.traders, dtype=object)
         for trader, run in np.ndindex(self.instances.shape):
-            instance = self.instances[trader, run] = self.simple()
+            instance = self.instances[trader, run] = self._simple()
             vars(instance).update(self._known[trader], parameters=self.parameters)
             instance.random = self.random.generator("simple", trader, run)
             instance.setup()
@@ -159,7 +159,7 @@ class EachTrader(Rule):
                 actions[trader, run] = index(action)
             except TypeError:
                 raise ContractError(
-                    f"{self.simple.__name__}.choose must return a position in self.actions, not "
+                    f"{self._simple.__name__}.choose must return a position in self.actions, not "
                     f"{action!r}; for a price, return self.actions.nearest(price=...)"
                 ) from None
         return actions
@@ -208,7 +208,7 @@ class EachTrader(Rule):
                 return None
             if len(own) != self.action_counts[trader]:
                 raise ContractError(
-                    f"{self.simple.__name__}.probabilities must give one number for each of "
+                    f"{self._simple.__name__}.probabilities must give one number for each of "
                     f"self.actions, which is {self.action_counts[trader]}, not {len(own)}"
                 )
             chances[trader, : len(own), run] = own

@@ -65,8 +65,12 @@ class Clearing(Component, Feature):
 
     def clear(self, round: Round) -> None:
         market, runs = round.market, len(round.ending)
+        is_ours = is_built_in(round.case.market_type.__module__)
         if is_compiled(market.clear):
-            round.outcome = outcome = _completed(market, market.clear(round.actions))
+            actions = (
+                round.actions if is_ours else copy(round.actions, np.empty_like(round.actions))
+            )
+            round.outcome = outcome = _completed(market, market.clear(actions))
         else:
             shapes = (len(market.tallies), runs), (len(market.details), *round.actions.shape)
             round.outcome = outcome = Outcome(np.zeros(round.actions.shape))
@@ -74,7 +78,7 @@ class Clearing(Component, Feature):
             outcome.terminated, outcome.truncated = np.zeros((2, runs), bool)
             in_python(_clear_in_python, market, round.actions, outcome)
         # The bounds of acesim's own markets are tested, and slow to find.
-        if not is_built_in(round.case.market_type.__module__):
+        if not is_ours:
             due = cell(1 << (round.now.item() - 1).bit_length() if round.now.item() else 1)
             with when(round.now, due):
                 in_python(_check_bounds_now_and_then, market, outcome.payoffs, due)

@@ -7,6 +7,7 @@ import numpy as np
 
 from acesim.base.arrays import Array, Bools, Integers
 from acesim.base.errors import ContractError
+from acesim.base.registry import is_built_in
 from acesim.cases.case import Case, RuleChoice
 from acesim.cases.varying.market import in_context
 from acesim.core import state
@@ -72,6 +73,8 @@ class Group(Feature):
         adjacent = traders[-1] - traders[0] + 1 == len(traders)
         # A slice gives views, where a list of rows would copy.
         self.rows = slice(traders[0], traders[-1] + 1) if adjacent else self._indices
+        # A user's step may write to what it is given. Python steps get copies anyway.
+        self._may_write = is_compiled(self.rule.learn) and not is_built_in(self.rule.__module__)
         self.observes = [need for need in self.rule.given if need.known == "before"]
         self.needs_foregone = Need.FOREGONE_PAYOFFS in self.rule.given
 
@@ -103,7 +106,7 @@ class Group(Feature):
         shape = array.shape[1:]
         if by_action:
             shape = (self.rule.max_actions, *shape[1:])
-        if isinstance(self.rows, slice) and shape == array.shape[1:]:
+        if isinstance(self.rows, slice) and shape == array.shape[1:] and not self._may_write:
             return array[self.rows]
         part = np.empty((len(self.traders), *shape), array.dtype)
         if part.size:

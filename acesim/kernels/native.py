@@ -26,7 +26,7 @@ from acesim.kernels.kernel import cache_on_disk, kernel
 # A row of a program is (address, frame, 0, 0), or (GATE, value, least, rows to skip), or PYTHON.
 GATE, PYTHON = -1, 0
 FINISHED = -1
-_REAL, _WHOLE = (float, np.floating), (int, np.integer, np.bool_)
+_REAL, _WHOLE, _FLAG = (float, np.floating), (int, np.integer, np.bool_), (bool, np.bool_)
 # In the name of each cached step, since Numba would not notice a change to the layout of frames.
 _EDITION = zlib.crc32(Path(__file__).read_bytes())
 
@@ -98,7 +98,7 @@ def pack(arguments: tuple[Any, ...], words: list[int], kept: list[Any]) -> tuple
         elif (is_real := isinstance(own, _REAL)) or isinstance(own, _WHOLE):
             kept.append(ctypes.c_double(own) if is_real else ctypes.c_int64(int(own)))  # type: ignore[arg-type]
             words.append(ctypes.addressof(kept[-1]))
-            kinds.append("float64" if is_real else "int64")
+            kinds.append("float64" if is_real else "flag" if isinstance(own, _FLAG) else "int64")
         else:
             raise TypeError(f"a step takes arrays, numbers and tuples of them, not {own!r}")
     return tuple(kinds)
@@ -108,7 +108,10 @@ def _unpacking(kinds: tuple[Any, ...], fields: list[Any]) -> str:
     """The source that takes these arguments from a frame. Their types are added to `fields`."""
     parts = []
     for kind in kinds:
-        if isinstance(kind, str):
+        if kind == "flag":
+            parts.append(f"fields[{len(fields)}][0] > 0")
+            fields.append(types.CPointer(types.int64))
+        elif isinstance(kind, str):
             parts.append(f"fields[{len(fields)}][0]")
             fields.append(types.CPointer(numba.from_dtype(np.dtype(kind))))
         elif len(kind) == 2:

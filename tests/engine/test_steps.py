@@ -93,6 +93,23 @@ def test_a_compiled_rule_plays_alike_here_and_on_workers():
     pd.testing.assert_frame_equal(acesim.run(scenario, workers=2).runs, acesim.run(scenario).runs)
 
 
+@acesim.step
+def wipe(values, wanted):
+    if not ~wanted:
+        values[:] = -9
+
+
+def test_a_step_gets_true_booleans_and_cannot_spoil_the_results():
+    def learn(self, feedback):
+        Cycler.learn(self, feedback)
+        wipe(feedback.payoff, True)
+
+    wipe(values := np.zeros(1), True)
+    assert values.item() == -9
+    results = acesim.run(toy("bandit", [variant("wiper", learn=acesim.compiled(learn))], rounds=3))
+    assert results.trader_series["profit"].tolist() == [0, 1, 2]
+
+
 def test_a_plain_method_in_a_subclass_is_called_in_every_round():
     def learn(self, feedback):
         Cycler.learn(self, feedback)
