@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from acesim.base import limits, parameters
 from acesim.base.arrays import Array, aligned
 from acesim.base.errors import ContractError, InputError
-from acesim.base.registry import Registry
+from acesim.base.registry import Registry, is_built_in
 from acesim.kernels.draws import Clock, Draws
 from acesim.kernels.steps import ForSteps, is_tracing
 
@@ -33,6 +33,9 @@ class Component:
         pass
 
     def __init_subclass__(cls) -> None:
+        if "Parameters" in vars(cls) and not is_built_in(cls.__module__):
+            # Older pydantic cannot send a class to a worker until it is built, even as a base.
+            cls.Parameters.model_rebuild(raise_errors=False)
         if "name" not in vars(cls):
             return
         if "Parameters" not in vars(cls):

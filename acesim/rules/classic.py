@@ -39,7 +39,7 @@ def _remember(
         for run in range(pasts.shape[1]):
             past = pasts[trader, run]
             own, rival = actions[trader, run] == cooperate, rivals[trader, run] == cooperate
-            before, at_worst = past // 4 % 2, min(past % 2, rival)
+            before, at_worst = past // 4 % 2, past % 2 * rival
             now = 8 * own + 4 * rival + 2 * before + at_worst
             pasts[trader, run] = now if active[trader, run] else past
 
