@@ -11,7 +11,7 @@ import pandas as pd
 
 from acesim.analysis.frames import frame_of
 from acesim.base.arrays import Floats, Integers
-from acesim.cases.terms import References, Terms
+from acesim.cases.terms import References, TermsByRound
 from acesim.core.outputs import Table, by_name, loaded
 from acesim.engine.greedy_play import choices, greedy_play
 from acesim.model import MarketModel
@@ -41,7 +41,7 @@ class Trace:
         self._step, self._kept = 1, np.empty((3, 0, len(self._names)))
         self._references = [(1, model.market.references())]  # from each event on
         self._events = {event.round for event in model.batch.case.events}
-        self._terms = Terms(model.batch.case) if model.market.period > 1 else None
+        self._terms = TermsByRound(model.batch.case) if model.market.period > 1 else None
         rows = max(2, NUMBERS_IN_A_PATH // len(model.traders))
         self._path: deque[Row] = deque(maxlen=min(PATH_ROUNDS, rows))
         self._whole: list[Row] = []  # with the details summed over stretches of rounds

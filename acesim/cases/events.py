@@ -8,7 +8,7 @@ from acesim.base import limits
 from acesim.base.errors import Fault, InputError
 from acesim.base.parameters import Parameters
 from acesim.core.market import Unit
-from acesim.inputs.series import as_document
+from acesim.inputs.series import as_plain
 
 Terms = tuple[Parameters, tuple[Unit, ...]]
 
@@ -42,7 +42,7 @@ class Event:
         for place, own in self.units.items():
             unit = units[place]
             keys |= {f"{unit.side}s.{unit.name}.{key}": value for key, value in own.items()}
-        return {key: _plain(value) for key, value in keys.items()}
+        return {key: as_plain(value) for key, value in keys.items()}
 
 
 def in_every_pass(dated: Sequence[Event], rounds: int) -> tuple[Event, ...]:
@@ -58,9 +58,3 @@ def in_every_pass(dated: Sequence[Event], rounds: int) -> tuple[Event, ...]:
     later = (replace(own, round=own.round + start) for start in starts for own in recurring)
     at_once = (own for own in dated if own.round == 1)
     return *at_once, *(own for own in later if own.round <= rounds)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Parameters):
-        return as_document(value)
-    return list(value) if isinstance(value, tuple) else value

@@ -28,7 +28,7 @@ def mean_references(parts: Sequence[tuple[float, References]]) -> References:
     return {theory: {name: mean(theory, name) for name in own} for theory, own in first.items()}
 
 
-class Terms:
+class TermsByRound:
     """`first` is the market before any event. If terms `vary`, the numbers of rounds matter."""
 
     def __init__(self, case: Case) -> None:

@@ -1,9 +1,11 @@
 """The contract of a market."""
 
 import copy
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -316,6 +318,12 @@ def set_terms(market: Market, parameters: Any, units: Sequence[Unit]) -> None:
     market.actions = market.prepare()
     if [len(actions) for actions in market.actions] != market.action_counts.tolist():
         raise InputError("a trader's number of actions cannot change during a run")
+
+
+@cache
+def takes_wanted(kind: type[Market]) -> bool:
+    """Whether its `foregone_payoffs` can be told whose are wanted."""
+    return "wanted" in inspect.signature(kind.foregone_payoffs).parameters
 
 
 def shape_of(need: Need, market: Market) -> tuple[int, ...]:

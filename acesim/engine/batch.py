@@ -15,7 +15,7 @@ from acesim.core.market import Outcome, Unit, set_terms
 from acesim.core.needs import Need, Observation
 from acesim.core.rule import Rule
 from acesim.engine.clearing import Clearing
-from acesim.engine.features import features_of, forked, owners_of_state
+from acesim.engine.features import features_of, owners_of_state
 from acesim.engine.group import Group
 from acesim.engine.observer import Observer
 from acesim.engine.round import PHASES, Feature, Round, copied
@@ -269,7 +269,10 @@ class Batch:
         twin = copy.copy(self)
         twin.clock = clock = Clock(self.runs[kept], self.clock.round)
         twin.market = state.fork(self.market, clock, kept)
-        twin._take_up(forked(self._features, clock, kept))
+        features: list[Feature] = []
+        for own in self._features:
+            features += filter(None, [own.forked(features, clock, kept)])
+        twin._take_up(features)
         return twin
 
     def __getstate__(self) -> dict[str, Any]:

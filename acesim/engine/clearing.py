@@ -12,14 +12,10 @@ from acesim.core.component import Component
 from acesim.core.market import Market, Outcome
 from acesim.core.needs import Feedback, Observation
 from acesim.engine.round import Feature, Round, whole
+from acesim.kernels.numbering import mark_in_use
 from acesim.kernels.steps import cell, copy, in_python, is_compiled, step, when
 
 ROUNDING = 1e-9  # as a share of the largest payoff
-
-
-@step
-def _count_the_round(now: Integers) -> None:
-    now[0] += 1
 
 
 @step
@@ -31,12 +27,6 @@ def _take(proposals: Integers, counts: Integers, actions: Integers, is_stray: In
             actions[trader, run] = action = proposals[trader, run]
             signs |= action | (last - action)
     is_stray[0] = signs < 0
-
-
-@step
-def _mark_in_use(context: Integers, in_use: Integers) -> None:
-    for own in range(len(in_use)):
-        in_use[own, 0] = own == context[0, 0]
 
 
 class Clearing(Component, Feature):
@@ -53,7 +43,7 @@ class Clearing(Component, Feature):
             self.state(name, self._traders, dtype=np.int64)
 
     def begin(self, round: Round) -> None:
-        _count_the_round(round.now)
+        self._clock.advance()
         round.free = round.taking_part = _who_takes_part(round)
         if len(round.in_use) > 1:
             _find_contexts(round)
@@ -127,7 +117,7 @@ def _set_contexts(round: Round, contexts: Integers) -> None:
     # Otherwise all stay in use, or whether a rule is called for a run would depend on its batch.
     # A lone trader's own context has that shape too, when its run is alone.
     if contexts.shape == (1, 1) and len(round.contexts) > 1:
-        _mark_in_use(contexts, round.in_use)
+        mark_in_use(contexts[0], round.in_use)
 
 
 def _refuse_stray_action(market: Market, actions: Integers) -> None:

@@ -33,6 +33,9 @@ class Events(Feature):
     def __init__(self, events: Sequence[Event]) -> None:
         self._events, self._rounds = events, [event.round for event in events]
 
+    def forked(self, earlier: list[Feature], clock: Clock, kept: Integers) -> None:
+        """A fork tries something out on the present terms."""
+
     def before_block(self, batch: Any, last: int) -> int:
         ahead = bisect_right(self._rounds, batch.rounds_played + 1)
         if ahead and self._rounds[ahead - 1] == batch.rounds_played + 1:
@@ -94,23 +97,3 @@ def _groups(case: Case, market: Market, clock: Clock) -> list[Group]:
 def owners_of_state(features: Iterable[Feature]) -> list[Component]:
     parts = (own.rules if isinstance(own, Group) else [own] for own in features)
     return [own for part in parts for own in part if isinstance(own, Component)]
-
-
-def forked(features: Iterable[Feature], clock: Clock, kept: Integers) -> list[Feature]:
-    """For trying something out: with no events, no end, and nothing for regret."""
-    twins: list[Any] = []
-    memory = None
-    for own in features:
-        if isinstance(own, Events | Stability) or (
-            isinstance(own, Foregone) and not own.in_every_round
-        ):
-            continue
-        if isinstance(own, Group):
-            rules = [state.fork(rule, clock, kept) for rule in own.rules]
-            twins.append(Group(own.name, rules, own.traders))
-        elif isinstance(own, Observer):
-            twins.append(own.with_memory(memory))
-        else:
-            twins.append(state.fork(own, clock, kept) if isinstance(own, Component) else own)
-        memory = twins[-1] if isinstance(own, Memory) else memory
-    return twins

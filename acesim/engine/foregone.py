@@ -1,23 +1,16 @@
 """What the actions that were not played would have paid."""
 
-import inspect
-from functools import cache
-
 from acesim.base.arrays import Bools, Floats, Integers
-from acesim.core.market import Market, shape_of
+from acesim.core.market import Market, shape_of, takes_wanted
 from acesim.core.needs import Need
 from acesim.engine.round import Feature, Round, result_of
+from acesim.kernels.draws import Clock
 from acesim.kernels.steps import when
-
-
-@cache
-def _takes_wanted(kind: type[Market]) -> bool:
-    return "wanted" in inspect.signature(kind.foregone_payoffs).parameters
 
 
 def foregone_payoffs(market: Market, actions: Integers, wanted: Bools) -> Floats:
     """[traders, actions, runs], right at least for the traders that are `wanted`."""
-    given = (actions, wanted) if _takes_wanted(type(market)) else (actions,)
+    given = (actions, wanted) if takes_wanted(type(market)) else (actions,)
     return result_of(
         market.foregone_payoffs, shape_of(Need.FOREGONE_PAYOFFS, market), float, *given
     )
@@ -28,6 +21,9 @@ class Foregone(Feature):
 
     def __init__(self, wanted: Bools, in_every_round: bool) -> None:
         self.wanted, self.in_every_round = wanted, in_every_round
+
+    def forked(self, earlier: list[Feature], clock: Clock, kept: Integers) -> "Foregone | None":
+        return self if self.in_every_round else None  # a fork has no regret
 
     def act(self, round: Round) -> None:
         if not self.in_every_round:

@@ -18,6 +18,7 @@ from acesim.core.rule import Rule, introduce
 from acesim.core.unlisted_needs import blame_unlisted_needs
 from acesim.engine.round import Feature, Round, copier, result_of
 from acesim.kernels.draws import Clock
+from acesim.kernels.numbering import pick
 from acesim.kernels.steps import copy, in_python, is_compiled, is_tracing, step, when
 
 
@@ -34,14 +35,6 @@ def _put_rows(part: Integers, rows: Integers, whole: Integers) -> None:
     for place, row in enumerate(rows):
         for run in range(whole.shape[1]):
             whole[row, run] = part[place, run]
-
-
-@step
-def _pick(chosen: Integers, contexts: Integers, context: int, out: Integers) -> None:
-    for trader in range(len(out)):
-        for run in range(out.shape[1]):
-            own, other = chosen[trader, run], out[trader, run]
-            out[trader, run] = own if contexts[trader, run] == context else other
 
 
 @step
@@ -96,6 +89,9 @@ class Group(Feature):
             # All rules draw in one role, so that cases that differ in rule stay paired.
             state.start(rule, case.seed, "rule", traders, clock)
         return cls(name, rules, traders)
+
+    def forked(self, earlier: list[Feature], clock: Clock, kept: Integers) -> "Group":
+        return Group(self.name, [state.fork(own, clock, kept) for own in self.rules], self.traders)
 
     def read_market(self, market: Market) -> None:
         for context, rule in enumerate(self.rules):
@@ -164,7 +160,7 @@ class Group(Feature):
         observation, out = self.view(round.seen), np.zeros_like(round.actions[self.rows])
         for context, rule in enumerate(self.rules):
             greedy = result_of(rule.greedy, out.shape, np.int64, observation)
-            _pick(greedy, self.share(round.contexts), context, out)
+            pick(greedy, self.share(round.contexts), context, out)
         self.put(out, round.proposals)
 
     def _in_each_context(
@@ -191,7 +187,7 @@ class Group(Feature):
 
         def choose(context: int, rule: Rule, active: Bools) -> None:
             chosen = np.broadcast_to(self._chosen(rule, observation, active), out.shape)
-            _pick(chosen, contexts, context, out)
+            pick(chosen, contexts, context, out)
 
         self._in_each_context(choose, free, contexts, in_use)
         return out

@@ -11,20 +11,9 @@ from acesim.core.market import Market, shape_of
 from acesim.core.needs import Need
 from acesim.engine.memory import Memory
 from acesim.engine.round import Feature, Round, result_of
+from acesim.kernels.draws import Clock
+from acesim.kernels.numbering import combined
 from acesim.kernels.steps import copy, step
-
-
-@step
-def _combine(high: Integers, base: int, low: Integers, out: Integers) -> None:
-    for trader in range(len(out)):
-        for run in range(out.shape[1]):
-            out[trader, run] = high[trader, run] * base + low[trader, run]
-
-
-def combined(high: Integers, base: int, low: Integers) -> Integers:
-    """high × base + low, as [traders, runs]."""
-    _combine(high, base, low, out := np.empty_like(low))
-    return out
 
 
 @step
@@ -66,9 +55,9 @@ class Observer(Feature):
             for padded, own in zip(self._tables, tables, strict=True):
                 padded[: len(own), : own.shape[1]] = own
 
-    def with_memory(self, memory: Memory | None) -> "Observer":
+    def forked(self, earlier: list[Feature], clock: Clock, kept: Integers) -> "Observer":
         twin = copying.copy(self)
-        twin.memory = memory
+        twin.memory = next((own for own in earlier if isinstance(own, Memory)), None)
         return twin
 
     def discrete_state(self, market: Market) -> Integers:

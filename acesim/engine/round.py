@@ -9,6 +9,8 @@ from numpy.typing import DTypeLike
 from acesim.base.arrays import Array, Bools, Integers
 from acesim.base.errors import ContractError
 from acesim.cases.case import Case
+from acesim.core import state
+from acesim.core.component import Component
 from acesim.core.market import Market, Outcome
 from acesim.core.needs import Feedback, Need
 from acesim.kernels.draws import Clock
@@ -68,6 +70,10 @@ class Feature:
     Each method is written as a `compiled` one is. So it is either traced once, or called in every
     round, to the same effect.
     """
+
+    def forked(self, earlier: list["Feature"], clock: Clock, kept: Integers) -> "Feature | None":
+        """Its part in a fork of the runs `kept`, if any. `earlier` are the features so far."""
+        return state.fork(self, clock, kept) if isinstance(self, Component) else self
 
     def before_block(self, batch: Any, last: int) -> int:
         """Called between rounds, in Python. Returns how far play may go until the next call."""

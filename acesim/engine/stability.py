@@ -13,6 +13,7 @@ from acesim.core.measures import Measure
 from acesim.core.needs import Observation
 from acesim.engine.group import Group
 from acesim.engine.round import Feature, Round, result_of
+from acesim.kernels.draws import Clock
 from acesim.kernels.steps import in_python, is_compiled, step, when
 
 MEASURES = (
@@ -77,6 +78,9 @@ class Stability(Component, Feature):
                     "rule, or give it a greedy method or, if it observes, a last_change"
                 )
                 raise InputError([Fault("stop_when_stable", problem)])
+
+    def forked(self, earlier: list[Feature], clock: Clock, kept: Integers) -> None:
+        """A fork plays on for as long as it is asked."""
 
     def setup(self) -> None:
         self.state("greedy", sum(rule.traders for rule in self._watched), -1, dtype=np.int64)

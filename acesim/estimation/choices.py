@@ -10,7 +10,7 @@ import numpy as np
 from acesim.base import limits
 from acesim.base.arrays import Bools, Floats, Integers
 from acesim.base.errors import Fault, InputError, listing, suggestion
-from acesim.cases.terms import Terms
+from acesim.cases.terms import TermsByRound
 from acesim.core.actions import Actions
 from acesim.core.naming import positions_of
 from acesim.estimation.columns import Table, how_to_name
@@ -57,7 +57,7 @@ class _Cells(NamedTuple):
 
 def read_choices(
     table: Table,
-    terms: Terms,
+    terms: TermsByRound,
     names: Mapping[Any, Any],
     roles: Mapping[Any, str],
     traders: str | Sequence[str],
@@ -94,7 +94,9 @@ def read_choices(
     return Choices(actions, counted, payoffs if table.headers["payoff"] else None, rows, has_rivals)
 
 
-def _seat(table: Table, terms: Terms, roles: Mapping[Any, str], chosen: list[int]) -> list[_Seated]:
+def _seat(
+    table: Table, terms: TermsByRound, roles: Mapping[Any, str], chosen: list[int]
+) -> list[_Seated]:
     subjects, runs = subjects_in(table), dict[object, int]()
     if table.headers["trader"]:
         seats = _seats_by_role(table, terms, subjects, roles)
@@ -116,7 +118,7 @@ def _seat(table: Table, terms: Terms, roles: Mapping[Any, str], chosen: list[int
 
 
 def _seats_by_role(
-    table: Table, terms: Terms, subjects: list[Subject], roles: Mapping[Any, str]
+    table: Table, terms: TermsByRound, subjects: list[Subject], roles: Mapping[Any, str]
 ) -> list[int]:
     names = {trader.name: seat for seat, trader in enumerate(terms.first.traders)}
     for name in set(roles.values()) - names.keys():
@@ -146,7 +148,7 @@ def _seats_by_role(
     return seats
 
 
-def _cells(table: Table, terms: Terms, seated: list[_Seated]) -> Iterator[_Cells]:
+def _cells(table: Table, terms: TermsByRound, seated: list[_Seated]) -> Iterator[_Cells]:
     """Each subject's own, and its rivals': from columns, or from the rows of its group."""
     market, headers = terms.first, table.headers
     everyone = range(len(market.traders))
@@ -183,7 +185,7 @@ def _rivals_columns(table: Table, rivals: list[Actions]) -> list[list[str]]:
 
 def _actions(
     table: Table,
-    terms: Terms,
+    terms: TermsByRound,
     seated: list[_Seated],
     names: Mapping[Any, Any],
     shape: tuple[int, ...],
@@ -208,7 +210,11 @@ def _actions(
 
 
 def _decoded(
-    table: Table, wanted: Iterator[_Cells], terms: Terms, decode: Decode, shape: tuple[int, ...]
+    table: Table,
+    wanted: Iterator[_Cells],
+    terms: TermsByRound,
+    decode: Decode,
+    shape: tuple[int, ...],
 ) -> tuple[Integers, list[Fault]]:
     """A fault that recurs is given once, with its first rows."""
     actions, found = np.zeros(shape, np.int64), dict[tuple[Any, ...], int | str]()

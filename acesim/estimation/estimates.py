@@ -11,7 +11,7 @@ import numpy as np
 
 from acesim.base.arrays import Floats
 from acesim.cases.case import RuleChoice
-from acesim.cases.terms import Terms
+from acesim.cases.terms import TermsByRound
 from acesim.estimation.choices import Choices
 from acesim.estimation.intervals import intervals
 from acesim.estimation.likelihood import LEAST_CHANCE, Replay
@@ -44,7 +44,7 @@ class Problem:
         seconds: a rough guess at the time that `solve` takes.
     """
 
-    def __init__(self, terms: Terms, choices: Choices, space: Space) -> None:
+    def __init__(self, terms: TermsByRound, choices: Choices, space: Space) -> None:
         self.terms, self.space, usual = terms, space, space.parameters_at(space.start)
         self.replay = Replay(terms, choices, RuleChoice(space.kind, usual))
         self.replay.check(usual)

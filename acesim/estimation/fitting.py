@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from acesim.base.errors import InputError, suggestion
-from acesim.cases.terms import Terms
+from acesim.cases.terms import TermsByRound
 from acesim.core.rule import Rule
 from acesim.core.simple_rule import SimpleRule
 from acesim.estimation.cases import case_of
@@ -102,7 +102,7 @@ def fit(
             f"{next(iter(played.varying)).key} is drawn or follows a series, and a fit cannot tell "
             "what it was in each round; give its changes as [[events]]"
         )
-    terms = Terms(played)
+    terms = TermsByRound(played)
     market = terms.first
     if market.parameters.revision_probability < 1 or market.state_count > 1:
         raise InputError(

@@ -9,7 +9,7 @@ from acesim.base.arrays import Array, Floats, Integers
 from acesim.base.errors import ContractError, InputError
 from acesim.base.parameters import Parameters
 from acesim.cases.case import RuleChoice
-from acesim.cases.terms import Terms
+from acesim.cases.terms import TermsByRound
 from acesim.core.needs import Need
 from acesim.core.rule import Rule
 from acesim.engine.batch import Batch
@@ -46,7 +46,7 @@ class Replay:
         averaged: whether chance decides foregone payoffs, so that the rule is told their means.
     """
 
-    def __init__(self, terms: Terms, choices: Choices, rule: RuleChoice) -> None:
+    def __init__(self, terms: TermsByRound, choices: Choices, rule: RuleChoice) -> None:
         case, traders = terms.case, terms.first.traders
         units = frozenset(unit for seat in choices.seats for unit in traders[seat].units)
         batch = Batch(with_subjects(case, units, rule), choices.runs)

@@ -12,7 +12,7 @@ import numpy as np
 from acesim.base.arrays import Bools, Floats
 from acesim.base.errors import Fault
 from acesim.cases.case import Case
-from acesim.cases.terms import Terms
+from acesim.cases.terms import TermsByRound
 from acesim.engine.batch import Batch
 from acesim.estimation.choices import Choices
 from acesim.estimation.columns import Table, how_to_name
@@ -30,7 +30,7 @@ TOLERANCE = 0.01
 REPLAYS, SHARE_UNEXPLAINED, STANDARD_ERRORS = 16, 0.05, 4
 
 
-def check_payoffs(table: Table, terms: Terms, choices: Choices) -> None:
+def check_payoffs(table: Table, terms: TermsByRound, choices: Choices) -> None:
     """Against what the actions pay; or without the rivals' actions, against the bounds."""
     given, case = choices.payoffs, with_subjects(terms.case)
     if given is None:
@@ -56,7 +56,7 @@ def check_payoffs(table: Table, terms: Terms, choices: Choices) -> None:
         raise table.refusal([Fault(place, problem)])
 
 
-def _bounds(terms: Terms, round: int) -> Floats:
+def _bounds(terms: TermsByRound, round: int) -> Floats:
     market = terms.in_round(round)
     return np.array([np.broadcast_to(end, len(market.traders)) for end in market.payoff_bounds()])
 

@@ -1,7 +1,7 @@
 """A key whose value changes from round to round, or is worked out by a formula."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
 from functools import cached_property
 from typing import Annotated, Any, Self
@@ -189,9 +189,17 @@ VaryingAmount = Annotated[
 ]
 
 
+def _tables_among(values: Iterable[Any]) -> Iterator[Parameters]:
+    for own in values:
+        if type(own) is tuple:
+            yield from _tables_among(own)
+        elif isinstance(own, Parameters):
+            yield own
+
+
 def lengths_in(entries: Iterable[Mapping[str, Any]]) -> set[int]:
-    """Of the series among these keys, and in the tables among them."""
-    tables = [own for keys in entries for own in keys.values() if isinstance(own, Parameters)]
+    """Of the series among these keys, and in the tables and lists among them."""
+    tables = [own for keys in entries for own in _tables_among(keys.values())]
     within = [vars(own) for own in tables if not isinstance(own, Series)]
     lengths = {len(own.values) for own in tables if isinstance(own, Series)}
     return lengths | lengths_in(within) if within else lengths
@@ -201,16 +209,24 @@ def as_document(keys: Parameters, without: Iterable[str] = ()) -> dict[str, Any]
     """As plain data, but that a series keeps its Numbers, which may be many."""
     if isinstance(keys, Series):
         return {"values": keys.values}
-    tables = {key: as_document(own) for key, own in keys if isinstance(own, Parameters)}
+    tables = {key: as_plain(own) for key, own in keys if any(_tables_among([own]))}
     found = keys.model_dump(mode="json", exclude_none=True, exclude={*without, *tables}) | tables
     return {key: found[key] for key in type(keys).model_fields if key in found}
+
+
+def as_plain(value: Any) -> Any:
+    """The same, for the value of any key."""
+    if isinstance(value, tuple):
+        return [as_plain(own) for own in value]
+    return as_document(value) if isinstance(value, Parameters) else value
 
 
 def with_tables_changed(document: Any, change: Callable[[dict[str, Any]], Any]) -> Any:
     """A copy in which each table is what `change` makes of it, the innermost first."""
     if isinstance(document, list):
         return [
-            with_tables_changed(own, change) if isinstance(own, dict) else own for own in document
+            with_tables_changed(own, change) if isinstance(own, dict | list) else own
+            for own in document
         ]
     if not isinstance(document, dict):
         return document

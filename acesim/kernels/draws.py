@@ -24,6 +24,11 @@ NO_TRADER = 2**32 - 1
 COUNTERS_AT_ONCE = 128
 
 
+@step
+def _add_one(now: Integers) -> None:
+    now[0] += 1
+
+
 class Clock:
     """Where a batch is: its live runs, and in the cell `now` the round, which is 0 at set-up."""
 
@@ -37,6 +42,10 @@ class Clock:
     @round.setter
     def round(self, round: int) -> None:
         self.now[0] = round
+
+    def advance(self) -> None:
+        """A step to the next round."""
+        _add_one(self.now)
 
 
 @inner_kernel

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from acesim.base.arrays import Bools, Floats, Integers
-from acesim.cases.terms import Terms
+from acesim.cases.terms import TermsByRound
 from acesim.core.measures import Measure
 from acesim.inputs.calendar import Calendar
 from acesim.plots.dates import date_axis
@@ -36,7 +36,7 @@ class Course(NamedTuple):
     pointwise: bool = False  # with a series: `steps` has the references of each of `rounds`
     calendar: Calendar | None = None
 
-    def beside(self, terms: Terms, measure: str) -> "Course":
+    def beside(self, terms: TermsByRound, measure: str) -> "Course":
         """With references that follow a series. A flat one would make scarcity look like power."""
         found = terms.references_until(self.rounds.tolist())
         steps = [(round, of_measure(own, measure)) for round, own in found]

@@ -13,7 +13,7 @@ from acesim.analysis.result_tables import ResultTables
 from acesim.analysis.sensitivity import slices
 from acesim.analysis.summary import margins
 from acesim.base.errors import InputError, listing, suggestion
-from acesim.cases.terms import Terms
+from acesim.cases.terms import TermsByRound
 from acesim.core.outputs import Picture, loaded
 from acesim.plots import maps
 from acesim.plots.cases import MOST_ROWS_NAMED, plot_dots, plot_grid, plot_line
@@ -100,7 +100,7 @@ def _plot_over_time(ax: Axes, results: ResultTables, name: str, cases: list[int]
         course = across_runs(line, series, name, results.references(name, number))
         course = course._replace(calendar=calendar_of(entries[number]))
         if results.manifest["series"] and course.references and results.can_build(number):
-            courses.append(course.beside(Terms(results.without_rules(number)), name))
+            courses.append(course.beside(TermsByRound(results.without_rules(number)), name))
         else:
             stretches = entries[number]["stretches"]
             steps = [(own["round"], of_measure(own["references"], name)) for own in stretches]

@@ -2,7 +2,9 @@
 
 import math
 
+from acesim.base.arrays import Bools, Floats
 from acesim.core.rule import Rule
+from acesim.kernels.steps import step
 
 # By default exploration ends at exp(−9) of its first value: a few rounds in 10,000, so that it
 # does not show in the measured rounds.
@@ -19,3 +21,12 @@ def decay_of(
     """
     rule.explores_to_the_end = given is None and not level_is_given
     return min(FADING / rule.planned_rounds, most) if rule.explores_to_the_end else given or 0.0
+
+
+@step
+def cool(level: Floats, learns: Bools, kept: float) -> None:
+    """Multiply a temperature, or a chance of exploring, by `kept` for those who learn."""
+    for trader in range(len(level)):
+        for run in range(level.shape[1]):
+            lower = level[trader, run] * (kept if learns[trader, run] else 1.0)
+            level[trader, run] = lower if lower > 1e-290 else 0.0  # denormal numbers are slow

@@ -16,7 +16,7 @@ from acesim.kernels.choice import boltzmann, sample
 from acesim.kernels.steps import compiled, step
 from acesim.rules import q_table
 from acesim.rules.discounting import DISCOUNT, discount_of
-from acesim.rules.exploration import USUAL_DECAY, decay_of
+from acesim.rules.exploration import USUAL_DECAY, cool, decay_of
 from acesim.rules.q_table import TIED, Table
 
 
@@ -45,13 +45,6 @@ def _slow_down(
             row, action = firsts[lane] + moves[0][lane], moves[1][lane]
             visits[row, action] += 1
             rates[lane] = rate / visits[row, action] ** decay
-
-
-@step
-def _cool(noise: Floats, learns: Bools, kept: float) -> None:
-    for lane in range(len(noise)):
-        level = noise[lane] * (kept if learns[lane] else 1.0)
-        noise[lane] = level if level > 1e-290 else 0.0  # denormal numbers are slow
 
 
 @step
@@ -219,7 +212,7 @@ class QLearning(Rule):
         room, changes = np.empty(old.size, np.int64), self.last_change.ravel()
         q_table.store(table, moves, old.ravel(), new.ravel(), room, self.round, changes)
         if self._noise_kept < 1:
-            _cool(self.noise.ravel(), learns.ravel(), self._noise_kept)
+            cool(self.noise, learns, self._noise_kept)
 
     def _values_in(self, observation: Observation) -> Floats:
         """[traders, actions, runs]."""
@@ -241,7 +234,7 @@ class QLearning(Rule):
     @compiled
     def greedy(self, observation: Observation) -> Integers:
         best = np.empty((self.traders, self.runs), np.int64)
-        q_table.first_best(self._values_in(observation), best)
+        q_table.first_highest(self._values_in(observation), best)
         return best
 
     def action_values(self, trader: int, run: int) -> Floats:

@@ -143,7 +143,8 @@ def read(values: Floats, firsts: Integers, states: Integers, is_open: Bools, out
 
 
 @step
-def first_best(values: Floats, best: Integers) -> None:
+def first_highest(values: Floats, best: Integers) -> None:
+    """With no allowance for rounding, so that it agrees with the best action that is kept."""
     for trader in range(len(best)):
         for run in range(best.shape[1]):
             leader = 0

@@ -6,13 +6,14 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from acesim.base.arrays import Bools, Floats, Integers
+from acesim.base.arrays import Floats, Integers
 from acesim.base.parameters import Amounts, Share
 from acesim.core.needs import Feedback, Observation
 from acesim.core.rule import Rule
 from acesim.kernels.choice import boltzmann, first_best, sample
-from acesim.kernels.steps import compiled, step
+from acesim.kernels.steps import compiled
 from acesim.rules.attractions import by_action
+from acesim.rules.exploration import cool
 from acesim.rules.propensities import PropensityRule, Update
 
 # The defaults for runs that are very short, or grids that are very fine.
@@ -127,7 +128,7 @@ class RothErev(PropensityRule):
     def learn(self, feedback: Feedback) -> None:
         self.reinforce(feedback)
         if self.parameters.cooling < 1:
-            _cool(self.temperature, feedback.active, self.parameters.cooling)
+            cool(self.temperature, feedback.active, self.parameters.cooling)
 
     @compiled
     def probabilities(self, observation: Observation) -> Floats:
@@ -138,13 +139,6 @@ class RothErev(PropensityRule):
     @compiled
     def greedy(self, observation: Observation) -> Integers:
         return first_best(self.propensities(), np.zeros(self.traders), self.action_counts)
-
-
-@step
-def _cool(temperature: Floats, active: Bools, cooling: float) -> None:
-    for trader in range(len(active)):
-        for run in range(active.shape[1]):
-            temperature[trader, run] *= cooling if active[trader, run] else 1.0
 
 
 class ModifiedRothErev(RothErev):

@@ -124,7 +124,13 @@ def with_value(document: Mapping[str, Any], key: str, value: Any) -> dict[str, A
     return with_path(document, path, value)
 
 
-def with_path(table: Any, path: Sequence[str], value: Any) -> dict[str, Any]:
+def with_path(table: Any, path: Sequence[str], value: Any) -> Any:
+    """An item of a list is reached by its position, from 1."""
+    if not path:
+        return value
+    if isinstance(table, list | tuple) and path[0].isdecimal():
+        if not 0 < (place := int(path[0])) <= len(table):
+            raise InputError(f"has no item {place}; the list's items are 1 to {len(table)}")
+        return [*table[: place - 1], with_path(table[place - 1], path[1:], value), *table[place:]]
     table = table if isinstance(table, Mapping) else {}
-    inner = with_path(table.get(path[0]), path[1:], value) if len(path) > 1 else value
-    return {**table, path[0]: inner}
+    return {**table, path[0]: with_path(table.get(path[0]), path[1:], value)}

@@ -84,6 +84,8 @@ def _may_vary(schema: Schema) -> Schema:
     """A table may stand for a number, as a draw or a series."""
     if schema.get("type") in ("number", "integer"):
         return schema | {"type": [schema["type"], "object"]}
+    if schema.get("items"):
+        return schema | {"items": _may_vary(schema["items"])}
     keys = schema.get("properties", {})
     inner = {"properties": {key: _may_vary(own) for key, own in keys.items()}}
     forms = {"anyOf": [*map(_may_vary, schema.get("anyOf") or schema.get("oneOf") or ())]}

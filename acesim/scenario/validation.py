@@ -91,7 +91,7 @@ def _problem(error: Any, model: type[BaseModel], also_known: Iterable[str]) -> s
     if error["type"] == "too_long":
         return f"lists too many; the limit is {error['ctx']['max_length']:,}"
     if isinstance(error["input"], dict) and "draw" in error["input"]:
-        return "cannot be drawn here; only a whole key of the market or of a trader can"
+        return "cannot be drawn here; only a number of the market or of a trader can"
     message: str = error["msg"]
     for bound, words in BOUNDS.items():
         if (limit := error.get("ctx", {}).get(bound)) is not None:

@@ -1,6 +1,6 @@
 """Checks keys of a market or a trader, any number among which may be a draw or a series."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, get_args, get_origin
 
 import numpy as np
@@ -42,7 +42,10 @@ def standing_for_numbers(
             model.model_fields[key].annotation for model in models if key in model.model_fields
         ]
         tables = [table for kind in kinds for table in tables_in(kind)]
-        if not isinstance(given, dict):
+        if isinstance(given, list | tuple):
+            if kinds and not any(map(_takes_any_keys, kinds)):
+                yield from _in_a_list(given, (key,), tables)
+        elif not isinstance(given, dict):
             if kinds and isinstance(given, Draw | Series):
                 yield (key,), given
         elif any(map(_takes_any_keys, kinds)):
@@ -53,6 +56,21 @@ def standing_for_numbers(
             yield from (((key, *path), own) for path, own in standing_for_numbers(given, *tables))
         elif any(map(holds_numbers, kinds)) and given.keys() & OF_A_SERIES:
             yield (key,), given
+
+
+def _in_a_list(
+    items: Sequence[Any], path: Path, tables: list[type[Parameters]]
+) -> Iterator[tuple[Path, Any]]:
+    """An item's key is its position, from 1."""
+    for place, own in enumerate(items, 1):
+        if isinstance(own, list | tuple):
+            yield from _in_a_list(own, (*path, str(place)), tables)
+        elif (
+            isinstance(own, Draw | Series)
+            or is_a_draw(own)
+            or (isinstance(own, dict) and _is_only_a_series(own, tables))
+        ):
+            yield (*path, str(place)), own
 
 
 def _is_only_a_series(given: dict[str, Any], tables: list[type[Parameters]]) -> bool:
@@ -79,8 +97,9 @@ def validated_terms(
             given = validated(Draw, given, dotted, faults)
         elif isinstance(given, dict) or (len(path) == 1 and _is_its_own(given, model, path[0])):
             continue
-        # The engine reads the keys that all markets or entries have, and settles them once.
-        if path[0] in (Entry if issubclass(model, Entry) else Market.Parameters).model_fields:
+        # The other keys that all markets or entries have shape what the engine keeps.
+        common = (Entry if issubclass(model, Entry) else Market.Parameters).model_fields
+        if path[0] in common.keys() - {"noise"}:
             faults.append(
                 Fault(dotted, "holds for a whole run, so it cannot be a draw or a series")
             )

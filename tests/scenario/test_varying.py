@@ -19,6 +19,7 @@ from acesim.cases.varying.draw import Draw
 from acesim.results.first_run import first_run
 
 PRICES = {"min": 2, "max": 10, "count": 17}
+PLAYED = ("action", "profit")
 FEW = {"min": 0, "max": 60, "count": 7}
 
 
@@ -414,7 +415,7 @@ def test_foregone_payoffs_are_those_of_the_runs_own_draw():
         ({"cost": uniform(2, 1)}, "below its min"),
         ({"cost": uniform(0, 1, levels=101)}, "10,201 joint values"),
         ({"intercept": uniform(1, 2, levels=201, observed=True)}, "tell 201 values apart"),
-        ({"noise": choice(0, 0.1)}, "market.noise: holds for a whole run"),
+        ({"memory": choice(0, 1)}, "market.memory: holds for a whole run"),
         ({"cost": choice(1, 2), "timing": "alternating"}, "learn apart by context"),
         (
             {"cost": choice(1, 2), "top": {"events": [{"round": 1, "sellers.cost.values": [1]}]}},
@@ -426,9 +427,54 @@ def test_what_cannot_vary_is_refused(keys, words):
     assert words in refusal(duopoly, **keys)
 
 
-def test_a_number_in_a_list_or_a_rule_is_refused():
-    assert "only a whole key" in refusal(cournot, [{"cost": 1}], quantities=[1, choice(2, 3)])
-    assert "only a whole key" in refusal(duopoly, rule={"type": "ewa", "imagination": choice(0, 1)})
+def test_a_rules_number_is_refused():
+    rule = {"type": "ewa", "imagination": choice(0, 1)}
+    assert "only a number of the market" in refusal(duopoly, rule=rule)
+
+
+def dilemma(temptation, rule="random", overrides=(), **market):
+    payoffs = [[[3, 3], [0, 5]], [[temptation, 0], [1, 1]]]
+    document = {
+        "rounds": 30,
+        "runs": 3,
+        "market": {"type": "matrix-game", "actions": ["C", "D"], "payoffs": payoffs, **market},
+        "players": [{"rule": rule, "count": 2}],
+    }
+    return acesim.Scenario(**document).updated(dict(overrides))
+
+
+def test_a_games_payoff_can_be_drawn():
+    played = history(dilemma(choice(4, 8)), range(20))
+    tempted = (played["action"][:, 0] == 1) & (played["action"][:, 1] == 0)
+    drawn = played["drawn_market_payoffs_2_1_1"][:, 0]
+    assert set(drawn[tempted]) == {4, 8}
+    np.testing.assert_array_equal(played["profit"][:, 0][tempted], drawn[tempted])
+
+
+def test_a_games_payoff_can_follow_a_series_and_be_stored():
+    scenario = dilemma({"values": [4, 8, 6]})
+    jsonschema.validate(scenario.document, acesim.schema())
+    results = acesim.run(scenario, out="stored", report=False)
+    rows = acesim.open_results(results.folder).trader_series
+    actions, paid = (rows.pivot(index="round", columns="trader", values=n) for n in PLAYED)
+    tempted = (actions.iloc[:, 0] == 1) & (actions.iloc[:, 1] == 0)
+    assert tempted.sum() > 3
+    assert paid.iloc[:, 0][tempted].tolist() == [[6, 4, 8][n % 3] for n in paid.index[tempted]]
+
+
+def test_a_number_in_a_list_is_set_by_its_position():
+    set_later = dilemma(5, "ewa", {"market.payoffs.2.1.1": 9})
+    assert_same(history(set_later), history(dilemma(9, "ewa")))
+    assert "items are 1 to 2" in refusal(dilemma, 5, overrides={"market.payoffs.3.1.1": 9})
+
+
+def test_noise_can_be_drawn_or_follow_a_series():
+    """Noise of 1 turns every choice of a cooperator into the only other action."""
+    drawn = history(dilemma(5, "cooperator", noise=choice(0, 1)))
+    assert set(drawn["action"].ravel()) == {0, 1}
+    np.testing.assert_array_equal(drawn["action"], drawn["drawn_market_noise"])
+    in_turn = history(dilemma(5, "cooperator", noise={"values": [0, 1]}))["action"]
+    assert (in_turn == np.arange(30)[:, None, None] % 2).all()
 
 
 def test_the_key_at_fault_is_named_among_others():

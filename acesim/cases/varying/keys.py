@@ -52,12 +52,23 @@ def takes_a_series(model: type[Parameters], key: str) -> bool:
     return Series in tables_in(model.model_fields[key].annotation)
 
 
-def varying_in(keys: Parameters) -> Iterator[tuple[Path, Varying]]:
-    for key, own in vars(keys).items():
-        if type(own) is Draw or (type(own) is Series and not takes_a_series(type(keys), key)):
-            yield (key,), own
-        elif isinstance(own, Parameters):
-            yield from (((key, *path), inner) for path, inner in varying_in(own))
+def part_of(whole: Any, key: str) -> Any:
+    """A key of a table, or an item of a list by its position from 1. None if there is no such."""
+    if isinstance(whole, tuple):
+        return whole[int(key) - 1] if key.isdecimal() and 0 < int(key) <= len(whole) else None
+    return getattr(whole, key, None)
+
+
+def varying_in(keys: Any) -> Iterator[tuple[Path, Varying]]:
+    """In a table or a list, at any depth."""
+    is_table = isinstance(keys, Parameters)
+    for key, own in vars(keys).items() if is_table else enumerate(keys, 1):
+        if type(own) is Series and is_table and takes_a_series(keys.__class__, str(key)):
+            continue
+        if type(own) is Draw or type(own) is Series:
+            yield (str(key),), own
+        elif type(own) is tuple or isinstance(own, Parameters):
+            yield from (((str(key), *path), inner) for path, inner in varying_in(own))
 
 
 def places_in(parameters: Parameters, units: Sequence[Unit]) -> dict[Place, Varying]:
@@ -77,14 +88,16 @@ def ever_varying(terms: Terms, events: Sequence[Event]) -> dict[Place, Varying]:
     return found
 
 
-def with_values(keys: Keys, values: Mapping[Path, Any], checked: bool = True) -> Keys:
+def with_values(keys: Any, values: Mapping[Path, Any], checked: bool = True) -> Any:
     """A copy with these keys set. If it is `checked`, the others that vary are at a usual value."""
     if checked:
         values = {path: usual_value(own) for path, own in varying_in(keys)} | dict(values)
     changes = {path[0]: own for path, own in values.items() if len(path) == 1}
     for key in {path[0] for path in values if len(path) > 1}:
         inner = {path[1:]: own for path, own in values.items() if path[0] == key}
-        changes[key] = with_values(getattr(keys, key), inner, checked)
+        changes[key] = with_values(part_of(keys, key), inner, checked)
+    if isinstance(keys, tuple):
+        return tuple(changes.get(str(place), own) for place, own in enumerate(keys, 1))
     if not checked:
         return keys.model_copy(update=changes)
     return keys.model_validate({key: getattr(keys, key) for key in keys.model_fields_set} | changes)

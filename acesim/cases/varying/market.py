@@ -20,37 +20,16 @@ from acesim.cases.varying.schedule import Schedule
 from acesim.cases.varying.versions import Versions
 from acesim.core import state
 from acesim.core.actions import Actions
-from acesim.core.market import Assumption, Market, Outcome, Unit, set_terms, shape_of
+from acesim.core.market import Assumption, Market, Outcome, Unit, set_terms, shape_of, takes_wanted
 from acesim.core.needs import Need
 from acesim.kernels import steps
+from acesim.kernels.numbering import combined, mark_in_use, pick
 from acesim.kernels.steps import Program, compiled, in_python, is_compiled, is_tracing, step, when
 
 BYTES_KEPT = 200_000_000  # of versions, where there are many
 DESCRIPTIONS = ("name", *inspect.get_annotations(Market))
 
 Results = Callable[[Market], Iterable[Any]]
-
-
-@step
-def _mark_in_use(joint: Integers, in_use: Integers) -> None:
-    in_use[:] = 0
-    for number in joint:
-        in_use[number, 0] = 1
-
-
-@step
-def _pick(source: Array, joint: Integers, number: int, target: Array) -> None:
-    for row in range(len(target)):
-        for run in range(len(joint)):
-            own, other = source[row, run], target[row, run]
-            target[row, run] = own if joint[run] == number else other
-
-
-@step
-def _combine(own: Integers, count: int, seen: Integers) -> None:
-    for trader in range(len(own)):
-        for run in range(own.shape[1]):
-            own[trader, run] = own[trader, run] * count + seen[trader, run]
 
 
 @step
@@ -180,7 +159,7 @@ class VaryingMarket(Market):
         self._draw(afresh=True)
         if round > 1:
             with steps.tracing() as trace:
-                _next(self._clock.now)
+                self._clock.advance()
                 self._draw()
             Program(trace).repeat(self._clock.now, steps.cell(round - 1))
         self._clock.round = round
@@ -244,7 +223,7 @@ class VaryingMarket(Market):
                 whole = np.empty(target.shape, given.dtype)
                 steps.copy(given, whole if whole.ndim > 1 else whole[None])
                 given = whole
-            _pick(given.reshape(rows), self.version_numbers, number, target.reshape(rows))
+            pick(given.reshape(rows), self.version_numbers[None], number, target.reshape(rows))
 
     def _keep_state(self, version: Market, number: int) -> None:
         for name in self._shared:
@@ -285,7 +264,7 @@ class VaryingMarket(Market):
         elif not self.versions.are_few:
             in_python(those_in_use, replay)
         else:
-            _mark_in_use(
+            mark_in_use(
                 self.version_numbers, in_use := np.empty((self.schedule.count, 1), np.int64)
             )
             for number, own in enumerate(in_use):
@@ -327,8 +306,7 @@ class VaryingMarket(Market):
             return self._seen
         own = np.zeros_like(self._seen)
         self._each_run("context", lambda version: [version.context()], own, changes=False)
-        _combine(own, self.schedule.contexts, self._seen)
-        return own
+        return combined(own, self.schedule.contexts, self._seen)
 
     @compiled
     def clear(self, actions: Integers) -> Outcome:
@@ -353,7 +331,7 @@ class VaryingMarket(Market):
     @compiled
     def foregone_payoffs(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
         payoffs = np.zeros(shape_of(Need.FOREGONE_PAYOFFS, self))
-        more = [wanted] * ("wanted" in inspect.signature(self._kind.foregone_payoffs).parameters)
+        more = [wanted] * takes_wanted(self._kind)
 
         def work_out(version: Market) -> list[Floats]:
             return [version.foregone_payoffs(_given(actions), *more)]
@@ -410,11 +388,6 @@ class VaryingMarket(Market):
         return self.usual.without(unit)
 
 
-@step
-def _next(now: Integers) -> None:
-    now[0] += 1
-
-
 def _given(array: Array) -> Array:
     """Python code may keep or change what it is given."""
     return array if is_tracing() else array.copy()
@@ -435,6 +408,14 @@ def in_context(market: Market, traders: Sequence[int], context: int) -> Market:
     twin = copy.copy(market)
     twin.context_shares, twin._context = market._shares(traders), context % market.schedule.contexts
     return twin
+
+
+def by_run(market: Market, key: str) -> Floats | None:
+    """A key of the market in the round that has begun, as [runs], or None if it is always 0."""
+    if isinstance(own := getattr(market.parameters, key), Varying):
+        assert isinstance(market, VaryingMarket)
+        return market._values[market.schedule.blocks[f"market.{key}"].start]
+    return np.full(market.runs, own, float) if own else None
 
 
 def present(market: Market) -> Market:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from operator import attrgetter
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from acesim.base import limits
 from acesim.base.arrays import Floats, Integers
 from acesim.base.errors import Fault, InputError, listing
 from acesim.cases.varying.draw import Draw
-from acesim.cases.varying.keys import Place, Varying, levels_of, places_in
+from acesim.cases.varying.keys import Place, Varying, levels_of, part_of, places_in
 from acesim.core.market import Market
 from acesim.inputs.series import Series
 from acesim.kernels.draws import Draws
@@ -223,8 +223,5 @@ def _first_place(key: str) -> Place:
 def _at(market: Market, place: Place) -> Any:
     """NaN for a unit that has no number there."""
     keys = market.parameters if place.unit is None else market.units[place.unit].keys
-    try:
-        found = attrgetter(".".join(place.path))(keys)
-    except AttributeError:
-        found = None
+    found = reduce(part_of, place.path, keys)
     return found if isinstance(found, Varying | float | int) else math.nan

@@ -6,7 +6,7 @@ from acesim.base.arrays import Floats, Integers
 from acesim.kernels.choice import TIE
 from acesim.markets.double_auction.expectation import APPROXIMATED, STEPS, expected_sums
 from acesim.markets.double_auction.others import Others
-from acesim.markets.double_auction.terms import Terms
+from acesim.markets.double_auction.terms import AuctionTerms
 from acesim.markets.profiles import in_parts
 from acesim.markets.pure_nash import Game
 
@@ -22,7 +22,7 @@ class TooLargeError(Exception):
 class BandGame:
     """A profile is one action for each player, as a column."""
 
-    def __init__(self, terms: Terms, periods: Integers, others: Others) -> None:
+    def __init__(self, terms: AuctionTerms, periods: Integers, others: Others) -> None:
         offers, buyers, units = terms.offers, terms.buyers, len(terms.units)
         per_unit = max(len(others.chances), offers.levels.shape[1] if terms.prices.varies else 1)
         if len(periods) * units * per_unit > MOST_NUMBERS:

@@ -24,7 +24,7 @@ from acesim.markets.double_auction.offers import default_span
 from acesim.markets.double_auction.order_book import CHOICES, DETAILS, OrderBook
 from acesim.markets.double_auction.outputs import OUTPUTS
 from acesim.markets.double_auction.periods import Periods
-from acesim.markets.double_auction.terms import Terms
+from acesim.markets.double_auction.terms import AuctionTerms
 from acesim.markets.grids import as_typed
 from acesim.markets.profiles import BUDGET, against_random_rivals
 
@@ -90,7 +90,7 @@ class DoubleAuction(Market):
         parameters = self.parameters
         usual = Decimal(1) if parameters.markup == "relative" else self.default_span
         self.span = usual if parameters.span is None else as_typed(parameters.span)
-        self.terms = terms = Terms(self, self.span)
+        self.terms = terms = AuctionTerms(self, self.span)
         self.period = terms.period
         if "bands" not in vars(self):
             self._settle_what_no_event_changes()

@@ -9,10 +9,10 @@ from acesim.base.arrays import Bools
 from acesim.base.errors import Fault, listing
 from acesim.markets.double_auction.equilibrium import mean_benchmarks
 from acesim.markets.double_auction.periods import Periods
-from acesim.markets.double_auction.terms import Terms
+from acesim.markets.double_auction.terms import AuctionTerms
 
 
-def _ever_taking_part(terms: Terms) -> Bools:
+def _ever_taking_part(terms: AuctionTerms) -> Bools:
     admitted = terms.offers.admitted(terms.prices.first)
     return np.bincount(terms.owners, terms.supplies.highest * admitted) > 0
 

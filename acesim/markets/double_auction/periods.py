@@ -9,7 +9,7 @@ from acesim.base.arrays import Floats, Integers
 from acesim.kernels.steps import cell, in_python, step, when
 from acesim.markets.double_auction.bands import Bands
 from acesim.markets.double_auction.queue_matching import find_benchmarks, room_for
-from acesim.markets.double_auction.terms import Terms
+from acesim.markets.double_auction.terms import AuctionTerms
 
 COLUMNS = (
     *("price", "volume", "turnover", "buyer_profit", "seller_profit", "price_low", "price_high"),
@@ -41,7 +41,7 @@ class Periods:
     just the block in play.
     """
 
-    def __init__(self, terms: Terms, bands: Bands) -> None:
+    def __init__(self, terms: AuctionTerms, bands: Bands) -> None:
         self.terms, self.bands, self._solved = terms, bands, dict[int, Floats]()
 
     def _block(self, number: int) -> Period:

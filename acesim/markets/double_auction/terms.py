@@ -17,7 +17,7 @@ from acesim.markets.double_auction.parameters import AuctionParameters
 BLOCK = 100_000
 
 
-class Schedule:
+class UnitValues:
     """One number for each unit, some of which follow a series.
 
     Attributes:
@@ -65,15 +65,15 @@ class Rules(NamedTuple):
     residue: float
 
 
-class Terms:
+class AuctionTerms:
     """Buyers come first among the units. A period is a round's place in the series, from 0."""
 
     def __init__(self, market: Market, span: Decimal) -> None:
         parameters: AuctionParameters = market.parameters
         self.parameters, self.units, self.traders = parameters, market.units, market.traders
         self.owners, self.buyers = market.owners, sum(own.side == "buyer" for own in self.units)
-        self.prices = Schedule(true := [true_price(unit) for unit in self.units])
-        self.supplies = Schedule([unit.keys.capacity for unit in self.units])
+        self.prices = UnitValues(true := [true_price(unit) for unit in self.units])
+        self.supplies = UnitValues([unit.keys.capacity for unit in self.units])
         self.offers = Offers(market, true, span)
         lengths = sorted(self.prices.lengths | self.supplies.lengths)
         self.period = max(lengths, default=1)

@@ -12,9 +12,10 @@ from acesim.core.market import Market
 from acesim.core.needs import Need
 from acesim.engine.batch import Batch
 from acesim.engine.foregone import foregone_payoffs
-from acesim.engine.observer import combined, provided
+from acesim.engine.observer import provided
 from acesim.engine.round import Feature, Round
 from acesim.kernels.draws import Clock
+from acesim.kernels.numbering import combined
 from acesim.kernels.steps import copy as copy_step, in_python, is_compiled, step
 from acesim.recording.endings.sampling import Sample
 
