@@ -1,3 +1,3 @@
 """The version of acesim, which is part of every result folder's hash."""
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
