@@ -329,11 +329,7 @@ class MarketModel(mesa.Model):  # type: ignore[misc]
     @property
     def probabilities(self) -> list[Floats | None]:
         """By trader's position, the chance of each of its actions, if its rule gives them."""
-        by_trader: list[Floats | None] = [None] * len(self.market.traders)
-        for group, chances in zip(self.batch.groups, self.batch.ask("probabilities"), strict=True):
-            for row, trader in enumerate(group.traders if chances is not None else ()):
-                by_trader[trader] = chances[row, : self.market.action_counts[trader], 0]
-        return by_trader
+        return self.batch.probabilities()
 
     @property
     def benchmarks(self) -> dict[str, Any]:

@@ -84,70 +84,98 @@ class Tab:
         self.page.goto(url)
         self.reaches(0)
 
-    @property
-    def rows(self):
-        """The table of numbers, as text."""
-        read = "rows => rows.map(row => [...row.children].map(cell => cell.textContent))"
-        return self.page.eval_on_selector_all(".numbers tr", read)
+    def column(self, heading, version=0):
+        """Of a version's table, by the start of its heading: each measure's cell."""
+        read = "table => [...table.rows].map(row => [...row.cells].map(cell => cell.textContent))"
+        header, *rows = self.page.locator(".numbers table").nth(version).evaluate(read)
+        place = next(n for n, own in enumerate(header) if own.startswith(heading))
+        return [row[place] for row in rows]
 
     @property
     def round(self):
-        return int(re.sub(r"\D", "", self.rows[0][0]))
+        return int(re.sub(r"\D", "", self.page.locator(".round").text_content()))
 
     def reaches(self, round):
-        expect(self.page.locator(".numbers th").first).to_have_text(f"Round {round:,}")
+        expect(self.page.locator(".round")).to_have_text(f"Round {round:,}")
 
     def passes(self, round):
-        read = "document.querySelector('.numbers th').textContent.replace(/\\D/g, '')"
+        read = "document.querySelector('.round').textContent.replace(/\\D/g, '')"
         self.page.wait_for_function(f"{read} >= {round}", timeout=3 * PATIENCE)
 
-    def press(self, button):
-        """A button, or a fold's heading, by the start of its text."""
-        text = re.compile(rf"^\s*{re.escape(button)}", re.IGNORECASE)
-        self.page.locator("button", has_text=text).click()
+    def comes_to_rest(self):
+        """Play has stopped, and the many runs have caught up."""
+        expect(self.button("▶")).to_be_visible()
+        expect(self.page.locator(".numbers")).not_to_contain_text(re.compile("More runs|many runs"))
 
-    def step(self, button="Step", rounds=5):
+    def button(self, start, within=None):
+        """Or a fold's heading, by the start of its text."""
+        text = re.compile(rf"^\s*{re.escape(start)}", re.IGNORECASE)
+        return (within or self.page).locator("button", has_text=text)
+
+    def press(self, start, within=None):
+        self.button(start, within).click()
+
+    def step(self):
         before = self.round
-        self.press(button)
-        self.reaches(before + rounds)
+        self.press("Step")
+        self.reaches(before + 1)
 
-    def field(self, label):
-        return self.page.get_by_label(label, exact=True).locator("visible=true")
+    def to_the_end(self, rounds=1000):
+        self.press("To the end")
+        self.reaches(rounds)
 
-    def type(self, label, text):
-        self.field(label).fill(text)
-        self.field(label).press("Enter")
+    def trader(self, name):
+        return self.page.get_by_role("group", name=name, exact=True)
+
+    def field(self, label, within=None):
+        return (within or self.page).get_by_label(label, exact=True).locator("visible=true")
+
+    def type(self, label, text, within=None):
+        self.field(label, within).fill(text)
+        self.field(label, within).press("Enter")
 
     def choose(self, label, choice):
-        self.page.locator(
+        self.open_menu(label)
+        self.options().get_by_role("option", name=choice, exact=True).click()
+        expect(self.options()).to_have_count(0)
+
+    def open_menu(self, label):
+        menus = self.page.locator(
             ".v-select:visible", has=self.page.get_by_label(label, exact=True)
-        ).click()
-        menu = self.page.locator(".menuable__content__active")
+        )
+        menus.click()
         # A long menu adds its items as it is scrolled.
-        option = menu.get_by_role("option", name=choice, exact=True)
-        for _ in range(50):
-            menu.evaluate("menu => menu.scrollTop = menu.scrollHeight")
-            if option.count():
-                break
+        for _ in range(3):
+            self.options().evaluate("menu => menu.scrollTop = menu.scrollHeight")
             self.page.wait_for_timeout(100)
-        option.click()
+
+    def options(self):
+        return self.page.locator(".menuable__content__active")
 
     def shows(self, text):
         expect(self.page.locator(".acesim")).to_contain_text(text)
 
-    def slide(self, slider, share):
-        """Click that far along a slider's track."""
-        track = slider.locator(".v-slider")
-        track.hover()  # waits until it has stopped moving
-        box = track.bounding_box()
-        self.page.mouse.click(box["x"] + share * box["width"], box["y"] + box["height"] / 2)
+    def drag(self, label, share, pause=0):
+        """A field's slider to so far along its track, in ten moves with a pause after each."""
+        field = self.page.locator(".field:visible", has=self.page.get_by_label(label, exact=True))
+        field.locator(".v-slider__thumb").hover()  # waits until it has stopped moving
+        track = field.locator(".v-slider").bounding_box()
+        start = field.locator(".v-slider__thumb").bounding_box()["x"]
+        self.page.mouse.down()
+        for tenth in range(1, 11):
+            x = start + (track["x"] + share * track["width"] - start) * tenth / 10
+            self.page.mouse.move(x, track["y"] + track["height"] / 2)
+            self.page.wait_for_timeout(pause)
+        value = float(field.get_by_role("slider").get_attribute("aria-valuenow"))
+        self.page.mouse.up()
+        return value
 
-    def set_rounds_a_frame_to_most(self):
-        self.slide(self.page.locator(".v-input__slider", has_text="Render Interval"), 0.999)
+    def open(self, *paths):
+        self.page.locator("input[type=file]").set_input_files(paths)
 
     def download(self, button, folder=Path()):
         with self.page.expect_download() as coming:
-            self.press(button)
+            self.press(button, self.page.locator(".downloads"))
         path = folder / coming.value.suggested_filename
         coming.value.save_as(path)
         return path

@@ -1,1 +1,1 @@
-"""The browser app, on Mesa's SolaraViz."""
+"""The browser app, on Solara."""

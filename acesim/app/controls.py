@@ -2,13 +2,20 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from pydantic import ValidationError
+
 from acesim.app.setup import Path
+from acesim.base.errors import InputError
 from acesim.base.parameters import Parameters, tables_in, type_of_table
+from acesim.cases.case import Case, RuleChoice
 from acesim.core.market import Market
+from acesim.core.rule import ALWAYS, Rule, introduce
+from acesim.engine.batch import Batch
 from acesim.inputs.series import Numbers
+from acesim.scenario.catalog import RULES
 from acesim.scenario.keys import typed_value
 from acesim.scenario.schema import table_schema
 
@@ -18,7 +25,7 @@ WIDEST_SLIDER, NOTCHES = 1000, 100
 
 @dataclass(frozen=True)
 class Control:
-    """A menu if it has choices, a tick box if its value is true or false, and otherwise a field."""
+    """A menu if it has choices, a tick box if its key is true or false, and otherwise a field."""
 
     path: Path
     label: str
@@ -26,6 +33,8 @@ class Control:
     value: Any
     choices: tuple[Any, ...] = ()
     slider: tuple[float, float, float] | None = None  # least, most, step
+    is_boolean: bool = False
+    default: Any = None
     starts_a_table: bool = False  # its choice is the type of a table, whose keys differ by type
 
 
@@ -40,7 +49,7 @@ def controls_of(
         help, tables = declared.description or "", tables_in(declared.annotation)
         if key == "type" and prefix:
             continue
-        if tables and isinstance(value, dict) and "draw" not in value:
+        if tables and isinstance(value, dict) and not value.keys() & {"draw", "values"}:
             kinds = {kind: table for table in tables if (kind := type_of_table(table))}
             if kinds:
                 yield Control(here, label, "", value.get("type"), tuple(kinds), starts_a_table=True)
@@ -50,7 +59,9 @@ def controls_of(
             continue
         forms = [form for form in schema.get("anyOf", [schema]) if form.get("type") != "null"]
         only = forms[0] if len(forms) == 1 and not isinstance(value, dict) else {}
-        yield Control(here, label, help, value, tuple(only.get("enum", ())), _slider(only))
+        choices, is_boolean = tuple(only.get("enum", ())), only.get("type") == "boolean"
+        default = "required" if declared.is_required() else schema.get("default")
+        yield Control(here, label, help, value, choices, _slider(only), is_boolean, default)
 
 
 def _slider(schema: dict[str, Any]) -> tuple[float, float, float] | None:
@@ -61,6 +72,26 @@ def _slider(schema: dict[str, Any]) -> tuple[float, float, float] | None:
     step = 1 if schema["type"] == "integer" else (most - least) / NOTCHES
     least += step * ("exclusiveMinimum" in schema)
     return least, most - step * ("exclusiveMaximum" in schema), step
+
+
+def rules_that_fit(case: Case, table: str) -> list[str]:
+    """The rule types that could take the place of a table's. One may still need its keys set."""
+    market = case.build_market()
+    traders = [place for place, own in enumerate(market.traders) if own.rule == table]
+
+    def fits(kind: type[Rule]) -> bool:
+        try:
+            choice = RuleChoice(kind, kind.Parameters())
+            introduce(case.new_rule(choice, market), market, traders)
+            if case.stop_when_stable:  # only a rule that is set up shows whether it can stop
+                Batch(replace(case, rules={**case.rules, table: choice}), [0])
+        except ValidationError:
+            return kind.needs <= market.provides | ALWAYS
+        except InputError:
+            return False
+        return True
+
+    return [name for name in RULES.names() if not traders or fits(RULES[name])]
 
 
 def as_text(value: Any) -> str:

@@ -1,91 +1,74 @@
-"""The page. Everything that changes is held by hooks, so each tab has a model of its own."""
+"""The page. Each tab has a desk and a player of its own."""
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import solara
-from mesa.visualization import SolaraViz
-from mesa.visualization.utils import force_update
 
 from acesim.app import launch
-from acesim.app.setup import Setup, scenario_file
+from acesim.app.desk import Change, Desk
+from acesim.app.player import Player, usual_speed
+from acesim.app.setup import Setup
 from acesim.app.sidebar import settings
-from acesim.app.stage import Stage
 from acesim.app.view import view
-from acesim.base.errors import InputError
 
 STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
-ROUNDS_A_FRAME, MILLISECONDS_BETWEEN_FRAMES = 5, 1
-LEAST_SKIPPED, ROUNDS_UNSEEN = 1000, 10_000
+TABS_KEPT = 50
+KEEPS_GOING = "The run keeps the last settings that were valid."
+
+# By the key in each tab's address: its desk, and the round that it has reached.
+_TABS: dict[str, tuple[Desk, Callable[[], int]]] = {}
 
 
-def _opening() -> tuple[Setup, dict[str, object], Stage]:
+def _opened(key: str) -> tuple[Desk, Player]:
+    if key in _TABS:
+        desk, round = _TABS[key]
+        return desk, Player(desk.spec, round())
     scenario, side_by_side = launch.OPENING
-    setup = Setup.of(scenario).with_side_by_side(side_by_side)
-    current = {"spec": setup.scenario()}
-    return setup, {"current": current}, Stage(current)
+    desk = Desk.of(
+        Setup.of(scenario).with_side_by_side(True) if side_by_side else Setup.of(scenario)
+    )
+    return desk, Player(desk.spec)
 
 
 @solara.component
-def Page() -> None:  # noqa: N802 (Solara looks for this name)
-    first_setup, parameters, first_stage = solara.use_memo(_opening, [])
-    setup, stage = solara.use_reactive(first_setup), solara.use_reactive(first_stage)
-    problem = solara.use_reactive("")
+def Layout(children: list[Any]) -> Any:  # noqa: N802 (Solara looks for this name)
+    return solara.Div(children=children)
 
-    def edit(change: Callable[[Setup], Setup]) -> None:
-        """Invalid settings stay in their fields, and the last valid ones stay in play."""
-        try:
-            setup.value = change(setup.value)
-            spec = setup.value.scenario()
-        except InputError as error:
-            problem.value = "\n".join(map(str, error.faults))
-            return
-        problem.value = ""
-        parameters["current"]["spec"] = spec
-        stage.value = Stage(parameters["current"])
 
-    # The power of ten at or below a twentieth of the scenario's rounds.
-    skipped = 10 ** (len(str(stage.value.spec.cases[0].rounds // 20)) - 1)
-    skipped = min(max(skipped, LEAST_SKIPPED), 100 * LEAST_SKIPPED)
+@solara.component
+def Page() -> None:  # noqa: N802
+    key = solara.use_router().search
+    first, player = solara.use_memo(lambda: _opened(key), [])
+    desk = solara.use_reactive(first)
+    _TABS[key] = desk.value, lambda: player.round
+    while len(_TABS) > TABS_KEPT:
+        del _TABS[next(iter(_TABS))]
 
-    def skip_ahead() -> None:
-        for played in range(1, skipped + 1):
-            stage.value.step()
-            if played == skipped or (played % ROUNDS_UNSEEN == 0 and stage.value.running):
-                force_update()
+    def set_desk(new: Desk) -> None:
+        if new.valid.source is not desk.peek().valid.source:
+            player.pause()
+            player.speed = usual_speed(new.spec)
+        if new.spec is not desk.peek().spec:
+            player.load(new.spec, new.first_round)
+        desk.value = new
 
-    def stop_when_closed() -> Callable[[], None]:
-        return lambda: setattr(stage.peek(), "running", False)
+    def edit(change: Change, path: tuple[str, ...]) -> None:
+        set_desk(desk.peek().edited(change, player.round, path))
 
-    solara.use_effect(stop_when_closed, [])
-    name = stage.value.spec.name
+    def reset() -> None:
+        player.pause()
+        set_desk(desk.peek().restarted())
+
+    spec, problem = desk.value.spec, desk.value.problem
     with solara.Div(classes=["acesim"]):
         solara.Style(STYLE)
-        solara.Title(f"{name} · acesim")
-        SolaraViz(
-            stage,
-            model_params=parameters,
-            name=f"acesim · {name}",
-            play_interval=MILLISECONDS_BETWEEN_FRAMES,
-            render_interval=ROUNDS_A_FRAME,
+        solara.Title(f"{spec.name} · acesim")
+        with solara.Div(classes=["question"]):
+            solara.v.Html(tag="h1", children=[spec.description or spec.name])
+            solara.lab.ThemeToggle()
+        view(
+            player, spec.name, spec.cases[0].rounds, problem and f"{problem}\n{KEEPS_GOING}", reset
         )
-        with solara.Sidebar():
-            hint = "Each step and frame plays as many rounds as the render interval."
-            solara.Text(hint, classes=["help"])
-            with solara.Div(classes=["buttons"]):
-                solara.Button(f"+{skipped:,} rounds", skip_ahead, small=True)
-                files = {
-                    "Scenario": (
-                        f"{name}.toml",
-                        lambda: scenario_file(stage.value.spec, stage.value.round),
-                    ),
-                    "Series": (f"{name}-series.csv", lambda: stage.value.series_file()),
-                }
-                for label, (filename, content) in files.items():
-                    with solara.FileDownload(content, filename):
-                        solara.Button(label, icon_name="mdi-download", small=True)
-            settings(setup.value, launch.OPENING.scenario, edit)
-        if problem.value:
-            words = f"{problem.value}\nThe run keeps the last settings that were valid."
-            solara.Error(words, classes=["problem"]).key("problem")
-        view(stage).key("view")
+        settings(desk.value, edit, set_desk)

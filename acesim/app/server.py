@@ -2,6 +2,7 @@
 
 import errno
 import os
+import secrets
 import socket
 import threading
 import warnings
@@ -9,7 +10,7 @@ import webbrowser
 from contextlib import suppress
 
 from starlette.datastructures import Headers
-from starlette.responses import PlainTextResponse
+from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from acesim.base.errors import InputError
@@ -32,7 +33,6 @@ SOLARA_SETTINGS = {
 # Warnings from Solara and its kernel that have no bearing on this page.
 NOT_FOR_USERS = (
     "Cookies with samesite=none require https",
-    ".*mesa.visualization.*`use_state` found despite",
     "Attempting to work in a virtualenv",
 )
 
@@ -53,6 +53,17 @@ def own_pages_only(app: ASGIApp) -> ASGIApp:
         await app(scope, receive, send)
 
     return guarded
+
+
+def with_a_key_for_each_tab(app: ASGIApp) -> ASGIApp:
+    """It is in the tab's address, so a reload brings it along."""
+
+    async def keyed(scope: Scope, receive: Receive, send: Send) -> None:
+        is_new = scope["type"] == "http" and scope["path"] == "/" and not scope["query_string"]
+        answer = RedirectResponse(f"/?{secrets.token_hex(8)}") if is_new else app
+        await answer(scope, receive, send)
+
+    return keyed
 
 
 def listen(port: int) -> socket.socket:
@@ -79,7 +90,7 @@ def serve(listener: socket.socket, open_browser: bool) -> None:
     from solara.server.starlette import app
 
     config = uvicorn.Config(
-        own_pages_only(app),
+        own_pages_only(with_a_key_for_each_tab(app)),
         log_level="error",
         timeout_graceful_shutdown=2,
         ws_per_message_deflate=False,  # frames are compressed already

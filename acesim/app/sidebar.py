@@ -1,143 +1,156 @@
-"""The settings in the sidebar."""
+"""The settings beside the run. They are drawn only when they change, and never for a frame."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import solara
 
-from acesim.app.controls import Control, as_text, controls_of, from_text
-from acesim.app.setup import RIVALS, VERSIONS, Setup
+from acesim.app.controls import Control, as_text, controls_of, rules_that_fit
+from acesim.app.desk import Desk, Edit
+from acesim.app.fields import field, problem_beside
+from acesim.app.setup import RIVALS, VERSIONS, Path, Setup, is_a_comparison
+from acesim.app.trader_list import trader_list
+from acesim.app.uploads import Uploads, file_chooser, scenario_among
 from acesim.base.errors import listing
 from acesim.base.parameters import Parameters
 from acesim.core.variants import VARIANTS
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.files import load
-from acesim.scenario.scenario import Scenario, describe_labels
+from acesim.scenario.scenario import describe_labels
+from acesim.scenario.settings import SIDES
 from acesim.scenario.shipped import shipped_scenarios
 
-Edit = Callable[[Callable[[Setup], Setup]], None]
-"""Applies a change to the latest settings, which an older handler may not hold."""
+RESTARTS, STRIKES = "restarts the run", "strikes it as a shock"
+SHOCKS_SHOWN = 8
 
 
-@solara.component
-def slider(control: Control, on_value: Callable[[Any], None]) -> Any:
-    """It reports when it is let go, since every change starts the run again."""
-    assert control.slider is not None
-    least, most, step = control.slider
-    value = control.value if isinstance(control.value, int | float) else least
-    drawn = solara.v.Slider(
-        v_model=value,
-        min=least,
-        max=most,
-        step=step,
-        thumb_label=True,
-        dense=True,
-        hide_details=True,
-    )
-    solara.v.use_event(drawn, "change", lambda widget, event, chosen: on_value(chosen))
-    return drawn
-
-
-@solara.component
-def field(control: Control, edit: Edit) -> None:
+def _field(desk: Desk, control: Control, edit: Edit) -> None:
     def set_to(value: Any) -> None:
         value = {"type": value} if control.starts_a_table else value
-        edit(lambda setup: setup.with_value(control.path, value))
+        edit(lambda setup: setup.with_value(control.path, value), control.path)
 
-    with solara.Div(classes=["field"]):
-        if control.choices:
-            solara.Select(control.label, list(control.choices), control.value, set_to, dense=True)
-        elif isinstance(control.value, bool):
-            solara.Checkbox(label=control.label, value=control.value, on_value=set_to)
-        else:
-            text = as_text(control.value)
-            with solara.Div(classes=["beside"]):
-                solara.InputText(
-                    control.label, text, lambda typed: set_to(from_text(typed)), dense=True
-                )
-                if control.slider:
-                    slider(control, set_to)
-        if control.help:
-            solara.Text(control.help, classes=["help"])
+    field(control, set_to, desk.problem_at(control.path)).key(repr(control.path))
 
 
-def _fields(model: type[Parameters], setup: Setup, path: tuple[str, ...], edit: Edit) -> None:
-    given = setup.keys[path[0]] if len(path) == 1 else setup.keys[path[0]][path[1]]
-    for control in controls_of(model, given, path):
-        field(control, edit).key(repr(control.path))
+def _fields(desk: Desk, model: type[Parameters], path: Path, edit: Edit) -> None:
+    keys = desk.shown.keys[path[0]]
+    for control in controls_of(model, keys[path[1]] if path[1:] else keys, path):
+        _field(desk, control, edit)
 
 
-def _panel(what: str, kind: str) -> Any:
-    """Use it in `with`, for what the title folds away."""
-    content = solara.v.ExpansionPanelContent()
-    header = solara.v.ExpansionPanelHeader(children=[what if what == kind else f"{what}: {kind}"])
-    solara.v.ExpansionPanel(children=[header, content]).key(what)
-    return content
-
-
-def _rule_fields(setup: Setup, section: str, name: str, edit: Edit) -> None:
-    kind = RULES[setup.keys[section][name]["type"]]
+@solara.component
+def _rule_fields(desk: Desk, section: str, name: str, edit: Edit) -> None:
+    kind, place = RULES[desk.shown.keys[section][name]["type"]], (section, name)
+    fitting = solara.use_memo(lambda: rules_that_fit(desk.spec.cases[0], name), [desk.spec, name])
 
     def choose(chosen: str) -> None:
-        edit(lambda setup: setup.with_rule(section, name, chosen))
+        edit(lambda setup: setup.with_rule(section, name, chosen), place)
 
-    with solara.Div(classes=["field"]):
-        solara.Select("rule", RULES.names(), kind.name.lower(), choose, dense=True)
-        solara.Text(summary_of(kind), classes=["help"])
-    _fields(kind.Parameters, setup, (section, name), edit)
-    if section == "rules" and len(parts := setup.parts_of(name)) > 1:
+    choices = tuple(sorted({*fitting, kind.name.lower()}))
+    menu = Control(place, "rule", summary_of(kind), kind.name.lower(), choices)
+    field(menu, choose, desk.problem_at(place))
+    _fields(desk, kind.Parameters, place, edit)
+    if section == "rules" and len(parts := desk.shown.parts_of(name)) > 1:
         words = f"A rule each for {listing(parts)}"
-        solara.Button(words, lambda: edit(lambda setup: setup.split(name)), text=True, small=True)
+        split = partial(edit, lambda setup: setup.split(name), place)
+        solara.Button(words, split, text=True, small=True, classes=["wordy"]).key("split")
 
 
 def _who(setup: Setup, rule: str) -> str:
-    users = setup.users_of(rule)
-    whole_sides = all(len(names) == len(setup.keys[side]) for side, names in users.items())
-    entries = (entry for side in users for entry in setup.keys[side] if entry["rule"] == rule)
-    names = list(dict.fromkeys(entry.get("owner", entry["name"]) for entry in entries))
-    if whole_sides:
+    users, names = setup.users_of(rule), list(setup.traders_of(rule))
+    if all(len(own) == len(setup.keys[side]) for side, own in users.items()):
         return " and ".join(users).capitalize()
     return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
 
 
-@solara.component
-def settings(setup: Setup, own: Scenario, edit: Edit) -> None:
-    """`own` is the scenario that the app was opened with."""
-    shipped = shipped_scenarios()
+def _folds(desk: Desk, edit: Edit) -> Iterator[tuple[Any, str, Callable[[], Any]]]:
+    """For each, what identifies it, its title, and what draws its contents."""
+    setup = desk.shown
+    market = MARKETS[setup.keys["market"]["type"]]
+    yield (
+        "market",
+        f"Market: {market.name}",
+        partial(_fields, desk, market.Parameters, ("market",), edit),
+    )
+    for variant in (VARIANTS[key].variant for key in setup.keys if key in VARIANTS):
+        title = variant.section.capitalize() + f": {variant.title}" * bool(variant.title)
+        yield variant.section, title, partial(_fields, desk, variant.keys, (variant.section,), edit)
+    for side in (side for side in SIDES if side in setup.keys):
+        title = f"{side.capitalize()} ({len(setup.keys[side]):,})"
+        yield side, title, partial(trader_list, desk, side, edit)
+    for version, section in zip(
+        VERSIONS[: 1 + setup.side_by_side], ("rules", RIVALS), strict=False
+    ):
+        for name in setup.rules_in_use():
+            who, kind = _who(setup, name), setup.keys[section][name]["type"]
+            title = f"{version} · " * setup.side_by_side + (
+                who if who == kind else f"{who}: {kind}"
+            )
+            yield (section, name), title, partial(_rule_fields, desk, section, name, edit)
+
+
+def _choice_of_scenario(desk: Desk, edit: Edit) -> None:
+    setup, shipped = desk.shown, shipped_scenarios()
+    cases = [f"{case.number}: {describe_labels(case.labels)}" for case in setup.source.cases]
 
     def open_scenario(name: str) -> None:
-        edit(lambda _: Setup.of(own if name == own.name else load(shipped[name])))
+        edit(lambda _: desk.others.get(name) or Setup.of(load(shipped[name])), ())
+
+    def open_files(files: Uploads) -> None:
+        edit(lambda _: Setup.of(scenario_among(files)), ("file",))
 
     def open_case(words: str) -> None:
-        edit(lambda now: Setup.of(now.source, cases.index(words)))
+        edit(lambda now: now.with_case(cases.index(words)), ())
+
+    names = list(
+        dict.fromkeys([*sorted({setup.source.name, *desk.others} - set(shipped)), *shipped])
+    )
+    solara.Select("scenario", names, setup.source.name, open_scenario, dense=True).key("scenario")
+    with solara.Div(classes=["beside", "links"]).key("files"):
+        file_chooser(open_files)
+        restore = partial(edit, lambda now: Setup.of(now.source, now.case), ("file",))
+        solara.Button("Undo all edits", restore, text=True, small=True)
+    problem_beside(desk.problem_at(("file",)))
+    if len(cases) > 1 and not is_a_comparison(setup.source):
+        solara.Select("case", cases, cases[setup.case], open_case, dense=True).key("case")
+
+
+@solara.component
+def settings(desk: Desk, edit: Edit, set_desk: Callable[[Desk], None]) -> None:
+    opened, set_opened = solara.use_state(None)
+    setup, folds = desk.shown, list(_folds(desk, edit))
+    keys = [key for key, *_ in folds]
 
     def set_side_by_side(wanted: bool) -> None:
-        edit(lambda setup: setup.with_side_by_side(wanted))
+        edit(lambda now: now.with_side_by_side(wanted), ())
 
-    names = list(dict.fromkeys([own.name, *shipped]))
-    cases = [f"{case.number}: {describe_labels(case.labels)}" for case in setup.source.cases]
-    with solara.Div(classes=["settings"]):
-        with solara.Div(classes=["beside"]):
-            solara.Select("scenario", names, setup.source.name, open_scenario, dense=True)
-            field(Control(("seed",), "seed", "", setup.keys.get("seed")), edit)
-        if len(cases) > 1:
-            solara.Select("case", cases, cases[setup.case], open_case, dense=True)
+    def set_manner(words: str) -> None:
+        set_desk(replace(desk, strikes=words == STRIKES))
+        edit(lambda now: now, desk.at_fault)  # a change that was refused may now work
+
+    with solara.Div(classes=["settings"], attributes={"id": "settings"}):
+        _choice_of_scenario(desk, edit)
+        _field(desk, Control(("seed",), "seed", "", setup.keys.get("seed"), default=0), edit)
         solara.Switch(
             label="Two rules side by side", value=setup.side_by_side, on_value=set_side_by_side
-        )
-        with solara.v.ExpansionPanels(accordion=True):
-            market = MARKETS[setup.keys["market"]["type"]]
-            with _panel("Market", market.name):
-                _fields(market.Parameters, setup, ("market",), edit)
-            for variant in (VARIANTS[key].variant for key in setup.keys if key in VARIANTS):
-                heading = variant.section.capitalize()
-                with _panel(heading, variant.title or heading):
-                    _fields(variant.keys, setup, (variant.section,), edit)
-            for version, section in zip(VERSIONS, ("rules", RIVALS), strict=True):
-                for name, table in setup.keys.get(section, {}).items():
-                    who = f"{version} · " * setup.side_by_side + _who(setup, name)
-                    with _panel(who, table["type"]):
-                        _rule_fields(setup, section, name, edit)
-        solara.Text(
-            "A change starts the run again. An empty field takes its default.", classes=["help"]
-        )
+        ).key("side by side")
+        manner = STRIKES if desk.strikes else RESTARTS
+        label = "A change to the market or its traders"
+        solara.Select(label, [RESTARTS, STRIKES], manner, set_manner, dense=True).key("manner")
+        with solara.Div(classes=["shocks"]).key("shocks"):
+            for round, changes in desk.shocks[-SHOCKS_SHOWN:]:
+                words = listing(f"{key} = {as_text(own)[:40]}" for key, own in changes.items())
+                solara.Text(f"Round {round:,}: {words}", classes=["help"])
+        with solara.v.ExpansionPanels(
+            v_model=keys.index(opened) if opened in keys else None,
+            on_v_model=lambda place: set_opened(keys[place] if place in range(len(keys)) else None),
+            accordion=True,
+        ).key("folds"):
+            for key, title, draw in folds:
+                with solara.v.ExpansionPanel().key(repr(key)):
+                    solara.v.ExpansionPanelHeader(children=[title])
+                    with solara.v.ExpansionPanelContent():
+                        if key == opened:
+                            draw()

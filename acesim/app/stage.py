@@ -1,85 +1,99 @@
-"""The Mesa model that SolaraViz steps: run 0 of each version on the page."""
+"""The versions on the page: it plays run 0 of each, and draws them."""
 
 import itertools
 import threading
+import time
 import traceback
+from collections.abc import Sequence
+from typing import NamedTuple
 
-import mesa
-import numpy as np
 import pandas as pd
 
-from acesim.analysis.as_text import figure
-from acesim.app.panels import Board, Version
+from acesim.app.many_runs import Spread
+from acesim.app.numbers import Numbers, numbers_of
+from acesim.app.panels import Board, Frame, Version
 from acesim.app.setup import VERSIONS
 from acesim.app.trace import Trace
+from acesim.base import limits
 from acesim.base.errors import ContractError
-from acesim.engine.regret import of_all_learners
-from acesim.model import MarketModel
-from acesim.report.text import TextTable
 from acesim.scenario.scenario import Scenario
 from acesim.storage.spreadsheet import csv_text
 
-MOST_ROUNDS = 5_000_000
-DIGITS = 5
-MOST_COLUMNS, MOST_NAMED, MOST_DESCRIBED = 8, 3, 6
+MOST_NAMED, MOST_DESCRIBED = 3, 6
+SECONDS_OF_A_BLOCK = 0.05
 
 
-class Stage(mesa.Model):  # type: ignore[misc]
-    """It plays on past the scenario's last round.
+class Shown(NamedTuple):
+    """The numbers and pictures of one round."""
 
-    Reset builds a new Stage from the parameters that the first one was given, so the scenario
-    comes in a dict, under "spec", which the page keeps up to date.
-    """
+    round: int
+    when: str
+    numbers: list[Numbers]
+    frames: list[Frame]
+    learned: list[str]
+    notes: list[str]
 
-    running: bool
 
-    def __init__(self, current: dict[str, Scenario]) -> None:
-        super().__init__(rng=0)
-        self.spec = current["spec"]
-        self.models = [MarketModel(self.spec, case=case.number) for case in self.spec.cases]
-        for model in self.models:
-            model.datacollector = mesa.DataCollector()  # a Trace keeps less, for longer
-        self.traces = [Trace(model) for model in self.models]
-        self.why_stopped = ""
-        self.lock = threading.RLock()  # Play steps in a thread of its own
-        first, case = self.models[0], self.spec.cases[0]
-        self.notes = [self.spec.description, *first.market.notes(case.learners(first.market))]
-        self._board = Board(first.market, case, self.names)
-        self.draw()
+class Stage:
+    """It plays on past the scenario's last round, unless that is a cap or its events recur."""
 
-    def draw(self) -> None:
-        """Bring `shown`, the numbers and pictures of one round, up to date."""
-        with self.lock:
-            named = zip(self.traces, self.names, strict=True)
-            frames = self._board.frames([Version(own.view(), own.courses(n)) for own, n in named])
-            self.shown = self._numbers(), frames, self._learned()
+    def __init__(self, spec: Scenario) -> None:
+        self.spec, self.traces, case = spec, [Trace(own) for own in spec.cases], spec.cases[0]
+        self.last = case.rounds if case.stop_when_stable or case.dated_events else limits.ROUNDS
+        self.failure, self._block = "", 1
+        self._lock = threading.Lock()  # a download comes from another thread than play
+        market = self.traces[0].market
+        self._notes = [*case.notes, *market.notes(case.learners(market))]
+        self._board = Board(market, case, self.names)
 
     @property
     def round(self) -> int:
-        return max(model.round for model in self.models)
+        return max(trace.round for trace in self.traces)
 
-    def step(self) -> None:
-        with self.lock:
-            if not self.running:
-                return
-            before = self.round
+    @property
+    def has_converged(self) -> bool:
+        return all(trace.is_over for trace in self.traces)
+
+    @property
+    def can_play(self) -> bool:
+        return not (self.failure or self.has_converged or self.round >= self.last)
+
+    @property
+    def status(self) -> str:
+        """How the run has ended, if it has."""
+        window = self.spec.cases[0].stop_when_stable
+        named = zip(VERSIONS, self.traces, strict=False)
+        over = [f"{name} in round {own.round:,}" for name, own in named if own.is_over]
+        if over:
+            who = " " + ", ".join(over) if self.traces[1:] else ""
+            return f"Converged{':' * bool(who)}{who}. No best action changed for {window:,} rounds."
+        if self.round >= self.last:
+            return (
+                "This is the scenario's last round"
+                + ", and it has not converged" * bool(window)
+                + "."
+            )
+        return ""
+
+    def play(self, last: int, seconds: float = float("inf")) -> None:
+        """Up to this round, or for about so long."""
+        deadline = time.monotonic() + seconds
+        while self.can_play and self.round < last and (start := time.monotonic()) < deadline:
+            first = self.round
+            with self._lock:
+                self._play_block(min(last, self.last, first + self._block))
+            pace = (self.round - first) / max(time.monotonic() - start, 1e-9)
+            self._block = max(1, min(int(SECONDS_OF_A_BLOCK * pace), 32 * self._block, self.last))
+
+    def _play_block(self, last: int) -> None:
+        for trace in self.traces:
             try:
-                for trace in self.traces:
-                    trace.step()
-            except Exception as error:
-                # From a user's own rule or market. SolaraViz would replace the page with a trace.
-                self.why_stopped = f"Round {before + 1:,} failed: {error}. Reset starts again."
+                trace.play(last)
+            except Exception as error:  # of a user's own rule or market
+                self.failure = f"Round {trace.batch.clock.round:,} failed: {error}"
                 if not isinstance(error, ContractError):
                     traceback.print_exc()
-                self.running = False
-            if self.round == MOST_ROUNDS:
-                self.why_stopped = (
-                    f"The page stops at round {MOST_ROUNDS:,}. For more, use acesim run."
-                )
-            if self.running and self.round == before:
-                self.why_stopped = f"The run ended in round {before:,}. Reset starts again."
-            if self.round in (before, MOST_ROUNDS):
-                self.running = False
+                return
 
     @property
     def names(self) -> list[str]:
@@ -91,44 +105,34 @@ class Stage(mesa.Model):  # type: ignore[misc]
         names = [", ".join(own) if len(own) <= MOST_NAMED else f"{len(own)} rules" for own in kept]
         return names if len(names) == 1 else list(map("{}: {}".format, VERSIONS, names))
 
-    def _numbers(self) -> TextTable:
-        """The last round's headline measures, above what theory predicts."""
-        first, references = self.models[0], self.traces[0].references
-        case, headlines = first.batch.case, [m for m in first.market.measures if m.headline]
-        shown = headlines[:MOST_COLUMNS]
-        when = f", {first.date:%Y-%m-%d %H:%M}" if first.date and self.round else ""
-        header = [
-            f"Round {self.round:,}{when}",
-            *(m.in_units(case.unit_names).label for m in shown),
-        ]
-        rows = []
-        for name, model in zip(self.names, self.models, strict=True):
-            values = [model.measures[measure.name] for measure in shown]
-            if case.regret:
-                regrets = np.array([[trader.regret] for trader in model.traders.values()])
-                values.append(of_all_learners(regrets)["regret"].item())
-            rows.append([name, *(figure(value, DIGITS) for value in values)])
-        for theory, own in references.items():
-            predicted = [figure(own[m.name], DIGITS) if m.name in own else "" for m in shown]
-            rows.append([theory, *predicted, *[""] * case.regret])
-        more = len(headlines) - len(shown)
-        note = f"The series that you can download has {more:,} more measures." if more else ""
-        return TextTable("", header + ["Recent regret"] * case.regret, rows, note)
+    def draw(self, spreads: Sequence[Spread] = ()) -> Shown:
+        versions, numbers = [], []
+        for name, trace, spread in itertools.zip_longest(self.names, self.traces, spreads):
+            courses = trace.courses(name if self.traces[1:] else "This run")
+            if spread:
+                courses = {measure: spread.behind(own, measure) for measure, own in courses.items()}
+            versions.append(Version(trace.view(), courses))
+            numbers.append(numbers_of(name, trace, spread))
+        calendar, when = self.spec.cases[0].calendar, ""
+        if calendar and calendar.start is not None and self.round:
+            when = f"{calendar.time(self.round):%Y-%m-%d %H:%M}"
+        frames = self._board.frames(versions)
+        return Shown(self.round, when, numbers, frames, self._learned(), self._notes)
 
     def _learned(self) -> list[str]:
         """What the first traders have learned, of those whose rules can say."""
         lines: list[str] = []
-        for version, model in zip(VERSIONS, self.models, strict=False):
-            prefix = f"{version} · " * (len(self.models) > 1)
+        for version, trace in zip(VERSIONS, self.traces, strict=False):
+            prefix = f"{version} · " * (len(self.traces) > 1)
+            first = (own for group in trace.batch.groups for own in group.traders[:MOST_DESCRIBED])
             told = (
-                f"{prefix}{name}: {words}"
-                for group in model.batch.groups
-                for name in group.rule.names[:MOST_DESCRIBED]
-                if (words := model.traders[name].description)
+                f"{prefix}{rule.names[row]}: {words}"
+                for rule, row in map(trace.batch.rule_of, first)
+                if (words := rule.describe(row, 0))
             )
             lines += itertools.islice(told, MOST_DESCRIBED)
         return lines
 
     def series_file(self) -> str:
-        with self.lock:
+        with self._lock:
             return csv_text(pd.concat([trace.table() for trace in self.traces]))

@@ -1,178 +1,195 @@
-"""What the page remembers of a live run. A frame reads a bounded part, however long the run."""
+"""The run that is watched. It is played in compiled blocks, and its record has a bounded size."""
 
-from array import array
-from collections import deque
-from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from acesim.analysis.frames import frame_of
-from acesim.base.arrays import Floats, Integers
+from acesim.app.stretches import Stretches
+from acesim.base.arrays import Array, Floats
+from acesim.cases.case import Case
 from acesim.cases.terms import References, TermsByRound
+from acesim.core.measures import Averages
 from acesim.core.outputs import Table, by_name, loaded
+from acesim.engine.batch import Batch
 from acesim.engine.greedy_play import choices, greedy_play
-from acesim.model import MarketModel
+from acesim.engine.loop import Recorder
+from acesim.engine.round import Round
 from acesim.plots.run import CaseView, Rounds, RunView, of_measure
 from acesim.plots.series import Course
-from acesim.plots.stretches import band_of, mean_of
+from acesim.recording.keeping import keep
 from acesim.recording.market_records import records_of
 
 MOST_POINTS = 400
 # Few enough that a single run's trend shows through its noise.
-MOST_MEANS = 125
-PATH_ROUNDS = 300
-NUMBERS_IN_A_PATH = 100_000
+MOST_MEANS = 126
+PATH_ROUNDS, NUMBERS_IN_A_PATH = 300, 100_000
+LONGEST_BLOCK, NUMBERS_IN_A_BLOCK = 8192, 1_000_000
+SERIES_ROWS, NUMBERS_IN_A_SERIES = 100_000, 2_000_000
 
-Row = tuple[int, Integers, Floats]
 
+class _Latest(Recorder):
+    """Rings of the last rounds. Round r is in row r, less whole turns."""
 
-def _joined(earlier: Row, later: Row) -> Row:
-    return later[0], later[1], earlier[2] + later[2]
+    def __init__(self, batch: Batch) -> None:
+        super().__init__(batch)
+        market, traders = batch.market, len(batch.market.traders)
+        numbers = len(market.tallies) + (len(market.details) + 1) * traders
+        self.length = length = min(max(2, NUMBERS_IN_A_BLOCK // numbers), LONGEST_BLOCK)
+        self.tallies = np.empty((length, len(market.tallies), 1))
+        self.actions = np.empty((length, traders, 1), np.int64)
+        self.details = np.empty((length, len(market.details), traders, 1))
+        self.records = {
+            kept.name: (kept, np.empty((kept.rounds, *kept.shape, 1))) for kept in records_of(batch)
+        }
+
+    def record(self, round: Round) -> None:
+        outcome: Any = round.outcome
+        pairs = [(outcome.tallies, self.tallies), (outcome.details, self.details)]
+        pairs += [(kept.read(round), ring) for kept, ring in self.records.values()]
+        for values, ring in [(round.actions, self.actions), *pairs]:
+            keep(values, self.slots, ring, round.number)
 
 
 class Trace:
-    def __init__(self, model: MarketModel) -> None:
-        self.model = model
-        self._names = [name for name in model.measures if name in model.batch.case.series]
-        self._values = array("d")  # every measure of every round
-        self._step, self._kept = 1, np.empty((3, 0, len(self._names)))
-        self._references = [(1, model.market.references())]  # from each event on
-        self._events = {event.round for event in model.batch.case.events}
-        self._terms = TermsByRound(model.batch.case) if model.market.period > 1 else None
-        rows = max(2, NUMBERS_IN_A_PATH // len(model.traders))
-        self._path: deque[Row] = deque(maxlen=min(PATH_ROUNDS, rows))
-        self._whole: list[Row] = []  # with the details summed over stretches of rounds
-        self._every, self._most_rows = 1, min(MOST_POINTS, rows) // 2 * 2
-        self._records = {
-            kept.name: (kept, deque[Floats](maxlen=kept.rounds)) for kept in records_of(model.batch)
-        }
+    """Run 0 of a case. `is_over` says whether it has ended by itself."""
 
-    def step(self) -> None:
-        model, before = self.model, self.model.round
-        model.step()
-        if model.round == before:
-            return  # the run is over
-        if model.round in self._events:
-            self._references.append((model.round, model.market.references()))
-        self._values.extend(map(model.measures.__getitem__, self._names))
-        for kept, rounds in self._records.values():
-            rounds.append(kept.read(model.batch.round)[..., 0].copy())
-        row = (model.round, model.batch.actions[:, 0], np.array(model.outcome.details)[:, :, 0])
-        self._path.append(row)
-        if (model.round - 1) % self._every:
-            self._whole[-1] = _joined(self._whole[-1], row)
-        else:
-            if len(self._whole) == self._most_rows:
-                pairs = zip(self._whole[::2], self._whole[1::2], strict=True)
-                self._whole, self._every = [_joined(*pair) for pair in pairs], 2 * self._every
-            self._whole.append(row)
+    def __init__(self, case: Case) -> None:
+        self.case, self.batch, self.round = case, Batch(case, [0]), 0
+        self.market = market = self.batch.market
+        self._latest, self._terms = _Latest(self.batch), TermsByRound(case)
+        self.batch.watch(self._latest)
+        self._references_from = cache(lambda round: self._terms.in_round(round).references())
+        self.measures = [own for own in market.measures if own.in_series or own.headline]
+        shape, traders = (2, len(self.measures)), len(market.traders)
+        rows = min(SERIES_ROWS, NUMBERS_IN_A_SERIES // max(shape[1], 1))
+        self._series, self._lines = Stretches(rows, shape), Stretches(MOST_MEANS, shape)
+        points = min(MOST_POINTS, NUMBERS_IN_A_PATH // traders)
+        self._details = Stretches(points, (len(market.details), traders))
+        self._actions = Stretches(points, (traders,), last=True)
+        self.is_over = False
 
-    def view(self) -> RunView:
-        rounds, (means, _, _) = self._series()
-        lengths = np.diff([row[0] for row in self._whole], prepend=0)
-        whole = [(*row[:2], row[2] / n) for row, n in zip(self._whole, lengths, strict=True)]
-        return RunView(
-            self.model.market,
-            self._case(),
-            self.model.batch.case.unit_names,
-            self.model.batch.case.calendar,
-            learners=self.model.batch.case.learners(self.model.market).tolist(),
-            path=self._rounds(self._path),
-            whole=replace(self._rounds(whole), averaged=True),
-            rounds=rounds,
-            measures=dict(zip(self._names, means.T, strict=True)),
-            probabilities=self.model.probabilities,
-            action_values=self._action_values,
-            deviation=self._deviation,
-            contexts=self.model.batch.round.contexts[:, 0].tolist(),
-        )
+    def play(self, last: int) -> None:
+        while self.round < last and not self.is_over:
+            self.batch.play(min(last, self.round + self._latest.length))
+            first, self.round = self.round, self.batch.rounds_played
+            self.is_over = self.batch.finished() is not None
+            latest, count = self._latest, self.round - first
+            # Each round is taken as a run of its own, to get its part of every measure.
+            averages = Averages.of_measures(self.measures, self.market.tallies, count)
+            averages.add(self._last(latest.tallies, count).T.copy()[None])
+            for own in (self._series, self._lines):
+                own.add(np.moveaxis(averages.totals, -1, 0))
+            self._details.add(self._last(latest.details, count))
+            self._actions.add(self._last(latest.actions, count))
 
-    def _case(self) -> CaseView:
-        return CaseView("", self._references[-1][1], self._profits, self._own_table)
+    def _last(self, ring: Array, count: int) -> Array:
+        """The latest rounds, as far as the ring and the run reach."""
+        rounds = np.arange(self.round - min(count, len(ring), self.round), self.round) + 1
+        return ring[..., 0].take(rounds % max(len(ring), 1), axis=0)
 
-    def _own_table(self, name: str, runs: int | None = None) -> pd.DataFrame:
-        market = self.model.market
-        if table := by_name(market.outputs, Table).get(name):
-            return pd.DataFrame(loaded(table.rows)(market, self._case()))
-        kept, rounds = self._records[name]
-        values = np.moveaxis(np.array(rounds, float).reshape(len(rounds), *kept.shape), 0, -1)
-        traders = {"trader": [trader.name for trader in market.traders]}
-        case = {"case": self.model.batch.case.number, "traders": traders}
-        return frame_of(name, kept.table([(0, values)]), case)
+    def _values(self, totals: Floats) -> dict[str, Floats]:
+        """By measure, from totals[..., sum or weight, measure]."""
+        sums, weights = np.moveaxis(totals, -2, 0)
+        means = np.divide(sums, weights, out=np.full(sums.shape, np.nan), where=weights != 0)
+        return {own.name: own.scale * means[..., n] for n, own in enumerate(self.measures)}
 
-    def _action_values(self, trader: int) -> Floats | None:
-        rule, row = self.model.batch.rule_of(trader)
-        return rule.action_values(row, 0)
+    def last_round(self) -> dict[str, float]:
+        if not self.round:
+            return {}
+        last = self._last(self._latest.tallies, 1)[0].tolist()
+        tallies = dict(zip(self.market.tallies, last, strict=True))
+        return {own.name: own.in_round(tallies) for own in self.measures}
 
-    def _profits(self) -> Floats:
-        row, traders = self.model.market.details.index("profit"), len(self.model.market.traders)
-        totals = sum((each[2][row] for each in self._whole), np.zeros(traders))
-        return totals[:, None] / (self.model.round or np.nan)
+    def recent_means(self, rounds: int) -> tuple[int, dict[str, float]]:
+        """With the number of rounds that they are of, which in a long run may be a few more."""
+        count, totals = self._series.latest(rounds)
+        return count, {name: float(own) for name, own in self._values(totals).items()}
 
-    def _deviation(self) -> tuple[int, Floats] | None:
-        play = greedy_play(self.model.batch, np.ones(1, bool))
-        if play is not None and play.cycle_lengths[0]:
-            return play.deviator, choices(self.model.market, play.disturbed.actions)
-        return None
+    def references(self, rounds: int) -> References:
+        """What theory predicts for so many of the latest rounds."""
+        if self.case.period > 1:
+            return self._terms.over(self.round - rounds + 1, max(self.round + 1, 2))
+        return self._steps()[-1][1]
 
-    def _rounds(self, rows: Sequence[Row]) -> Rounds:
-        details, traders = self.model.market.details, len(self.model.market.traders)
-        numbers = np.array([row[0] for row in rows], np.int64)
-        actions = np.array([row[1] for row in rows], np.int64).reshape(-1, traders)
-        values = np.array([row[2] for row in rows]).reshape(-1, len(details), traders)
-        return Rounds(numbers, actions, dict(zip(details, values.swapaxes(0, 1), strict=True)))
+    def _steps(self) -> list[tuple[int, References]]:
+        """The references from each event on. Under a series they are found point by point."""
+        events = self.case.events if self.case.period == 1 else ()
+        rounds = {1, *(own.round for own in events if own.round <= self.round)}
+        return [(own, self._references_from(own)) for own in sorted(rounds)]
 
     def courses(self, name: str) -> dict[str, Course]:
         """Each measure over time, as a line with this name."""
-        rounds, (means, *band) = self._series()
-        references, courses = self._references[-1][1], {}
-        for column, measure in enumerate(self._names):
-            steps = [(round, of_measure(own, measure)) for round, own in self._references]
-            courses[measure] = Course(
-                name,
-                rounds,
-                means[:, column],
-                of_measure(references, measure),
-                np.array(band)[:, :, column] if self._step > 1 else None,
-                steps if len(steps) > 1 else (),
-                banded="rounds",
-                calendar=self.model.batch.case.calendar,
-            )
-            if self._terms and len(rounds):
-                courses[measure] = courses[measure].beside(self._terms, measure)
+        rounds, steps, courses = self._lines.ends, self._steps(), {}
+        for measure, values in self._values(self._lines.rows).items():
+            own = [(round, of_measure(references, measure)) for round, references in steps]
+            course = Course(name, rounds, values, own[-1][1], calendar=self.case.calendar)
+            courses[measure] = course._replace(steps=own if own[1:] else ())
+            if self.case.period > 1 and self.round:
+                courses[measure] = course.beside(self._terms, measure)
         return courses
 
-    @property
-    def references(self) -> References:
-        """What theory predicts for the latest round."""
-        market, latest = self.model.market, max(self.model.round, 1)
-        if market.period > 1:
-            return market.references_over(range(latest, latest + 1))
-        return self._references[-1][1]
+    def view(self) -> RunView:
+        market, latest, ends = self.market, self._latest, self._details.ends
+        count = min(PATH_ROUNDS, max(2, NUMBERS_IN_A_PATH // len(market.traders)))
+        actions, details = (self._last(own, count) for own in (latest.actions, latest.details))
+        numbers = np.arange(self.round - len(actions), self.round) + 1
+        means = self._details.rows / np.diff(ends, prepend=0)[:, None, None]
+        return RunView(
+            market,
+            self._case(),
+            self.case.unit_names,
+            self.case.calendar,
+            learners=self.case.learners(market).tolist(),
+            path=self._rounds(numbers, actions, details),
+            whole=replace(self._rounds(ends, self._actions.rows, means), averaged=True),
+            rounds=self._lines.ends,
+            measures=self._values(self._lines.rows),
+            probabilities=self.batch.probabilities(),
+            action_values=self._action_values,
+            deviation=self._deviation,
+            contexts=self.batch.round.contexts[:, 0].tolist(),
+        )
 
-    def _series(self) -> tuple[Integers, Floats]:
-        """The ends of stretches of rounds, and [mean, low or high; stretches; measures].
+    def _rounds(self, numbers: Array, actions: Array, details: Floats) -> Rounds:
+        by_name = zip(self.market.details, details.swapaxes(0, 1), strict=True)
+        return Rounds(numbers, actions, dict(by_name))
 
-        Whole stretches are kept until their length doubles.
-        """
-        played, width = self.model.round, len(self._names)
-        while played > self._step * MOST_MEANS:
-            self._step, self._kept = 2 * self._step, self._kept[:, :0]
-        done = self._kept.shape[1] * self._step
-        fresh = np.full((-(-(played - done) // self._step), self._step, width), np.nan)
-        fresh.reshape(-1)[: (played - done) * width] = self._values[done * width :]
-        found = np.hstack([self._kept, [mean_of(fresh), *band_of(fresh)]])
-        self._kept = found[:, : played // self._step]
-        return np.minimum(np.arange(1, found.shape[1] + 1) * self._step, played), found
+    def _case(self) -> CaseView:
+        return CaseView("", self._steps()[-1][1], self._profits, self._own_table)
+
+    def _own_table(self, name: str, runs: int | None = None) -> pd.DataFrame:
+        market = self.market
+        if table := by_name(market.outputs, Table).get(name):
+            return pd.DataFrame(loaded(table.rows)(market, self._case()))
+        kept, ring = self._latest.records[name]
+        values = np.moveaxis(self._last(ring, len(ring)), 0, -1)
+        traders = {"trader": [trader.name for trader in market.traders]}
+        case = {"case": self.case.number, "traders": traders}
+        return frame_of(name, kept.table([(0, values)]), case)
+
+    def _action_values(self, trader: int) -> Floats | None:
+        rule, row = self.batch.rule_of(trader)
+        return rule.action_values(row, 0)
+
+    def _profits(self) -> Floats:
+        totals = self._details.rows[:, self.market.details.index("profit")].sum(axis=0)
+        return totals[:, None] / (self.round or np.nan)
+
+    def _deviation(self) -> tuple[int, Floats] | None:
+        play = greedy_play(self.batch, np.ones(1, bool))
+        if play is not None and play.cycle_lengths[0]:
+            return play.deviator, choices(self.market, play.disturbed.actions)
+        return None
 
     def table(self) -> pd.DataFrame:
-        """Every round, with the columns of series.parquet."""
-        played, case = self.model.round, self.model.batch.case.number
-        values = np.array(self._values).reshape(played, len(self._names))
-        keys: dict[str, Any] = {"case": case, "run": 0, "round": np.arange(1, played + 1)}
-        if self.model.date is not None:
-            keys["time"] = self.model.batch.case.calendar.times(keys["round"])  # type: ignore[union-attr]
-        return pd.DataFrame(keys | dict(zip(self._names, values.T, strict=True)))
+        """With the columns of series.parquet. A row of a long run is the mean of some rounds."""
+        series, calendar = self._series, self.case.calendar
+        keys: dict[str, Any] = {"case": self.case.number, "run": 0, "round": series.ends}
+        if calendar and calendar.start is not None:
+            keys["time"] = calendar.times(np.arange(len(series.ends)) * series.every + 1)
+        values = self._values(series.rows)
+        return pd.DataFrame(keys | {n: own for n, own in values.items() if n in self.case.series})

@@ -46,10 +46,11 @@ class TermsByRound:
     def references_until(self, ends: Sequence[int]) -> list[tuple[int, References]]:
         """Each of these rounds, with the mean since the one before, as a plot averages them."""
         stretches = list(pairwise([1, *(end + 1 for end in ends)]))
-        self._known = {own: self._known.get(own) or self._over(*own) for own in stretches}
+        self._known = {own: self._known.get(own) or self.over(*own) for own in stretches}
         return list(zip(ends, self._known.values(), strict=True))
 
-    def _over(self, first: int, after: int) -> References:
+    def over(self, first: int, after: int) -> References:
+        """The mean from the round `first` to the one before `after`."""
         edges = [first, *(start for start in self._starts if first < start < after), after]
         parts = [range(*own) for own in pairwise(edges)]
         found = (self.in_round(own.start).references_over(own) for own in parts)

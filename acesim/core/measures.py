@@ -131,13 +131,17 @@ def _of_one_round(
 
 
 class Averages:
-    """Running averages for each run, summed round by round so that no batch size shows in them."""
+    """Running averages for each run, summed round by round so that no batch size shows in them.
+
+    Attributes:
+        totals: [sum or weight, measure, run].
+    """
 
     def __init__(self, recipes: Integers, scales: Floats, runs: int) -> None:
         self._recipes = recipes
         self._scales = scales
-        self._totals = aligned((2, len(recipes), runs))
-        self._totals[:] = 0.0
+        self.totals = aligned((2, len(recipes), runs))
+        self.totals[:] = 0.0
 
     @classmethod
     def of_measures(
@@ -155,17 +159,17 @@ class Averages:
 
     def add(self, tallies: Floats) -> None:
         """Take in [rounds, tallies, runs]."""
-        if self._totals.size:
-            _add(tallies, self._recipes, self._totals)
+        if self.totals.size:
+            _add(tallies, self._recipes, self.totals)
 
     def values(self) -> Floats:
         """[measures, runs]."""
-        _means(self._totals.copy(), self._scales, rows := np.empty_like(self._totals[:1]), 0)
+        _means(self.totals.copy(), self._scales, rows := np.empty_like(self.totals[:1]), 0)
         return rows[0]
 
     def move_to(self, rows: Floats, row: Integers | int) -> None:
         """A step that puts the values in rows[row], and starts afresh."""
-        _means(self._totals, self._scales, rows, row)
+        _means(self.totals, self._scales, rows, row)
 
     def of_one_round(self, tallies: Floats, rows: Floats, row: Integers) -> None:
         """The same as adding [tallies, runs] and moving them, but quicker."""
@@ -175,4 +179,4 @@ class Averages:
         return len(self._scales)
 
     def keep_runs(self, kept: Bools) -> None:
-        self._totals = np.ascontiguousarray(self._totals[:, :, kept])
+        self.totals = np.ascontiguousarray(self.totals[:, :, kept])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from acesim.base.arrays import Array, Bools, Integers
+from acesim.base.arrays import Array, Bools, Floats, Integers
 from acesim.base.errors import ContractError, InputError
 from acesim.cases.case import Case
 from acesim.core import state
@@ -216,6 +216,14 @@ class Batch:
         """Each group's `probabilities` or `greedy` now, in the latest contexts."""
         pairs = zip(self.groups, self.observations(), strict=True)
         return [own.ask(method, seen, self.round.contexts[own.rows]) for own, seen in pairs]
+
+    def probabilities(self) -> list[Floats | None]:
+        """By trader, the chance of each of its actions in the first run, if its rule gives them."""
+        by_trader: list[Floats | None] = [None] * len(self.market.traders)
+        for group, chances in zip(self.groups, self.ask("probabilities"), strict=True):
+            for row, trader in enumerate(group.traders if chances is not None else ()):
+                by_trader[trader] = chances[row, : self.market.action_counts[trader], 0]
+        return by_trader
 
     def rule_of(self, trader: int, run: int = 0) -> tuple[Rule, int]:
         """The instance that served a trader in the latest round, and the trader's row in it."""

@@ -25,7 +25,7 @@ def kernel(function: Function) -> Function:
     """
     if numba.config.DISABLE_JIT:
         raise ImportError("acesim plays its rounds in compiled code; unset NUMBA_DISABLE_JIT")
-    compiled = numba.njit(error_model="numpy")(function)
+    compiled = numba.njit(error_model="numpy", nogil=True)(function)
     cache_on_disk(compiled)
     return cast(Function, compiled)
 

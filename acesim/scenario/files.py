@@ -10,6 +10,7 @@ from typing import Any
 
 from acesim.base import limits
 from acesim.base.errors import InputError, suggestion
+from acesim.scenario.folder import TableFolder
 from acesim.scenario.scenario import Scenario
 from acesim.scenario.shipped import shipped_scenarios
 from acesim.scenario.validation import shown
@@ -33,7 +34,8 @@ def load(scenario: str | os.PathLike[str], overrides: Mapping[str, Any] | None =
     `overrides` sets dotted keys, as in `{"market.k": 0.3, "runs": 10}`.
     """
     path = locate(scenario)
-    return Scenario.from_document(read_document(path), path, overrides or {})
+    tables = TableFolder(path.absolute().parent)
+    return Scenario.from_document(read_document(path), path.stem, tables, str(path), overrides)
 
 
 def as_scenario(given: ScenarioLike) -> Scenario:

@@ -1,10 +1,10 @@
 """The tables that a scenario names. Each is read once, however many cases use it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
 from acesim.base.errors import Fault, InputError
@@ -21,7 +21,7 @@ HOW_A_SERIES_IS_READ = ("file", *InFile.model_fields, "time", "timezone", "day_f
 
 @dataclass
 class TableFolder:
-    folder: Path
+    folder: Path | Mapping[str, Path]  # or the only files that may be read, by their names
     files: dict[str, Path] = field(default_factory=dict)
     notes: dict[str, None] = field(default_factory=dict)  # on how they were read
     loaded: dict[Any, Series] = field(default_factory=dict)  # by how each was worked out
@@ -30,12 +30,19 @@ class TableFolder:
     @contextmanager
     def _path(self, file: str) -> Iterator[Path]:
         """Faults in the file get its name as the scenario gives it."""
-        self.files[file] = self.folder / Path(file).expanduser()
         try:
+            self.files[file] = self._find(file)
             yield self.files[file]
         except InputError as error:
             faults = (Fault(", ".join(filter(None, (file, at))), what) for at, what in error.faults)
             raise InputError(faults) from None
+
+    def _find(self, file: str) -> Path:
+        if isinstance(self.folder, Path):
+            return self.folder / Path(file).expanduser()
+        if (found := self.folder.get(PureWindowsPath(file).name)) is None:  # either kind of slash
+            raise InputError("was not opened; choose it together with the scenario's file")
+        return found
 
     def _note(self, file: str, notes: list[str]) -> None:
         self.notes |= dict.fromkeys(f"{file}: {note}" for note in notes)

@@ -39,20 +39,22 @@ class Scenario:
 
     @classmethod
     def from_document(
-        cls, document: Mapping[str, Any], path: Path, overrides: Mapping[str, Any]
+        cls,
+        document: Mapping[str, Any],
+        name: str,
+        tables: TableFolder,
+        source: str = "",
+        overrides: Mapping[str, Any] | None = None,
     ) -> "Scenario":
-        """The scenario that was read from the file at `path`."""
+        """`source` is the file that its faults are said to be in."""
         scenario = cls.__new__(cls)
-        tables = TableFolder(path.absolute().parent)
-        scenario._resolve(document, overrides, path.stem, tables, str(path))
+        scenario._resolve(document, overrides or {}, name, tables, source)
         return scenario
 
     def updated(self, overrides: Mapping[str, Any]) -> "Scenario":
         """A new scenario with dotted keys changed, as in `updated({"market.k": 0.3})`."""
-        scenario = Scenario.__new__(Scenario)
         merged = {**self.overrides, **overrides}
-        scenario._resolve(self.document, merged, self.name, self._tables, self._source)
-        return scenario
+        return self.from_document(self.document, self.name, self._tables, self._source, merged)
 
     def with_cases(self, cases: Sequence[Case], runs: int) -> "Scenario":
         """A scenario of these cases in place of its own. Their labels are its axes."""

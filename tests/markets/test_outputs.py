@@ -217,12 +217,12 @@ def test_own_tables_are_stored_grow_and_are_reported(monkeypatch):
 
 
 def test_the_app_has_them_too():
-    model = acesim.MarketModel(lines())
-    trace, board = Trace(model), Board(model.market, model.batch.case, ["A"])
+    trace = Trace(lines().cases[0])
+    board = Board(trace.market, trace.case, ["A"])
     for peak in ([], [1, 10], [2, 20], [3, 30], [4, 40]):
         view = trace.view()
         assert view.case.table("peaks")["flow"].tolist() == peak
-        trace.step()
+        trace.play(trace.round + 1)
     assert view.case.table("flows")["flow"].tolist() == [2, 3, 4, 20, 30, 40]
     assert board.frames([Version(view, trace.courses("A"))])[0].title == "Flows by line"
 

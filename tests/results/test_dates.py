@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from support import auction, refusal, write
 
 import acesim
-from acesim.app.setup import Setup, scenario_file
+from acesim.app.replay import scenario_file
+from acesim.app.setup import Setup
 from acesim.app.stage import Stage
 from acesim.inputs.calendar import Calendar, step_of
 from acesim.judging.variations import twice_as_long
@@ -91,10 +92,9 @@ def test_mesa_has_the_time_of_each_round():
 
 def test_the_app_shows_times_and_its_scenario_plays_again():
     outage = {"time": TIMES[2], "sellers.cheap.capacity.scale": 0.5}
-    stage = Stage({"spec": Setup.of(quarter_hours(events=[outage])).scenario()})
-    for _ in range(3):
-        stage.step()
-    stage.draw()
+    stage = Stage(Setup.of(quarter_hours(events=[outage])).scenario())
+    stage.play(3)
+    assert stage.draw().when == "2024-07-01 00:30"
     assert "0,0,3,2024-07-01 00:30:00+02:00,30" in stage.series_file()
     again = acesim.run(write("saved.toml", scenario_file(stage.spec, 3))).series
     assert (again["time"].tolist(), again["price"].tolist()) == (TIMES[:3], [10, 10, 30])

@@ -11,7 +11,8 @@ from toys import Bandit, toy
 import acesim
 from acesim import Batch, Need
 from acesim.app.controls import as_text, controls_of, from_text
-from acesim.app.setup import Setup, scenario_file
+from acesim.app.replay import scenario_file
+from acesim.app.setup import Setup
 from acesim.app.stage import Stage
 from acesim.app.trace import Trace
 from acesim.cases.varying import market as varying, versions
@@ -373,17 +374,16 @@ def test_the_app_edits_a_draw_or_a_series_as_text():
         if control.path[-1] in ("intercept", "slope"):
             setup = setup.with_value(control.path, from_text(as_text(control.value)))
     assert_same(history(setup.scenario()), history(setup.source))
-    trace = Trace(acesim.MarketModel(setup.scenario()))
+    trace = Trace(setup.scenario().cases[0])
     assert trace.view().market.parameters.demand.slope == 10
-    trace.step(), trace.step()
+    trace.play(2)
     assert trace.view().market.parameters.demand.slope == 12
 
 
 def test_the_apps_download_replays_its_draws():
     scenario = duopoly({"values": [90, 110]}, choice(5, 10, persistence=0.5), rounds=20)
-    stage = Stage({"spec": Setup.of(scenario).with_side_by_side(True).scenario()})
-    for _ in range(12):
-        stage.step()
+    stage = Stage(Setup.of(scenario).with_side_by_side(True).scenario())
+    stage.play(12)
     stage.draw()
     saved = acesim.load(write("saved.toml", scenario_file(stage.spec, stage.round)), {"runs": 1})
     assert acesim.run(saved).series.to_csv(index=False) == stage.series_file()

@@ -1,0 +1,65 @@
+"""Writes a change to the market as an event, so that a download replays it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from acesim.app.setup import Setup, Table, keys_of
+from acesim.base import limits
+from acesim.base.errors import Fault, InputError
+from acesim.scenario.settings import SIDES
+
+
+def is_of_the_market(before: Setup, after: Setup) -> bool:
+    """Whether the two differ only in the market and its traders. Anything else needs a new run."""
+
+    def rest(setup: Setup) -> Any:
+        keys = {key: own for key, own in setup.keys.items() if key not in ("market", *SIDES)}
+        return setup.source, setup.case, setup.side_by_side, keys
+
+    return rest(before) == rest(after)
+
+
+def struck(start: Setup, before: Setup, after: Setup, round: int) -> tuple[Setup, Table]:
+    """`start` with an event that turns `before` into `after`; and that event's changes.
+
+    A trader that leaves stays listed, with nothing to trade. One that enters is so from the start.
+    """
+    old, new = (keys_of(replace(own, side_by_side=False).scenario()) for own in (before, after))
+    keys, changes = dict(start.keys), dict(_changes("market", old["market"], new["market"]))
+    for side in (side for side in SIDES if side in keys):
+        keys[side] = listed = dict(keys[side])
+        absent = _when_absent(start, side) if old[side].keys() != new[side].keys() else {}
+        for name in {**old[side], **new[side]}:
+            then, now = old[side].get(name), new[side].get(name)
+            if then is None:  # one that has left may have had other keys than it comes back with
+                then = _at_last(start, side, name) if name in listed else now | absent
+                listed.setdefault(name, then)
+            changes |= _changes(f"{side}.{name}", then, now or then | absent)
+    others = [own for own in keys["events"] if own.get("round") != round]
+    same = next((own for own in keys["events"] if own.get("round") == round), {"round": round})
+    return replace(start, keys=keys | {"events": [*others, same | changes]}), changes
+
+
+def _when_absent(setup: Setup, side: str) -> Table:
+    """The keys that a unit has once it has left."""
+    market = setup.source.cases[setup.case].build_market()
+    units = (unit for unit in market.units if f"{unit.side}s" == side)
+    pairs = ((market.without(unit).keys, unit.keys) for unit in units)
+    return {key: own for left, keys in pairs for key, own in left if own != getattr(keys, key)}
+
+
+def _at_last(start: Setup, side: str, name: str) -> Table:
+    keys, prefix = dict(start.keys[side][name]), f"{side}.{name}."
+    for event in sorted(start.keys["events"], key=lambda own: own.get("round", 0)):
+        keys |= {k.removeprefix(prefix): own for k, own in event.items() if k.startswith(prefix)}
+    return keys
+
+
+def _changes(place: str, old: Table, new: Table) -> Iterator[tuple[str, Any]]:
+    for key in (key for key in {**old, **new} if old.get(key) != new.get(key)):
+        # A scenario file has no way to write "none", but no capacity is as good as the largest.
+        if key not in new and key != "capacity":
+            problem = "cannot be emptied by a shock; give it a value"
+            raise InputError([Fault(f"{place}.{key}", problem)])
+        yield f"{place}.{key}", new.get(key, limits.MAGNITUDE)
