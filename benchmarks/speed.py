@@ -155,6 +155,8 @@ BENCHMARKS = {
     "cases": sweeps.cases,
     "frame": app.frame,
     "play": app.play,
+    "first-picture": app.first_picture,
+    "long-play": app.long_runs,
 }
 
 if __name__ == "__main__":

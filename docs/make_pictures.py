@@ -17,7 +17,9 @@ IMAGES = Path(__file__).with_name("images")
 def app() -> None:
     with server() as url, chromium() as context:
         tab = Tab(context, url)
-        tab.step("+1,000 rounds", 1000)
+        tab.to_the_end()
+        tab.comes_to_rest()
+        tab.press("Sellers")
         tab.page.mouse.move(0, 0)
         time.sleep(1)  # the button's ripple fades
         tab.page.screenshot(path=IMAGES / "app.png")

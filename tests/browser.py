@@ -166,7 +166,7 @@ class Tab:
             x = start + (track["x"] + share * track["width"] - start) * tenth / 10
             self.page.mouse.move(x, track["y"] + track["height"] / 2)
             self.page.wait_for_timeout(pause)
-        value = float(field.get_by_role("slider").get_attribute("aria-valuenow"))
+        value = float(field.locator(".v-slider__thumb-label").text_content())
         self.page.mouse.up()
         return value
 

@@ -23,6 +23,7 @@ class Desk:
         start, spec: the run at round 0 with its shocks as events, and that as a scenario.
         first_round: the round to which play goes at once, since it had got there before a shock.
         shocks: those struck so far, each with its round and its changes by dotted key.
+        has_entrants: whether a shock has added traders, with whom the run was played again.
         problem, at_fault: why `shown` is invalid, and the field that was last edited.
         others: the settings of the scenarios that were open before, by name.
     """
@@ -34,6 +35,7 @@ class Desk:
     first_round: int = 0
     strikes: bool = False  # whether a change to the market is a shock
     shocks: tuple[tuple[int, Mapping[str, object]], ...] = ()
+    has_entrants: bool = False
     problem: str = ""
     at_fault: Path = ()
     others: Mapping[str, Setup] = field(default_factory=dict)
@@ -48,7 +50,9 @@ class Desk:
     def restarted(self) -> "Desk":
         """From the settings as they now are, so with every shock in force from the start."""
         spec = self.valid.scenario()
-        return replace(self, start=self.valid, spec=spec, first_round=0, shocks=())
+        return replace(
+            self, start=self.valid, spec=spec, first_round=0, shocks=(), has_entrants=False
+        )
 
     def edited(self, change: Change, round: int, path: Path = ()) -> "Desk":
         """`round` is the last one played."""
@@ -64,7 +68,9 @@ class Desk:
             start, changes = struck(self.start, self.valid, shown, round + 1)
             if changes:
                 shocks = (*self.shocks, (round + 1, changes))
-                desk = replace(desk, start=start, spec=start.scenario(), shocks=shocks)
+                desk = replace(desk, start=start, spec=(spec := start.scenario()), shocks=shocks)
+                if len(spec.cases[0].units) > len(self.spec.cases[0].units):
+                    desk = replace(desk, has_entrants=True)
             return replace(desk, valid=shown, first_round=round)
         except InputError as error:
             return replace(desk, problem="\n".join([*map(str, error.faults), *advice]))

@@ -12,7 +12,7 @@ from acesim.scenario.scenario import Scenario
 
 SPEEDS = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]  # rounds a second
 SECONDS_OF_A_RUN = 10
-SECONDS_OF_A_FRAME, LONGEST_FRAME = 1 / 15, 0.3
+SECONDS_OF_A_FRAME, LONGEST_FRAME = 1 / 12, 0.3
 
 
 def usual_speed(spec: Scenario) -> int:
@@ -67,7 +67,8 @@ class Player:
         self._woken.set()
 
     def pause(self) -> None:
-        self._is_playing, self._goal = False, 0
+        """It stops play, or else a skip or a replay. So play that is paused keeps its round."""
+        self._is_playing, self._goal = False, self._goal * self._is_playing
         self._woken.set()
 
     def skip(self, rounds: int) -> None:

@@ -25,6 +25,7 @@ def struck(start: Setup, before: Setup, after: Setup, round: int) -> tuple[Setup
 
     A trader that leaves stays listed, with nothing to trade. One that enters is so from the start.
     """
+    start = _with_events_by_round(start)
     old, new = (keys_of(replace(own, side_by_side=False).scenario()) for own in (before, after))
     keys, changes = dict(start.keys), dict(_changes("market", old["market"], new["market"]))
     for side in (side for side in SIDES if side in keys):
@@ -36,9 +37,18 @@ def struck(start: Setup, before: Setup, after: Setup, round: int) -> tuple[Setup
                 then = _at_last(start, side, name) if name in listed else now | absent
                 listed.setdefault(name, then)
             changes |= _changes(f"{side}.{name}", then, now or then | absent)
-    others = [own for own in keys["events"] if own.get("round") != round]
-    same = next((own for own in keys["events"] if own.get("round") == round), {"round": round})
+    others = [own for own in keys["events"] if own["round"] != round]
+    same = next((own for own in keys["events"] if own["round"] == round), {"round": round})
     return replace(start, keys=keys | {"events": [*others, same | changes]}), changes
+
+
+def _with_events_by_round(setup: Setup) -> Setup:
+    """Events with dates come in every pass, but a shock comes once, and the two cannot mix."""
+    if not any("time" in own for own in setup.keys["events"]):
+        return setup
+    case = setup.scenario().cases[0]
+    events = [{"round": own.round, **own.document(case.units)} for own in case.events]
+    return replace(setup, keys=setup.keys | {"events": events})
 
 
 def _when_absent(setup: Setup, side: str) -> Table:
@@ -51,7 +61,7 @@ def _when_absent(setup: Setup, side: str) -> Table:
 
 def _at_last(start: Setup, side: str, name: str) -> Table:
     keys, prefix = dict(start.keys[side][name]), f"{side}.{name}."
-    for event in sorted(start.keys["events"], key=lambda own: own.get("round", 0)):
+    for event in sorted(start.keys["events"], key=lambda own: own["round"]):
         keys |= {k.removeprefix(prefix): own for k, own in event.items() if k.startswith(prefix)}
     return keys
 

@@ -23,6 +23,7 @@ from acesim.scenario.settings import SIDES
 from acesim.scenario.shipped import shipped_scenarios
 
 RESTARTS, STRIKES = "restarts the run", "strikes it as a shock"
+PLAYED_AGAIN = "The earlier rounds were played again with the newcomer idle, so they may differ."
 SHOCKS_SHOWN = 8
 
 
@@ -143,6 +144,8 @@ def settings(desk: Desk, edit: Edit, set_desk: Callable[[Desk], None]) -> None:
             for round, changes in desk.shocks[-SHOCKS_SHOWN:]:
                 words = listing(f"{key} = {as_text(own)[:40]}" for key, own in changes.items())
                 solara.Text(f"Round {round:,}: {words}", classes=["help"])
+            if desk.has_entrants:
+                solara.Text(PLAYED_AGAIN, classes=["help"])
         with solara.v.ExpansionPanels(
             v_model=keys.index(opened) if opened in keys else None,
             on_v_model=lambda place: set_opened(keys[place] if place in range(len(keys)) else None),

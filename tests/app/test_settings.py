@@ -4,7 +4,7 @@ import io
 from dataclasses import replace
 
 import pytest
-from support import beans, benchmarks_of, electricity, refusal, write
+from support import auction, beans, benchmarks_of, electricity, refusal, write
 
 import acesim
 from acesim.app.controls import as_text, controls_of, from_text, rules_that_fit
@@ -163,6 +163,7 @@ def test_editing_traders_moves_the_competitive_price_from_the_start_or_as_a_shoc
     assert (benchmarks_of(spec)["price"], len(spec.cases[0].units)) == (price, traders)
     desk = struck(electricity(), (10, change))
     assert acesim.equilibrium(desk.spec)["price"].tolist() == [14, price]
+    assert desk.has_entrants == (traders == 10)
     assert series(desk.spec, 10) == series(Setup.of(electricity()).scenario(), 10)
     assert desk.restarted().spec.document == spec.document
 
@@ -180,6 +181,14 @@ def test_a_firm_with_no_capacity_can_enter_as_a_shock():
     """At a price of 100 − Q and a cost of 20, n firms have a price of 20 + 80 / (n + 1)."""
     desk = struck(acesim.load("cournot"), (10, lambda setup: with_another(setup, "sellers")))
     assert acesim.equilibrium(desk.spec)["nash_price"].tolist() == pytest.approx([40, 36])
+
+
+def test_a_shock_comes_once_among_events_that_come_in_every_pass():
+    load = {"values": [10, 10, 10], "time": ["2024-01-01", "2024-01-02", "2024-01-03"]}
+    events = [{"time": "2024-01-03", "sellers.cost": 12}]
+    scenario = auction([(20, 10)], [(load, 50)], rounds=6, top={"events": events}, k=0)
+    desk = struck(scenario, (3, setting("seller-1", "cost", 11)))
+    assert acesim.run(desk.spec).series["price"].tolist() == [10, 10, 12, 11, 11, 12]
 
 
 def test_what_cannot_be_a_shock_says_so_and_the_run_keeps_its_settings():
