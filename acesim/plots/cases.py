@@ -1,6 +1,7 @@
 """A measure across the cases of a sweep. Each `summary` has their means and intervals, in order."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise, product
 
 import numpy as np
 import pandas as pd
@@ -11,28 +12,45 @@ from matplotlib.patches import Patch
 
 from acesim.base.arrays import Floats
 from acesim.core.measures import Measure
+from acesim.plots.captions import remark
+from acesim.plots.scales import briefly, fit_axis, is_flat, widened
 from acesim.plots.style import (
     COLOURS,
     OVER_LINES,
+    RANGE_ENDS,
+    ROW,
     Entries,
     Style,
     colour_bar,
     finish,
-    fit_axis,
+    head,
+    name_rows,
     name_ticks,
     reference_style,
+    size_of,
+    width_of,
+    write_on,
 )
 
 References = Sequence[Mapping[str, float]]
 
 INTERVAL = ["mean", "ci_low", "ci_high"]
-MOST_ROWS_NAMED = 20
-MOST_WRITTEN = (10, 6)  # rows and columns of cells that hold their figures
+# In points: the type of the figures in cells, and then its smallest.
+TYPE_SIZES = (8.3, 7.2, 6.2)
+# Of a figure and of a line, for type of one point.
+DIGIT_WIDTH, LINE_HEIGHT = 0.64, 1.25
+MOST_IN_BRACKETS = 2
 
 
 def _by_theory(references: References) -> dict[str, Floats]:
     theories = dict.fromkeys(name for own in references for name in own)
     return {name: np.array([own.get(name, np.nan) for own in references]) for name in theories}
+
+
+def _dots_in_words(lows: Floats, highs: Floats) -> str:
+    if (highs > lows).any():
+        return "Mean, 95% interval"
+    return "Every run" if np.isfinite(lows).any() else "The run"
 
 
 def plot_dots(
@@ -43,20 +61,33 @@ def plot_dots(
     means, lows, highs = summary[INTERVAL].to_numpy().T
     ax.hlines(rows, lows, highs, color=COLOURS[0], linewidth=1.6)
     (dots,) = ax.plot(means, rows, "o", color=COLOURS[0], markersize=5)
-    entries: Entries = [(dots, "Mean, 95% interval" if np.isfinite(lows).any() else "The run")]
+    entries: Entries = [(dots, _dots_in_words(lows, highs))]
     ends = (rows[:, None] + [-0.5, 0.5, np.nan]).ravel()
     for place, (theory, values) in enumerate(_by_theory(references).items()):
         entries.append(
             (ax.plot(values.repeat(3), ends, **reference_style(theory, place))[0], theory)
         )
-    for row in rows[np.isnan(means)]:
-        ax.text(
-            0.02, row, "no value", va="center", bbox=OVER_LINES, transform=ax.get_yaxis_transform()
-        )
+    name_rows(ax, names)
     finish(ax, measure.label, "", entries)
     ax.locator_params("x", nbins=4)  # or sums of money would run into each other
-    name_ticks(ax.yaxis, names, MOST_ROWS_NAMED)
-    ax.set_ylim(len(names) - 0.5, -0.5)
+    if len(names) * ROW <= size_of(ax)[1]:
+        _write_beside(ax, means, np.fmin(lows, means), np.fmax(highs, means))
+
+
+def _write_beside(ax: Axes, means: Floats, lows: Floats, highs: Floats) -> None:
+    """Each mean, on the side of its interval that has more room."""
+    left, right = ax.get_xlim()
+    # Enough digits to tell apart what the eye can.
+    digits = int(np.clip(2.5 + np.log10(max(abs(left), abs(right)) / (right - left)), 3, 8))
+    style: Style = {"va": "center", "fontsize": "x-small", "bbox": OVER_LINES | {"pad": 0.5}}
+    gap = 0.025 * (right - left)
+    for row, (mean, low, high) in enumerate(zip(means, lows, highs, strict=True)):
+        if np.isnan(mean):
+            ax.text(left + gap, row, "no value", **style)
+        elif right - high > low - left:
+            ax.text(high + gap, row, briefly(mean, digits), **style)
+        else:
+            ax.text(low - gap, row, briefly(mean, digits), ha="right", **style)
 
 
 def plot_line(
@@ -74,8 +105,8 @@ def plot_line(
     (line,) = ax.plot(values, means, color=COLOURS[0], marker=marker, markersize=4)
     band: Style = {"color": COLOURS[0], "alpha": 0.2, "linewidth": 0}
     ax.fill_between(values, lows, highs, **band)
-    entries: Entries = [(line, "Mean of runs")]
-    if np.isfinite(lows).any():
+    entries: Entries = [(line, "Mean of runs" if np.isfinite(lows).any() else "The run")]
+    if (highs > lows).any():
         entries.append((Patch(**band), "95% interval"))
     for place, (theory, own) in enumerate(_by_theory(references).items()):
         entries.append((ax.plot(values, own[order], **reference_style(theory, place))[0], theory))
@@ -89,31 +120,86 @@ def plot_grid(
     rows: tuple[str, Sequence[str]],
     columns: tuple[str, Sequence[str]],
     summary: pd.DataFrame,
-    written: Callable[[float, float], str],
+    written: Callable[[float, float], str] | None,
     limits: tuple[float, float] | None = None,
+    references: References = (),
 ) -> None:
     """A heat map. `rows` and `columns` are a title and names, and `written` words a cell.
 
     With no `label` it has no colour bar. Limits that mirror each other get a colour for each sign.
     """
     shape = (len(rows[1]), len(columns[1]))
-    means, margins = (summary[key].to_numpy().reshape(shape) for key in ("mean", "margin"))
+    means, margins = (summary[key].to_numpy(float) for key in ("mean", "margin"))
     known = means[~np.isnan(means)]
     low, high = limits or ((known.min(), known.max()) if known.size else (0.0, 1.0))
     colours = colormaps["PuOr" if low == -high != 0 else "viridis"].with_extremes(bad="#E4E4E4")
-    norm = Normalize(low, high) if low < high else Normalize(low - 1, high + 1)
-    ax.imshow(means, colours, norm, aspect="auto", interpolation="nearest")
-    if shape[0] <= MOST_WRITTEN[0] and shape[1] <= MOST_WRITTEN[1]:
-        for (row, column), mean in np.ndenumerate(means):
-            dark = np.dot(colours(norm(mean))[:3], (0.3, 0.59, 0.11)) < 0.53
-            words = written(mean, margins[row, column]).replace(" ±", "\n±")
-            colour = "white" if dark else "black"
-            ax.text(column, row, words, ha="center", va="center", fontsize="small", color=colour)
-    name_ticks(ax.yaxis, rows[1], MOST_ROWS_NAMED)
-    name_ticks(ax.xaxis, columns[1], most=12)
-    if max(map(len, columns[1])) * min(shape[1], 12) > 40:
-        for text in ax.get_xticklabels():
-            text.set(rotation=30, ha="right", rotation_mode="anchor")
+    norm = Normalize(*widened(low, high))
+    ax.imshow(means.reshape(shape), colours, norm, aspect="auto", interpolation="nearest")
+    shared, differing = split_benchmarks(references)
+    above = [f"{theory}: {briefly(value, 4)}" for theory, value in shared.items()]
+    if written:
+        whole = [written(*own).replace(" ±", "\n±") for own in zip(means, margins, strict=True)]
+        brackets = [
+            "".join(f"\n({briefly(own[cell])})" for own in differing.values())
+            for cell in range(len(means))
+        ]
+        wordings = [
+            ([mean + rest for mean, rest in zip(own, brackets, strict=True)] if more else own)
+            for more in (True, False)
+            for own in (whole, list(map(briefly, means)))
+        ]
+        cells = _write_in_cells(ax, shape, wordings, colours(norm(means)))
+        if any("(" in cell for cell in cells):
+            above.append(f"In brackets: {', then '.join(differing)}")
+        if any("±" in cell for cell in cells):
+            remark(ax, "A cell has the mean ± its 95% margin of error.")
+    head(ax, "\n".join(above) if len("; ".join(above)) > 50 else "; ".join(above))
+    name_rows(ax, rows[1])
+    _name_columns(ax, columns[1])
     if label:
         colour_bar(ax, colours, norm, label)
     finish(ax, columns[0], rows[0], [], grid=False)
+
+
+def split_benchmarks(references: References) -> tuple[dict[str, float], dict[str, Floats]]:
+    """The benchmarks that all cases share, and the first few of those that differ."""
+    shared, differing = dict[str, float](), dict[str, Floats]()
+    for theory, own in _by_theory(references).items():
+        if is_flat(own.min(), own.max()):
+            shared[theory] = own[0]
+        elif not theory.endswith(RANGE_ENDS) and len(differing) < MOST_IN_BRACKETS:
+            differing[theory] = own
+    return shared, differing
+
+
+def _write_in_cells(
+    ax: Axes, shape: tuple[int, int], wordings: list[list[str]], colours: Floats
+) -> list[str]:
+    """The first wording that fits, if any does."""
+    width, height = np.divide(size_of(ax), shape[::-1])
+    for cells, size in product(wordings, TYPE_SIZES):
+        lines = [cell.splitlines() for cell in cells]
+        # A point or a comma is half as wide as a figure.
+        widest = max(
+            (len(line) - sum(map(line.count, "., ()")) / 2 for own in lines for line in own),
+            default=0,
+        )
+        if size * widest * DIGIT_WIDTH + 2 <= width and (
+            size * max(map(len, lines)) * LINE_HEIGHT <= height
+        ):
+            for (row, column), words, fill in zip(np.ndindex(shape), cells, colours, strict=True):
+                write_on(ax, column, row, words, fill, size)
+            return cells
+    return []
+
+
+def _name_columns(ax: Axes, names: Sequence[str]) -> None:
+    room = size_of(ax)[0]
+    name_ticks(ax.xaxis, names, int(room / (1.6 * ROW)))
+    ax.tick_params("x", labelsize="small")
+    labels = ax.get_xticklabels()
+    widths = [width_of(own.get_text()) for own in labels]
+    pair = max(map(sum, pairwise(widths)), default=0)
+    is_crowded = (pair / 2 + 0.5) * TYPE_SIZES[0] * DIGIT_WIDTH > room / len(labels)
+    for text in labels if is_crowded else ():
+        text.set(rotation=40, ha="right", rotation_mode="anchor")

@@ -9,7 +9,9 @@ from matplotlib.tri import Triangulation
 
 from acesim.base.arrays import Floats
 from acesim.core.measures import Measure
-from acesim.plots.style import Entries, Style, colour_bar, finish, fit_axis, is_logarithmic
+from acesim.plots.captions import remark
+from acesim.plots.scales import fit_axis, is_logarithmic, widened
+from acesim.plots.style import Entries, Style, colour_bar, finish
 
 LEVEL = "#D55E00"
 
@@ -25,7 +27,7 @@ def plot_map(
     filled: bool,
 ) -> None:
     """A dot for each of points[cases, 2]. If no other key varies, the space between is `filled`."""
-    low, high = limits if limits[0] < limits[1] else (limits[0] - 1, limits[0] + 1)
+    low, high = widened(*limits)
     colours = colormaps["viridis"].with_extremes(bad="#E4E4E4")
     norm = Normalize(low, high)
     entries = Entries()
@@ -43,9 +45,10 @@ def plot_map(
         )
         if level is not None and means[known].min() < level < means[known].max():
             ax.tricontour(mesh, values, [level], colors=LEVEL, linewidths=1.6)
-            entries.append((Line2D([], [], color=LEVEL), f"{level:g}"))
+            entries.append((Line2D([], [], color=LEVEL), f"{measure.words} = {level:g}"))
         style: Style = {"color": "white", "markersize": 3, "mec": "#333333", "mew": 0.4}
         entries.append((ax.plot(*points.T, "o", **style)[0], "A case"))
+        remark(ax, "Between the cases, the colours are interpolated.")
     else:
         ax.scatter(points[:, 0], points[:, 1], 14, colours(norm(np.ma.masked_invalid(means))))
     fit_axis(ax, "x", points[:, 0])

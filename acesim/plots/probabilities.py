@@ -1,4 +1,4 @@
-"""What each trader is likely to do next, as a heat map."""
+"""Each learner's chance of each action, as a heat map."""
 
 from statistics import mode
 
@@ -10,25 +10,27 @@ from matplotlib.image import PcolorImage
 
 from acesim.base.arrays import Floats
 from acesim.core.actions import Actions
+from acesim.plots.captions import remark
+from acesim.plots.mixing import NEXT_ROUND, odds_of
 from acesim.plots.run import RunView
-from acesim.plots.style import COLOURS, Entries, colour_bar, finish, name_ticks, reference_style
+from acesim.plots.style import (
+    COLOURS,
+    Entries,
+    colour_bar,
+    finish,
+    name_rows,
+    name_ticks,
+    reference_style,
+    write_on,
+)
 
-MOST_ROWS, MOST_NAMES, COLUMNS = 200, 12, 300
-RECENT_ROUNDS = 50
+MOST_ROWS, COLUMNS = 200, 300
+MOST_WRITTEN = (6, 5)  # rows and columns of cells that hold their figures
 # The root of the chance sets the shade, so that an even spread over many actions still shows.
 SHADES = colormaps["Blues"].with_extremes(bad="#E4E4E4")
 ROOT = 0.5
 
 Extent = tuple[float, float]
-
-
-def _chances(run: RunView, trader: int) -> Floats:
-    """For a rule that gives none, each action's share of the latest rounds."""
-    given = run.probabilities[trader]
-    if given is not None:
-        return given
-    recent = run.path.actions[-RECENT_ROUNDS:, trader]
-    return np.bincount(recent, minlength=run.market.action_counts[trader]) / max(len(recent), 1)
 
 
 def _row(values: Floats, chances: Floats, columns: Floats) -> Floats:
@@ -44,15 +46,15 @@ def _row(values: Floats, chances: Floats, columns: Floats) -> Floats:
 
 
 def _traders_shown(run: RunView) -> list[int]:
-    """A side that does not learn is left out: a load that bids 1,000 would squeeze all the rest."""
-    market, learners = run.market, np.array(run.learners) | (not any(run.learners))
-    sides = np.array([trader.side for trader in market.traders])
-    shown = np.flatnonzero(np.isin(sides, sides[learners]))
-    if len({_first_axis(market.actions[trader]) for trader in shown.tolist()}) > 1:
-        shown = np.flatnonzero(learners)
-        axes = np.array([_first_axis(market.actions[trader]) for trader in shown.tolist()])
-        if "" not in axes:  # prices and markups cannot share an axis
-            shown = shown[axes == mode(axes)]
+    """Only the learners: the rest would crowd them, and a load's bid of 1,000 squeeze them."""
+    market, shown = run.market, np.flatnonzero(run.learners)
+    if not len(shown):
+        sides = np.array([trader.side for trader in market.traders])
+        is_a_load = (sides == "buyer") & ((sides == "buyer").sum() == 1 < len(sides) - 1)
+        shown = np.flatnonzero(~is_a_load)
+    axes = np.array([_first_axis(market.actions[trader]) for trader in shown.tolist()])
+    if "" not in axes:  # prices and markups cannot share an axis
+        shown = shown[axes == mode(axes)]
     return shown[np.unique(np.linspace(0, len(shown) - 1, MOST_ROWS).round().astype(int))].tolist()
 
 
@@ -90,12 +92,35 @@ def _paint(ax: Axes, rows: Floats, extent: Extent, label: str) -> None:
     ax.add_image(PcolorImage(ax, *cells, colours, extent=edges))
     ax.set(xlim=edges[:2], ylim=edges[2:])
     colour_bar(ax, SHADES, norm, label)
+    if np.isnan(rows).any():
+        remark(ax, "Grey marks choices that a trader does not have.")
+    if len(rows) <= MOST_WRITTEN[0] and rows.shape[1] <= MOST_WRITTEN[1]:
+        for row, column in np.argwhere(~np.isnan(rows)):
+            write_on(ax, column, row, f"{rows[row, column]:.0%}", colours[row, column] / 255, 9)
+
+
+def _explain(ax: Axes, run: RunView, traders: list[int], spans: list[str]) -> None:
+    """Who is left out, and what the rows with a star show."""
+    learners = sum(run.learners)
+    if not learners:
+        remark(ax, "No rule here learns.")
+    elif len(traders) < learners:
+        remark(ax, f"{len(traders):,} of the {learners:,} learners are shown.")
+    elif learners < len(run.learners):
+        remark(ax, "Traders that do not learn are left out.")
+    played = [own for own in dict.fromkeys(spans) if own != NEXT_ROUND]
+    if played:
+        remark(ax, f"A row with * has each choice's share of {', or of '.join(played)}.")
+    rows = zip(traders, spans, strict=True)
+    if any(span != NEXT_ROUND and run.probabilities[t] is not None for t, span in rows):
+        remark(ax, "Play mixes or cycles, which the chances for the next round alone would hide.")
 
 
 def plot_probabilities(ax: Axes, run: RunView) -> None:
     traders, entries = _traders_shown(run), Entries()
     actions = [run.market.actions[trader] for trader in traders]
-    chances = [_chances(run, trader) for trader in traders]
+    odds = [odds_of(run, trader) for trader in traders]
+    chances, spans = [own.shares for own in odds], [own.span for own in odds]
     axes = set(map(_first_axis, actions))
     if len(axes) == 1 and (axis := axes.pop()):
         rows, extent = _by_value([own.axes[axis] for own in actions], chances)
@@ -110,15 +135,18 @@ def plot_probabilities(ax: Axes, run: RunView) -> None:
         rows, labels = _by_label(actions, chances)
         extent, x_label = (-0.5, len(labels) - 0.5), "Action"
         name_ticks(ax.xaxis, labels, most=5, longest=32 // min(len(labels), 5))
-    if run.sees_draws:
+    # Shares of play are of all the draws and bands.
+    if NEXT_ROUND in spans and run.sees_draws:
         x_label += ", at the draws last seen"
-    elif len(run.market.context_shares) > 1:
+    elif NEXT_ROUND in spans and len(run.market.context_shares) > 1:
         shown = {run.contexts[trader] for trader in traders}
         x_label += (
             ", as last seen" if len(shown) > 1 else f", in band {min(shown)} (0 is the lowest)"
         )
-    marks = ["*" if run.probabilities[trader] is None else "" for trader in traders]
-    _paint(ax, rows, extent, "Chance (* recent share)" if any(marks) else "Chance of choosing")
+    marks = ["*" * (span != NEXT_ROUND) for span in spans]
+    scale = "* Share of play" if all(marks) else "Chance, or * share of play"
+    _explain(ax, run, traders, spans)
+    _paint(ax, rows, extent, scale if any(marks) else "Chance in the next round")
     names = [run.market.traders[t].name + mark for t, mark in zip(traders, marks, strict=True)]
-    name_ticks(ax.yaxis, names, MOST_NAMES, longest=14)
+    name_rows(ax, names, longest=18)
     finish(ax, x_label, "", entries, grid=False)

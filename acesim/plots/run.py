@@ -1,7 +1,7 @@
 """A case and its first run as pictures and tables need them, whether stored or live."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,9 @@ class RunView:
             [steps, traders, runs]; or None.
         contexts: each trader's in the last round. Its probabilities and values are for that one.
         varying: if keys are drawn or follow a series, the market over all their values.
+        stand_ins: for each name of a rule that the scenario has given to another, the rule that
+            is played, as in `{"tit-for-tat": "q-learning"}`.
+        is_stored: false in the app, where a picture has only some milliseconds.
     """
 
     market: Any
@@ -75,6 +78,8 @@ class RunView:
     deviation: Callable[[], tuple[int, Floats] | None]
     contexts: Sequence[int]
     varying: VaryingMarket | None = None
+    stand_ins: Mapping[str, str] = field(default_factory=dict)
+    is_stored: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(whole := self.market, VaryingMarket):
@@ -113,6 +118,12 @@ class RunView:
     @property
     def last_round(self) -> int:
         return int(self.path.numbers[-1]) if len(self.path.numbers) else 0
+
+    @property
+    def path_is_whole(self) -> bool:
+        """Whether `path` goes back to the start. The app keeps only the latest rounds."""
+        numbers = self.path.numbers
+        return not len(numbers) or numbers[0] <= np.diff(numbers[:2]).max(initial=1)
 
     def references(self, measure: str) -> dict[str, float]:
         return of_measure((self.varying or self.market).references(), measure)

@@ -1,20 +1,23 @@
 """A seller's profit curve, and sellers' prices over time."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
-from acesim.base.arrays import Floats
+from acesim.base.arrays import Floats, Integers
+from acesim.plots.captions import remark
 from acesim.plots.run import RunView
 from acesim.plots.series import draw_references, finish_over_time
-from acesim.plots.style import COLOURS, Entries, Style, colour_bar, finish
+from acesim.plots.style import COLOURS, GREY, Entries, Style, colour_bar, finish
 
 MOST_NAMED, MOST_LINES, MOST_CELLS, MOST_STEPS = 6, 40, 120, 2000
-PATH: Style = {"color": COLOURS[1], "marker": ".", "markersize": 5, "linewidth": 0.6, "alpha": 0.7}
+PATH: Style = {"marker": ".", "markersize": 5, "linewidth": 0.6, "alpha": 0.7}
 FIRST: Style = {"color": "black", "marker": "s", "markerfacecolor": "none", "linestyle": ""}
-LAST: Style = {"color": COLOURS[1], "marker": "o", "markeredgecolor": "black", "linestyle": ""}
+LAST: Style = {"marker": "o", "markeredgecolor": "black", "linestyle": ""}
 BEST: Style = {
     "color": "black",
     "marker": "*",
@@ -41,23 +44,29 @@ def plot_profit_curve(ax: Axes, run: RunView, trader: int = 0) -> None:
         up, y_label = profits, run.label("profit")
         (curve,) = ax.plot(across, profits, color=COLOURS[0], linewidth=1.2)
         curve.set_zorder(2 if alone else 2.5)
-        words = "Profit" if alone else "Given rivals' last"
+        words = "Profit" if alone else "Against last choices"
         entries.append((curve, f"{words}, expected" if run.varying else words))
         heights = path.details["profit"][:, trader]
+    if not alone:
+        rivals = "Its rival is" if len(market.traders) == 2 else "Its rivals are"
+        held = "the choices of the last round" if len(played) else "the middle of the grid"
+        remark(ax, f"{rivals} held at {held}.")
+        if len(played) and not second:
+            remark(ax, "A dot is what it earned in some round, against the choices of that round.")
     steps, best = np.array([across[played], heights]), profits.argmax()
     # Lines between scattered choices, or profits that rivals move, would blot the curve out.
     strides = np.abs(np.diff(steps[0]))
     joined = alone and len(strides) and np.median(strides) <= np.ptp(across) / 10
     # A long path mostly retraces itself, so only its first visits to each point are drawn.
     firsts = np.sort(np.unique(steps, axis=1, return_index=True)[1])
-    ax.plot(
-        *steps[:, firsts[:: -(-len(firsts) // MOST_STEPS) or 1]],
-        linestyle="-" if joined else "",
-        **PATH,
+    # Losses are shaded in the colour that a path otherwise has.
+    tint: Style = {"color": COLOURS[2 if second else 1]}
+    trail: Style = PATH | tint | {"linestyle": "-" if joined else ""}
+    ax.plot(*steps[:, firsts[:: -(-len(firsts) // MOST_STEPS) or 1]], **trail)
+    entries.append(
+        (Line2D([], [], **PATH | tint), "Tried" if run.path_is_whole else "Tried lately")
     )
-    whole = not len(played) or path.numbers[0] <= np.diff(path.numbers).max(initial=1)
-    entries.append((Line2D([], [], **PATH), "Its path" if whole else "Its recent path"))
-    marks = [(steps[:, :1], FIRST, "From"), (steps[:, -1:], LAST, "Now")]
+    marks = [(steps[:, :1], FIRST, "From"), (steps[:, -1:], LAST | tint, "Latest")]
     for point, style, words in [(np.array([across[best], up[best]]), BEST, "Best"), *marks]:
         entries.append((ax.plot(*point, **style)[0], words))
     finish(ax, run.label(first), y_label, entries, grid=not second)
@@ -73,20 +82,29 @@ def _shade(ax: Axes, run: RunView, trader: int, profits: Floats) -> None:
     columns, rows = (slice(None, None, -(-len(axis) // MOST_CELLS)) for axis in (across, up))
     cells = (across[columns], up[rows], profits[columns, rows].T)
     ax.pcolormesh(*cells, cmap=colours, norm=norm, shading="nearest", rasterized=True)
-    colour_bar(ax, colours, norm, run.label("profit"))
+    colour_bar(ax, colours, norm, run.label("profit"), "min" if lowest < -reach else "neither")
+
+
+def _draw_many(ax: Axes, rounds: Integers, offers: Floats, kind: str, **style: Any) -> Entries:
+    every = -(-offers.shape[1] // MOST_LINES)
+    lines = ax.plot(rounds, offers[:, ::every], linewidth=0.6, alpha=0.4, **style)
+    return [(lines[0], f"Each {kind}" if every == 1 else f"One {kind} in {every:,}")]
 
 
 def plot_offers(ax: Axes, run: RunView) -> None:
     rounds, offers, names = run.whole.numbers, run.whole.details["offer"], run.names
-    if len(names) <= MOST_NAMED:
-        lines = [ax.plot(rounds, own, linewidth=1.1)[0] for own in offers.T]
-        for line, colour in zip(lines, COLOURS, strict=False):
-            line.set_color(colour)
-        entries = Entries(zip(lines, names, strict=True))
+    everyone, learners = np.arange(len(names)), np.flatnonzero(run.learners)
+    chosen = learners if len(names) > MOST_NAMED and len(learners) else everyone
+    if len(chosen) <= MOST_NAMED:
+        entries: Entries = [
+            (ax.plot(rounds, offers[:, seller], color=colour, linewidth=1.1)[0], names[seller])
+            for seller, colour in zip(chosen, COLOURS, strict=False)
+        ]
     else:
-        every = -(-len(names) // MOST_LINES)
-        lines = ax.plot(rounds, offers[:, ::every], color=COLOURS[0], linewidth=0.6, alpha=0.35)
-        entries = [(lines[0], "Each seller" if every == 1 else f"One seller in {every}")]
+        kind = "seller" if len(chosen) == len(names) else "learner"
+        entries = _draw_many(ax, rounds, offers[:, chosen], kind, color=COLOURS[0])
+    if len(others := np.setdiff1d(everyone, chosen)):
+        entries += _draw_many(ax, rounds, offers[:, others], "other seller", color=GREY, zorder=1.9)
     entries += draw_references(ax, [run.references_along("price", -np.inf, np.inf)])
     finish_over_time(
         ax,

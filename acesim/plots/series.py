@@ -14,13 +14,16 @@ from acesim.base.arrays import Bools, Floats, Integers
 from acesim.cases.terms import TermsByRound
 from acesim.core.measures import Measure
 from acesim.inputs.calendar import Calendar
+from acesim.plots.captions import remark
 from acesim.plots.dates import date_axis
 from acesim.plots.run import of_measure
+from acesim.plots.scales import briefly, is_flat
 from acesim.plots.stretches import band_of, mean_of
 from acesim.plots.style import COLOURS, Entries, Style, finish, reference_style, say_within
 
 MOST_POINTS = 500
 MOST_BANDS = 4
+SUMMARY: Style = {"marker": "D", "markeredgecolor": "black", "linestyle": "", "clip_on": False}
 
 
 class Course(NamedTuple):
@@ -35,6 +38,7 @@ class Course(NamedTuple):
     banded: str = "runs"  # what the band is of
     pointwise: bool = False  # with a series: `steps` has the references of each of `rounds`
     calendar: Calendar | None = None
+    summary: float | None = None  # of a ratio, the summary's figure, if the line ends elsewhere
 
     def beside(self, terms: TermsByRound, measure: str) -> "Course":
         """With references that follow a series. A flat one would make scarcity look like power."""
@@ -68,7 +72,8 @@ def across_runs(
 def plot_series(ax: Axes, measure: Measure, courses: Sequence[Course], title: str = "") -> None:
     """A line for each course. `title` heads the legend."""
     entries: Entries = []
-    banded = len(courses) <= MOST_BANDS and courses[0].band is not None
+    wide = [own for own in courses if own.band is not None and _has_width(own.band)]
+    banded = len(courses) <= MOST_BANDS and bool(wide)
     for course, colour in zip(courses, COLOURS, strict=False):
         style: Style = {"color": colour, "linewidth": 1.3}
         if (marked := _to_mark(course.values)).any():
@@ -79,17 +84,42 @@ def plot_series(ax: Axes, measure: Measure, courses: Sequence[Course], title: st
             ax.fill_between(course.rounds, *course.band, color=colour, alpha=0.18, linewidth=0)
     if banded:
         shade = Patch(color="#777777" if len(courses) > 1 else COLOURS[0], alpha=0.25, linewidth=0)
-        entries.append((shade, f"Middle 80% of {courses[0].banded}"))
+        entries.append((shade, f"Middle 80% of {wide[0].banded}"))
     if any(course.steps for course in courses):
         entries += _draw_steps(ax, courses)
     else:
         entries += draw_references(ax, [course.references for course in courses])
-    if len(courses[0].rounds) and all(np.isnan(course.values).all() for course in courses):
+    entries += _mark_summaries(ax, courses)
+    values = np.concatenate([course.values for course in courses])
+    if len(values) and np.isnan(values).all():
         say_within(ax, "Has no value in any round")
+    elif len(values) > len(courses) and not wide and is_flat(values.min(), values.max()):
+        remark(ax, f"It is {briefly(values[0], 4)} throughout.")
     calendars = {course.calendar for course in courses}
     calendar = calendars.pop() if len(calendars) == 1 else None
     rounds = [course.rounds for course in courses]
     finish_over_time(ax, rounds, measure.label, entries, title, calendar=calendar)
+
+
+def _has_width(band: Floats) -> bool:
+    known = band[:, ~np.isnan(band[0])]
+    return bool(known.size) and not is_flat(*known[:, np.diff(known, axis=0).argmax()])
+
+
+def _mark_summaries(ax: Axes, courses: Sequence[Course]) -> Entries:
+    """The series keeps a ratio but not its two terms, so a line cannot weight its rounds."""
+    if all(course.summary is None for course in courses):
+        return []
+    for course, colour in zip(courses, COLOURS, strict=False):
+        if course.summary is not None:
+            ax.plot(course.rounds[-1], course.summary, color=colour, **SUMMARY)
+    remark(
+        ax,
+        "A line is a mean of ratios. The summary divides one total by another, so that rounds with "
+        "a larger denominator count for more; a diamond marks its level.",
+    )
+    colour = COLOURS[0] if len(courses) == 1 else "#777777"
+    return [(Line2D([], [], color=colour, **SUMMARY), "Ratio of totals")]
 
 
 def _to_mark(values: Floats) -> Bools:
@@ -148,5 +178,6 @@ def finish_over_time(
         finish(ax, words + f"; means of {each} rounds" * are_means, y_label, entries, title)
         return
     finish(ax, "Round" + f" (means of {each})" * are_means, y_label, entries, title)
-    ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))
+    bins = 4 if ax.get_xlim()[1] < 500_000 else 3
+    ax.xaxis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10], integer=True))
     ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))

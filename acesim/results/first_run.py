@@ -1,5 +1,6 @@
 """Run 0 of a stored case, as the pictures take it."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from acesim.engine.greedy_play import ROUNDS_AFTER, choices
 from acesim.kernels.draws import Clock
 from acesim.plots.run import Rounds, RunView
 from acesim.plots.series import MOST_POINTS
+from acesim.scenario.catalog import RULES
 
 MOST_ROUNDS_DRAWN = 2000
 
@@ -62,7 +64,16 @@ def _read(results: ResultTables, case: int) -> RunView:
         action_values=action_values,
         deviation=lambda: _deviation(results.of_case("greedy_play", case), market),
         contexts=contexts.tolist(),
+        stand_ins=stand_ins(
+            {name: own["type"] for name, own in entry["scenario"]["rules"].items()}
+        ),
+        is_stored=True,
     )
+
+
+def stand_ins(types: Mapping[str, str]) -> dict[str, str]:
+    """Of rule tables with these types, those that bear the name of another rule."""
+    return {name: kind for name, kind in types.items() if name in RULES and name != kind}
 
 
 def _in_stretches(rounds: Rounds) -> Rounds:

@@ -2,12 +2,13 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
-from acesim.analysis.as_text import figure, with_margin
+from acesim.analysis.as_text import with_margin
 from acesim.analysis.frames import calendar_of
 from acesim.analysis.result_tables import ResultTables
 from acesim.analysis.sensitivity import slices
@@ -16,15 +17,20 @@ from acesim.base.errors import InputError, listing, suggestion
 from acesim.cases.terms import TermsByRound
 from acesim.core.outputs import Picture, loaded
 from acesim.plots import maps
-from acesim.plots.cases import MOST_ROWS_NAMED, plot_dots, plot_grid, plot_line
+from acesim.plots.cases import plot_dots, plot_grid, plot_line
+from acesim.plots.fonts import fit_fonts
 from acesim.plots.pictures import find_picture
 from acesim.plots.run import of_measure
+from acesim.plots.scales import briefly, is_flat
 from acesim.plots.series import across_runs, plot_series
-from acesim.plots.style import COLOURS, LONGEST_NAME, new_axes
+from acesim.plots.style import COLOURS, head, new_axes
 from acesim.results.first_run import first_run
+from acesim.results.sweep_layout import axes_in_words, case_names, layout_of
 
 # A plot over time reads no more of a case, so that its memory does not grow with the runs.
 MOST_ROWS, LEAST_RUNS = 1_000_000, 100
+# A summary is marked if it lies this share of a series' range from the end of its line.
+VISIBLE = 0.01
 
 
 def plot(results: ResultTables, what: str, case: int | list[int] | None, ax: Axes | None) -> Axes:
@@ -40,8 +46,10 @@ def plot(results: ResultTables, what: str, case: int | list[int] | None, ax: Axe
     if picture is None:
         _plot_over_time(ax, results, what, chosen)
     elif picture.draw_cases and len(chosen) > 1:
-        first, cases = first_run(results, chosen[0]), [results.view(number) for number in chosen]
-        loaded(picture.draw_cases)(ax, first, cases, _axes_in_words(results))
+        named = zip(chosen, case_names(results, chosen), strict=True)
+        cases = [replace(results.view(number), name=name) for number, name in named]
+        first, title = first_run(results, chosen[0]), axes_in_words(results, results.axes)
+        loaded(picture.draw_cases)(ax, first, cases, title)
     else:
         loaded(picture.draw)(ax, run := first_run(results, chosen[0]))
         only_known = picture.name in ("probabilities", "profit-curve")
@@ -50,8 +58,8 @@ def plot(results: ResultTables, what: str, case: int | list[int] | None, ax: Axe
             and not picture.draw_cases
             and (words := run.last_values(only_known))
         ):
-            title = textwrap.fill(f"In the last round, {words}", 50, max_lines=3)
-            ax.set_title(title, fontsize="small", parse_math=False)
+            head(ax, textwrap.fill(f"In the last round, {words}", 50, max_lines=3))
+    fit_fonts(ax)
     return ax
 
 
@@ -80,12 +88,6 @@ def _picture(results: ResultTables, what: str, case: int) -> Picture:
     return picture
 
 
-def _axes_in_words(results: ResultTables) -> str:
-    """Where the whole keys would not fit a legend, their last parts."""
-    whole, ends = ", ".join(results.axes), [axis.rpartition(".")[2] for axis in results.axes]
-    return whole if len(whole) <= LONGEST_NAME or len(set(ends)) < len(ends) else ", ".join(ends)
-
-
 def _plot_over_time(ax: Axes, results: ResultTables, name: str, cases: list[int]) -> None:
     entries, all_runs = results.manifest["cases"], results.manifest["runs"]
     documents = [entries[number]["scenario"] for number in cases]
@@ -94,44 +96,55 @@ def _plot_over_time(ax: Axes, results: ResultTables, name: str, cases: list[int]
     some = f" (the first {runs:,} runs)" if runs < all_runs else ""
     alone = f"Mean{some or ' of runs'}" if all_runs > 1 else "The run"
     courses = []
-    for number in cases:
-        line = results.case_name(number) if len(cases) > 1 else alone
+    lines = case_names(results, cases) if len(cases) > 1 else [alone]
+    for number, line in zip(cases, lines, strict=True):
         series = results.of_case("series", number, runs)
         course = across_runs(line, series, name, results.references(name, number))
-        course = course._replace(calendar=calendar_of(entries[number]))
+        summary = _summary_if_apart(results, name, number, series)
+        course = course._replace(calendar=calendar_of(entries[number]), summary=summary)
         if results.manifest["series"] and course.references and results.can_build(number):
             courses.append(course.beside(TermsByRound(results.without_rules(number)), name))
         else:
             stretches = entries[number]["stretches"]
             steps = [(own["round"], of_measure(own["references"], name)) for own in stretches]
             courses.append(course._replace(steps=steps))
-    title = _axes_in_words(results) + some if len(cases) > 1 else ""
+    title = axes_in_words(results, results.axes) + some if len(cases) > 1 else ""
     plot_series(ax, results.measures[name], courses, title)
+
+
+def _summary_if_apart(
+    results: ResultTables, name: str, case: int, series: pd.DataFrame
+) -> float | None:
+    """A ratio's figure in the summary, if the mean of its measured rows is visibly another."""
+    keys = results.manifest["cases"][case]["scenario"]
+    if not results.measures[name].per or keys["average_last"] <= keys["record_every"]:
+        return None
+    ends = series.groupby("run")["round"].transform("max")
+    measured = series[series["round"] > ends - keys["average_last"]]
+    by_run = measured.groupby("run")[name].mean()
+    runs = results.of_case("runs", case)[name]
+    line, summary = by_run.mean(), runs[: len(by_run)].mean()
+    is_apart = abs(line - summary) > VISIBLE * (series[name].max() - series[name].min())
+    return runs.mean() if is_apart and not is_flat(line, summary) else None
 
 
 def plot_cases(results: ResultTables, name: str, ax: Axes | None) -> Axes:
     results.chosen_measures(name)
     if results.manifest["sampled"] and len(results.axes) > 1:
         raise InputError("sampled cases form no grid; draw them with plot_map")
-    ax = ax or new_axes()
-    measure = results.run_measures[name]
-    axes = results.axes
-    cases = results.cases
-    summary = results.summary[results.summary["measure"] == name]
-    summary = summary.assign(margin=margins(summary))
-    references = [results.references(name, case) for case in cases["case"]]
-    if len(axes) == 1 and cases[axes[0]].dtype.kind in "iuf":
-        plot_line(ax, measure, axes[0], cases[axes[0]].to_numpy(float), summary, references)
-    elif len(axes) < 2 or (len(axes) > 2 and len(cases) <= MOST_ROWS_NAMED):
-        plot_dots(ax, measure, [results.case_name(n) for n in cases["case"]], summary, references)
+    measure, layout = results.run_measures[name], layout_of(results, name)
+    ax = ax or new_axes(layout.size[0] + 3.4, max(4.6, layout.size[1] + 1.6))
+    summary = results.summary[results.summary["measure"] == name].iloc[layout.cases]
+    references = [results.references(name, case) for case in layout.cases]
+    if layout.columns:
+        summary = summary.assign(margin=margins(summary))
+        plot_grid(ax, measure.label, layout.rows, layout.columns, summary, _cell, None, references)
+    elif layout.is_line:
+        values = results.cases[results.axes[0]].to_numpy(float)
+        plot_line(ax, measure, layout.rows[0], values, summary, references)
     else:
-        labels = [
-            [figure(case["labels"][axis]) for axis in axes] for case in results.manifest["cases"]
-        ]
-        width = cases[axes[-1]].nunique()
-        rows = (", ".join(axes[:-1]), [", ".join(own[:-1]) for own in labels[::width]])
-        columns = (axes[-1], [own[-1] for own in labels[:width]])
-        plot_grid(ax, measure.label, rows, columns, summary, _briefly)
+        head(ax, layout.rows[0])
+        plot_dots(ax, measure, layout.rows[1], summary, references)
     return ax
 
 
@@ -157,9 +170,12 @@ def plot_map(
     limits = (means.min(), means.max()) if means.notna().any() else (0.0, 1.0)
     points, own = results.cases.loc[fitting[0], keys].to_numpy(float), means.to_numpy()[fitting[0]]
     measure, ax = results.run_measures[name], ax or new_axes()
-    maps.plot_map(ax, measure, keys, points, own, limits, level, filled=len(ranges) == 2)
+    labels = [axes_in_words(results, [key]) for key in keys]
+    maps.plot_map(ax, measure, labels, points, own, limits, level, filled=len(ranges) == 2)
     return ax
 
 
-def _briefly(mean: float, margin: float) -> str:
-    return with_margin(mean if margin > 0 else float(f"{mean:.4g}"), margin)
+def _cell(mean: float, margin: float) -> str:
+    if not margin > 0 or is_flat(mean, mean + margin):
+        return briefly(mean, 4)
+    return with_margin(mean, margin).replace("-", "−")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 RULES = ("original", "modified")
+ACROSS_ROWS, ACROSS_COLUMNS = "Sellers per buyer (RCON)", "Buyers' capacity over\nsellers' (RCAP)"
 TITLES = {
     "efficiency": "Efficiency (%)",
     "buyer_market_power": "Buyers' market power",
@@ -21,7 +22,10 @@ TITLES = {
 
 
 def grids(cells: Cells) -> list[Drawing]:
-    caption = "A row for each parameter set. A cell has the last round's mean ± its 95% margin."
+    caption = (
+        "In the last round. The original Roth-Erev rule is beside the modified, with a row for "
+        "each set of parameters."
+    )
     return [
         Drawing(f"{title} in the nine cells", caption, partial(_draw, cells, measure), (3.7, 5.6))
         for measure, title in TITLES.items()
@@ -49,12 +53,14 @@ def _draw(cells: Cells, measure: str, figure: "Figure") -> None:
             plot_grid(
                 ax,
                 TITLES[measure] if (row, column) == (len(sets) // 2, 1) else "",
-                ("RCON" * first, list(dict.fromkeys(str(cell.concentration) for cell in own))),
-                ("RCAP" * lowest, list(dict.fromkeys(str(cell.capacity) for cell in own))),
+                (ACROSS_ROWS * first, list(dict.fromkeys(str(cell.concentration) for cell in own))),
+                (ACROSS_COLUMNS * lowest, list(dict.fromkeys(str(cell.capacity) for cell in own))),
                 summary,
                 partial(with_margin, decimals=SHOWN[measure][1]),
                 limits,
             )
             ax.set_title(f"{rule}, {name}", fontsize="small", pad=3)
+            ax.yaxis.label.set_fontsize("small")
+            ax.xaxis.label.set_fontsize("small")
             ax.xaxis.set_visible(lowest)
             ax.yaxis.set_visible(first)

@@ -3,11 +3,13 @@
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import Normalize
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.lines import Line2D
 
+from acesim.plots.captions import remark
 from acesim.plots.run import RunView
-from acesim.plots.style import COLOURS, colour_bar, finish, name_ticks, say_within
+from acesim.plots.scales import widened
+from acesim.plots.style import COLOURS, colour_bar, finish, head, name_rows
 
 ARROWS = {"up": (0, 1), "down": (0, -1), "left": (-1, 0), "right": (1, 0)}
 ENDS = "#D9D9D9"
@@ -25,20 +27,19 @@ def plot_values(ax: Axes, run: RunView) -> None:
     whose = "Optimal" if learned is None else "Learned"
     words = f"{whose} value"
     if learned is None:
-        say_within(ax, "This rule keeps no values.\nThese are the optimum's, not its own.")
+        head(ax, "The optimum, since this rule keeps no values")
     if not hasattr(market, "grid"):
         states = np.flatnonzero(~ends)
         (dots,) = ax.plot(values[states], np.arange(len(states)), "o", color=COLOURS[0])
         (bars,) = ax.plot(exact.values[states], np.arange(len(states)), "k|", markersize=14)
         labels = market.actions[0].labels
         names = [f"{market.states[state]}: {labels[policy[state]]}" for state in states]
-        name_ticks(ax.yaxis, names, most=15, longest=24)
-        ax.set_ylim(len(states) - 0.5, -0.5)
-        finish(ax, "Value", "State: best action", [(dots, words), (bars, "Optimal")])
+        name_rows(ax, names, longest=24)
+        finish(ax, "Value", "State: best action", [(dots, words), (bars, "Optimal value")])
         return
-    shades = colormaps["YlGnBu_r"].with_extremes(bad=ENDS)
-    low, high = exact.values[~ends].min(), exact.values[~ends].max()
-    norm = Normalize(low - 0.4 * (high - low or 1.0), high)  # no shade so dark as to hide an arrow
+    # No shade so dark as to hide an arrow.
+    shades = ListedColormap(colormaps["YlGnBu_r"](np.linspace(0.3, 1))).with_extremes(bad=ENDS)
+    norm = Normalize(*widened(exact.values[~ends].min(), exact.values[~ends].max()))
     rows, columns = market.grid
     edges = (0.5, columns + 0.5, rows + 0.5, 0.5)
     cells = np.where(ends, np.nan, values).reshape(rows, columns)
@@ -54,6 +55,9 @@ def plot_values(ax: Axes, run: RunView) -> None:
     ax.text(1, rows + 0.45, "S", ha="center", va="bottom", fontsize="small")
     ax.set(xlim=edges[:2], ylim=edges[2:])
     ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-    colour_bar(ax, shades, norm, words)
+    # The scale is that of the optimum, which learned values may pass at either end.
+    colour_bar(ax, shades, norm, words, "neither" if learned is None else "both")
+    if (~ends & ~decided).any():
+        remark(ax, "In a cell with no arrow, all actions have the same value.")
     arrow = Line2D([], [], color="black", marker=r"$\rightarrow$", markersize=10, linestyle="")
     finish(ax, "Column (S start, G goal)", "Row", [(arrow, f"{whose} action")], grid=False)

@@ -7,13 +7,13 @@ OUTPUTS = (
     Picture(
         "supply-demand",
         "Supply and demand",
-        "The last round's offers, beside true values and costs. Offers trade where they overlap.",
+        "The last round's offers, beside true values and costs.",
         f"{__package__}.supply_demand:plot_supply_demand",
     ),
     Picture(
         "merit-order",
         "Merit order",
-        "The units by cost, and what was offered in the last round.",
+        "The units from the cheapest to the dearest, each as wide as its capacity.",
         f"{__package__}.power_pictures:plot_merit_order",
     ),
     Picture(

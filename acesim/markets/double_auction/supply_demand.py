@@ -7,7 +7,9 @@ from matplotlib.patches import Patch
 
 from acesim.base.arrays import Floats
 from acesim.markets.double_auction.market import DoubleAuction
+from acesim.plots.captions import remark
 from acesim.plots.run import RunView, of_measure
+from acesim.plots.scales import briefly
 from acesim.plots.style import COLOURS, Entries, Style, finish, reference_style
 
 # Bids this many times above every ask would press the supply curve flat.
@@ -41,7 +43,7 @@ def plot_supply_demand(ax: Axes, run: RunView) -> None:
     if top > OUT_OF_SCALE * dearest_ask > 0:
         highest, top = top, 1.15 * max([dearest_ask, *competitive.values()])
         if highest > top:
-            words = f"Demand starts off the plot, at {highest:g}"
+            words = f"Demand starts off the plot, at {briefly(highest, 4)}"
             ax.text(0.02, 0.98, words, fontsize="small", va="top", transform=ax.transAxes)
     margin = 0.06 * (top - bottom) or 1.0
     far = 100 * margin
@@ -65,6 +67,9 @@ def plot_supply_demand(ax: Axes, run: RunView) -> None:
         asks, bids = np.append(asks, asks[-1]), np.append(bids, bids[-1])
         ax.fill_between(np.append(starts, volume), asks, bids, step="post", **TRADED)
         ax.plot(volume, price, **PRICE)
+        remark(ax, "Offers trade where they overlap, and the dot is at the mean price paid.")
+    elif run.has_played:
+        remark(ax, "Nothing traded in that round.")
     entries += [(Patch(**TRADED), "Traded"), (Line2D([], [], **PRICE), "Volume and price")]
     for theory, value in competitive.items():
         entries.append((ax.axhline(value, **reference_style(theory)), f"{theory} price"))

@@ -60,8 +60,7 @@ class MatrixGame(Market):
         Picture(
             "frequencies",
             "Choices",
-            "How often each action has been played. Markers show the equilibria, in the same "
-            "colours.",
+            "How often each action has been played.",
             f"{__package__}.pictures:plot_frequencies",
             over_time=True,
             of_a_trader=True,
@@ -98,7 +97,10 @@ class MatrixGame(Market):
         for name in names:
             title = f"{name} earns"
             measures.append(Measure(title, "Its payoff", "per round", headline=False, title=title))
-        self.pictures = ("probabilities", "payoff", "equilibrium_play")[: 2 + bool(self.pure.size)]
+        # Where one wins what the other loses, their mean payoff is a flat line.
+        is_constant_sum = np.ptp(cells[0]) <= 1e-12 * np.abs(self.table).max()
+        payoff = measures[2].name if is_constant_sum else "payoff"
+        self.pictures = ("probabilities", payoff, "equilibrium_play")[: 2 + bool(self.pure.size)]
         if sum(shape) <= MOST_FREQUENCIES:
             for name, labels, played in zip(names, self.labels, np.indices(shape), strict=True):
                 titles = [f"{name} plays {label}" for label in labels]

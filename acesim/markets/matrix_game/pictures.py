@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from acesim.base.errors import InputError
+from acesim.plots.captions import remark
 from acesim.plots.run import RunView
 from acesim.plots.series import finish_over_time
 from acesim.plots.style import COLOURS, Entries
@@ -38,6 +39,10 @@ def plot_frequencies(ax: Axes, run: RunView, trader: int = 0) -> None:
             ax.plot(at, share, marker, color=colour, markeredgecolor="black", transform=edge)
             theories[theory] = Line2D([], [], color="#777777", marker=marker, linestyle=":")
     entries += [(line, theory) for theory, line in theories.items()]
+    if theories:
+        remark(ax, "The marks on the right are its shares in equilibrium, in the same colours.")
+    if len(shares) > len(most_played):
+        remark(ax, f"The {len(most_played)} most played of its {len(shares)} actions are shown.")
     ax.set_ylim(-0.05, 1.05)
     finish_over_time(ax, [run.rounds], "Share of all rounds so far", entries, averaged=False)
     ax.set_xlim(right=ax.get_xlim()[1] * 1.15)

@@ -1,5 +1,8 @@
 """A tournament's ranking, matches and shares, over all the runs at hand."""
 
+import re
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,18 +11,39 @@ from acesim.base.arrays import Floats
 from acesim.base.estimate import Estimate
 from acesim.core.measures import Measure
 from acesim.markets.tournament.market import RoundRobin
+from acesim.plots.captions import remark
 from acesim.plots.cases import plot_dots, plot_grid
 from acesim.plots.run import RunView
+from acesim.plots.scales import briefly
 from acesim.plots.style import COLOURS, Entries, finish, say_within
 
 SCORE = Measure("score", unit="per round")
-MOST_NAMED = 12
+MOST_NAMED, MOST_EXPLAINED = 12, 3
+MOST_WRITTEN_LIVE = 5  # entries: writing a cell takes half a millisecond
 NOT_YET = "No match has been played"
 
 
 def _table(run: RunView) -> tuple[list[str], Floats]:
     market: RoundRobin = run.market
-    return market.names, market.match_table(run.case.profits())
+    return _labels(run), market.match_table(run.case.profits())
+
+
+def _labels(run: RunView) -> list[str]:
+    """An entry that is named after a rule which it does not play takes that of its own."""
+    names = run.market.names
+    kinds = [run.stand_ins.get(re.sub(r"-\d+$", "", name)) for name in names]
+    counts = Counter(kind or name for kind, name in zip(kinds, names, strict=True))
+    return [
+        name if kind is None else kind + f", seat {seat}" * (counts[kind] > 1)
+        for seat, (kind, name) in enumerate(zip(kinds, names, strict=True), 1)
+    ]
+
+
+def _name_stand_ins(ax: Axes, run: RunView) -> None:
+    seats = zip(_labels(run), run.market.names, strict=True)
+    taken = [(label, name) for label, name in seats if label != name]
+    for label, name in taken if len(taken) <= MOST_EXPLAINED else ():
+        remark(ax, f'"{label}" has the seat of "{name}".')
 
 
 def _ranked(run: RunView) -> tuple[list[str], Floats]:
@@ -35,6 +59,7 @@ def plot_ranking(ax: Axes, run: RunView) -> None:
         say_within(ax, NOT_YET)
         return
     names, table = _ranked(run)
+    _name_stand_ins(ax, run)
     estimates = [Estimate.of(own) for own in np.nanmean(table, axis=1)]
     plot_dots(ax, SCORE, names, pd.DataFrame(estimates), [])
 
@@ -46,11 +71,12 @@ def plot_matches(ax: Axes, run: RunView) -> None:
     summary = pd.DataFrame({"mean": table.mean(axis=2).ravel(), "margin": np.nan})
     low, high = run.market.payoff_bounds()
     limits = (float(np.min(low)), float(np.max(high)))
-    plot_grid(ax, SCORE.label, ("", numbered), columns, summary, _briefly, limits)
+    written = _briefly if run.is_stored or len(names) <= MOST_WRITTEN_LIVE else None
+    plot_grid(ax, SCORE.label, ("", numbered), columns, summary, written, limits)
 
 
 def _briefly(mean: float, margin: float) -> str:
-    return "" if np.isnan(mean) else f"{mean:.3g}"
+    return "" if np.isnan(mean) else briefly(mean)
 
 
 def plot_shares(ax: Axes, run: RunView) -> None:
@@ -67,6 +93,8 @@ def plot_shares(ax: Axes, run: RunView) -> None:
         (line,) = ax.plot(path[:, entry], color=colour, linestyle=dashes, linewidth=1.4)
         line.set_zorder(2 if entry in named else 1)
         entries += [(line, names[entry])] * (entry in named)
+    if path.shape[1] > MOST_NAMED:
+        remark(ax, f"The {MOST_NAMED} entries with the largest final shares are named.")
     ax.set_xlim(0, market.parameters.tournament.generations)
     ax.set_ylim(bottom=0)
     finish(ax, "Generation", "Share of the population", entries)

@@ -1,0 +1,64 @@
+"""The odds with which a trader plays, which may not be those of its next move.
+
+Fictitious play in matching pennies is always sure of its next move, yet plays heads half the time.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from acesim.base.arrays import Bools, Floats, Integers
+from acesim.plots.run import RunView
+
+NEXT_ROUND, ALL_ROUNDS, LATEST_ROUNDS = "the next round", "all rounds", "the latest rounds"
+RECENT = 60  # recorded rounds: whole turns of any cycle of up to 6
+# An action is unlikely below this share of the likeliest one's chance.
+UNLIKELY = 0.1
+# Play belies the chances if unlikely actions have this much more than their share of it.
+EXCESS = 0.12
+LEAST_TURNS = 4
+# Exploration seldom gives a spell of this many rounds.
+SPELL = 10
+
+
+class Odds(NamedTuple):
+    shares: Floats
+    span: str  # the rounds that they are of
+
+
+def odds_of(run: RunView, trader: int) -> Odds:
+    """Its rule's chances for the next round; or its shares of play, if those tell more."""
+    given, recent = run.probabilities[trader], run.path.actions[-RECENT:, trader]
+
+    def shares(actions: Integers) -> Floats:
+        counts = np.bincount(actions, minlength=run.market.action_counts[trader])
+        return counts / max(len(actions), 1)
+
+    if given is None:
+        return Odds(shares(recent), LATEST_ROUNDS)
+    # Chances that are for one band or draw cannot be set against the play in all of them.
+    if len(recent) < 2 or run.sees_draws or len(run.market.context_shares) > 1:
+        return Odds(given, NEXT_ROUND)
+    unlikely = given < UNLIKELY * given.max()
+    expected, strays = given[unlikely].sum(), unlikely[recent]
+    # In both halves, or else the learner may just have settled.
+    is_belied = min(half.mean() for half in np.array_split(strays, 2)) > expected + EXCESS
+    if is_belied and (strays[1:] > strays[:-1]).sum() >= LEAST_TURNS:
+        return Odds(shares(recent), LATEST_ROUNDS)
+    played = (run.path if run.path_is_whole else run.whole).actions[:, trader]
+    strays = unlikely[played]
+    if (
+        strays[len(strays) // 2 :].mean() > expected + EXCESS
+        and _has_come_back(strays, SPELL if expected else 1)
+        # A rule that keeps values changes its mind as it learns, which is no cycle.
+        and run.action_values(trader) is None
+    ):
+        return Odds(shares(played), ALL_ROUNDS)
+    return Odds(given, NEXT_ROUND)
+
+
+def _has_come_back(strays: Bools, spell: int) -> bool:
+    """Whether it held its present choice for a spell, and later left that for as long."""
+    starts = np.flatnonzero(np.diff(strays, prepend=not strays[0]))
+    spells = strays[starts[np.diff(starts, append=len(strays)) >= spell]]
+    return bool((spells[1:] > spells[:-1]).any())

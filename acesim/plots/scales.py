@@ -1,0 +1,97 @@
+"""Axes of numbers, and numbers as labels."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
+
+from acesim.base.arrays import Floats
+
+# Values above 0 that span this factor, and crowd at the low end, get a logarithmic axis.
+WIDE = 20
+# Values are one and the same if they differ by less than this share, or are this near to 0.
+ROUNDING, NEARLY_ZERO = 1e-7, 1e-10
+
+
+class _Numbers(ScalarFormatter):
+    """As 12,000, with no offset or power of ten for the reader to apply."""
+
+    def __init__(self) -> None:
+        super().__init__(useOffset=False)
+        self.set_powerlimits((-7, 12))
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        plain = super().__call__(x, pos)
+        return re.sub(r"(?<![.\d])\d{4,}", lambda whole: f"{int(whole[0]):,}", plain)
+
+
+def write_plainly(axis: Axis) -> None:
+    """Unless its ticks are already names, dates or the like."""
+    if type(axis.get_major_formatter()) is ScalarFormatter:
+        axis.set_major_formatter(_Numbers())
+
+
+def is_flat(low: float, high: float) -> bool:
+    """Whether two values differ by rounding error at most."""
+    return bool(abs(high - low) <= max(ROUNDING * abs(high), NEARLY_ZERO))
+
+
+def widened(low: float, high: float) -> tuple[float, float]:
+    """Limits that do not magnify rounding error into a pattern."""
+    if not is_flat(low, high):
+        return low, high
+    room = 1.0 if is_flat(0, high) else 0.05 * abs(high)
+    return low - room, high + room
+
+
+def hide_rounding(ax: Axes) -> None:
+    """Widen an axis along which all that is drawn has one value."""
+    if np.isfinite(corners := ax.dataLim.get_points()).all():
+        wider = np.transpose([widened(*ends) for ends in corners.T])
+        if (wider != corners).any():
+            ax.update_datalim(wider)
+            ax.autoscale_view()
+
+
+def briefly(number: float, digits: int = 3) -> str:
+    """To so many digits, but with all of those before the point: 0.000632, 74.9 or 48,431."""
+    if np.isnan(number):
+        return "–"
+    number = 0.0 if is_flat(0, number) else number
+    return _written(number, digits).replace("-", "−")
+
+
+def _written(number: float, digits: int) -> str:
+    is_whole = 10**digits - 0.5 <= abs(number) < 1e12
+    return f"{number:,.0f}" if is_whole else f"{number:z,.{digits}g}"
+
+
+def told_apart(values: Sequence[float]) -> list[str]:
+    """Values of a swept key: as typed if all are short, and else with the digits that differ."""
+    are_short = all(float(f"{own:.5g}") == float(f"{own:.12g}") for own in values)
+    for digits in range(5 if are_short else 3, 18):
+        words = [_written(own, digits) for own in values]
+        if len(set(words)) == len(set(values)):
+            break
+    return words
+
+
+def is_logarithmic(values: Floats) -> bool:
+    return bool(0 < values.min() * WIDE <= values.max() and np.median(values) < values.max() / 3)
+
+
+def fit_axis(ax: Axes, which: Literal["x", "y"], values: Floats) -> None:
+    """To the values of a swept key."""
+    if is_logarithmic(values):
+        ax.set(**{f"{which}scale": "log"})
+        axis: Any = getattr(ax, f"{which}axis")
+        if values.max() < 200 * values.min():  # where there may be just one power of ten
+            axis.set_major_locator(LogLocator(subs=(1, 3)))
+        axis.set_major_formatter(lambda value, _: _written(value, 3))
+        axis.set_minor_formatter(NullFormatter())
+    elif (values % 1 == 0).all():
+        ax.locator_params(which, integer=True)
