@@ -137,6 +137,8 @@ class Case:
         headlines = [measure.name for measure in market.measures if measure.headline]
         usual = [*by_name(market.outputs, Picture), *headlines[:5], "probabilities"]
         own = list(market.pictures) or usual
+        if "profit-curve" in own and (first := self.learners(market).argmax()):
+            own[own.index("profit-curve")] += f" of {market.traders[first].name}"
         if not self.greedy_play or len(market.traders) < 2:
             return own
         # The question is then one of collusion, so its pictures lead.
