@@ -91,7 +91,10 @@ def _page(
     headlines, whole = summary_table(results, headlines_only=True), summary_table(results)
     if entries[0]["labels"] and len(entries) <= CASES_SIDE_BY_SIDE:
         headlines = whole = transposed(whole)
-    in_detail = cases[: 5 if len(cases) == 5 else CASES_IN_DETAIL]
+    in_detail = figures.telling_cases(results, cases, 5 if len(cases) == 5 else CASES_IN_DETAIL)
+    spread = figures.telling_cases(results, cases, CASES_OVER_TIME)
+    others = [n for n in cases if n not in in_detail]
+    described = sorted([*in_detail, *others][:CASES_DESCRIBED])
     leading = leading_table(results)
     most = 2 if len(cases) > 1 and not leading else None
     return TEMPLATES.get_template("report.html.jinja").render(
@@ -109,19 +112,13 @@ def _page(
         summary=headlines if entries[0]["labels"] else whole,
         whole=whole,
         comparisons=[] if has_own or leading else figures.comparisons(results),
-        over_time=figures.over_time(results, _spread(cases), 2 if sections else None),
+        over_time=figures.over_time(results, spread, 2 if sections else None),
         cases_over_time=min(len(cases), CASES_OVER_TIME),
-        cases=[_case(results, n, most, n in in_detail) for n in cases[:CASES_DESCRIBED]],
+        cases=[_case(results, n, most, n in in_detail) for n in described],
         cases_in_detail=len(in_detail),
         measures=results.run_measures.values(),
         scenario=json.dumps(manifest["scenario"], indent=2, ensure_ascii=False, default=str),
     )
-
-
-def _spread(cases: list[int]) -> list[int]:
-    """The first cases of a large sweep would all share the value of its first axis."""
-    count = min(len(cases), CASES_OVER_TIME)
-    return [cases[len(cases) * place // count] for place in range(count)]
 
 
 def _case(results: Results, number: int, most: int | None, drawn: bool) -> dict[str, Any]:
