@@ -13,9 +13,9 @@ from acesim.kernels.sums import in_order
 MEASURES = (
     Measure(
         "regret",
-        "What a learner would have gained from its best fixed action in each band, rivals' play "
-        "unchanged; the mean of the learners. Near 0 or below, no fixed action would have done "
-        "better",
+        "What a learner would have gained from its best fixed action in each situation that it "
+        "tells apart, all else unchanged; the mean of the learners. Near 0 or below, no fixed "
+        "action would have done better",
         unit=INCOME,
     ),
     Measure("largest_regret", "The regret of the learner with the most", unit=INCOME),

@@ -19,7 +19,7 @@ MEASURES: tuple[Measure, ...] = (
     Measure(
         "profit_gain",
         "(profit − the nearest Nash profit) / (collusive profit − the highest Nash profit), where "
-        "those two differ; so 0 within the range of equilibria. Logit demand has one Nash profit",
+        "those two differ; so 0 within the range of equilibria",
         unit="ratio",
         tally="over_nash",
         per="gain_from_collusion",
