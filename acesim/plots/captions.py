@@ -14,5 +14,6 @@ def remark(ax: Axes, sentence: str) -> None:
 
 def caption(help: str, *axes: Axes) -> str:
     """`help`, and the remarks since the last call. So each frame of the app gets its own."""
+    help += "." * (help[-1:] not in ".?!")  # that of a measure has no full stop
     remarks = (sentence for ax in axes for sentence in _REMARKS.pop(ax, ()))
     return " ".join(filter(None, dict.fromkeys([help, *remarks])))

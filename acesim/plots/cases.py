@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 from acesim.base.arrays import Floats
 from acesim.core.measures import Measure
 from acesim.plots.captions import remark
-from acesim.plots.scales import briefly, fit_axis, is_flat, widened
+from acesim.plots.scales import briefly, fit_axis, is_flat, to_scale, widened
 from acesim.plots.style import (
     COLOURS,
     OVER_LINES,
@@ -69,7 +69,6 @@ def plot_dots(
         )
     name_rows(ax, names)
     finish(ax, measure.label, "", entries)
-    ax.locator_params("x", nbins=4)  # or sums of money would run into each other
     if len(names) * ROW <= size_of(ax)[1]:
         _write_beside(ax, means, np.fmin(lows, means), np.fmax(highs, means))
 
@@ -77,17 +76,15 @@ def plot_dots(
 def _write_beside(ax: Axes, means: Floats, lows: Floats, highs: Floats) -> None:
     """Each mean, on the side of its interval that has more room."""
     left, right = ax.get_xlim()
-    # Enough digits to tell apart what the eye can.
-    digits = int(np.clip(2.5 + np.log10(max(abs(left), abs(right)) / (right - left)), 3, 8))
     style: Style = {"va": "center", "fontsize": "x-small", "bbox": OVER_LINES | {"pad": 0.5}}
     gap = 0.025 * (right - left)
     for row, (mean, low, high) in enumerate(zip(means, lows, highs, strict=True)):
         if np.isnan(mean):
             ax.text(left + gap, row, "no value", **style)
         elif right - high > low - left:
-            ax.text(high + gap, row, briefly(mean, digits), **style)
+            ax.text(high + gap, row, to_scale(mean, right - left), **style)
         else:
-            ax.text(low - gap, row, briefly(mean, digits), ha="right", **style)
+            ax.text(low - gap, row, to_scale(mean, right - left), ha="right", **style)
 
 
 def plot_line(
@@ -133,7 +130,8 @@ def plot_grid(
     known = means[~np.isnan(means)]
     low, high = limits or ((known.min(), known.max()) if known.size else (0.0, 1.0))
     colours = colormaps["PuOr" if low == -high != 0 else "viridis"].with_extremes(bad="#E4E4E4")
-    norm = Normalize(*widened(low, high))
+    low, high = widened(low, high)
+    norm, span = Normalize(low, high), high - low
     ax.imshow(means.reshape(shape), colours, norm, aspect="auto", interpolation="nearest")
     shared, differing = split_benchmarks(references)
     above = [f"{theory}: {briefly(value, 4)}" for theory, value in shared.items()]
@@ -146,7 +144,7 @@ def plot_grid(
         wordings = [
             ([mean + rest for mean, rest in zip(own, brackets, strict=True)] if more else own)
             for more in (True, False)
-            for own in (whole, list(map(briefly, means)))
+            for own in (whole, [to_scale(mean, span) for mean in means])
         ]
         cells = _write_in_cells(ax, shape, wordings, colours(norm(means)))
         if any("(" in cell for cell in cells):
@@ -195,11 +193,13 @@ def _write_in_cells(
 
 def _name_columns(ax: Axes, names: Sequence[str]) -> None:
     room = size_of(ax)[0]
-    name_ticks(ax.xaxis, names, int(room / (1.6 * ROW)))
+    # A name of a letter or two stays upright, and a slanted one needs more room.
+    pitch = 1.15 if max(map(width_of, names)) <= 2 else 1.6
+    name_ticks(ax.xaxis, names, int(room / (pitch * ROW)))
     ax.tick_params("x", labelsize="small")
     labels = ax.get_xticklabels()
     widths = [width_of(own.get_text()) for own in labels]
     pair = max(map(sum, pairwise(widths)), default=0)
-    is_crowded = (pair / 2 + 0.5) * TYPE_SIZES[0] * DIGIT_WIDTH > room / len(labels)
+    is_crowded = (pair / 2 + 0.4) * TYPE_SIZES[0] * DIGIT_WIDTH > room / len(labels)
     for text in labels if is_crowded else ():
         text.set(rotation=40, ha="right", rotation_mode="anchor")

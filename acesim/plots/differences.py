@@ -51,8 +51,11 @@ def plot_differences(ax: Axes | None, table: pd.DataFrame, label: str) -> Axes:
         marks = ax.plot(own["difference"], own["row"], marker, color=colour, mfc=face, markersize=5)
         entries.append((marks[0], ending.replace("-", " ")))
     style: Style = {"va": "center", "fontsize": "small", "transform": ax.get_yaxis_transform()}
-    for row, *amounts in table[["row", "difference", "ci_low", "ci_high"]].to_numpy(float):
-        ax.text(1.03, row, _amount(*amounts), **style)
+    usual = (table["ci_high"] - table["ci_low"]).median()
+    for row, difference, low, high in (
+        table[["row", "difference", "ci_low", "ci_high"]].to_numpy(float).tolist()
+    ):
+        ax.text(1.03, row, _amount(difference, low, high, usual), **style)
     tops = table[table["variation"] != ""].groupby("variation", sort=False)["row"].min() - 1
     words = [shortened(str(name), LONGEST_NAME + 10) for name in (*tops.index, *table["rule"])]
     ax.set_yticks([*tops, *table["row"]], words, parse_math=False, fontsize="small")
@@ -65,17 +68,18 @@ def plot_differences(ax: Axes | None, table: pd.DataFrame, label: str) -> Axes:
     ax.spines["left"].set_visible(False)
     for top in tops[tops > GAP]:
         ax.axhline(top - 0.75, color="#CCCCCC", linewidth=0.6)
-    ax.locator_params("x", nbins=4)
     ax.set_ylim(table["row"].max() + 0.75, -0.75 if tops.empty else -0.3)
     return ax
 
 
-def _amount(difference: float, low: float, high: float) -> str:
-    """As "+2.97 (2.41 to 3.53)", with the decimals that the interval supports."""
+def _amount(difference: float, low: float, high: float, usual: float) -> str:
+    """As "+2.97 (2.41 to 3.53)", with the decimals that suit an interval of `usual` width."""
     if np.isnan(difference):
         return "no value"
     if np.isnan(high - low) or is_flat(low, high):
         return "+" * (difference > 0 and not is_flat(0, difference)) + briefly(difference)
-    decimals = max(0, 1 - int(np.floor(np.log10((high - low) / 2))))
-    words = f"{difference:+z,.{decimals}f} ({low:z,.{decimals}f} to {high:z,.{decimals}f})"
+    # A much narrower interval still gets one digit of its own.
+    margin = min(usual or high - low, 10 * (high - low)) / 2
+    decimals = max(0, 1 - int(np.floor(np.log10(margin))))
+    words = f"{difference:+,.{decimals}f} ({low:,.{decimals}f} to {high:,.{decimals}f})"
     return words.replace("-", "−")

@@ -1,6 +1,7 @@
 """Finds installed fonts for the letters that Matplotlib's own font lacks, such as Japanese."""
 
 import contextlib
+import unicodedata
 from functools import cache, lru_cache
 
 import matplotlib
@@ -9,17 +10,19 @@ from matplotlib.artist import Artist
 from matplotlib.text import Text
 
 NO_FONT = (
-    "No installed font has all the letters of these names, so an image shows boxes for some. "
-    "Install one that does, such as Noto Sans."
+    "Some letters may show as boxes, since no installed font had them. The Noto fonts have most "
+    "scripts."
 )
 
 
 def fit_fonts(artist: Artist) -> bool:
     """Give all the text of a Figure or Axes the fonts that it needs. False if some is missing."""
     texts: list[Text] = artist.findobj(Text)
-    letters = {letter for text in texts for letter in text.get_text() if not letter.isascii()}
+    words = "".join(text.get_text() for text in texts)
+    # Marks that only join or direct other letters need no font.
+    letters = {own for own in words if not own.isascii() and unicodedata.category(own) != "Cf"}
     usual = tuple(matplotlib.rcParams["font.family"])
-    more, is_whole = _families(frozenset(filter(str.isprintable, letters)), usual)
+    more, is_whole = _families(frozenset(letters), usual)
     for text in texts if more else ():
         text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *more])))
     return is_whole
@@ -29,7 +32,8 @@ def fit_fonts(artist: Artist) -> bool:
 def _families(letters: frozenset[str], usual: tuple[str, ...]) -> tuple[tuple[str, ...], bool]:
     """Few families to add to the usual ones, and whether they have every letter."""
     for family in usual:
-        letters -= _among(letters, font_manager.findfont(font_manager.FontProperties([family])))
+        path = font_manager.findfont(font_manager.FontProperties(family=[family]))
+        letters -= _among(letters, path)
     if not letters:
         return (), True
     having = {family: _among(letters, path) for family, path in _installed().items()}

@@ -16,9 +16,9 @@ RECENT = 60  # recorded rounds: whole turns of any cycle of up to 6
 UNLIKELY = 0.1
 # Play belies the chances if unlikely actions have this much more than their share of it.
 EXCESS = 0.12
-LEAST_TURNS = 4
-# Exploration seldom gives a spell of this many rounds.
-SPELL = 10
+SURE, LEAST_TURNS = 0.8, 4
+# Exploration seldom gives a spell of this many rounds. A long run is cut into longer ones.
+SPELL, MOST_SPELLS = 10, 100
 
 
 class Odds(NamedTuple):
@@ -47,18 +47,22 @@ def odds_of(run: RunView, trader: int) -> Odds:
         return Odds(shares(recent), LATEST_ROUNDS)
     played = (run.path if run.path_is_whole else run.whole).actions[:, trader]
     strays = unlikely[played]
-    if (
-        strays[len(strays) // 2 :].mean() > expected + EXCESS
-        and _has_come_back(strays, SPELL if expected else 1)
-        # A rule that keeps values changes its mind as it learns, which is no cycle.
-        and run.action_values(trader) is None
-    ):
-        return Odds(shares(played), ALL_ROUNDS)
+    is_sure = given.max() >= SURE or not expected
+    if is_sure and strays[len(strays) // 2 :].mean() > expected + EXCESS:
+        values = run.action_values(trader)
+        # With several states a cycle is quick, and a slow change is one of policy.
+        has_states = values is not None and len(values) > 1
+        if not has_states and _has_come_back(strays, expected > 0 or values is not None):
+            return Odds(shares(played), ALL_ROUNDS)
     return Odds(given, NEXT_ROUND)
 
 
-def _has_come_back(strays: Bools, spell: int) -> bool:
-    """Whether it held its present choice for a spell, and later left that for as long."""
-    starts = np.flatnonzero(np.diff(strays, prepend=not strays[0]))
-    spells = strays[starts[np.diff(starts, append=len(strays)) >= spell]]
-    return bool((spells[1:] > spells[:-1]).any())
+def _has_come_back(strays: Bools, explores: bool) -> bool:
+    """Whether it has held its present choice before, and left it.
+
+    A rule that explores strays by chance, so it must have done so twice, for a spell each time.
+    """
+    length = max(SPELL, len(strays) // MOST_SPELLS) if explores else 1
+    shares = strays[len(strays) % length :].reshape(-1, length).mean(axis=1)
+    is_away = shares[np.abs(shares - 0.5) > 0.3] > 0.5
+    return bool((is_away[1:] > is_away[:-1]).sum() > explores)

@@ -66,7 +66,7 @@ def _by_value(values: list[Floats], chances: list[Floats]) -> tuple[Floats, Exte
     """Rows of even columns along each trader's first axis, summed over any other axis."""
     low, high = min(own.min() for own in values), max(own.max() for own in values)
     pad = max(np.diff(np.sort(own)).max(initial=0.0) for own in values) / 2
-    pad = max(pad, (high - low) / 100) or 1.0
+    pad = pad or (high - low) / 100 or 1.0
     columns = np.linspace(low - pad, high + pad, 2 * COLUMNS + 1)[1::2]
     pairs = zip(values, chances, strict=True)
     rows = [_row(own, chance.reshape(len(own), -1).sum(axis=1), columns) for own, chance in pairs]
@@ -92,7 +92,7 @@ def _paint(ax: Axes, rows: Floats, extent: Extent, label: str) -> None:
     ax.add_image(PcolorImage(ax, *cells, colours, extent=edges))
     ax.set(xlim=edges[:2], ylim=edges[2:])
     colour_bar(ax, SHADES, norm, label)
-    if np.isnan(rows).any():
+    if np.isnan(rows).mean(axis=1).max() > 0.01:  # more than a sliver at an end
         remark(ax, "Grey marks choices that a trader does not have.")
     if len(rows) <= MOST_WRITTEN[0] and rows.shape[1] <= MOST_WRITTEN[1]:
         for row, column in np.argwhere(~np.isnan(rows)):
@@ -105,7 +105,8 @@ def _explain(ax: Axes, run: RunView, traders: list[int], spans: list[str]) -> No
     if not learners:
         remark(ax, "No rule here learns.")
     elif len(traders) < learners:
-        remark(ax, f"{len(traders):,} of the {learners:,} learners are shown.")
+        why = "" if len(traders) == MOST_ROWS else ": the rest have another kind of choice"
+        remark(ax, f"{len(traders):,} of the {learners:,} learners are shown{why}.")
     elif learners < len(run.learners):
         remark(ax, "Traders that do not learn are left out.")
     played = [own for own in dict.fromkeys(spans) if own != NEXT_ROUND]

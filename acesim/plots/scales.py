@@ -7,12 +7,13 @@ from typing import Any, Literal
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
+from matplotlib.ticker import AutoLocator, LogLocator, MaxNLocator, NullFormatter, ScalarFormatter
 
 from acesim.base.arrays import Floats
 
 # Values above 0 that span this factor, and crowd at the low end, get a logarithmic axis.
 WIDE = 20
+LETTER = 6  # the width of a figure on an axis, in points
 # Values are one and the same if they differ by less than this share, or are this near to 0.
 ROUNDING, NEARLY_ZERO = 1e-7, 1e-10
 
@@ -29,10 +30,31 @@ class _Numbers(ScalarFormatter):
         return re.sub(r"(?<![.\d])\d{4,}", lambda whole: f"{int(whole[0]):,}", plain)
 
 
+class SpacedTicks(MaxNLocator):
+    """Along the bottom: few enough that long numbers do not run into each other."""
+
+    def __init__(self, most: int = 7, integer: bool = False) -> None:
+        super().__init__(most, steps=[1, 2, 5, 10], integer=integer)
+        self._most = most
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        axis: Any = self.axis
+        room = 72 * axis.axes.bbox.width / axis.figure.dpi
+        for bins in range(self._most, 0, -1):
+            self.set_params(nbins=bins)
+            ticks = super().tick_values(vmin, vmax)
+            longest = max(len(f"{own:,.12g}") for own in np.round(ticks, 12))
+            if room * (ticks[1] - ticks[0]) >= (longest + 1.5) * LETTER * abs(vmax - vmin):
+                break
+        return ticks
+
+
 def write_plainly(axis: Axis) -> None:
     """Unless its ticks are already names, dates or the like."""
     if type(axis.get_major_formatter()) is ScalarFormatter:
         axis.set_major_formatter(_Numbers())
+    if axis is axis.axes.xaxis and type(axis.get_major_locator()) is AutoLocator:
+        axis.set_major_locator(SpacedTicks())
 
 
 def is_flat(low: float, high: float) -> bool:
@@ -65,6 +87,12 @@ def briefly(number: float, digits: int = 3) -> str:
     return _written(number, digits).replace("-", "−")
 
 
+def to_scale(number: float, span: float) -> str:
+    """With the same decimals for all numbers on a scale: enough for a hundredth of its span."""
+    decimals = max(0, int(np.ceil(2 - np.log10(span))))
+    return "–" if np.isnan(number) else f"{number:z,.{decimals}f}".replace("-", "−")
+
+
 def _written(number: float, digits: int) -> str:
     is_whole = 10**digits - 0.5 <= abs(number) < 1e12
     return f"{number:,.0f}" if is_whole else f"{number:z,.{digits}g}"
@@ -94,4 +122,5 @@ def fit_axis(ax: Axes, which: Literal["x", "y"], values: Floats) -> None:
         axis.set_major_formatter(lambda value, _: _written(value, 3))
         axis.set_minor_formatter(NullFormatter())
     elif (values % 1 == 0).all():
+        write_plainly(getattr(ax, f"{which}axis"))
         ax.locator_params(which, integer=True)

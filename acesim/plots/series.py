@@ -1,6 +1,7 @@
 """Measures over time."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter
 
 from acesim.base.arrays import Bools, Floats, Integers
 from acesim.cases.terms import TermsByRound
@@ -17,12 +18,13 @@ from acesim.inputs.calendar import Calendar
 from acesim.plots.captions import remark
 from acesim.plots.dates import date_axis
 from acesim.plots.run import of_measure
-from acesim.plots.scales import briefly, is_flat
+from acesim.plots.scales import SpacedTicks, briefly, is_flat
 from acesim.plots.stretches import band_of, mean_of
 from acesim.plots.style import COLOURS, Entries, Style, finish, reference_style, say_within
 
 MOST_POINTS = 500
 MOST_BANDS = 4
+OWN_BENCHMARKS = "A benchmark that differs by case has the colour of its case."
 SUMMARY: Style = {"marker": "D", "markeredgecolor": "black", "linestyle": "", "clip_on": False}
 
 
@@ -95,10 +97,19 @@ def plot_series(ax: Axes, measure: Measure, courses: Sequence[Course], title: st
         say_within(ax, "Has no value in any round")
     elif len(values) > len(courses) and not wide and is_flat(values.min(), values.max()):
         remark(ax, f"It is {briefly(values[0], 4)} throughout.")
+    elif any(_coincide(*pair, np.ptp(ax.dataLim.intervaly)) for pair in combinations(courses, 2)):
+        remark(ax, "Some lines lie on top of each other.")
     calendars = {course.calendar for course in courses}
     calendar = calendars.pop() if len(calendars) == 1 else None
     rounds = [course.rounds for course in courses]
     finish_over_time(ax, rounds, measure.label, entries, title, calendar=calendar)
+
+
+def _coincide(one: Course, other: Course, span: float) -> bool:
+    """Whether one line hides nearly all of the other."""
+    if not len(one.values) == len(other.values) > 0:
+        return False
+    return bool((np.abs(one.values - other.values) <= span / 200).mean() > 0.9)
 
 
 def _has_width(band: Floats) -> bool:
@@ -133,7 +144,8 @@ def draw_references(ax: Axes, references: Sequence[Mapping[str, float]]) -> Entr
     entries: Entries = []
     for place, theory in enumerate(dict.fromkeys(name for own in references for name in own)):
         style, values = reference_style(theory, place), [own.get(theory) for own in references]
-        shared = len(set(values)) == 1
+        if not (shared := len(set(values)) == 1):
+            remark(ax, OWN_BENCHMARKS)
         for value, colour in zip(values[:1] if shared else values, COLOURS, strict=False):
             if value is not None:
                 ax.axhline(value, **style).set_color(style["color"] if shared else colour)
@@ -145,6 +157,8 @@ def _draw_steps(ax: Axes, courses: Sequence[Course]) -> Entries:
     """As `draw_references`, where events or a series move them."""
     by_case = [list(course.steps) or [(1, course.references)] for course in courses]
     shared = all(steps == by_case[0] for steps in by_case)
+    if not shared and any(own for steps in by_case for _, own in steps):
+        remark(ax, OWN_BENCHMARKS)
     drawn, entries = courses[:1] if shared else courses, Entries()
     for place, theory in enumerate(dict.fromkeys(n for own in by_case for _, s in own for n in s)):
         style = reference_style(theory, place)
@@ -178,6 +192,5 @@ def finish_over_time(
         finish(ax, words + f"; means of {each} rounds" * are_means, y_label, entries, title)
         return
     finish(ax, "Round" + f" (means of {each})" * are_means, y_label, entries, title)
-    bins = 4 if ax.get_xlim()[1] < 500_000 else 3
-    ax.xaxis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10], integer=True))
+    ax.xaxis.set_major_locator(SpacedTicks(4, integer=True))
     ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))

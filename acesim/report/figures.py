@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from acesim.core.measures import Measure
 from acesim.core.outputs import Picture
 from acesim.plots.pictures import find_picture
 from acesim.results.results import Results
@@ -113,10 +112,6 @@ def _varies(values: pd.Series) -> bool:
     return bool(values.notna().any()) and not is_flat(values.min(), values.max())
 
 
-def _caption(measure: Measure) -> str:
-    return measure.help and f"{measure.help}."
-
-
 def comparisons(results: Results) -> Iterator[Drawing]:
     """The headline measures across a sweep, of those that differ."""
     from acesim.results.sweep_layout import layout_of
@@ -131,7 +126,7 @@ def comparisons(results: Results) -> Iterator[Drawing]:
         measure = results.run_measures[name]
         draw = partial(filling, partial(results.plot_cases, name))
         size = layout_of(results, name).size
-        yield Drawing(f"{measure.words} by case", _caption(measure), draw, size)
+        yield Drawing(f"{measure.words} by case", measure.help, draw, size)
 
 
 def _is_constant(results: Results, name: str, cases: Sequence[int]) -> bool:
@@ -161,14 +156,23 @@ def _on_one_scale(
     plot(ax=figure.add_axes((0, 0, 1, 1))).set_ylim(scale())
 
 
+def _in_plots(results: Results, cases: Sequence[int]) -> list[list[int]]:
+    """Where several plots are needed anyway, short runs are not squeezed beside long ones."""
+    lengths = np.array([results.manifest["cases"][case]["scenario"]["rounds"] for case in cases])
+    if len(set(lengths)) > -(-len(cases) // CASES_IN_ONE_PLOT):
+        lengths[:] = 0
+    groups = (np.array(cases)[lengths == own] for own in dict.fromkeys(lengths))
+    parts = (np.array_split(own, -(-len(own) // CASES_IN_ONE_PLOT)) for own in groups)
+    return [part.tolist() for own in parts for part in own]
+
+
 def over_time(results: Results, cases: Sequence[int], most: int | None = None) -> Iterator[Drawing]:
     """A few cases to a plot. With many cases, only the market's first two measures."""
     pictures = results.manifest["cases"][cases[0]]["pictures"]
     measured = set(results.summary.query("n > 0")["measure"])
     names = [name for name in pictures if name in results.measures and name in measured]
     names = [name for name in names if not _is_constant(results, name, cases)] or names[:1]
-    plots = -(-len(cases) // CASES_IN_ONE_PLOT)
-    parts = [own.tolist() for own in np.array_split(cases, plots)]
+    plots = len(parts := _in_plots(results, cases))
     own = results.outputs(Picture, cases[0])
     for picture in (own[name] for name in pictures if name in own and own[name].draw_cases):
         draw = partial(filling, partial(results.plot, picture.name, list(cases[:MOST_CURVES])))
@@ -179,7 +183,7 @@ def over_time(results: Results, cases: Sequence[int], most: int | None = None) -
         for shown in parts:
             which = f", cases {', '.join(map(str, shown))}" if plots > 1 else ""
             draw = partial(_on_one_scale, partial(results.plot, name, shown), scale)
-            yield Drawing(f"{measure.words} over time{which}", _caption(measure), draw)
+            yield Drawing(f"{measure.words} over time{which}", measure.help, draw)
 
 
 def of_first_run(results: Results, case: int, most: int | None = None) -> Iterator[Drawing]:

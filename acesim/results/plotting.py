@@ -14,6 +14,7 @@ from acesim.analysis.result_tables import ResultTables
 from acesim.analysis.sensitivity import slices
 from acesim.analysis.summary import margins
 from acesim.base.errors import InputError, listing, suggestion
+from acesim.base.words import key_in_words
 from acesim.cases.terms import TermsByRound
 from acesim.core.outputs import Picture, loaded
 from acesim.plots import maps
@@ -30,7 +31,7 @@ from acesim.results.sweep_layout import axes_in_words, case_names, layout_of
 # A plot over time reads no more of a case, so that its memory does not grow with the runs.
 MOST_ROWS, LEAST_RUNS = 1_000_000, 100
 # A summary is marked if it lies this share of a series' range from the end of its line.
-VISIBLE = 0.01
+VISIBLE = 0.02
 
 
 def plot(results: ResultTables, what: str, case: int | list[int] | None, ax: Axes | None) -> Axes:
@@ -95,37 +96,37 @@ def _plot_over_time(ax: Axes, results: ResultTables, name: str, cases: list[int]
     runs = max(LEAST_RUNS, MOST_ROWS // rows)
     some = f" (the first {runs:,} runs)" if runs < all_runs else ""
     alone = f"Mean{some or ' of runs'}" if all_runs > 1 else "The run"
-    courses = []
+    courses, is_apart = [], False
     lines = case_names(results, cases) if len(cases) > 1 else [alone]
     for number, line in zip(cases, lines, strict=True):
         series = results.of_case("series", number, runs)
         course = across_runs(line, series, name, results.references(name, number))
-        summary = _summary_if_apart(results, name, number, series)
-        course = course._replace(calendar=calendar_of(entries[number]), summary=summary)
+        is_apart = is_apart or _is_apart(results, name, number, series)
+        course = course._replace(calendar=calendar_of(entries[number]))
         if results.manifest["series"] and course.references and results.can_build(number):
             courses.append(course.beside(TermsByRound(results.without_rules(number)), name))
         else:
             stretches = entries[number]["stretches"]
             steps = [(own["round"], of_measure(own["references"], name)) for own in stretches]
             courses.append(course._replace(steps=steps))
+    if is_apart:
+        means = results.summary.loc[results.summary["measure"] == name, "mean"].to_numpy()
+        courses = [own._replace(summary=means[n]) for own, n in zip(courses, cases, strict=True)]
     title = axes_in_words(results, results.axes) + some if len(cases) > 1 else ""
     plot_series(ax, results.measures[name], courses, title)
 
 
-def _summary_if_apart(
-    results: ResultTables, name: str, case: int, series: pd.DataFrame
-) -> float | None:
-    """A ratio's figure in the summary, if the mean of its measured rows is visibly another."""
+def _is_apart(results: ResultTables, name: str, case: int, series: pd.DataFrame) -> bool:
+    """Whether a ratio's figure in the summary is visibly not the mean of its measured rows."""
     keys = results.manifest["cases"][case]["scenario"]
     if not results.measures[name].per or keys["average_last"] <= keys["record_every"]:
-        return None
+        return False
     ends = series.groupby("run")["round"].transform("max")
     measured = series[series["round"] > ends - keys["average_last"]]
     by_run = measured.groupby("run")[name].mean()
-    runs = results.of_case("runs", case)[name]
-    line, summary = by_run.mean(), runs[: len(by_run)].mean()
-    is_apart = abs(line - summary) > VISIBLE * (series[name].max() - series[name].min())
-    return runs.mean() if is_apart and not is_flat(line, summary) else None
+    line, summary = by_run.mean(), results.of_case("runs", case, len(by_run))[name].mean()
+    span = series[name].max() - series[name].min()
+    return abs(line - summary) > VISIBLE * span and not is_flat(line, summary)
 
 
 def plot_cases(results: ResultTables, name: str, ax: Axes | None) -> Axes:
@@ -143,7 +144,8 @@ def plot_cases(results: ResultTables, name: str, ax: Axes | None) -> Axes:
         values = results.cases[results.axes[0]].to_numpy(float)
         plot_line(ax, measure, layout.rows[0], values, summary, references)
     else:
-        head(ax, layout.rows[0])
+        keys = ", ".join(key_in_words(axis, results.axes) for axis in results.axes)
+        head(ax, keys and f"By {keys}")
         plot_dots(ax, measure, layout.rows[1], summary, references)
     return ax
 

@@ -12,7 +12,7 @@ from acesim.plots.cases import split_benchmarks
 from acesim.plots.scales import told_apart
 
 MOST_DOTS = 20  # of a sweep over three keys or more
-MOST_COLUMNS = 9  # unless there would be more rows still
+MOST_COLUMNS = 6  # unless there would be more rows still
 # Of the Axes, in inches.
 WIDTHS, HEIGHTS = (3.0, 5.0), (2.3, 8.0)
 LINE, ROW, COLUMN = 0.135, 0.18, 0.5
@@ -37,7 +37,7 @@ def axes_in_words(results: ResultTables, axes: Sequence[str]) -> str:
 
 def _values(results: ResultTables, axis: str, cases: Sequence[int]) -> list[str]:
     values = [results.manifest["cases"][case]["labels"][axis] for case in cases]
-    if results.cases[axis].dtype.kind == "f":
+    if results.cases[axis].dtype.kind == "f" and None not in values:
         return told_apart(values)
     return [own if isinstance(own, str) else " ".join(figure(own).split()) for own in values]
 

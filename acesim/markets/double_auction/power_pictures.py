@@ -67,7 +67,7 @@ def plot_merit_order(ax: Axes, run: RunView) -> None:
         ax.axvspan(demand.min(), demand.max(), zorder=0, **DEMAND)
         entries.append((Patch(**DEMAND), "Range of demand"))
     now = ax.axvline(curves.capacities[:buyers].sum(), color="#333333", linestyle="--", linewidth=1)
-    entries.append((now, "Its demand" if round and np.ptp(demand) > 0 else "Demand"))
+    entries.append((now, "Last round's demand" if round and np.ptp(demand) > 0 else "Demand"))
     ax.set_xlim(0, 1.03 * max(market.terms.supplies.highest[buyers:].sum(), demand.max()) or 1.0)
     finish(ax, run.label("quantity"), run.label("price"), entries)
 

@@ -14,7 +14,7 @@ from acesim.markets.tournament.market import RoundRobin
 from acesim.plots.captions import remark
 from acesim.plots.cases import plot_dots, plot_grid
 from acesim.plots.run import RunView
-from acesim.plots.scales import briefly
+from acesim.plots.scales import to_scale
 from acesim.plots.style import COLOURS, Entries, finish, say_within
 
 SCORE = Measure("score", unit="per round")
@@ -71,12 +71,10 @@ def plot_matches(ax: Axes, run: RunView) -> None:
     summary = pd.DataFrame({"mean": table.mean(axis=2).ravel(), "margin": np.nan})
     low, high = run.market.payoff_bounds()
     limits = (float(np.min(low)), float(np.max(high)))
-    written = _briefly if run.is_stored or len(names) <= MOST_WRITTEN_LIVE else None
+    span = limits[1] - limits[0] or 1.0
+    is_written = run.is_stored or len(names) <= MOST_WRITTEN_LIVE
+    written = (lambda mean, _: to_scale(mean, span)) if is_written else None
     plot_grid(ax, SCORE.label, ("", numbered), columns, summary, written, limits)
-
-
-def _briefly(mean: float, margin: float) -> str:
-    return "" if np.isnan(mean) else briefly(mean)
 
 
 def plot_shares(ax: Axes, run: RunView) -> None:
