@@ -70,18 +70,23 @@ def plot_dots(
     name_rows(ax, names)
     finish(ax, measure.label, "", entries)
     if len(names) * ROW <= size_of(ax)[1]:
-        _write_beside(ax, means, np.fmin(lows, means), np.fmax(highs, means))
+        _write_beside(ax, means, np.fmin(lows, means), np.fmax(highs, means), references)
 
 
-def _write_beside(ax: Axes, means: Floats, lows: Floats, highs: Floats) -> None:
-    """Each mean, on the side of its interval that has more room."""
+def _write_beside(
+    ax: Axes, means: Floats, lows: Floats, highs: Floats, references: References
+) -> None:
+    """Each mean, on the side of its interval that has more room before an edge or a benchmark."""
     left, right = ax.get_xlim()
     style: Style = {"va": "center", "fontsize": "x-small", "bbox": OVER_LINES | {"pad": 0.5}}
-    gap = 0.025 * (right - left)
+    gap, width = 0.025 * (right - left), 0.17 * (right - left)
     for row, (mean, low, high) in enumerate(zip(means, lows, highs, strict=True)):
+        lines = [*references[row].values()] if references else []
+        after = (right - high > width, not any(high < at < high + width for at in lines))
+        before = (low - left > width, not any(low - width < at < low for at in lines))
         if np.isnan(mean):
             ax.text(left + gap, row, "no value", **style)
-        elif right - high > low - left:
+        elif (*after, right - high) > (*before, low - left):
             ax.text(high + gap, row, to_scale(mean, right - left), **style)
         else:
             ax.text(low - gap, row, to_scale(mean, right - left), ha="right", **style)
@@ -136,7 +141,8 @@ def plot_grid(
     shared, differing = split_benchmarks(references)
     above = [f"{theory}: {briefly(value, 4)}" for theory, value in shared.items()]
     if written:
-        whole = [written(*own).replace(" ±", "\n±") for own in zip(means, margins, strict=True)]
+        cells = [written(*own) for own in zip(means, margins, strict=True)]
+        whole = [own.replace(" ±", "\n±").replace("-", "−") for own in cells]
         brackets = [
             "".join(f"\n({briefly(own[cell])})" for own in differing.values())
             for cell in range(len(means))
@@ -149,6 +155,9 @@ def plot_grid(
         cells = _write_in_cells(ax, shape, wordings, colours(norm(means)))
         if any("(" in cell for cell in cells):
             above.append(f"In brackets: {', then '.join(differing)}")
+        else:
+            for theory, own in differing.items():
+                above.append(f"{theory}: {briefly(np.nanmin(own))} to {briefly(np.nanmax(own))}")
         if any("±" in cell for cell in cells):
             remark(ax, "A cell has the mean ± its 95% margin of error.")
     head(ax, "\n".join(above) if len("; ".join(above)) > 50 else "; ".join(above))

@@ -48,7 +48,8 @@ def odds_of(run: RunView, trader: int) -> Odds:
     played = (run.path if run.path_is_whole else run.whole).actions[:, trader]
     strays = unlikely[played]
     is_sure = given.max() >= SURE or not expected
-    if is_sure and strays[len(strays) // 2 :].mean() > expected + EXCESS:
+    # Not the later half alone: in Shapley's game one spell can outlast all those before it.
+    if is_sure and strays[len(strays) // 4 :].mean() > expected + EXCESS:
         values = run.action_values(trader)
         # With several states a cycle is quick, and a slow change is one of policy.
         has_states = values is not None and len(values) > 1

@@ -96,7 +96,8 @@ def colour_bar(
 
 def head(ax: Axes, words: str) -> None:
     """A line above the plot, for what must stay with it where there is no caption."""
-    ax.set_title(words, fontsize="small", parse_math=False)
+    if words:
+        ax.set_title(words, fontsize="small", parse_math=False)
 
 
 def write_on(ax: Axes, x: float, y: float, words: str, fill: Floats, size: float) -> None:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MOST_COMPARED, MOST_CURVES = 6, 8
 CASES_IN_ONE_PLOT, CASES_OVER_TIME, CASES_IN_DETAIL = 4, 12, 4
-LONGEST_CASE = 70  # letters, in a title
+LONGEST_CASE = 100  # letters, in a title
 RUNS_LOOKED_AT = 100
 # Of the Axes, in inches. The figure is as much larger as its labels need.
 SIZE = (3.0, 2.3)
@@ -54,7 +54,8 @@ class Drawing:
 
         figure = Figure(self.size, dpi=DOTS_PER_INCH)
         canvas = FigureCanvasAgg(figure)
-        words = re.findall(r"[a-z0-9]+", self.title.lower())
+        # A file is named after a case's number, but not after its values.
+        words = re.findall(r"[a-z0-9]+", re.sub(r"(, case \d+) \(.*", r"\1", self.title).lower())
         name = "-".join([f"{number:02}", *words])[:80]
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", MISSING_LETTER)  # the caption says so, and only once

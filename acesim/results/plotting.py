@@ -180,4 +180,4 @@ def plot_map(
 def _cell(mean: float, margin: float) -> str:
     if not margin > 0 or is_flat(mean, mean + margin):
         return briefly(mean, 4)
-    return with_margin(mean, margin).replace("-", "−")
+    return with_margin(mean, margin)

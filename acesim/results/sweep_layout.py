@@ -13,6 +13,7 @@ from acesim.plots.scales import told_apart
 
 MOST_DOTS = 20  # of a sweep over three keys or more
 MOST_COLUMNS = 6  # unless there would be more rows still
+MOST_WRITTEN = (50, 14)  # rows and columns
 # Of the Axes, in inches.
 WIDTHS, HEIGHTS = (3.0, 5.0), (2.3, 8.0)
 LINE, ROW, COLUMN = 0.135, 0.18, 0.5
@@ -75,5 +76,7 @@ def layout_of(results: ResultTables, measure: str) -> Layout:
         grid, down, across = grid.T, across, down
     lines = 2 + len(split_benchmarks([results.references(measure, case) for case in cases])[1])
     size = np.clip(COLUMN * grid.shape[1], *WIDTHS), np.clip(LINE * lines * len(grid), *HEIGHTS)
+    if grid.shape[0] > MOST_WRITTEN[0] or grid.shape[1] > MOST_WRITTEN[1]:
+        size = WIDTHS[0], WIDTHS[0]  # a page would not hold its figures
     rows, columns = side(down, grid[:, 0].tolist()), side(across, grid[0].tolist())
     return Layout(grid.ravel().tolist(), rows, columns, False, size)

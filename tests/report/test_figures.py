@@ -197,6 +197,11 @@ def test_a_player_that_is_sure_of_its_next_move_is_still_seen_to_mix(rule):
     assert "mixes or cycles" in caption("", ax)
 
 
+def test_neither_player_of_shapleys_game_seems_to_have_settled():
+    ax = acesim.run(acesim.load("shapley", {"runs": 1})).plot("probabilities")
+    assert min(percentages(ax)) > 0
+
+
 def test_a_player_that_changed_its_mind_once_is_not_said_to_mix():
     """Action a is dominant until round 70 of 100, and b from then on."""
     first = np.array([[1, 1], [0, 0]])
@@ -240,6 +245,13 @@ def test_a_heat_map_of_22_cases_has_every_name_and_figure():
     assert [float(own.split()[0]) for own in words(ax.texts)] == pytest.approx(prices)
     assert len(ax.get_yticklabels()) == 11
     assert_apart([*ax.texts, *ax.get_yticklabels()])
+
+
+def test_a_heat_map_with_no_room_for_figures_gives_the_range_of_its_benchmark():
+    sweep = {"sellers.cost": list(range(16)), "market.k": [own / 15 for own in range(16)]}
+    results = acesim.run(auction([(1, 10)], [(1, 20)], top={"sweep": sweep}))
+    ax = drawn(next(own for own in figures.comparisons(results) if own.title.startswith("Price")))
+    assert (words(ax.texts), ax.get_title()) == ([], "Competitive: 10 to 17.5")
 
 
 def test_each_of_22_named_cases_has_its_name_and_figure():

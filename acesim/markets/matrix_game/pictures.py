@@ -40,7 +40,7 @@ def plot_frequencies(ax: Axes, run: RunView, trader: int = 0) -> None:
             theories[theory] = Line2D([], [], color="#777777", marker=marker, linestyle=":")
     entries += [(line, theory) for theory, line in theories.items()]
     if theories:
-        remark(ax, "The marks on the right are its shares in equilibrium, in the same colours.")
+        remark(ax, "The marks on the right are the shares in a single round's equilibrium.")
     if len(shares) > len(most_played):
         remark(ax, f"The {len(most_played)} most played of its {len(shares)} actions are shown.")
     ax.set_ylim(-0.05, 1.05)
