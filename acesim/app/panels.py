@@ -19,6 +19,8 @@ from acesim.cases.case import Case
 from acesim.core.market import Market
 from acesim.core.measures import Measure
 from acesim.core.outputs import Picture, loaded
+from acesim.plots.captions import caption
+from acesim.plots.fonts import NO_FONT, fit_fonts
 from acesim.plots.pictures import find_picture
 from acesim.plots.run import RunView
 from acesim.plots.series import Course, plot_series
@@ -104,6 +106,7 @@ class Panel:
                 artist.set_visible(False)
             ax.tick_params(left=not empty, labelleft=not empty)
             self._figure.set_layout_engine("constrained" if layout != self._layout else "none")
+            self._has_fonts = fit_fonts(self._figure)
             self._canvas.draw()
             self._background = self._canvas.copy_from_bbox(self._figure.bbox)
             self._dressing, self._layout = dressing, layout
@@ -111,7 +114,8 @@ class Panel:
         for artist in data:
             artist.set_visible(True)
             ax.draw_artist(artist)
-        return Frame(self.title, self.help, _data_address(np.asarray(self._canvas.buffer_rgba())))
+        words = caption(self.help, ax) + f" {NO_FONT}" * (not self._has_fonts)
+        return Frame(self.title, words, _data_address(np.asarray(self._canvas.buffer_rgba())))
 
 
 def _data_address(pixels: Any) -> str:
