@@ -11,8 +11,9 @@ from acesim.kernels.steps import compiled
 class Random(Rule):
     """Picks any of its actions with equal chance, afresh each round.
 
-    p_j = 1 / N. On an auction's grid, where no offer makes a loss, this is the constrained
-    zero-intelligence trader of Gode and Sunder (1993).
+    p_j = 1 / N. On an auction's usual grid no offer makes a loss, as with the zero-intelligence
+    traders of Gode and Sunder (1993). But theirs offer again until they trade, so one sealed offer
+    a round does not give their near-full efficiency.
     """
 
     name = "random"
