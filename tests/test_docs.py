@@ -12,6 +12,8 @@ import nbformat
 import pytest
 from support import ROOT, write
 
+import acesim
+
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(python|toml|csv|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # A page's commands share a process, since starting one takes longer than most of them.
@@ -63,6 +65,14 @@ def test_the_generated_pages_are_current(path):
     assert path.read_text(encoding="utf-8") == make_reference.text_of(path)
 
 
+def test_the_figures_for_random_offers_are_as_they_play():
+    page = (ROOT / "docs/double-auction.md").read_text(encoding="utf-8")
+    keys = {"buyers.rule": "random", "sellers.rule": "random", "sweep": {"market.span": [40, 5]}}
+    summary = acesim.run(acesim.load("electricity", keys)).summary.query("measure == 'efficiency'")
+    for row in summary.itertuples():
+        assert f"{row.mean:.1f} ± {row.ci_high - row.mean:.1f}%" in page
+
+
 def test_the_page_of_known_answers_has_every_rule_and_is_as_they_play():
     page = (ROOT / "docs/known-answers.md").read_text(encoding="utf-8")
     assert page.startswith(make_known_answers.HEAD)
@@ -80,9 +90,11 @@ def test_the_page_of_known_answers_has_every_rule_and_is_as_they_play():
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda p: p.name)
-def test_the_notebooks_run_and_draw(path, monkeypatch):
+def test_the_notebooks_draw_and_their_text_and_answers_are_right(path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)
     notebook = nbformat.read(path, as_version=4)
+    answers = path.parent / "answers" / f"{path.stem}.py"
+    notebook.cells.append(nbformat.v4.new_code_cell(answers.read_text(encoding="utf-8")))
     nbclient.execute(notebook, timeout=300)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("image/png" in output.get("data", {}) for output in outputs)
