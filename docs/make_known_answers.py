@@ -19,10 +19,10 @@ HEAD = f"""\
 
 <!-- Written by docs/make_known_answers.py. Edit that, not this page. -->
 
-Does a rule, left with its defaults, find the answer where theory gives one? A learning rule is a
-theory of behaviour and need not, so a miss is something to know about the rule, and not a fault.
+Does a rule, left with its defaults, find the answer where theory gives one? It need not, since
+a learning rule is a theory of behaviour. A miss is something to know about the rule, and not a fault.
 
-Each figure is the mean of {RUNS} runs ({RUNS_ON_JAX} for the two rules on JAX) of {ROUNDS:,} rounds, over the last
+Each figure is the mean of {RUNS} runs ({RUNS_ON_JAX} for `neural-network` and `deep-q`) of {ROUNDS:,} rounds, over the last
 tenth. A figure in **bold** misses the theory by more than the margin shown. A letter gives
 [how the case ended](endings.md): s for stuck, c for cycling, d for drifting and n for noisy. With
 none, it ended in equilibrium. A dash means that the rule cannot play there.
@@ -36,15 +36,19 @@ none, it ended in equilibrium. A dash means that the rule cannot play there.
 | Bertrand | 3 sellers of cost 2 post one of 51 prices from 0 to 10; demand is 100 − 10 × price | The price |
 | Cournot | 3 sellers of cost 20 make one of 21 quantities from 0 to 40; the price is 100 − their sum | That sum |
 | Slack | 2 sellers of cost 0 and capacity 60 make one of 21 offers up to 100 in a uniform-price auction; a buyer of value 100 wants 40 | The price |
-| Tight | The same, but the buyer wants 90, so each seller is pivotal | The price |
+| Tight | The same, but the buyer wants 90, so it needs both sellers | The price |
 | As bid | Tight under pay-as-bid, where the only equilibrium is mixed | The price |
 
-The last three are the duopoly of Fabra, von der Fehr and Harbord (2006). The theory is worked out
-by hand. In Tight it is that of the pure equilibria; mixed ones have lower prices, so a rule can miss
-there and still be in equilibrium. A figure can also be right while play is not: the total in
-Cournot is often that of Nash when the sellers' shares are not. In the dilemma most evolutionary rules
-breed strategies for the repeated game, in which cooperation can pay. The Roth-Erev rules respond to
-ratios of payoffs, so adding 10 to every payoff slows them down.
+The last three are the duopoly of Fabra, von der Fehr and Harbord (2006). The row "Theory" is
+worked out by hand. Some figures need care:
+
+- In Tight, theory's price is that of the pure equilibria. Mixed ones have lower prices, so a rule
+  can miss there and still be in equilibrium.
+- A figure can be right while play is not. In Cournot the total is often Nash's when the sellers'
+  shares of it are not.
+- In the dilemma, most evolutionary rules breed strategies for the repeated game, in which
+  cooperation can pay.
+- The Roth-Erev rules respond to ratios of payoffs, so adding 10 to every payoff slows them down.
 """
 
 

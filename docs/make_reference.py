@@ -1,9 +1,10 @@
-"""Writes reference.md and commands.md from the declarations of keys, names and commands."""
+"""Writes reference.md and commands.md from the declarations of keys, names, limits and commands."""
 
 import inspect
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import thresholds
 import typer
 from pydantic import BaseModel
 
@@ -19,6 +20,11 @@ from acesim.scenario.schema import key_help
 from acesim.scenario.settings import Settings
 
 GENERATED = "<!-- Written by docs/make_reference.py. Edit the declarations, not this page. -->"
+REFERENCE = """\
+This page has every key of a [scenario](scenarios.md), then each market with its measures and each
+rule with its equation. After those come the [limits](#limits-on-input), the
+[thresholds](#thresholds) and the [Python names](#python).
+See also the [glossary](glossary.md)."""
 COMMANDS = """\
 SCENARIO is a path, or the name of a shipped scenario. The exit status is 0 when done, 1 if a claim
 or a run failed, and 2 for bad input. Progress goes to standard error. Each command is
@@ -30,14 +36,15 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |".replace("*", r"\*") for line in lines)
 
 
-def keys(model: type[BaseModel]) -> str:
-    rows = list(key_help(model))
+def keys(model: type[BaseModel], shared: type[BaseModel] = BaseModel) -> str:
+    """Without those that are just as in `shared`."""
+    known = [] if shared is BaseModel else list(key_help(shared))
+    rows = [row for row in key_help(model) if row not in known]
     return table(["Key", "Values", "Default", "Meaning"], rows) if rows else "It has no keys."
 
 
 def reference() -> Iterator[str]:
-    yield "# Reference"
-    yield GENERATED
+    yield from ("# Reference", GENERATED, REFERENCE)
     yield from ("## Top-level keys", keys(Settings))
     yield from ("## Keys of an entry that reads a table", keys(TableSource))
     yield from ("## Keys of a series or a formula", keys(acesim.Series))
@@ -45,17 +52,20 @@ def reference() -> Iterator[str]:
     yield from ("## Keys of `[tournament]`", keys(acesim.Tournament))
     yield from ("## Keys of a range in `[sweep]`", keys(SweptRange))
     yield from ("## Keys of `[sampling]`", keys(Sampling))
+    yield from ("## Keys of every `[market]`", keys(Market.Parameters))
     for kind, registry in (("Market", MARKETS), ("Rule", RULES)):
         for component in registry.members():
             if not is_built_in(component.__module__):
                 continue
             yield f"## {kind} `{component.name}`"
-            yield from (inspect.cleandoc(component.__doc__), keys(component.Parameters))
+            shared = Market.Parameters if issubclass(component, Market) else BaseModel
+            yield from (inspect.cleandoc(component.__doc__), keys(component.Parameters, shared))
             if issubclass(component, Market):
                 for side, entry in component.sides.items():
                     yield from (f"### `[[{side}s]]`", keys(entry))
                 measures = [(measure.name, measure.help) for measure in component.measures]
                 yield from ("### Measures", table(["Measure", "Meaning"], measures))
+    yield from thresholds.SECTIONS
     yield from ("## Python", "`help(acesim.NAME)` has the rest.")
     names = [name for name in acesim.__all__ if not name.startswith("_")]
     summaries = [(name, summary_of(getattr(acesim, name))) for name in names]
