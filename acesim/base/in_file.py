@@ -40,12 +40,14 @@ _Cells = Annotated[
 
 
 class InFile(Parameters):
-    sheet: str | None = Field(None, description="Of a workbook, where several have the columns")
+    sheet: str | None = Field(
+        None, description="The sheet of a workbook to read, where several have the columns"
+    )
     decimal: Literal[".", ","] | None = Field(
         None, description="The decimal mark, where the table's numbers leave it in doubt"
     )
     encoding: Annotated[str, AfterValidator(_codec)] | None = Field(
-        None, description='Of a text file that is not Unicode, such as "windows-1251"'
+        None, description='The encoding of a text file that is not Unicode, such as "windows-1251"'
     )
     only: Annotated[dict[str, _Cells], AfterValidator(_Hashable)] | None = Field(
         None, description="The rows to read: for each header, a value or a list of values"

@@ -157,11 +157,18 @@ class Market(Component, ABC):
             0.0, description="The chance that a trader's choice comes out as another action"
         )
         observation: Literal["none", "last-price", "last-actions"] = Field(
-            "none", description="What rules that have states see: the price, or everyone's actions"
+            "none",
+            description="What a rule such as Q-learning sees before it chooses: nothing, the last "
+            "price, or everyone's last actions",
         )
-        memory: int = Field(1, ge=0, le=100, description="For how many rounds back they see it")
+        memory: int = Field(
+            1, ge=0, le=100, description="How many past rounds the observation covers"
+        )
         price_levels: int = Field(
-            20, ge=2, le=limits.ACTIONS, description="An observed price is the nearest of so many"
+            20,
+            ge=2,
+            le=limits.ACTIONS,
+            description="An observed price is rounded to one of this many levels",
         )
 
     def __init_subclass__(cls) -> None:

@@ -91,14 +91,18 @@ class Source(InFile):
     file: str | None = Field(None, description="A CSV, xlsx or Parquet file")
     columns: tuple[str, ...] = Field((), description="The headers of the columns to add up")
     column_from: str | None = Field(
-        None, description="Or a column of the entry's own table, in which each row names its column"
+        None,
+        description="In place of `columns`: a column of the table of traders, in which each "
+        "trader names its own column of this file",
     )
     time: tuple[str, ...] | None = Field(
         None,
         description='The column or columns of time stamps. By default they are found; "" for none. '
         "With values, the time of each",
     )
-    timezone: Zone | None = Field(None, description="Of time stamps that do not state their own")
+    timezone: Zone | None = Field(
+        None, description="The time zone of time stamps that do not state their own"
+    )
     day_first: bool | None = Field(
         None, description="Whether 01/02/2024 is in February, where the dates leave it in doubt"
     )
@@ -108,8 +112,8 @@ class Source(InFile):
         description="Each row of a short file with no dates lasts for several rounds. With dates, "
         "a gap keeps the last value before it",
     )
-    scale: Price = Field(1.0, description="The result is multiplied by this")
-    offset: Price = Field(0.0, description="And then this is added")
+    scale: Price = Field(1.0, description="Every number is multiplied by this")
+    offset: Price = Field(0.0, description="This is added to every number, after `scale`")
     values: _Listed = Field(
         default_factory=lambda: Numbers([]),  # type: ignore[arg-type]
         description="The numbers themselves, in place of a file. They start over at their end",

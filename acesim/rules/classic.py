@@ -107,7 +107,7 @@ class FiveBits(Strategy):
 
     class Parameters(Rule.Parameters):
         bits: Annotated[str, AfterValidator(_five_bits)] = Field(
-            "11010", description="In quotes. The default is tit-for-tat"
+            "11010", description="The five bits, in quotes. The default is tit-for-tat"
         )
 
     def first_move(self) -> float:

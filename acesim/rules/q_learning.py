@@ -76,7 +76,9 @@ class QLearning(Rule):
     scratch = ("values", "tops", "best")
 
     class Parameters(Rule.Parameters):
-        learning_rate: float = Field(0.15, gt=0, le=1, description="α")
+        learning_rate: float = Field(
+            0.15, gt=0, le=1, description="α, the weight of the latest round in a value"
+        )
         learning_rate_decay: Share = Field(
             0.0,
             description="ω: at the n-th visit to (s, a) the rate is α / n^ω. With random "

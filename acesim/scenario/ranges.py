@@ -53,9 +53,17 @@ class SweptRange(Parameters):
 class Sampling(Parameters):
     """The keys of `[sampling]`, which draws points from all the ranges that have no count."""
 
-    method: Literal["sobol", "latin-hypercube"] = Field("sobol", description="How they are spread")
-    points: int = Field(ge=2, le=limits.CASES, description="For Sobol, a power of 2 is best")
-    seed: int = Field(0, ge=0, lt=2**63, description="Of the points, not of the runs")
+    method: Literal["sobol", "latin-hypercube"] = Field(
+        "sobol", description="How the points are spread over the ranges"
+    )
+    points: int = Field(
+        ge=2,
+        le=limits.CASES,
+        description="How many points to play. For Sobol, a power of 2 is best",
+    )
+    seed: int = Field(
+        0, ge=0, lt=2**63, description="The seed that places the points; the runs have their own"
+    )
 
     def draw(self, ranges: Sequence[SweptRange]) -> list[tuple[Any, ...]]:
         from scipy.stats import qmc  # slow to import

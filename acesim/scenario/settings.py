@@ -40,15 +40,17 @@ class Settings(Parameters):
     )
     step: Length | None = Field(
         None,
-        description='The length of a round, such as "15min" or "1h". By default that of the finest '
-        "series with dates",
+        description='The length of a round, such as "15min" or "1h". By default the shortest step '
+        "of any series with dates",
     )
     start: Moment | None = Field(
         None, description="When a pass begins. By default where the buyers' series with dates do"
     )
     end: Moment | None = Field(None, description="When a pass ends, or its last day")
     timezone: Zone | None = Field(
-        None, description='Of the results, and of times that state none, as in "Europe/Berlin"'
+        None,
+        description="The time zone of the results, and of times that state none, as in "
+        '"Europe/Berlin"',
     )
     planned_rounds: int | None = Field(
         None,
@@ -83,7 +85,9 @@ class Settings(Parameters):
         (), description='["traders"] keeps every trader\'s every round in every run'
     )
     deviator: Name | None = Field(
-        None, description="Who is forced to deviate from greedy play. By default the first learner"
+        None,
+        description="The trader who is forced to deviate for a round, to test whether rivals "
+        "punish. By default the first learner",
     )
     regret: bool = Field(
         False, description="Report what each learner would have gained from its best fixed action"
@@ -91,15 +95,19 @@ class Settings(Parameters):
     verdict_by: str | None = Field(
         None,
         description="The swept key whose values the verdict compares. By default the first that "
-        "changes the market, and not the learning or an arbitrary setting",
+        "changes the market itself, as a rule, a grid or a run's length does not",
     )
     verdict_measure: str | None = Field(
         None,
-        description="The measure that it compares. By default consumer cost where that is a "
-        "headline measure, and otherwise the first",
+        description="The measure that the verdict compares. By default consumer cost in a power "
+        "market, and otherwise the market's first",
     )
-    currency: str = Field("", max_length=20, description='For labels, such as "$" or "EUR"')
-    quantity_unit: str = Field("", max_length=20, description='For labels, such as "MWh" or "lb"')
+    currency: str = Field(
+        "", max_length=20, description='The unit of money on labels, such as "$" or "EUR"'
+    )
+    quantity_unit: str = Field(
+        "", max_length=20, description='The unit of quantity on labels, such as "MWh" or "lb"'
+    )
 
     @field_validator("average_last")
     @classmethod

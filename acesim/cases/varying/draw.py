@@ -22,12 +22,12 @@ class Draw(Parameters):
         None,
         min_length=1,
         max_length=limits.JOINT_VALUES,
-        description="Of a choice. One that is listed twice is twice as likely",
+        description="The values of a choice. One that is listed twice is twice as likely",
     )
     min: Price | None = Field(None, description="The lowest level of a uniform draw")
     max: Price | None = Field(None, description="The highest")
-    mean: Price | None = Field(None, description="Of a normal draw")
-    sd: Amount | None = Field(None, description="Its standard deviation")
+    mean: Price | None = Field(None, description="The mean of a normal draw")
+    sd: Amount | None = Field(None, description="The standard deviation of a normal draw")
     levels: int | None = Field(
         None,
         ge=2,
@@ -41,8 +41,8 @@ class Draw(Parameters):
     )
     observed: bool | None = Field(
         None,
-        description="Whether it is seen before choosing: a trader's key by that trader, and the "
-        "market's by all. By default only a trader's is",
+        description="Whether the draw is seen before choosing: a trader's draw by that trader, "
+        "and the market's by all. By default only a trader's is seen",
     )
 
     @model_validator(mode="after")

@@ -20,12 +20,16 @@ class CliffWalk(ProcessMarket):
     name = "cliff-walk"
 
     class Parameters(ProcessMarket.Parameters):
-        discount: Share = Field(0.9, description="γ of the benchmarks, and rules' default")
-        rows: int = Field(4, ge=2, le=30, description="Of the grid")
-        columns: int = Field(12, ge=2, le=30, description="Of the grid")
-        step_reward: Price = Field(-1.0, description="For any other step")
-        cliff_reward: Price = Field(-100.0, description="For the step into the cliff")
-        goal_reward: Price = Field(0.0, description="For the step into the goal")
+        discount: Share = Field(
+            0.9, description="The discount factor γ of the benchmarks, and of rules that give none"
+        )
+        rows: int = Field(4, ge=2, le=30, description="The height of the grid")
+        columns: int = Field(12, ge=2, le=30, description="The width of the grid")
+        step_reward: Price = Field(
+            -1.0, description="The reward for a step that ends in neither the cliff nor the goal"
+        )
+        cliff_reward: Price = Field(-100.0, description="The reward for a step into the cliff")
+        goal_reward: Price = Field(0.0, description="The reward for the step into the goal")
 
     parameters: Parameters
 

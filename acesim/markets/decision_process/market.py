@@ -124,7 +124,9 @@ class ProcessMarket(Market):
     )
 
     class Parameters(Market.Parameters):
-        discount: Share = Field(0.95, description="γ of the benchmarks, and rules' default")
+        discount: Share = Field(
+            0.95, description="The discount factor γ of the benchmarks, and of rules that give none"
+        )
         horizon: int | None = Field(
             None, ge=1, description="An episode is cut short after this many steps"
         )
@@ -252,8 +254,8 @@ class DecisionProcess(ProcessMarket):
     name = "decision-process"
 
     class Parameters(ProcessMarket.Parameters):
-        states: tuple[Name, ...] = Field(min_length=1, description="Their names")
-        actions: tuple[Name, ...] = Field(min_length=1, description="Their names")
+        states: tuple[Name, ...] = Field(min_length=1, description="The names of the states")
+        actions: tuple[Name, ...] = Field(min_length=1, description="The names of the actions")
         transitions: tuple[tuple[tuple[float, ...], ...], ...] = Field(
             description="[action][state][next state]. Each row sums to 1; a row of zeros closes "
             "that action in that state"

@@ -61,9 +61,10 @@ class AuctionParameters(Market.Parameters):
     )
     demand_bands: Bands = Field(
         1,
-        description="Traders learn apart in each band of demand, less zero-cost supply if that "
-        "varies: the number of bands, with equally many rounds each, or the quantities at which "
-        "the higher ones begin",
+        description="Traders learn a separate strategy for each band of demand. Give the number "
+        "of bands, with equally many rounds each, or the quantities at which the "
+        "higher ones begin. Zero-cost supply that varies, such as wind, is first "
+        "taken off demand",
     )
     price_floor: Price | None = Field(None, description="No offer is lower")
     price_cap: Price | None = Field(None, description="No offer is higher")
@@ -96,7 +97,7 @@ class AuctionEntry(Entry):
     )
     capacity: VaryingAmount = Field(description="The quantity offered each round")
     offers: OwnOffers | None = Field(None, description="Its own number of prices, or a list")
-    span: Amount | None = Field(None, description="Its own span")
+    span: Amount | None = Field(None, description="Its own span, in place of the market's")
 
 
 class Buyer(AuctionEntry):

@@ -15,8 +15,9 @@ from acesim.markets.grids import Grid, Listed, Range, form_of
 class AroundBenchmarks(Parameters):
     count: int = Field(ge=2, le=limits.ACTIONS, description="How many, evenly spaced")
     margin: Share = Field(
-        description="In place of min and max, under logit demand: reach this share of the gap "
-        "below the lowest Nash price and above the highest collusive one"
+        description="In place of min and max, under logit demand: the grid runs from the lowest "
+        "Nash price to the highest collusive one, and this share of that gap beyond "
+        "each"
     )
 
 

@@ -70,7 +70,11 @@ class Tournament(Parameters):
 
     twins: bool = Field(True, description="Whether each entry also meets a copy of itself")
     generations: int = Field(
-        200, ge=1, le=2000, description="Of the evolutionary tournament, which follows the matches"
+        200,
+        ge=1,
+        le=2000,
+        description="The length of the evolutionary tournament, in which entries that score well "
+        "grow in number",
     )
 
 

@@ -79,7 +79,12 @@ class EvolutionaryProgramming(Evolution):
             le=100,
             description=f"A machine's most. By default {STATES}, or 1 if it sees nothing",
         )
-        opponents: int = Field(5, ge=1, le=100, description="q")
+        opponents: int = Field(
+            5,
+            ge=1,
+            le=100,
+            description="q, the number of others that each machine is compared with",
+        )
 
     parameters: Parameters
 
