@@ -11,7 +11,7 @@ from acesim.markets import profiles, pure_nash
 from acesim.markets.double_auction import band_game, concentration, duration, expectation, others
 from acesim.markets.tournament import market as tournament, standings
 from acesim.recording.endings import cycles, gains, sampling
-from acesim.report import comparison
+from acesim.report import comparison, summary
 from acesim.tables import summaries
 
 
@@ -114,6 +114,10 @@ spread, Student's margin m becomes
 D stands for how far off such a run could be. It is the standard deviation across runs in the rounds
 where that was largest, which are usually the first. The added width stops at the lowest and the
 highest value seen.
+
+For up to {summary.CASES_WATCHED} cases, the summary warns of a wide swing if the middle 80% of a
+run's prices or volumes, in the measured rounds, span over {share(summary.WIDE_SWING)} of their
+level.
 
 A tournament's shares have their intervals from {standings.RESAMPLES} resamples of the runs.
 

@@ -11,6 +11,8 @@ assert (table["modified-roth-erev"] > 99).all()
 assert table["roth-erev"].is_monotonic_decreasing
 assert table.loc[0, "roth-erev"] > 99
 assert abs(table.loc[0.2, "roth-erev"] - 84) < 1.5
+assert swept.cases.loc[[4, 9], "rules.learner.experimentation"].tolist() == [29 / 30] * 2
+assert swept.cases.loc[9, "rules.learner.type"] == "roth-erev"
 assert study.holds
 cells = study.results.runs.pivot_table("efficiency", ["parameter_set", "cell"], "rule")
 assert (cells["modified"] > cells["original"]).all()
