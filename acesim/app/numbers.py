@@ -7,10 +7,8 @@ from acesim.analysis.endings import EQUILIBRIUM, MEANINGS, NO_LEARNERS, UNKNOWN
 from acesim.app.many_runs import Figure, Spread
 from acesim.app.replay import recent_rounds
 from acesim.app.trace import Trace
-from acesim.cases.terms import References
-from acesim.plots.run import of_measure
 
-DIGITS, MOST_THEORIES = 4, 4
+DIGITS, MOST_THEORIES = 4, 6
 
 
 class Numbers(NamedTuple):
@@ -25,7 +23,8 @@ class Numbers(NamedTuple):
 def numbers_of(name: str, trace: Trace, spread: Spread | None) -> Numbers:
     window = recent_rounds(trace.case, trace.round)
     (count, recent), last = trace.recent_means(window), trace.last_round()
-    references, figures = trace.references(window), spread.figures if spread else {}
+    references = dict(list(trace.references(window).items())[:MOST_THEORIES])
+    figures = spread.figures if spread else {}
     measures = {m.name: m.in_units(trace.case.unit_names) for m in trace.measures if m.headline}
     measures |= {key: own.measure for key, own in figures.items()}
     rows = [
@@ -33,7 +32,7 @@ def numbers_of(name: str, trace: Trace, spread: Spread | None) -> Numbers:
             measure.label,
             *(figure(own.get(key), DIGITS) if key in recent else "" for own in (last, recent)),
             *_of_many(figures.get(key)),
-            _of_theory(references, key),
+            *(figure(own[key], DIGITS) if key in own else "" for own in references.values()),
         ]
         for key, measure in measures.items()
     ]
@@ -42,7 +41,7 @@ def numbers_of(name: str, trace: Trace, spread: Spread | None) -> Numbers:
         f"Mean of\nlast {count:,}" if count else "Recent\nmean",
         f"Mean of\n{spread.runs:,} runs" if spread else "Mean of\nmany runs",
         "Middle 80%\nof runs",
-        next(iter(references)) if len(references) == 1 else "Theory" * bool(references),
+        *(theory.replace(" ", "\n", 1) for theory in references),
     ]
     lag = spread and spread.round not in (0, trace.round) and f"As of round {spread.round:,}. "
     return Numbers(name, header, rows, (lag or "") + _ending(spread) if spread else "")
@@ -53,14 +52,6 @@ def _of_many(own: Figure | None) -> list[str]:
         return [MISSING, MISSING]
     ends = dict.fromkeys(rounded(end) for end in (own.low, own.high))
     return [with_margin(own.mean, own.margin), " to ".join(ends)]
-
-
-def _of_theory(references: References, measure: str) -> str:
-    values = {name: figure(v, DIGITS) for name, v in of_measure(references, measure).items()}
-    if len(references) == 1:
-        return "".join(values.values())
-    named = [f"{name} {value}" for name, value in values.items()]
-    return "; ".join(named[:MOST_THEORIES]) + "; …" * (len(named) > MOST_THEORIES)
 
 
 def _ending(spread: Spread) -> str:

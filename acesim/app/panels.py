@@ -72,7 +72,8 @@ class Panel:
         ax = self._ax
         return [*ax.images, *ax.collections, *ax.patches, *ax.lines, *ax.texts]
 
-    def frame(self, versions: list[Version]) -> Frame:
+    def frame(self, versions: list[Version], length: int) -> Frame:
+        """`length` is the scenario's, past which an axis of rounds leaves no room before time."""
         ax = self._ax
         for artist in self._data():
             artist.remove()
@@ -84,6 +85,8 @@ class Panel:
         if empty := self._over_time and not played:
             say_within(ax, "Press ▶ or Step to begin")
         x = _steadied(self._x, ax.get_xlim(), 0.6 if self._over_time else 0.05)
+        if self._over_time and versions[0].view.last_round <= length:
+            x = x[0], min(x[1], max(1.02 * length, ax.get_xlim()[1]))
         y = _steadied(self._y, ax.get_ylim(), 0.08)
         if played:  # before the first round, the limits are only Matplotlib's guess
             self._x, self._y = x, y
@@ -148,6 +151,7 @@ class Board:
         measures = {measure.name: measure.in_units(case.unit_names) for measure in market.measures}
         traders = [trader.name for trader in market.traders]
         self._panels: list[Panel] = []
+        self._length = case.rounds
         pairs: list[list[Panel]] = []
         shared: list[Panel] = []
         for what in case.pictures(market):
@@ -165,4 +169,4 @@ class Board:
 
     def frames(self, versions: list[Version]) -> list[Frame]:
         with _DRAWING:
-            return [panel.frame(versions) for panel in self._panels]
+            return [panel.frame(versions, self._length) for panel in self._panels]

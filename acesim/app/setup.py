@@ -38,12 +38,13 @@ class Setup:
     tried: Mapping[tuple[str, str, str], tuple[Table, Table]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, source: Scenario, case: int = 0) -> "Setup":
-        """A comparison that was downloaded from the page opens side by side."""
-        keys = keys_of(source, case)
+    def of(cls, source: Scenario, case: int | None = None) -> "Setup":
+        """By default the first case with learners. A downloaded comparison opens side by side."""
+        learning = (own for own in source.cases if any(r.type.learns for r in own.rules.values()))
+        case = next(learning, source.cases[0]).number if case is None else case
         if is_a_comparison(source):
-            return cls(source, 0, keys | {RIVALS: keys_of(source, 1)["rules"]}, side_by_side=True)
-        return cls(source, case, keys | {RIVALS: {}})
+            return cls(source, 0, keys_of(source) | {RIVALS: keys_of(source, 1)["rules"]}, True)
+        return cls(source, case, keys_of(source, case) | {RIVALS: {}})
 
     def entries(self) -> Iterator[tuple[str, str, Table]]:
         """Each unit's side, name and keys."""

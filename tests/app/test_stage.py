@@ -29,7 +29,7 @@ def pixels(frame):
 
 
 def played(scenario, rounds):
-    stage = Stage(Setup.of(scenario).scenario())
+    stage = Stage(Setup.of(scenario, 0).scenario())
     stage.play(rounds)
     return stage
 

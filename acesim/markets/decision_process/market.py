@@ -103,7 +103,7 @@ class ProcessMarket(Market):
     theory = "Optimal"
     repeats = False
     measures = (
-        Measure("reward", "Of one step", unit="per round"),
+        Measure("reward", "The mean reward of a step", unit="per round"),
         *(
             Measure(name, f"{help} of the episodes that ended", per="episodes")
             for name, help in (
