@@ -77,7 +77,7 @@ def _amount(difference: float, low: float, high: float, usual: float) -> str:
     if np.isnan(difference):
         return "no value"
     if np.isnan(high - low) or is_flat(low, high):
-        return "+" * (difference > 0 and not is_flat(0, difference)) + briefly(difference)
+        return "+" * bool(difference > 0 and not is_flat(0, difference)) + briefly(difference)
     # A much narrower interval still gets one digit of its own.
     margin = min(usual or high - low, 10 * (high - low)) / 2
     decimals = max(0, 1 - int(np.floor(np.log10(margin))))
