@@ -24,6 +24,7 @@ class Component:
     """A rule or a market. A subclass that sets `name` is registered under it."""
 
     name: ClassVar[str]
+    citation: ClassVar[str | None] = None
     registry: ClassVar[Registry[Any]]
     random: Draws
     _clock: Clock
@@ -38,6 +39,8 @@ class Component:
             cls.Parameters.model_rebuild(raise_errors=False)
         if "name" not in vars(cls):
             return
+        if "citation" not in vars(cls):  # its parent's source describes another rule or market
+            cls.citation = None
         if "Parameters" not in vars(cls):
             # A scenario built in code tells the type from the class of its parameters.
             place = {"__module__": cls.__module__, "__qualname__": f"{cls.__qualname__}.Parameters"}

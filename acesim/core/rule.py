@@ -58,6 +58,7 @@ class Rule(Component, ABC):
         fitted: the keys that a fit estimates; by default, all real ones. It maps each to the power
             of payoffs that is its unit, such as −1 for a sensitivity.
         fitted_with: values that other keys take in a fit.
+        citation: its source in the literature, for the report's methods; a line for each work.
 
     Set in `setup`, if they apply:
         discount_factor: γ, for a rule that looks ahead. What it could still gain is then judged by
@@ -65,6 +66,8 @@ class Rule(Component, ABC):
         explores_to_the_end: true if its exploration lasts for all of `planned_rounds`.
         last_change: declared state, [traders, runs]: the last round in which a trader's best
             action changed. `stop_when_stable` reads it, or else watches `greedy`.
+        worked_out: for the report's methods, the value in use for each key whose default is None:
+            a number, one for each trader, or words.
 
     Given to every rule:
         parameters: an instance of its `Parameters`.
@@ -116,6 +119,7 @@ class Rule(Component, ABC):
     planned_rounds: float
     explores_to_the_end = False
     discount_factor = 0.0
+    worked_out: Mapping[str, Any] | None = None
     last_change: Integers | None = None
     given: frozenset[Need] = frozenset()
     truthful_action: Integers = comes_with(Need.TRUTHFUL_ACTION)

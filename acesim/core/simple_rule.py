@@ -28,7 +28,7 @@ class SimpleRule(ABC):
         Parameters: its keys, as a subclass of `SimpleRule.Parameters`.
         needs: the set of Needs that it has, as in `{acesim.Need.FOREGONE_PAYOFFS}`.
         learns: false if it does not, so that it counts as no learner.
-        fitted, fitted_with: optional, and as in `Rule`.
+        citation, fitted, fitted_with: optional, and as in `Rule`.
 
     Given to every rule:
         parameters: an instance of its `Parameters`.
@@ -93,7 +93,7 @@ class SimpleRule(ABC):
             key: getattr(cls, key) for key in ("fitted", "fitted_with") if hasattr(cls, key)
         }
         members |= {"__module__": cls.__module__, "__qualname__": f"{cls.__qualname__}.batched"}
-        members |= {"__doc__": cls.__doc__, "_simple": cls}
+        members |= {"__doc__": cls.__doc__, "citation": vars(cls).get("citation"), "_simple": cls}
         cls.batched = type(cls.__name__, (EachTrader,), members)
 
     def setup(self) -> None:  # noqa: B027

@@ -49,6 +49,10 @@ class Cournot(GoodsMarket):
     """
 
     name = "cournot"
+    citation = (
+        "Cournot, A. A. (1838). Recherches sur les principes mathématiques de la théorie des "
+        "richesses. Hachette."
+    )
     Seller = Producer
     sides: ClassVar[Mapping[str, type[Entry]]] = {"seller": Seller}
     measures = tuple(

@@ -92,6 +92,10 @@ class BestResponse(BestReply):
     """
 
     name: ClassVar[str] = "best-response"
+    citation = (
+        "Cournot, A. A. (1838). Recherches sur les principes mathématiques de la théorie des "
+        "richesses. Hachette."
+    )
 
     @compiled
     def learn(self, feedback: Feedback) -> None:
@@ -110,6 +114,10 @@ class FictitiousPlay(BestReply):
     """
 
     name: ClassVar[str] = "fictitious-play"
+    citation = (
+        "Brown, G. W. (1951). Iterative solution of games by fictitious play. In T. C. Koopmans "
+        "(ed.), Activity Analysis of Production and Allocation, 374–376. Wiley."
+    )
 
     @compiled
     def learn(self, feedback: Feedback) -> None:

@@ -151,6 +151,10 @@ class TitForTat(Strategy):
     """Cooperates first, and then copies its rival's last move (Axelrod, 1980). It is 11010."""
 
     name = "tit-for-tat"
+    citation = (
+        "Axelrod, R. (1980). Effective choice in the prisoner's dilemma. Journal of Conflict "
+        "Resolution 24(1), 3–25."
+    )
 
     def reply(self, last: Past) -> float:
         return last.rival
@@ -175,6 +179,10 @@ class WinStayLoseShift(Strategy):
     """
 
     name = "win-stay-lose-shift"
+    citation = (
+        "Nowak, M. and Sigmund, K. (1993). A strategy of win-stay, lose-shift that outperforms "
+        "tit-for-tat in the Prisoner's Dilemma game. Nature 364, 56–58."
+    )
 
     def reply(self, last: Past) -> float:
         return last.own if last.rival == COOPERATE else 1 - last.own
@@ -184,6 +192,7 @@ class TitForTwoTats(Strategy):
     """Defects only if its rival has defected in both of the last two rounds (Axelrod, 1984)."""
 
     name = "tit-for-two-tats"
+    citation = "Axelrod, R. (1984). The Evolution of Cooperation. Basic Books."
 
     def reply(self, last: Past) -> float:
         return DEFECT if last.rival == last.rival_before == DEFECT else COOPERATE
@@ -193,6 +202,10 @@ class Grudger(Strategy):
     """Cooperates until its rival defects once, and then never again (Friedman, 1971)."""
 
     name = "grudger"
+    citation = (
+        "Friedman, J. W. (1971). A non-cooperative equilibrium for supergames. Review of "
+        "Economic Studies 38(1), 1–12."
+    )
 
     def reply(self, last: Past) -> float:
         return DEFECT if last.rival_at_worst == DEFECT else COOPERATE
@@ -202,6 +215,10 @@ class GenerousTitForTat(Strategy):
     """Tit-for-tat that lets a defection pass with chance g (Nowak and Sigmund, 1992)."""
 
     name = "generous-tit-for-tat"
+    citation = (
+        "Nowak, M. A. and Sigmund, K. (1992). Tit for tat in heterogeneous populations. Nature "
+        "355, 250–253."
+    )
 
     class Parameters(Rule.Parameters):
         generosity: Share = Field(

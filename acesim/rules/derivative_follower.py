@@ -102,6 +102,10 @@ class DerivativeFollower(Rule):
     """
 
     name = "derivative-follower"
+    citation = (
+        "Greenwald, A. and Kephart, J. O. (1999). Shopbots and pricebots. Proceedings of the "
+        "Sixteenth International Joint Conference on Artificial Intelligence, 506–511."
+    )
 
     class Parameters(Rule.Parameters):
         step: Amounts | None = Field(
@@ -184,6 +188,7 @@ class DerivativeFollower(Rule):
             raise InputError(
                 f"quantity_step and moves have no effect, since only {self._axes[0]} is chosen here"
             )
+        self.worked_out = dict(zip(STEP_KEYS, self._steps, strict=False)) | {"start": "random"}
         self.state("places", (axes, self.traders), dtype=np.int64)
         self.state("directions", (axes, self.traders))
         self.state("last_payoff", self.traders, -np.inf)

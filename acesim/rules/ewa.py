@@ -81,6 +81,10 @@ class Ewa(Rule):
     """
 
     name = "ewa"
+    citation = (
+        "Camerer, C. and Ho, T.-H. (1999). Experience-weighted attraction learning in normal "
+        "form games. Econometrica 67(4), 827–874."
+    )
     fitted: ClassVar[Mapping[str, int] | None] = {
         "imagination": 0,
         "attraction_decay": 0,
@@ -134,6 +138,12 @@ class Ewa(Rule):
         self._phi = 1 - 1 / memory if keys.attraction_decay is None else keys.attraction_decay
         self._rho = self._phi if keys.experience_decay is None else keys.experience_decay
         self._relative_sensitivity = float(keys.relative_sensitivity or SHARPNESS * memory)
+        self.worked_out = {"attraction_decay": self._phi, "experience_decay": self._rho}
+        if keys.sensitivity is None:
+            self.worked_out |= {
+                "sensitivity": "the relative sensitivity over the widest gap in payoffs yet seen",
+                "relative_sensitivity": self._relative_sensitivity,
+            }
         initial = by_action(self, "initial_attraction")
         self.state("attractions", initial.shape, initial)
         self.state("experience", self.traders, self.parameters.initial_experience)

@@ -42,6 +42,7 @@ class Fixed(Rule):
     def setup(self) -> None:
         chosen = [self._find(*trader) for trader in zip(self.names, self.actions, strict=True)]
         self.chosen = np.array(chosen)[:, None]
+        self.worked_out = {"position": 0} if self.parameters.action is None else {}
 
     def _find(self, name: str, actions: Actions) -> int:
         wanted, position = self.parameters.action, self.parameters.position or 0

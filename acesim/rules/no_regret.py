@@ -123,6 +123,10 @@ class RegretMatching(NoRegret):
     """
 
     name: ClassVar[str] = "regret-matching"
+    citation = (
+        "Hart, S. and Mas-Colell, A. (2000). A simple adaptive procedure leading to correlated "
+        "equilibrium. Econometrica 68(5), 1127–1150."
+    )
 
     @compiled
     def learn(self, feedback: Feedback) -> None:
@@ -152,6 +156,14 @@ class Hedge(NoRegret):
     """
 
     name: ClassVar[str] = "hedge"
+    citation = (
+        "Freund, Y. and Schapire, R. E. (1997). A decision-theoretic generalization of on-line "
+        "learning and an application to boosting. Journal of Computer and System Sciences 55(1), "
+        "119–139.\n"
+        "de Rooij, S., van Erven, T., Grünwald, P. D. and Koolen, W. M. (2014). Follow the "
+        "leader if you can, hedge if you must. Journal of Machine Learning Research 15, "
+        "1281–1316."
+    )
 
     temperature: Floats  # 1 / η
     chances: Floats

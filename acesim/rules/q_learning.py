@@ -68,6 +68,10 @@ class QLearning(Rule):
     """
 
     name = "q-learning"
+    citation = (
+        "Watkins, C. J. C. H. (1989). Learning from Delayed Rewards. PhD thesis, University of "
+        "Cambridge."
+    )
     fitted: ClassVar[Mapping[str, int] | None] = {"learning_rate": 0, "temperature": 1}
     fitted_with: ClassVar[Mapping[str, Any]] = {"choice": "boltzmann"}
     needs = frozenset({Need.DISCRETE_STATE})
@@ -159,6 +163,12 @@ class QLearning(Rule):
         self.state("noise", self.traders, usual if given is None else given)
         decay = decay_of(self, keys.exploration_decay, given is not None)
         self._noise_kept = float(np.exp(-decay))
+        level = "exploration" if self._greedy_choice else "temperature"
+        self.worked_out = {
+            "discount": self.discount_factor,
+            level: usual,
+            "exploration_decay": decay,
+        }
         self.state("chosen_in", self.traders, dtype=np.int64)
         self.state("last_change", self.traders, dtype=np.int64)
 

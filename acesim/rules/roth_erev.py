@@ -33,6 +33,14 @@ class RothErev(PropensityRule):
     """
 
     name: ClassVar[str] = "roth-erev"
+    citation = (
+        "Roth, A. E. and Erev, I. (1995). Learning in extensive-form games: Experimental data "
+        "and simple dynamic models in the intermediate term. Games and Economic Behavior 8(1), "
+        "164–212.\n"
+        "Erev, I. and Roth, A. E. (1998). Predicting how people play games: Reinforcement "
+        "learning in experimental games with unique, mixed strategy equilibria. American "
+        "Economic Review 88(4), 848–881."
+    )
     fitted: ClassVar[Mapping[str, int] | None] = {
         "recency": 0,
         "experimentation": 0,
@@ -107,7 +115,10 @@ class RothErev(PropensityRule):
         update = self.update(recency, experimentation, spread)
         proportional = parameters.choice == "proportional"
         self.declare_propensities(self._initial_propensities(scale), update, proportional)
+        self.worked_out = {"recency": recency, "experimentation": experimentation}
+        self.worked_out |= {"initial_propensity": scale}
         if not proportional:
+            self.worked_out |= {"temperature": scale / 10}
             self.state("temperature", self.traders, parameters.temperature or scale / 10)
 
     def _given_or(self, given: float | None, usual: Floats) -> Floats:
@@ -155,6 +166,11 @@ class ModifiedRothErev(RothErev):
     """
 
     name = "modified-roth-erev"
+    citation = (
+        "Nicolaisen, J., Petrov, V. and Tesfatsion, L. (2001). Market power and efficiency in a "
+        "computational electricity market with discriminatory double-auction pricing. IEEE "
+        "Transactions on Evolutionary Computation 5(5), 504–523."
+    )
 
     # An unchosen propensity must shrink, so φ > ε / (N − 1): or else play is a coin flip.
     def usual_recency(self) -> Floats:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from acesim.analysis.manifest import Manifest, without_series
+from acesim.analysis.sources import own_code, worked_out
 from acesim.base.arrays import Floats
 from acesim.base.errors import Fault, InputError, listing, suggestion
 from acesim.base.registry import is_built_in
@@ -17,6 +18,7 @@ from acesim.core.measures import Measure
 from acesim.core.outputs import Record, by_name
 from acesim.engine import greedy_play, regret, stability, totals
 from acesim.engine.batch import Batch
+from acesim.engine.group import Group
 from acesim.recording.endings.trader_classes import advice_if_unknown
 from acesim.runner.own_code.identity import Identity
 from acesim.runner.plan import CaseSize, Plan
@@ -74,6 +76,8 @@ def _survey(scenario: Scenario, code: Identity) -> tuple[Manifest, Plan]:
         "played_with": [],
         "scenario": scenario.document,
         "overrides": scenario.overrides,
+        "tables": dict(scenario.table_checksums),
+        "own_code": own_code(kind for case in scenario.cases for kind in case.classes),
         "axes": scenario.axes,
         "ranges": scenario.ranges,
         "sampled": scenario.sampled,
@@ -110,6 +114,7 @@ def _describe(batch: Batch) -> dict[str, Any]:
             "rule": [trader.rule for trader in market.traders],
         },
         "learners": case.learners(market).tolist(),
+        "worked_out": {group.name: worked_out(group.rules) for group in batch.find(Group)},
         "benchmarks": market.benchmarks(),
         "notes": notes,
         "assumptions": [own.key for own in market.assumptions()],

@@ -1,5 +1,6 @@
 """The tables that a scenario names. Each is read once, however many cases use it."""
 
+import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ HOW_A_SERIES_IS_READ = ("file", *InFile.model_fields, "time", "timezone", "day_f
 class TableFolder:
     folder: Path | Mapping[str, Path]  # or the only files that may be read, by their names
     files: dict[str, Path] = field(default_factory=dict)
+    checksums: dict[str, str] = field(default_factory=dict)  # SHA-256, as each was first read
     notes: dict[str, None] = field(default_factory=dict)  # on how they were read
     loaded: dict[Any, Series] = field(default_factory=dict)  # by how each was worked out
     _read: dict[Any, Any] = field(default_factory=dict)
@@ -36,6 +38,9 @@ class TableFolder:
         except InputError as error:
             faults = (Fault(", ".join(filter(None, (file, at))), what) for at, what in error.faults)
             raise InputError(faults) from None
+        if file not in self.checksums:
+            with self.files[file].open("rb") as content:
+                self.checksums[file] = hashlib.file_digest(content, "sha256").hexdigest()
 
     def _find(self, file: str) -> Path:
         if isinstance(self.folder, Path):

@@ -17,7 +17,15 @@ from acesim.scenario.folder import TableFolder
 from acesim.scenario.keys import matching
 from acesim.scenario.plugins import load_installed_plugins
 from acesim.scenario.resolve import resolve_case
-from acesim.scenario.sweep import SAMPLE, Axis, Point, combinations, read_axes, without_effect
+from acesim.scenario.sweep import (
+    SAMPLE,
+    Axis,
+    Point,
+    combinations,
+    read_axes,
+    take_sweep,
+    without_effect,
+)
 
 
 class Scenario:
@@ -76,6 +84,11 @@ class Scenario:
         """The tables that were read, by the names that the scenario gives them."""
         return self._tables.files
 
+    @property
+    def table_checksums(self) -> Mapping[str, str]:
+        """The SHA-256 of each of those, as it was read."""
+        return self._tables.checksums
+
     def _resolve(
         self,
         document: Mapping[str, Any],
@@ -96,12 +109,7 @@ class Scenario:
     def _cases(self) -> tuple[Case, ...]:
         faults: list[Fault] = []
         body, overrides = dict(self.document), dict(self.overrides)
-        sweep = overrides.pop("sweep", body.pop("sweep", {}))
-        sampling = overrides.pop("sampling", body.pop("sampling", None))
-        for key in [key for key in overrides if key.startswith("sampling.")]:
-            given = sampling if isinstance(sampling, dict) else {}
-            sampling = given | {key.removeprefix("sampling."): overrides.pop(key)}
-        axes = read_axes(sweep, sampling, overrides, faults)
+        axes = read_axes(*take_sweep(body, overrides), overrides, faults)
         self.sampled = [key for axis in axes if axis.name == SAMPLE for key in axis.ranges]
         self.axes = [axis.name for axis in axes if axis.name != SAMPLE] + self.sampled
         self.ranges = [key for axis in axes for key in axis.ranges]

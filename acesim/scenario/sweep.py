@@ -43,6 +43,16 @@ class Axis:
         return list(dict.fromkeys(column for point in self.points for column in point.labels))
 
 
+def take_sweep(document: dict[str, Any], overrides: dict[str, Any]) -> tuple[Any, Any]:
+    """Remove `[sweep]` and `[sampling]` from both, and return them as they then stand."""
+    sweep = overrides.pop("sweep", document.pop("sweep", {}))
+    sampling = overrides.pop("sampling", document.pop("sampling", None))
+    for key in [key for key in overrides if key.startswith("sampling.")]:
+        given = sampling if isinstance(sampling, dict) else {}
+        sampling = given | {key.removeprefix("sampling."): overrides.pop(key)}
+    return sweep, sampling
+
+
 def read_axes(
     sweep: Any, sampling: Any, overrides: Mapping[str, Any], faults: list[Fault]
 ) -> list[Axis]:
@@ -51,7 +61,7 @@ def read_axes(
         faults.append(Fault("sweep", "must be a table: write [sweep]"))
         return []
     axes, sampled = [], {}
-    for name, given in _by_axis(sweep):
+    for name, given in by_axis(sweep):
         if not is_range(given):
             axes += _listed_axes(name, given, overrides, faults)
         elif (span := validated(SweptRange, given, f"sweep.{name}", faults)) is None:
@@ -65,7 +75,7 @@ def read_axes(
             axes.append(replace(_axis(name, values), ranges=[name]))
     if sampled:
         axes += _sampled_axes(sampled, sampling, faults)
-    elif sampling is not None and sweep and not any(is_range(own) for _, own in _by_axis(sweep)):
+    elif sampling is not None and sweep and not any(is_range(own) for _, own in by_axis(sweep)):
         problem = "has no range to draw from; give a key { min, max } in [sweep]"
         faults.append(Fault("sampling", problem))
     found = list(_clashes(axes, overrides))
@@ -126,7 +136,7 @@ def without_effect(
             yield Fault(place, problem + "; to drop the sweep, set sweep={}" * (place != keys[0]))
 
 
-def _by_axis(sweep: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+def by_axis(sweep: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, given in sweep.items():
         leaves = list(flattened({name: given}, whole=is_range))
         # `market.k = [...]` without quotes arrives nested, as bundles do; bundles name sections.

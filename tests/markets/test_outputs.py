@@ -40,6 +40,8 @@ def code_of(path):
     for node in ast.walk(tree):
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             node.value.value = ""
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "citation":
+            node.value = ast.Constant("")
     return ast.unparse(tree)
 
 
@@ -106,7 +108,7 @@ def test_the_auction_and_the_tournament_give_the_same_as_plug_ins():
     assert done.stdout.split()[2:] == ["my_double_auction.market", "my_tournament.market"]
     built_in, copied = (
         {
-            name: own
+            name: own.partition(b"<h2>The scenario")[0]  # which names the plug-ins
             for name, own in contents(folder).items()
             if not re.search("manifest|_acesim", name)
         }

@@ -18,6 +18,9 @@ class CliffWalk(ProcessMarket):
     """
 
     name = "cliff-walk"
+    citation = (
+        "Sutton, R. S. and Barto, A. G. (1998). Reinforcement Learning: An Introduction. MIT Press."
+    )
 
     class Parameters(ProcessMarket.Parameters):
         discount: Share = Field(

@@ -179,6 +179,10 @@ class Evolution(Rule):
     def usual_trial(self, setting: Setting) -> int:
         return TRIAL if self.reacts or Need.RIVAL_ACTION in setting.provides else 1
 
+    def usual_breeding(self) -> dict[str, float]:
+        """The defaults of a subclass's own keys, in this market."""
+        return {}
+
     def setup(self) -> None:
         keys, sides = self.parameters, np.array(self.sides)
         groups = [np.flatnonzero(sides == side) for side in dict.fromkeys(self.sides)]
@@ -195,6 +199,13 @@ class Evolution(Rule):
         given = any(getattr(keys, key, None) is not None for key in ("crossover", "mutation"))
         self.explores_to_the_end = not given if keys.narrowing is None else keys.narrowing
         size = 1 if self._social else keys.population or POPULATION
+        self.worked_out = {
+            "population": "the traders of a side" if self._social else size,
+            "trial": self._trial,
+            "fitness": "relative" if self._relative else "payoff",
+            "narrowing": self.explores_to_the_end,
+            **self.usual_breeding(),
+        }
         self.state("genes", (self.traders, size, self.length), run_axis=1)
         self.state("scores", (self.traders, size), np.nan, run_axis=1)
         self.state("champion", (self.traders, self.length), run_axis=1)

@@ -28,6 +28,10 @@ class GeneticProgramming(Evolution):
     """
 
     name = "genetic-programming"
+    citation = (
+        "Koza, J. R. (1992). Genetic Programming: On the Programming of Computers by Means of "
+        "Natural Selection. MIT Press."
+    )
     remembers = False
 
     class Parameters(Evolution.Parameters):
@@ -63,6 +67,9 @@ class GeneticProgramming(Evolution):
         positions = np.empty((*numbers.shape, axes))
         trees.evaluate(forest, numbers, observation.features, np.empty(nodes), positions)
         return self.positions.actions(positions)
+
+    def usual_breeding(self) -> dict[str, float]:
+        return {"crossover": CROSSOVER, "mutation": MUTATION}
 
     @compiled
     def breed(self, children: Candidates, genes: Floats, mates: Floats) -> None:

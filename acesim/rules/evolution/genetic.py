@@ -72,6 +72,10 @@ class Genetic(Table):
     """
 
     name = "genetic"
+    citation = (
+        "Holland, J. H. (1975). Adaptation in Natural and Artificial Systems. University of "
+        "Michigan Press."
+    )
 
     class Parameters(Table.Parameters):
         encoding: Literal["bits", "real"] = Field("bits", description="What a gene is")
@@ -122,13 +126,20 @@ class Genetic(Table):
             _round(genes, newcomers.size)
         return genes
 
+    def usual_breeding(self) -> dict[str, float]:
+        usual = {"crossover": CROSSOVER, "mutation": self._usual_mutation}
+        return usual | ({"mutation_size": MUTATION_SIZE} if self._real else {})
+
+    @property
+    def _usual_mutation(self) -> float:
+        return min(1 / self.length, 0.25 if self._real else 0.04)
+
     @compiled
     def breed(self, children: Candidates, genes: Floats, mates: Floats) -> None:
         keys, count = self.parameters, children.size
         crossover = CROSSOVER if keys.crossover is None else keys.crossover
         _cross(genes, count, mates, children.uniform("crossover", 2), crossover)
-        usual = min(1 / self.length, 0.25 if self._real else 0.04)
-        chance = usual if keys.mutation is None else keys.mutation
+        chance = self._usual_mutation if keys.mutation is None else keys.mutation
         draws = children.uniform("mutation", self.length)
         if self._real:
             z = children.normal(children.uniform("steps", self.length))

@@ -71,6 +71,10 @@ class EvolutionaryProgramming(Evolution):
     """
 
     name = "evolutionary-programming"
+    citation = (
+        "Fogel, L. J., Owens, A. J. and Walsh, M. J. (1966). Artificial Intelligence through "
+        "Simulated Evolution. Wiley."
+    )
 
     class Parameters(Evolution.Parameters):
         states: int | None = Field(
@@ -133,6 +137,9 @@ class EvolutionaryProgramming(Evolution):
         draws = members.uniform("opponents", self.parameters.opponents)
         _meet(fitness, members.size, ends, draws, wins := np.empty_like(fitness))
         return wins
+
+    def usual_breeding(self) -> dict[str, float]:
+        return {"states": self._states}
 
     @compiled
     def breed(self, children: Candidates, genes: Floats, mates: Floats) -> None:

@@ -41,6 +41,7 @@ class EvolutionStrategy(Table):
     """
 
     name = "evolution-strategy"
+    citation = "Schwefel, H.-P. (1981). Numerical Optimization of Computer Models. Wiley."
     survivors_stay = False
 
     class Parameters(Table.Parameters):

@@ -72,6 +72,10 @@ class Adaline(Predictor):
     """
 
     name = "adaline"
+    citation = (
+        "Widrow, B. and Hoff, M. E. (1960). Adaptive switching circuits. IRE WESCON Convention "
+        "Record, Part 4, 96–104."
+    )
 
     class Parameters(Predictor.Parameters):
         learning_rate: float = Field(0.5, gt=0, le=1, description="α at the start")

@@ -34,6 +34,10 @@ class NeuralNetwork(Predictor):
     """
 
     name = "neural-network"
+    citation = (
+        "Rumelhart, D. E., Hinton, G. E. and Williams, R. J. (1986). Learning representations by "
+        "back-propagating errors. Nature 323, 533–536."
+    )
 
     class Parameters(Predictor.Parameters):
         hidden: Hidden = Field((64,), description="The units of each hidden layer")
@@ -121,6 +125,10 @@ class DeepQ(NeuralNetwork):
     """
 
     name = "deep-q"
+    citation = (
+        "Mnih, V. et al. (2015). Human-level control through deep reinforcement learning. Nature "
+        "518, 529–533."
+    )
 
     class Parameters(NeuralNetwork.Parameters):
         discount: Share | None = Field(

@@ -86,7 +86,10 @@ class Predictor(Rule):
 
     def setup(self) -> None:
         given, decay = self.parameters.exploration, self.parameters.exploration_decay
-        self._kept = np.exp(-decay_of(self, decay, given is not None, self._quickest_decay))
+        decay = decay_of(self, decay, given is not None, self._quickest_decay)
+        self._kept = np.exp(-decay)
+        self.worked_out = {"exploration": 1.0, "exploration_decay": decay}
+        self.worked_out |= {"discount": self.discount_factor}
         self.state("chance", self.traders, 1.0 if given is None else given)
         self.state("chosen_on", (self.traders, self.feature_count), run_axis=1)
 
