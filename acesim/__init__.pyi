@@ -70,4 +70,4 @@ from .scenario.scenario import Scenario as Scenario
 from .scenario.schema import schema as schema
 from .storage.opening import open_results as open_results
 from .studies import reproduce as reproduce, reproduce_all as reproduce_all
-from .studies.reports import write_report as write_report
+from .studies.reports import write_report as write_report, write_up as write_up

@@ -55,9 +55,10 @@ def run(
     if results.missing:
         warnings.warn(f"{results.missing} results.failures has the errors.", stacklevel=2)
     if report and results.folder is not None:
+        from acesim.report.contents import Contents
         from acesim.report.page import write_page  # Matplotlib is slow to import
 
-        write_page(results)
+        write_page(Contents(results))
     return results
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from acesim.analysis.as_text import figure, summed_up
+from acesim.analysis.as_text import DIGITS, figure, summed_up
 from acesim.analysis.frames import case_table, rows_of, with_labels
 from acesim.analysis.manifest import Manifest, with_series
 from acesim.analysis.wrapping import copy_of
@@ -190,9 +190,15 @@ class ResultTables:
         """The columns of `cases` that the sweep varies."""
         return [axis for axis in self.manifest["axes"] if self.cases[axis].nunique() > 1]
 
+    def shown_labels(self, case: int) -> dict[str, Any]:
+        """A case's swept keys for print, with the points of a range rounded."""
+        ranges, labels = self.manifest["ranges"], self.manifest["cases"][case]["labels"]
+        points = {key: own for key, own in labels.items() if key in ranges and type(own) is float}
+        return dict(labels) | {key: float(f"{own:.{DIGITS}g}") for key, own in points.items()}
+
     def case_name(self, case: int) -> str:
         """The values that a case has on those axes, as in `uniform, 0.1`."""
-        return ", ".join(figure(self.manifest["cases"][case]["labels"][axis]) for axis in self.axes)
+        return ", ".join(figure(self.shown_labels(case)[axis]) for axis in self.axes)
 
     def of_case(self, table: str, case: int, runs: int | None = None) -> pd.DataFrame:
         """One case's rows of a table, such as "series", or only those of its first `runs`.

@@ -1,6 +1,6 @@
 """What paired differences say, in a sentence that can be quoted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -18,6 +18,7 @@ from acesim.analysis.comparison import (
 )
 from acesim.analysis.endings import EQUILIBRIUM, NO_LEARNERS, UNKNOWN
 from acesim.analysis.result_tables import ResultTables
+from acesim.base.words import key_in_words
 from acesim.core.measures import Measure
 
 REACHED = "the learners reached an equilibrium"
@@ -48,7 +49,16 @@ def in_words(measure: Measure) -> str:
 
 
 def value_in_words(key: str, value: Any) -> str:
-    return value if isinstance(value, str) else f"{key} = {figure(value)}"
+    return value if isinstance(value, str) else f"{key_in_words(key)} = {figure(value)}"
+
+
+def where_in_words(labels: Mapping[str, Any]) -> str:
+    """A rule's name says what it is; any other value needs its key."""
+    named = ((key_in_words(key, labels), key, figure(value)) for key, value in labels.items())
+    return " with ".join(
+        own if "rule" in (words, key.rpartition(".")[2]) else f"{words} = {own}"
+        for words, key, own in named
+    )
 
 
 def amount(findings: Sequence[Finding], measure: Measure) -> str:
@@ -113,7 +123,7 @@ def _alone(found: Finding, measure: Measure, value: str, base: str, of_base: str
     elif found.sign == UNCLEAR and found.margin > 0:
         words += f", with a difference of {with_margin(found.difference, found.margin)}"
     if found.ending != of_base:
-        return f"{words}; the ending is {found.ending} under the one, and {of_base} under the other"
+        return f"{words}; the ending is {found.ending} under {value}, and {of_base} under {base}"
     if found.ending in (NO_LEARNERS, UNKNOWN):
         return words
     if found.ending == EQUILIBRIUM:
@@ -132,13 +142,11 @@ def verdicts(results: ResultTables, paired: Pairing, table: pd.DataFrame) -> Ite
     )
 
     def named(case: int) -> str:
-        return value_in_words(paired.by, entries[case]["labels"][paired.by])
+        return value_in_words(paired.by, results.shown_labels(case)[paired.by])
 
     def where(case: int) -> str:
-        """A rule's name says what it is; any other value needs its key."""
-        labels = entries[case]["labels"]
-        values = ((axis.rpartition(".")[2], figure(labels[axis])) for axis in paired.others)
-        return " with ".join(own if key == "rule" else f"{key} = {own}" for key, own in values)
+        labels = results.shown_labels(case)
+        return where_in_words({axis: labels[axis] for axis in paired.others})
 
     # Failures are told elsewhere.
     rows = table.to_dict("records")
@@ -167,7 +175,11 @@ def verdicts(results: ResultTables, paired: Pairing, table: pd.DataFrame) -> Ite
             tried = f"{'both' if count == 2 else f'all {count}'} {'rules' if of_rules else 'cases'}"
             yield f"{lead} for {tried} tried: {by_ending(findings, measure, word, False)}."
         else:
-            cause = "how traders learn" if of_rules else in_a_row(paired.others)
+            cause = (
+                "how traders learn"
+                if of_rules
+                else in_a_row(list(map(key_in_words, paired.others)))
+            )
             differs = len(signs & {HIGHER, LOWER, SAME}) > 1
             lead = f"depends on {cause}" if differs else "is not settled throughout"
             told = by_ending(findings, measure, word, True)

@@ -21,6 +21,11 @@ def capitalised(words: str) -> str:
     return words[0].upper() + words[1:] if words[:2].isalpha() and len(words) > 1 else words
 
 
+def lowered(words: str) -> str:
+    """To stand within a sentence."""
+    return words[:1].lower() + words[1:]
+
+
 def _forms(key: str) -> tuple[str, str]:
     section, *path = key.split(".")
     if not path:

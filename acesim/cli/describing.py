@@ -6,14 +6,14 @@ from itertools import groupby
 
 from rich.filesize import decimal
 
-from acesim.analysis.as_text import figure, summed_up
+from acesim.analysis.as_text import figure, labels_in_words, measured, summed_up
 from acesim.analysis.theory import Predicted, benchmarks_by_stretch
 from acesim.cli.terminal import fits, say, show_notes, show_table
-from acesim.report.tables import benchmark_table
+from acesim.report.tables import benchmark_in_words, benchmark_table
 from acesim.report.text import TextTable, transposed
 from acesim.runner.cost import cost_of
 from acesim.runner.job import Job
-from acesim.scenario.scenario import Scenario, describe_labels
+from acesim.scenario.scenario import Scenario
 
 
 def show_benchmarks(scenario: Scenario, as_json: bool) -> None:
@@ -25,8 +25,9 @@ def show_benchmarks(scenario: Scenario, as_json: bool) -> None:
         print(json.dumps(rows if swept else rows[0], indent=2))
         return
     header = list(dict.fromkeys(key for row in rows for key in row))
-    cells = [[figure(row.get(key)) for key in header] for row in rows]
-    table = transposed(TextTable("Benchmarks", header, cells))
+    labels = {key for own in found for key in own.labels}
+    cells = [[(figure if k in labels else measured)(row.get(k)) for k in header] for row in rows]
+    table = transposed(TextTable("Benchmarks", list(map(benchmark_in_words, header)), cells))
     if not any(own.benchmarks for own in found):
         say("This market gives no benchmarks.")
     elif not swept:
@@ -49,7 +50,7 @@ def _title(group: list[Predicted]) -> str:
     shared = {k: v for k, v in labels if all(own.labels.get(k) == v for own in group)}
     numbers = figure([own.case for own in group])
     cases = f"Case {numbers}" if len(group) == 1 else f"{len(group):,} cases ({numbers})"
-    return f"{cases}: {describe_labels(shared)}" if shared else cases
+    return f"{cases}: {labels_in_words(shared)}" if shared else cases
 
 
 def _notes(stretches: list[Predicted]) -> list[str]:

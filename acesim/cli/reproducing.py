@@ -4,6 +4,7 @@ from pathlib import Path
 
 from acesim.cli.playing import play, say_where
 from acesim.cli.terminal import say, show_section
+from acesim.report.text import Section
 from acesim.studies import STUDIES, find_study
 from acesim.studies.study import verdict_on
 
@@ -17,7 +18,8 @@ def reproduce_study(
     reproduction = study.conclude(results)
     say(study.title, "bold")
     say()
-    for section in [*reproduction.sections, reproduction.verdict]:
+    answer = Section("Answer", reproduction.contents.answer)
+    for section in [*reproduction.sections, answer, reproduction.verdict]:
         show_section(section)
     say_where(results, folder, report=True)
     return reproduction.holds
@@ -31,7 +33,7 @@ def reproduce_every_study(runs: int | None, out: Path | None, workers: int | Non
         study = kind()
         results, folder = play(study.scenario(runs), out and out / name, workers)
         found = study.conclude(results)
-        misses += found.misses
+        misses += [own for own in (*found.misses, *found.terms) if own not in misses]
         claims += [claim._replace(claim=f"{name}: {claim.claim}") for claim in found.checks]
         folders.append(folder)
     show_section(verdict_on(claims, misses))

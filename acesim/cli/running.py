@@ -5,14 +5,12 @@ from pathlib import Path
 
 from acesim.cli.playing import play, say_where
 from acesim.cli.terminal import fits, say, show_notes, show_section, show_table
-from acesim.report.comparison import usual_comparison
-from acesim.report.endings import ending_section
+from acesim.report.contents import Contents
 from acesim.report.figures import CASES_IN_DETAIL
 from acesim.report.market_tables import leading_table, market_tables
-from acesim.report.sensitivity import sensitivity_section
 from acesim.report.summary import summary_table
 from acesim.report.tables import failure_table, learned_table, trader_table
-from acesim.report.text import first_columns, transposed, with_keys_joined
+from acesim.report.text import Section, first_columns, transposed, with_keys_joined
 from acesim.results.results import Results
 from acesim.scenario.scenario import Scenario
 from acesim.studies.reports import write_report
@@ -43,12 +41,12 @@ def run_scenario(
     for case in range(len(scenario.cases) if len(scenario.cases) <= CASES_IN_DETAIL else 0):
         if table := learned_table(results, case, LEARNERS_SHOWN):
             show_table(table)
-    if sensitivity := sensitivity_section(results):
-        show_section(sensitivity)
-    if endings := ending_section(results):
+    contents = Contents(results)
+    if contents.sensitivity:
+        show_section(replace(contents.sensitivity, paragraphs=[]))
+    if endings := contents.endings:
         show_section(endings if len(results.cases) <= MOST_ENDINGS else replace(endings, tables=[]))
-    if comparison := usual_comparison(results):
-        show_section(replace(comparison, tables=[]))
+    show_section(Section("Answer", contents.answer))
     show_notes(results.notes)
     if report and results.folder is not None:
         write_report(results)
@@ -61,7 +59,8 @@ def run_scenario(
 
 def _show_summary(results: Results) -> None:
     """The fullest form of the table that the terminal has room for."""
-    whole, keys = summary_table(results, most=MOST_CASES_DOWN), len(results.cases.columns) - 1
+    whole = summary_table(results, most=MOST_CASES_DOWN)
+    keys = whole.text_columns - 1
     forms = (
         [transposed(whole), whole] if keys and len(results.cases) < MOST_CASES_ACROSS else [whole]
     )

@@ -9,6 +9,7 @@ from rich import box
 from rich.console import Console
 from rich.measure import Measurement
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
@@ -55,7 +56,11 @@ def _drawn(table: "TextTable") -> Table:
 def fits(table: "TextTable") -> bool:
     console = _console()
     roomy = console.options.update_width(10_000)
-    return Measurement.get(console, roomy, _drawn(table)).minimum <= console.width
+    if Measurement.get(console, roomy, drawn := _drawn(table)).minimum > console.width:
+        return False
+    # Rich may still draw it wider, since it narrows columns without regard to their least widths.
+    lines = Segment.split_lines(console.render(drawn))
+    return max(map(Segment.get_line_length, lines), default=0) <= console.width
 
 
 def show_table(table: "TextTable") -> None:

@@ -72,6 +72,9 @@ class Judge:
             self._notes.append(f"Only {second} is compared with {first}; --value chooses another.")
         self._first_job = self._job(self._trials)
         self._budget = int(budget * self._first_job.plan.rounds)
+        base, other = (case.labels[self._by] for case in self._trials[0].cases)
+        options = {"by": self._by, "measure": measure, "baseline": base, "value": other}
+        self._again = sweep.manifest, options | {"runs": self.runs, "budget": budget}
 
     def _job(self, trials: Sequence[Trial]) -> Job:
         cases = [case for trial in trials for case in trial.labelled(self._by)]
@@ -149,7 +152,9 @@ class Judge:
         verdict |= {"by": self._by, "measure": self._measure.name, "notes": judgement.notes}
         texts = {VERDICT: json.dumps(verdict, indent=1), TABLE: csv_text(judgement.table)}
         publish_texts(out, "judgement", texts)
-        write_page(judgement, self._first_job.manifest | {"played_with": played_with}, out)
+        write_page(
+            judgement, self._first_job.manifest | {"played_with": played_with}, *self._again, out
+        )
 
 
 def _name(job: Job) -> str:

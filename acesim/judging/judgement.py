@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from acesim.base.words import lowered
 from acesim.core.measures import Measure
-from acesim.judging.verdict import lowered
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,13 +1,17 @@
 """A judgement's report."""
 
+import shlex
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from acesim.analysis.as_text import rounded, with_margin
+from acesim.analysis.as_text import measured, with_margin
 from acesim.analysis.endings import MEANINGS
 from acesim.analysis.manifest import Manifest
 from acesim.judging.judgement import Judgement
+from acesim.report.downloads import scenario_file
 from acesim.report.figures import Drawing, filling
+from acesim.report.methods import methods_of
 from acesim.report.page import TEMPLATES, publish
 from acesim.report.text import TextTable
 
@@ -15,7 +19,14 @@ WIDTH, HEIGHT_OF_A_ROW = 4.5, 0.15  # inches
 INTERVALS = "The intervals all hold together with 95% confidence."
 
 
-def write_page(judgement: Judgement, manifest: Manifest, folder: Path) -> None:
+def write_page(
+    judgement: Judgement,
+    manifest: Manifest,
+    judged: Manifest,
+    options: Mapping[str, object],
+    folder: Path,
+) -> None:
+    """`manifest` is of what was played, and `judged` of the scenario that `options` judge again."""
     table, (base, value) = judgement.table, judgement.compared
     rows = [
         [
@@ -23,7 +34,7 @@ def write_page(judgement: Judgement, manifest: Manifest, folder: Path) -> None:
             row.variation,
             row.ending,
             f"{row.rounds:,}",
-            rounded(row.baseline, 4),
+            measured(row.baseline),
             with_margin(row.difference, row.ci_high - row.difference),
         ]
         for row in table.itertuples()
@@ -31,15 +42,20 @@ def write_page(judgement: Judgement, manifest: Manifest, folder: Path) -> None:
     header = ["Rule", "Variation", "Ending", "Rounds", f"Under {base}", "Difference"]
     height = HEIGHT_OF_A_ROW * (len(table) + 1.5 * table["variation"].nunique())
     caption = f"{value} less {base}, run by run. {INTERVALS}"
+    counts = table["ending"].value_counts()
+    endings = [[name, MEANINGS[name][0], f"{count:,}"] for name, count in counts.items()]
+    flags = [f"--{name}={value}" for name, value in options.items()]
     context = {
-        "title": manifest["name"],
         "manifest": manifest,
         "judgement": judgement,
         "plot": Drawing(
             "Every difference", caption, partial(filling, judgement.plot), (WIDTH, height)
         ),
-        "differences": TextTable("", header, rows, INTERVALS, text_columns=3),
-        "endings": {name: own for name, own in MEANINGS.items() if name in set(table["ending"])},
+        "differences": TextTable("Every difference", header, rows, INTERVALS, text_columns=3),
+        "endings": TextTable("Endings", ["Ending", "Meaning", "Comparisons"], endings, "", 2),
+        "methods": methods_of(manifest | {"axes": ["rule", "assumptions", options["by"]]}),
+        "scenario": (scenario := scenario_file(judged)),
+        "command": shlex.join(["acesim", "judge", scenario.name, *flags]),
     }
     template = TEMPLATES.get_template("judgement.html.jinja")
     publish(folder, lambda gallery: template.render(gallery=gallery, **context))

@@ -11,6 +11,7 @@ from acesim.analysis.as_text import in_a_row
 from acesim.analysis.comparison import HIGHER, LOWER, SAME, UNCLEAR
 from acesim.analysis.endings import EQUILIBRIUM, UNKNOWN
 from acesim.analysis.verdicts import Finding, amount, by_ending, headline, in_words
+from acesim.base.words import lowered
 from acesim.core.measures import Measure
 from acesim.judging.trials import AS_GIVEN
 from acesim.judging.variations import LENGTH
@@ -113,10 +114,6 @@ def verdict_of(table: pd.DataFrame, measure: Measure, value: str, base: str) -> 
         told += f"; with {name} it is {_briefly([f for f in alike if f.sign == sign], measure)}"
     reversals = _reversals(rows, verdict, leading, measure)
     return Verdict(verdict, causes, f"{lead}: as the scenario stands, {told}.", reversals)
-
-
-def lowered(words: str) -> str:
-    return words[0].lower() + words[1:]
 
 
 def _reached(rows: Sequence[Row]) -> str:

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from acesim.analysis.as_text import rounded
+from acesim.analysis.as_text import in_a_row, rounded
 from acesim.analysis.endings import EQUILIBRIUM, MEANINGS, NO_LEARNERS, UNKNOWN
-from acesim.base.errors import listing
 from acesim.core.measures import INCOME
 from acesim.report.text import Section, TextTable
 from acesim.results.results import Results
 
-CASES_SHOWN = 60
+CASES_SHOWN, CASES_NAMED = 60, 6
 
 
 def ending_section(results: Results) -> Section | None:
@@ -27,15 +26,24 @@ def ending_section(results: Results) -> Section | None:
         own = table[table["ending"] == ending]
         for advice, numbers in own.groupby("advice", sort=False)["case"]:
             cases = list(map(str, numbers))
-            which = f"case{'s' * (len(cases) > 1)} {listing(cases)}"
-            paragraphs.append(f"{ending.capitalize()}, in {which}. {meaning} {advice}".strip())
+            names = [results.case_name(case) for case in numbers.head(CASES_NAMED + 1)]
+            is_named = len(results.axes) <= 2 and len(names) <= CASES_NAMED
+            cases = [f"{a} ({b})" for a, b in zip(cases, names, strict=True)] if is_named else cases
+            which = f"case{'s' * (len(cases) > 1)} {in_a_row(cases)}"
+            which = f"all {len(rows):,} cases" if len(cases) == len(rows) else which
+            name = ending.replace("-", " ").capitalize()
+            paragraphs.append(f"{name}, in {which}. {meaning} {advice}".strip())
     shown = [row for row in rows if row["ending"] not in (NO_LEARNERS, UNKNOWN)]
     cells = [
         [str(row["case"]), results.case_name(row["case"]), row["ending"], _left(results, row)]
         for row in shown[:CASES_SHOWN]
     ]
     note = "endings.csv has every case." * (len(shown) > CASES_SHOWN)
-    tables = [TextTable("", ["Case", "", "Ending", "What is left"], cells, note, text_columns=4)]
+    tables = [
+        TextTable(
+            "", ["Case", "Setting", "Ending", "What is left to gain"], cells, note, text_columns=4
+        )
+    ]
     return Section("How the cases ended", paragraphs, tables if cells else [])
 
 

@@ -1,12 +1,12 @@
 """A market's own tables as text."""
 
-from acesim.analysis.as_text import figure, with_margin
+from acesim.analysis.as_text import labels_in_words, measured, with_margin
 from acesim.base.estimate import Estimate
+from acesim.base.words import capitalised, key_in_words
 from acesim.core.outputs import Table, loaded
 from acesim.report.summary import method_note
 from acesim.report.text import TextTable
 from acesim.results.results import Results
-from acesim.scenario.scenario import describe_labels
 
 ROWS_SHOWN = 200
 
@@ -31,12 +31,13 @@ def _as_text(table: Table, results: Results, case: int) -> TextTable:
     rows = [list(map(_cell, row)) for row in frame.head(ROWS_SHOWN).itertuples(index=False)]
     title, notes = [table.title], [table.note]
     if table.heading:
-        title.append(describe_labels(results.manifest["cases"][case]["labels"]))
+        title.append(labels_in_words(results.manifest["cases"][case]["labels"]))
         notes.append(method_note(results))
     notes += [f"{table.name}.csv has more rows."] * (len(frame) > ROWS_SHOWN)
-    header, note = list(map(str, frame.columns)), " ".join(filter(None, notes))
+    header = [str(own) if table.shown else capitalised(key_in_words(own)) for own in frame.columns]
+    note = " ".join(filter(None, notes))
     return TextTable(", ".join(filter(None, title)), header, rows, note, labels)
 
 
 def _cell(value: object) -> str:
-    return with_margin(value.mean, value.margin) if isinstance(value, Estimate) else figure(value)
+    return with_margin(value.mean, value.margin) if isinstance(value, Estimate) else measured(value)

@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from acesim.analysis.as_text import MISSING, figure
+from acesim.analysis.as_text import MISSING, figure, labels_in_words
 from acesim.analysis.sensitivity import has_enough_points, slices
+from acesim.base.words import capitalised, key_in_words, lowered
 from acesim.report.figures import Drawing, filling
 from acesim.report.text import Section, TextTable
 from acesim.results.results import Results
-from acesim.scenario.scenario import describe_labels
 
 MOST_SLICES = 8
 # The usual mark of an efficient market (Nicolaisen, Petrov and Tesfatsion, 2001).
@@ -40,10 +40,17 @@ def sensitivity_section(results: Results) -> Section | None:
     over = [key for key in keys if key in weights.fillna(0).nlargest(2).index]
     for labels, _ in parts:
         level = LEVELS.get(lead.name)
-        title = ", ".join(filter(None, (lead.words, describe_labels(labels))))
+        title = ", ".join(filter(None, (lead.words, labels_in_words(labels))))
         draw = partial(filling, partial(results.plot_map, lead.name, over, labels, level))
         drawings.append(Drawing(title, "The mean of each case's runs.", draw))
-    header = [*parts[0][0], "Measure", *keys, "Sampling error, at most"]
+    words = {key: key_in_words(key, results.axes) for key in (*parts[0][0], *keys)}
+    header = [*map(capitalised, words.values()), "Sampling error, at most"]
+    header.insert(len(parts[0][0]), "Measure")
+    found = [
+        f"Of the keys swept over a range, {words[key]} explains most of the variance in "
+        f"{lowered(lead.words)}: {share:.0%}{' on average' * (len(parts) > 1)}."
+        for key, share in weights.dropna().nlargest(1).items()
+    ]
     return Section(
-        "Sensitivity", [], [TextTable("", header, rows, NOTE, 1 + len(parts[0][0]))], drawings
+        "Sensitivity", found, [TextTable("", header, rows, NOTE, 1 + len(parts[0][0]))], drawings
     )

@@ -1,16 +1,18 @@
 """The summary as a table of text, with what a reader must know to trust it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import pandas as pd
 
-from acesim.analysis.as_text import MISSING, figure, with_margin
+from acesim.analysis.as_text import MISSING, figure, measured, with_margin
 from acesim.analysis.endings import NO_LEARNERS
 from acesim.analysis.summary import margins
+from acesim.base.words import capitalised, key_in_words
 from acesim.report.text import TextTable
 from acesim.results.results import Results
 
-CASES_SHOWN = 200
+CASES_SHOWN, MOST_LABELS = 200, 3
 # A swing is looked for in the first runs of a few cases, and told if it is this share of the mean.
 CASES_WATCHED, RUNS_WATCHED, WIDE_SWING = 12, 10, 0.25
 
@@ -20,7 +22,9 @@ def method_note(results: Results) -> str:
     windows = {case["scenario"]["average_last"] for case in cases}
     window = "rounds" if len(windows) > 1 else f"{max(windows):,} rounds"
     note = f"Mean of {runs:,} runs ± its 95% margin of error" if runs > 1 else "One run"
-    return f"{note}, over the last {'round' if windows == {1} else window}."
+    is_whole = all(own["scenario"]["average_last"] == own["scenario"]["rounds"] for own in cases)
+    extent = "all" if is_whole and windows != {1} else "the last"
+    return f"{note}, over {extent} {'round' if windows == {1} else window}."
 
 
 def summary_table(
@@ -39,28 +43,67 @@ def summary_table(
     labels = [known[name].label if name in known else "Last round" for name in names]
     simulated = [[own[name] for name in names] for own in cells]
     predicted = {
-        theory: [figure(values.get(name.removeprefix("cycle_"), "")) for name in names]
+        theory: [measured(values.get(name.removeprefix("cycle_"), "")) for name in names]
         for theory, values in cases[0]["references"].items()
     }
     note, endings = " ".join(_notes(results, cells)), results.endings["ending"].tolist()
     if set(endings) != {NO_LEARNERS}:
         labels = ["Ending", *labels]
-        simulated = [[ending, *own] for ending, own in zip(endings, simulated, strict=False)]
+        simulated = [
+            [ending.replace("-", " "), *own]
+            for ending, own in zip(endings, simulated, strict=False)
+        ]
         predicted = {theory: ["", *values] for theory, values in predicted.items()}
     if not cases[0]["labels"]:
         rows = list(map(list, zip(labels, simulated[0], *predicted.values(), strict=True)))
         return TextTable("Results", ["Measure", "Simulated", *predicted], rows, note)
-    keys = list(cases[0]["labels"])
+    keys = _keys(results)
     rows = [
-        [str(case["case"]), *map(figure, case["labels"].values()), *own]
-        for case, own in zip(cases, simulated, strict=True)
+        [*_named(results, case, keys), *own] for case, own in zip(cases, simulated, strict=True)
     ]
     if is_shared:
         blank = [""] * (len(keys) - 1)
         rows += [
-            ["", theory, *blank, *values] for theory, values in predicted.items() if any(values)
+            ["Theory", theory, *blank, *values]
+            for theory, values in predicted.items()
+            if any(values)
         ]
-    return TextTable("Results", ["Case", *keys, *labels], rows, note, text_columns=1 + len(keys))
+    return TextTable("Results", ["Case", *keys.values(), *labels], rows, note, 1 + len(keys))
+
+
+def theory_table(results: Results) -> TextTable | None:
+    """The benchmarks where they differ by case. The summary has any that all cases share."""
+    cases, keys = results.manifest["cases"][:CASES_SHOWN], _keys(results)
+    if all(case["references"] == cases[0]["references"] for case in cases):
+        return None
+    known = {name for case in cases for own in case["references"].values() for name in own}
+    measures = [own for own in results.run_measures.values() if own.headline and own.name in known]
+    rows = [
+        [
+            *_named(results, case, keys),
+            theory,
+            *(measured(values.get(own.name)) for own in measures),
+        ]
+        for case in cases
+        for theory, values in case["references"].items()
+    ]
+    header = ["Case", *keys.values(), "Theory", *(own.label for own in measures)]
+    note = "acesim equilibrium gives every case." * (
+        max(len(rows), len(results.cases)) > CASES_SHOWN
+    )
+    return TextTable("What theory gives", header, rows[:CASES_SHOWN], note, 2 + len(keys))
+
+
+def _keys(results: Results) -> dict[str, str]:
+    """The labels that name a case, with their headings. Of many, only the axes."""
+    keys = list(results.manifest["cases"][0]["labels"])
+    keys = keys if len(keys) <= MOST_LABELS else results.axes or keys
+    return {key: capitalised(key_in_words(key, keys)) for key in keys}
+
+
+def _named(results: Results, case: dict[str, Any], keys: Iterable[str]) -> list[str]:
+    labels = results.shown_labels(case["case"])
+    return [str(case["case"]), *(figure(labels[key]) for key in keys)]
 
 
 def _cells(results: Results, count: int) -> list[dict[str, str]]:
@@ -81,6 +124,9 @@ def _notes(results: Results, cells: list[dict[str, str]]) -> Iterator[str]:
     shown = summary[summary["case"] < len(cells)]
     if ((shown["sd"] == 0) & (margins(shown) > 0)).any():
         yield "Where the runs all agreed, the margin allows for a rarer outcome that they missed."
+    texts = (cell for row in cells for cell in row.values())
+    if results.manifest["runs"] > 1 and any("±" not in own and own[-1].isdigit() for own in texts):
+        yield "A mean with no margin was the same in every run."
     if hidden := len(results.cases) - len(cells):
         yield f"summary.csv has {hidden:,} more cases."
     stable = summary[summary["measure"] == "stable"]

@@ -1,6 +1,7 @@
 """What a finished job gives its user."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -8,7 +9,9 @@ import pandas as pd
 from acesim.analysis import comparison
 from acesim.analysis.result_tables import ResultTables
 from acesim.analysis.sensitivity import sensitivity
-from acesim.analysis.verdicts import verdicts
+from acesim.analysis.verdicts import value_in_words, verdicts, where_in_words
+from acesim.base.errors import InputError
+from acesim.base.words import lowered
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -73,6 +76,31 @@ class Results(ResultTables):
         from acesim.results import plotting
 
         return plotting.plot_cases(self, measure, ax)
+
+    def plot_differences(
+        self, by: str, measure: str | None = None, baseline: Any = None, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draw the differences of `compare` in one measure, with their joint intervals."""
+        from acesim.plots.differences import plot_differences
+
+        measure = measure or comparison.usual_measure(self)
+        paired, rows = comparison.pairing(self, by, baseline), []
+        labels = [self.shown_labels(case) for case in self.cases["case"]]
+        for row in self.compare(by, baseline, measure).query("n > 0").to_dict("records"):
+            own, other = labels[row["case"]], labels[row["baseline_case"]]
+            value, base = (value_in_words(paired.by, each[paired.by]) for each in (own, other))
+            where = where_in_words({axis: own[axis] for axis in paired.others})
+            group = f"{value} less {base}" if where else ""
+            ends = {"ci_low": row["joint_low"], "ci_high": row["joint_high"]}
+            rows.append(row | ends | {"variation": group, "rule": where or value})
+        if not rows:
+            raise InputError(f'no two cases have "{measure}", so there is no difference to draw')
+        known = self.run_measures[measure]
+        known = replace(known, unit="percentage points") if known.unit == "%" else known
+        ax = plot_differences(ax, pd.DataFrame(rows), f"Difference in {lowered(known.label)}")
+        if not paired.others:
+            ax.set_title(f"Against {base}", fontsize="medium", parse_math=False)
+        return ax
 
     def plot_map(
         self,

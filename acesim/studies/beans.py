@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from acesim.analysis.as_text import figure, with_margin
+from acesim.analysis.as_text import figure, in_a_row, with_margin
 from acesim.base.estimate import Estimate
 from acesim.report.text import Section, TextTable
 from acesim.results.results import Results
@@ -62,7 +62,9 @@ class Beans(Study):
             finds_price_and_quantity(ends["both-at-once"]),
         ]
         section = Section("Where the follower ends", tables=[_table(ends, found)])
-        return Reproduction(results, claims, [section], stalls.index.tolist())
+        profits = (f"{row[3]} of {row[5]} ({row[0]})" for row in section.tables[0].rows)
+        answer = f"Of the best profit at each stall, the follower earns {in_a_row([*profits])}."
+        return Reproduction(results, claims, [section], stalls.index.tolist(), answer=[answer])
 
 
 def circles(claim: str, ends: pd.DataFrame, price: float, profit_a_step_away: float) -> Claim:

@@ -74,7 +74,13 @@ class Calvano(Study):
                 returns.mean > 0.5,
             ),
         ]
-        return Reproduction(results, claims, [Section("Method", [METHOD])], [0])
+        gain = Estimate.of(runs["cycle_profit_gain"])
+        answer = (
+            f"The firms' profit gain is {with_margin(gain.mean, gain.margin)}, where 0 is the Nash "
+            f"profit and 1 the monopoly's; the paper has {PROFIT_GAIN.mean}. When one undercuts, "
+            f"its rival's price changes by {with_margin(response.mean, response.margin)}."
+        )
+        return Reproduction(results, claims, [Section("Method", [METHOD])], [0], answer=[answer])
 
 
 def agrees(claim: str, ours: Estimate, theirs: Published) -> Claim:
@@ -85,6 +91,7 @@ def agrees(claim: str, ours: Estimate, theirs: Published) -> Claim:
         claim,
         PACKAGE,
         f"{theirs.mean} (sd {theirs.sd}), within {STANDARD_ERRORS_ALLOWED} standard errors",
-        f"{with_margin(ours.mean, ours.margin, 3)} (sd {ours.sd:.3f}); {gap:.1f} apart",
+        f"{with_margin(ours.mean, ours.margin, 3)} (sd {ours.sd:.3f}); "
+        f"{gap:.1f} standard errors apart",
         gap <= STANDARD_ERRORS_ALLOWED,
     )

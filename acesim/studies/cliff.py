@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from acesim.analysis.as_text import measured
 from acesim.base.arrays import Floats
 from acesim.report.text import Section, TextTable
 from acesim.results.results import Results
@@ -58,13 +59,17 @@ class Cliff(Study):
             [[name, *(f"{value:.2f}" for value in row)] for name, row in rows.items()],
         )
         section = Section('The value of "right" above the cliff', tables=[table])
-        return Reproduction(results, claims, [section], [0])
+        answer = (
+            f"The learned action values are {claims[2].measured}, and the best "
+            f"actions take the shortest path, of {SHORTEST} steps, {claims[3].measured}."
+        )
+        return Reproduction(results, claims, [section], [0], answer=[answer])
 
 
 def _within(claim: str, source: str, gaps: Floats) -> Claim:
     widest = float(np.abs(gaps).max())
-    expected, measured = f"within {TOLERANCE}", f"at most {widest:.2g} off"
-    return Claim(claim, source, expected, measured, widest <= TOLERANCE)
+    found = "exact" if measured(widest) == "0" else f"at most {measured(widest)} off"
+    return Claim(claim, source, f"within {TOLERANCE}", found, widest <= TOLERANCE)
 
 
 def _steps_to_the_goal(market: Any, values: Floats) -> int | None:

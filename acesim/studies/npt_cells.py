@@ -78,7 +78,7 @@ def layout(results: Results, cells: Cells) -> Section:
     """A table for each parameter set and rule, with RCON down the side and RCAP across."""
     concentrations = sorted({cell.concentration for cell in cells}, reverse=True)
     capacities = sorted({cell.capacity for cell in cells})
-    header = ["", "", *(f"RCAP {capacity}" for capacity in capacities)]
+    header = ["Market", "Measure", *(f"RCAP {capacity}" for capacity in capacities)]
     names = "\n".join(name for name, _ in SHOWN.values())
 
     def figures(cell: Cell) -> str:
@@ -88,14 +88,14 @@ def layout(results: Results, cells: Cells) -> Section:
     def theory(cell: Cell) -> str:
         own = results.manifest["cases"][cells.case(cell)]["benchmarks"]
         powers = (own["structural_buyer_power"], own["structural_seller_power"])
-        return "\n".join([f"{own['price']:g}", *(f"{power:.3f}" for power in powers)])
+        return "\n".join([f"{own['price']:g}", *(f"{power:z.3f}" for power in powers)])
 
     grids: dict[tuple[str, str], dict[tuple[Fraction, Fraction], Cell]] = {}
     for cell in cells:
         grids.setdefault(cell[:2], {})[cell.concentration, cell.capacity] = cell
     tables = [
         TextTable(
-            f"{parameter_set} parameters, {rule} rule",
+            f"{rule.capitalize()} Roth-Erev rule, {parameter_set} parameters",
             header,
             [
                 [f"RCON {row}", names, *(figures(grid[row, column]) for column in capacities)]

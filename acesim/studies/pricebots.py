@@ -51,7 +51,13 @@ class Pricebots(Study):
             "Not reproduced, and so not claimed: Greenwald and Kephart's followers earn "
             f"{PUBLISHED['Followers']:g}, and ours {_shown(ours['Followers'])}."
         )
-        return Reproduction(results, claims, sections, [0, 1], [miss])
+        answer = (
+            f"A seller earns {_shown(ours['Best response'])} per round under best response, and "
+            f"{_shown(ours['Followers'])} as a derivative follower. Theory gives "
+            f"{ours['Nash'].mean:g} at the mixed Nash equilibrium, and "
+            f"{ours['Collusion'].mean:g} under collusion."
+        )
+        return Reproduction(results, claims, sections, [0, 1], [miss], [answer])
 
 
 def _shown(estimate: Estimate) -> str:
@@ -89,5 +95,5 @@ def _table(ours: dict[str, Estimate]) -> TextTable:
         ]
         for name, estimate in ours.items()
     ]
-    header = ["Pricing", "Ours", "Published", "Difference", "Independent"]
+    header = ["Pricing", "Ours", "Published", "Difference", "A separate program"]
     return TextTable("", header, rows, "Simulated means are ± their 95% margins of error.")

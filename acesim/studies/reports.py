@@ -4,12 +4,14 @@ import os
 from pathlib import Path
 
 from acesim.base.errors import InputError
+from acesim.report.contents import Contents
 from acesim.report.page import write_page
 from acesim.results.results import Results
 from acesim.storage.layout import CLAIMS, REPORT
 from acesim.storage.opening import open_results
 from acesim.storage.views import edition_of, listed, path_of
 from acesim.studies import STUDIES, find_study
+from acesim.studies.study import Reproduction
 
 
 def write_report(
@@ -28,8 +30,22 @@ def write_report(
     elif against is not None:
         raise InputError("holds no study, so there are no figures to compare", str(folder))
     else:
-        write_page(results)
+        write_page(Contents(results))
     return path_of(folder, REPORT)
+
+
+def write_up(results: Results | Reproduction | str | os.PathLike[str]) -> Contents:
+    """A report's answer, methods, tables and scenario, for a paper. It writes no file.
+
+    `results` are those of `run` or `reproduce`, or a result folder.
+    """
+    if isinstance(results, Reproduction):
+        return results.contents
+    results = results if isinstance(results, Results) else open_results(results)
+    name = results.manifest["name"]
+    if name in STUDIES and results.folder and _has_claims(results.folder, results):
+        return find_study(name).assess(results).contents
+    return Contents(results)
 
 
 def _has_claims(folder: Path, results: Results) -> bool:

@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import pandas as pd
 
 from acesim.base.errors import ContractError, InputError
+from acesim.report.contents import Contents
 from acesim.report.text import Section, TextTable
 from acesim.results.results import Results
 from acesim.scenario.files import load
@@ -48,6 +50,8 @@ class Reproduction:
     sections: list[Section]
     cases_drawn: list[int]
     misses: Sequence[str] = ()  # published figures that are not reproduced, and so not claimed
+    answer: Sequence[str] = ()  # to the question, where the scenario's usual one does not give it
+    terms: Sequence[str] = ()  # what a reader of the claims must know first
 
     @property
     def claims(self) -> pd.DataFrame:
@@ -59,7 +63,11 @@ class Reproduction:
 
     @property
     def verdict(self) -> Section:
-        return verdict_on(self.checks, self.misses)
+        return verdict_on(self.checks, [*self.misses, *self.terms])
+
+    @cached_property
+    def contents(self) -> Contents:
+        return Contents(self.results, [self.verdict, *self.sections], self.cases_drawn, self.answer)
 
     def save(self) -> None:
         """Add claims.csv and report.html to the results' folder, if they have one."""
@@ -69,8 +77,7 @@ class Reproduction:
 
             edition = edition_of(self.results.manifest)
             publish_texts(folder, CLAIMS, {CLAIMS: csv_text(self.claims)}, edition)
-            sections = [self.verdict, *self.sections]
-            write_page(self.results, sections, self.cases_drawn)
+            write_page(self.contents)
 
 
 class Study(ABC):

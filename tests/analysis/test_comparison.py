@@ -42,8 +42,8 @@ def test_a_sign_that_differs_is_named():
     top = {"sweep": sweep, "rules": {"greedy": {"type": "fixed", "position": -1}}}
     results = acesim.run(auction([(9, 10)], [(8, 99)], runs=2, span=9, top=top))
     assert results.verdict("rule", "price").endswith(
-        "depends on market.price_cap: higher by 9 per unit (90%) for price_cap = 50, and the same "
-        "for price_cap = 10."
+        "depends on price cap: higher by 9 per unit (90%) for price cap = 50, and the same "
+        "for price cap = 10."
     )
 
 
@@ -79,8 +79,8 @@ def test_with_one_swept_key_a_measure_gets_one_sentence():
         auction([(1, 10)], [(1, 20)], runs=2, top={"sweep": {"market.k": [0.5, 0, 1]}})
     )
     assert results.verdict("k", "price") == (
-        "Price, against market.k = 0.5: lower by 5 per unit (33%) for market.k = 0, and higher by "
-        "5 per unit (33%) for market.k = 1."
+        "Price, against k = 0.5: lower by 5 per unit (33%) for k = 0, and higher by "
+        "5 per unit (33%) for k = 1."
     )
 
 
@@ -129,7 +129,7 @@ def test_a_run_has_one_verdict_on_the_key_that_changes_the_market():
 
     (sentence,) = told()
     assert sentence.startswith("Consumer cost")
-    assert "market.k = 1" in sentence[:60]
+    assert "under k = 1" in sentence[:60]
     (sentence,) = told(verdict_by="rule", verdict_measure="volume")
     assert sentence.startswith("Volume is the same under truthful as under random")
     assert "is not a swept key" in refusal(told, verdict_by="pricing")
@@ -152,4 +152,4 @@ def test_where_rules_are_compared_each_has_its_own_ending():
     at_random = {"rules.learner.type": "q-learning", "rules.learner.exploration": 1}
     sweep = {"rule": {"at-random": at_random, "hedge": {"rules.learner.type": "hedge"}}}
     results = acesim.run(known_markets.dilemma().scenario("ewa", 300, 9, sweep=sweep))
-    assert results.verdict("rule").endswith("equilibrium under the one, and noisy under the other.")
+    assert results.verdict("rule").endswith("equilibrium under hedge, and noisy under at-random.")

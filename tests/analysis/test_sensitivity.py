@@ -135,7 +135,7 @@ def test_an_axis_may_have_the_name_of_a_column(name):
 def test_the_report_maps_each_rule_and_draws_the_line_of_90_per_cent():
     scenario = acesim.load("npt-sensitivity", {"sampling.points": 32, "runs": 4, "rounds": 300})
     results = acesim.run(scenario, out="out")
-    assert (results.folder / "report.html").read_text("utf-8").count('alt="Efficiency, rules') == 2
+    assert (results.folder / "report.html").read_text("utf-8").count('alt="Efficiency, rule =') == 2
     ax = results.plot_map("efficiency", where={"rules.learner.type": "roth-erev"}, level=90)
     line = np.vstack([path.vertices for path in ax.collections[-1].get_paths()])
     assert line[:, 1].max() < 0.3  # the original rule needs little experimentation

@@ -50,7 +50,7 @@ def test_every_shipped_scenario_can_be_copied_checked_and_run(command, name):
     few = ["--set", "sampling.points=2"] * (name == "npt-sensitivity")
     assert "mine is valid" in command("check", "work/mine.toml", "--set", "runs=2", *few)
     assert re.search(
-        "price_low|nash_price|pure_equilibria|policy", command("equilibrium", "work/mine", *few)
+        "Price low|Nash price|Pure equilibria|Policy", command("equilibrium", "work/mine", *few)
     )
     short = ["--rounds", "5", "--runs", "2", "--set", "average_last=1", *few]
     command("run", "work/mine.toml", *short, "--no-report", "--out", "out")
@@ -59,7 +59,7 @@ def test_every_shipped_scenario_can_be_copied_checked_and_run(command, name):
 
 
 def test_equilibrium_gives_each_state_a_line(command):
-    assert re.search(r"policy, good +run\npolicy, worn +service", command("equilibrium", "machine"))
+    assert re.search(r"Policy, good +run\nPolicy, worn +service", command("equilibrium", "machine"))
 
 
 def test_equilibrium_as_json(command):
@@ -140,7 +140,7 @@ def test_a_failed_claim_exits_with_1(command, monkeypatch):
 
 def test_users_text_reaches_the_terminal_as_typed(command):
     text = shipped_scenarios()["electricity"].read_text(encoding="utf-8")
-    text = text.replace("Three buyers", r"[/bold] :smile: \u001b[2J")
+    text = text.replace("three buyers", r"[/bold] :smile: \u001b[2J")
     write("mine.toml", text + '[sweep."[red]x"."[blue]y"]\n"market.k" = 0')
     printed = command("run", "mine.toml", "--rounds", "2", "--no-report")
     for typed in ("[/bold] :smile: \\x1b[2J", "[red]x", "[blue]y"):

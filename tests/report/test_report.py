@@ -7,7 +7,7 @@ from matplotlib import pyplot
 from support import auction, electricity, refusal
 
 import acesim
-from acesim.analysis.as_text import with_margin
+from acesim.analysis.as_text import figure, measured, with_margin
 
 NAMES = ["=1+1", "<b>x</b>", "[red]x", "$a^$", "_hidden"]
 
@@ -27,15 +27,13 @@ def named_cases():
 def test_the_report_is_one_file_with_users_text_as_text():
     acesim.run(named_cases(), out="out")
     page = Path("out/report.html").read_text(encoding="utf-8")
-    assert "<script" not in page
+    assert "<script>alert" not in page
     assert "<b>" not in page
     assert "&lt;b&gt;x&lt;/b&gt;" in page
     assert page.count("<img") > 5
-    assert all(
-        link.startswith(("data:", "figures/"))
-        for link in re.findall(r'(?:src|href)="([^"]*)', page)
-    )
-    assert 'src="figures' not in page
+    links = re.findall(r'(?:src|href)="([^"]*)', page)
+    assert all(link.startswith("data:") for link in links)
+    assert page.count("data:image/") == page.count("<img")  # each figure is there once
 
 
 def test_users_text_is_drawn_as_typed():
@@ -81,5 +79,17 @@ def test_figures_have_as_many_digits_as_their_margin_supports():
     assert with_margin(15.7312, 0.2449) == "15.73 ± 0.24"
     assert with_margin(19153.2, 344.1) == "19,153 ± 344"
     assert with_margin(-0.00001, 0.02) == "0.000 ± 0.020"
-    assert with_margin(5.3e-28, 1.24e-27) == "5.3e-28 ± 1.2e-27"
-    assert [with_margin(24.6217, 0), with_margin(np.nan, np.nan)] == ["24.6217 ± 0", "–"]
+    assert with_margin(1.79012, 0.00998) == "1.790 ± 0.010"
+    assert with_margin(1750268, 47653) == "1,750,300 ± 47,700"
+    assert with_margin(5.3e-8, 1.24e-8) == "5.3 × 10⁻⁸ ± 1.2 × 10⁻⁸"
+    assert with_margin(np.nan, np.nan) == "–"
+
+
+def test_a_rounding_error_is_neither_a_margin_nor_a_figure():
+    assert [with_margin(74.9921875, 0), with_margin(30508.45, 1e-11)] == ["74.99", "30,508"]
+    assert [with_margin(-9.09e-14, 2e-13), measured([-9.09e-14, 1 / 3])] == ["0", "0, 0.3333"]
+
+
+def test_a_setting_keeps_the_digits_that_were_typed():
+    typed = [figure(own) for own in (1234.56, 0.1 + 0.2, 4e-12, 0.000632455532)]
+    assert typed == ["1,234.56", "0.3", "4 × 10⁻¹²", "0.0006325"]

@@ -60,8 +60,7 @@ def test_a_users_files_stay_under_their_names_even_where_we_would_use_those(monk
         assert acesim.write_report("out") == Path("out/report.acesim.html")
     assert "It wrote failures.acesim.csv" in words[0]
     assert "ZeroDivisionError" in pd.read_csv("out/failures.acesim.csv")["error"].item()
-    link = f'href="figures/{figure.replace(".svg", ".acesim.svg")}"'
-    assert link in Path("out/report.acesim.html").read_text("utf-8")
+    assert Path("out/figures", figure.replace(".svg", ".acesim.svg")).is_file()
     acesim.run(scenario, runs=2, out="out", report=False)
     assert contents("out").items() >= mine.items()
     assert not list(Path("out").rglob("*.acesim.*"))
@@ -71,7 +70,8 @@ def test_a_file_may_have_the_name_of_the_figures_folder():
     acesim.run("stag-hunt", rounds=5, runs=1, out="out", report=False)
     write("out/figures", "mine")
     with pytest.warns(UserWarning, match="It wrote figures.acesim/"):
-        assert 'href="figures.acesim/01' in acesim.write_report("out").read_text("utf-8")
+        acesim.write_report("out")
+    assert list(Path("out/figures.acesim").glob("01*.svg"))
     assert Path("out/figures").read_text() == "mine"
 
 

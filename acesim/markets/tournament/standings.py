@@ -57,6 +57,8 @@ def matches_shown(case: CaseView) -> pd.DataFrame:
     """A row and a numbered column for each entry, the best first."""
     names = list(case.table("ranking")["entry"])
     scores = case.table("matches").pivot(index="entry", columns="opponent", values="mean")
-    cells = [[None if x != x else f"{x:.4g}" for x in scores.loc[own, names]] for own in names]
-    labels = pd.Index([f"{place} {name}" for place, name in enumerate(names, 1)], name="Against")
-    return pd.DataFrame(cells, labels, range(1, len(names) + 1))
+    decimals = max(0, 3 - len(f"{scores.abs().max(axis=None):.0f}"))
+    rows = (scores.loc[own, names] for own in names)
+    cells = [[None if x != x else f"{x:z,.{decimals}f}" for x in row] for row in rows]
+    labels = pd.Index([f"{place} {name}" for place, name in enumerate(names, 1)], name="Entry")
+    return pd.DataFrame(cells, labels, [f"Against {place + 1}" for place in range(len(names))])
