@@ -13,6 +13,17 @@ LONGEST_SERIES_SHOWN = 24
 OnValue = Callable[[Any], None]
 
 
+def _use_value(drawn: Any, value: Any, is_wrong: bool = False) -> None:
+    """Given as a key of the widget, it could be set again with any frame, over what is typed."""
+
+    def show() -> None:
+        widget = solara.get_widget(drawn)
+        if not is_wrong or widget.v_model == widget.trait_defaults("v_model"):
+            widget.v_model = value  # or else what was refused stays in its field
+
+    solara.use_effect(show, [value, is_wrong])
+
+
 @solara.component
 def _slider(control: Control, on_value: OnValue) -> Any:
     """It reports when it is let go, since every change starts the run again or strikes it."""
@@ -20,7 +31,6 @@ def _slider(control: Control, on_value: OnValue) -> Any:
     least, most, step = control.slider
     value = control.value if isinstance(control.value, int | float) else least
     drawn = solara.v.Slider(
-        v_model=value,
         min=least,
         max=most,
         step=step,
@@ -29,6 +39,7 @@ def _slider(control: Control, on_value: OnValue) -> Any:
         hide_details=True,
     )
     solara.v.use_event(drawn, "change", lambda widget, event, chosen: on_value(chosen))
+    _use_value(drawn, value)
     return drawn
 
 
@@ -42,7 +53,6 @@ def text_field(control: Control, on_value: OnValue, is_wrong: bool = False) -> A
     text = as_text(value)
     drawn = solara.v.TextField(
         label=control.label,
-        v_model=text,
         placeholder=placeholder,
         error=is_wrong,
         dense=True,
@@ -53,12 +63,8 @@ def text_field(control: Control, on_value: OnValue, is_wrong: bool = False) -> A
         if widget.v_model != text or is_wrong:
             on_value(from_text(widget.v_model or ""))
 
-    def drop_what_was_refused() -> None:
-        if not is_wrong:
-            solara.get_widget(drawn).v_model = text
-
     solara.v.use_event(drawn, "change", report)
-    solara.use_effect(drop_what_was_refused, [is_wrong])
+    _use_value(drawn, text, is_wrong)
     return drawn
 
 

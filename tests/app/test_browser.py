@@ -241,6 +241,7 @@ def test_on_a_phone_numbers_are_whole_and_play_and_errors_stay_in_sight(tab):
     assert tab.page.eval_on_selector_all(".numbers td:not(:first-child)", CUT_OR_BROKEN) == []
     assert tab.page.evaluate("document.documentElement.scrollWidth") == 390
     tab.page.get_by_role("link", name="Settings").click()
+    expect(tab.field("seed")).to_be_in_viewport()
     tab.type("seed", "abc")
     for part in (tab.button("▶"), tab.page.locator(".problem", has_text="abc"), tab.field("seed")):
         expect(part).to_be_in_viewport(ratio=0.99)
