@@ -1,5 +1,6 @@
 """The commands and their options. Each imports what it needs, so that `--help` is quick."""
 
+import gc
 import io
 import sys
 import warnings
@@ -383,6 +384,7 @@ def schema(plugins: Plugins = None) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # by default, a tenth of the time of imports goes to collecting
     if isinstance(sys.stdout, io.TextIOWrapper):
         # An older code page has no φ, which is no reason to lose the results.
         sys.stdout.reconfigure(errors="replace")
