@@ -11,6 +11,7 @@ from pydantic import BaseModel
 import acesim
 from acesim import Market
 from acesim.base.registry import is_built_in
+from acesim.base.sides import section_of
 from acesim.cases.varying.draw import Draw
 from acesim.cli.main import app
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
@@ -62,7 +63,7 @@ def reference() -> Iterator[str]:
             yield from (inspect.cleandoc(component.__doc__), keys(component.Parameters, shared))
             if issubclass(component, Market):
                 for side, entry in component.sides.items():
-                    yield from (f"### `[[{side}s]]`", keys(entry))
+                    yield from (f"### `[[{section_of(side)}]]`", keys(entry))
                 measures = [(measure.name, measure.help) for measure in component.measures]
                 yield from ("### Measures", table(["Measure", "Meaning"], measures))
     yield from thresholds.SECTIONS

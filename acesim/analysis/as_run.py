@@ -15,9 +15,9 @@ import tomli_w
 
 from acesim.analysis.manifest import STORED, Manifest, with_series
 from acesim.analysis.sources import TRADER
+from acesim.base.sides import SIDES, side_of
 from acesim.core.variants import VARIANTS
 from acesim.inputs.series import with_tables_changed, written_out
-from acesim.scenario.settings import SIDES
 from acesim.scenario.sweep import by_axis, take_sweep
 
 Path = tuple[str, ...]
@@ -116,7 +116,7 @@ def _with_counts(units: Sequence[dict[str, Any]], side: str) -> list[dict[str, A
     for keys, alike in groupby(units, lambda own: {k: v for k, v in own.items() if k != "name"}):
         names = [own["name"] for own in alike]
         stem, count = names[0].removesuffix("-1"), len(names)
-        if names == [f"{side[:-1]}-{unnamed + copy + 1}" for copy in range(count)]:
+        if names == [f"{side_of(side)}-{unnamed + copy + 1}" for copy in range(count)]:
             entries.append({"count": count} | keys)
             unnamed += count
         elif count > 1 and names == [f"{stem}-{copy + 1}" for copy in range(count)]:

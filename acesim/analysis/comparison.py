@@ -11,8 +11,8 @@ from acesim.analysis.frames import with_labels
 from acesim.analysis.result_tables import ResultTables
 from acesim.base.errors import InputError, suggestion
 from acesim.base.estimate import CONFIDENCE, Estimate
+from acesim.base.sides import SIDES
 from acesim.scenario.keys import matching
-from acesim.scenario.settings import SIDES
 
 HIGHER, LOWER, SAME, UNCLEAR, ABSENT = "higher", "lower", "the same", "unclear", "missing"
 # A smaller difference, as a share of the values, is a rounding error.

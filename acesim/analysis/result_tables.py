@@ -13,6 +13,7 @@ from acesim.analysis.manifest import Manifest, with_series
 from acesim.analysis.wrapping import copy_of
 from acesim.base.arrays import Floats
 from acesim.base.errors import InputError, listing, suggestion
+from acesim.base.sides import SIDES
 from acesim.cases.case import Case
 from acesim.core.market import Market
 from acesim.core.measures import Measure, UnitNames
@@ -22,7 +23,6 @@ from acesim.inputs.series import written_out
 from acesim.plots.run import CaseView, RunView, of_measure
 from acesim.scenario.catalog import MARKETS
 from acesim.scenario.scenario import Scenario
-from acesim.scenario.settings import SIDES
 
 Source = Callable[[str, int | None, int | None], pd.DataFrame]
 """Gives a table by name, without the swept keys: of one case or all, and the first runs or all."""

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 from acesim.app.setup import Setup, Table, unused
 from acesim.base import limits
 from acesim.base.errors import InputError
+from acesim.base.sides import side_of
 from acesim.scenario.validation import shown
+from acesim.scenario.varying import holds_numbers
 
 
 class Row(NamedTuple):
@@ -32,7 +34,7 @@ def rows_of(setup: Setup, side: str) -> list[Row]:
 
 
 def _with_entries(setup: Setup, side: str, entries: Table) -> Setup:
-    if not entries:
+    if not entries and not setup.model_of(side).is_optional:
         raise InputError(f"the market needs at least one of its {side}")
     return replace(setup, keys=setup.keys | {side: entries})
 
@@ -63,6 +65,19 @@ def with_count(setup: Setup, row: Row, count: Any) -> Setup:
 def with_another(setup: Setup, side: str) -> Setup:
     """Like the last of its side, but on its own."""
     entries, taken = setup.keys[side], {name for _, name, _ in setup.entries()}
-    last = {key: own for key, own in next(reversed(entries.values())).items() if key != "owner"}
-    name = unused(f"new {side.removesuffix('s')}", taken, " {}")
+    like = next(reversed(entries.values())) if entries else _first_of(setup, side)
+    last = {key: own for key, own in like.items() if key != "owner"}
+    name = unused(f"new {side_of(side)}", taken, " {}")
     return _with_entries(setup, side, entries | {name: last})
+
+
+def _first_of(setup: Setup, side: str) -> Table:
+    """Its rule and any key that says where it is are another trader's. Required numbers are 1."""
+    others = {key: own for *_, entry in setup.entries() for key, own in entry.items()}
+    keys = {}
+    for key, declared in setup.model_of(side).model_fields.items():
+        if holds_numbers(declared.annotation):
+            keys |= {key: 1} if declared.is_required() else {}
+        elif key in others and (declared.is_required() or isinstance(others[key], str)):
+            keys[key] = others[key]
+    return keys

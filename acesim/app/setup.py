@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from acesim.base.parameters import Entry
+from acesim.base.sides import SIDES, section_of, side_of
 from acesim.core.variants import VARIANTS
 from acesim.scenario.catalog import RULES
 from acesim.scenario.folder import TableFolder
 from acesim.scenario.scenario import Scenario
-from acesim.scenario.settings import SIDES
 
 AXIS, VERSIONS = "version", ("A", "B")
 RIVALS = "rivals"
@@ -51,6 +52,9 @@ class Setup:
         for side in SIDES:
             yield from ((side, name, keys) for name, keys in self.keys.get(side, {}).items())
 
+    def model_of(self, side: str) -> type[Entry]:
+        return self.source.cases[self.case].market_type.sides[side_of(side)]
+
     def with_side_by_side(self, wanted: bool) -> "Setup":
         """At first the rival of modified Roth-Erev is the original, and of other learners, that."""
         tables = self.keys["rules"]
@@ -88,7 +92,7 @@ class Setup:
         changed = replace(self, case=case, keys=keys, tried=tried)
         for side, name, entry in changed.entries():
             # A trader that was added follows the last of its side.
-            rule = new[side].get(name, next(reversed(new[side].values())))["rule"]
+            rule = new[side].get(name, next(reversed(new[side].values()), entry))["rule"]
             entry["rule"] = rule if rule in differing else entry["rule"]
         return changed.with_side_by_side(self.side_by_side)
 
@@ -148,6 +152,7 @@ class Setup:
             if by_rule and (true := self._true_name(name, entry["rule"])) != name:
                 taken.add(name := unused(true, taken, " ({})"))
             document[side].append({"name": name, **entry})
+        document = {key: own for key, own in document.items() if own or key not in SIDES}
         if events := [own for own in map(self._for_those_present, self.keys["events"]) if own]:
             document["events"] = events
         else:
@@ -179,7 +184,8 @@ def scenario_of(document: Table, name: str) -> Scenario:
 
 def keys_of(source: Scenario, case: int = 0) -> Table:
     keys = {"events": [], **source.cases[case].document()}
-    return keys | {side: {e.pop("name"): e for e in keys[side]} for side in SIDES if side in keys}
+    sides = map(section_of, source.cases[case].market_type.sides)
+    return keys | {side: {e.pop("name"): e for e in keys.get(side, ())} for side in sides}
 
 
 def is_a_comparison(source: Scenario) -> bool:

@@ -7,7 +7,8 @@ from typing import Any
 from acesim.app.setup import Setup, Table, keys_of
 from acesim.base import limits
 from acesim.base.errors import Fault, InputError
-from acesim.scenario.settings import SIDES
+from acesim.base.sides import SIDES, section_of
+from acesim.scenario.scenario import Scenario
 
 
 def is_of_the_market(before: Setup, after: Setup) -> bool:
@@ -26,11 +27,12 @@ def struck(start: Setup, before: Setup, after: Setup, round: int) -> tuple[Setup
     A trader that leaves stays listed, with nothing to trade. One that enters is so from the start.
     """
     start = _with_events_by_round(start)
-    old, new = (keys_of(replace(own, side_by_side=False).scenario()) for own in (before, after))
+    both = [replace(own, side_by_side=False).scenario() for own in (before, after)]
+    old, new = map(keys_of, both)
     keys, changes = dict(start.keys), dict(_changes("market", old["market"], new["market"]))
     for side in (side for side in SIDES if side in keys):
         keys[side] = listed = dict(keys[side])
-        absent = _when_absent(start, side) if old[side].keys() != new[side].keys() else {}
+        absent = _when_absent(start, both, side) if old[side].keys() != new[side].keys() else {}
         for name in {**old[side], **new[side]}:
             then, now = old[side].get(name), new[side].get(name)
             if then is None:  # one that has left may have had other keys than it comes back with
@@ -51,10 +53,11 @@ def _with_events_by_round(setup: Setup) -> Setup:
     return replace(setup, keys=setup.keys | {"events": events})
 
 
-def _when_absent(setup: Setup, side: str) -> Table:
+def _when_absent(setup: Setup, edited: list[Scenario], side: str) -> Table:
     """The keys that a unit has once it has left."""
     market = setup.source.cases[setup.case].build_market()
-    units = (unit for unit in market.units if f"{unit.side}s" == side)
+    known = (*market.units, *(unit for own in edited for unit in own.cases[0].units))
+    units = (unit for unit in known if section_of(unit.side) == side)
     pairs = ((market.without(unit).keys, unit.keys) for unit in units)
     return {key: own for left, keys in pairs for key, own in left if own != getattr(keys, key)}
 

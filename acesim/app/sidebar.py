@@ -15,11 +15,11 @@ from acesim.app.trader_list import trader_list
 from acesim.app.uploads import Uploads, file_chooser, scenario_among
 from acesim.base.errors import listing
 from acesim.base.parameters import Parameters
+from acesim.base.sides import SIDES
 from acesim.core.variants import VARIANTS
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.files import load
 from acesim.scenario.scenario import describe_labels
-from acesim.scenario.settings import SIDES
 from acesim.scenario.shipped import shipped_scenarios
 
 RESTARTS, STRIKES = "restarts the run", "strikes it as a shock"

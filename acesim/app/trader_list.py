@@ -10,6 +10,7 @@ from acesim.app.desk import Desk, Edit
 from acesim.app.fields import field, problem_beside, text_field
 from acesim.app.rows import Row, rows_of, with_another, with_count, with_key
 from acesim.base.parameters import Entry
+from acesim.base.sides import one_of, side_of
 from acesim.scenario.keys import USUAL_KEYS
 
 ROWS_OF_A_PAGE = 10
@@ -27,7 +28,9 @@ def _row(desk: Desk, row: Row, model: type[Entry], edit: Edit) -> None:
             edit(lambda setup: with_key(setup, row, key, value), (*place, key))
 
     own = [c for c in controls_of(model, row.keys, place) if c.path[2] not in Entry.model_fields]
-    usual = sorted((c for c in own if c.path[2] in USUAL_KEYS), key=lambda c: c.label == "capacity")
+    usual = [c for c in own if c.path[2] in USUAL_KEYS]
+    usual = usual or [c for c in own if c.default == "required" and not c.path[3:]]
+    usual.sort(key=lambda c: c.label == "capacity")
     more = [control for control in own if control not in usual]
     with solara.Div(classes=["trader"], attributes={"role": "group", "aria-label": row.title}):
         with solara.Div(classes=["heading"]):
@@ -51,8 +54,8 @@ def _row(desk: Desk, row: Row, model: type[Entry], edit: Edit) -> None:
 @solara.component
 def trader_list(desk: Desk, side: str, edit: Edit) -> None:
     page, set_page = solara.use_state(1)
-    rows, one = rows_of(desk.shown, side), side.removesuffix("s")
-    model, pages = desk.spec.cases[0].market_type.sides[one], -(-len(rows) // ROWS_OF_A_PAGE)
+    rows, one = rows_of(desk.shown, side), one_of(side_of(side))
+    model, pages = desk.shown.model_of(side), max(1, -(-len(rows) // ROWS_OF_A_PAGE))
     first = (min(page, pages) - 1) * ROWS_OF_A_PAGE
 
     def add() -> None:

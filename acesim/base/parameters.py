@@ -79,9 +79,10 @@ def type_of_table(table: type[Parameters]) -> str | None:
 
 
 class Entry(Parameters):
-    """The keys that every `[[buyers]]`, `[[sellers]]` or `[[players]]` entry has."""
+    """The keys that every entry of traders has, such as one of `[[buyers]]` or `[[sellers]]`."""
 
     of_the_owner: ClassVar[tuple[str, ...]] = ("rule",)  # the keys that all its units share
+    is_optional: ClassVar[bool] = False  # whether its side may have no entries
 
     name: Name | None = Field(None, description="Shown in results; copies get -1, -2, ...")
     rule: Name = Field(description="A [rules.*] table, or a rule type with its defaults")

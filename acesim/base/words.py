@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-SIDES = ("buyers", "sellers", "players")
+from acesim.base.sides import SIDES
+
 # After a side these begin a key, as in "sellers.cost.scale". Any other word there is a name.
 KEYS_WITH_PARTS = ("capacity", "cost", "value")
 
@@ -31,7 +32,7 @@ def _forms(key: str) -> tuple[str, str]:
     if not path:
         return (_spaced([key]),) * 2
     if section in SIDES and (len(path) == 1 or path[0] in KEYS_WITH_PARTS):
-        return (f"{section}' {_spaced(path)}",) * 2
+        return (f"{section}'{'s' * (section[-1] != 's')} {_spaced(path)}",) * 2
     if section in SIDES:
         return (words := f"{_spaced(path[1:])} of {path[0]}"), f"{words} ({section})"
     if section == "rules" and len(path) > 1:

@@ -10,6 +10,7 @@ import numpy as np
 from acesim.base.arrays import Bools
 from acesim.base.errors import InputError, listing
 from acesim.base.parameters import Parameters
+from acesim.base.sides import section_of
 from acesim.cases.events import Event
 from acesim.cases.trader_classes import TraderClasses
 from acesim.cases.varying.draw import Draw
@@ -178,7 +179,7 @@ class Case:
         document |= self.calendar.document() if self.calendar else {}
         for unit in self.units:
             keys = as_document(unit.keys, without=("name", "count"))
-            document.setdefault(f"{unit.side}s", []).append({"name": unit.name, **keys})
+            document.setdefault(section_of(unit.side), []).append({"name": unit.name, **keys})
         events = self.dated_events[:-1] if self.dated_events else self.events
         if written := [
             self._when(own) | keys for own in events if (keys := own.document(self.units))

@@ -7,6 +7,7 @@ from typing import Any
 from acesim.base import limits
 from acesim.base.errors import Fault, InputError
 from acesim.base.parameters import Parameters
+from acesim.base.sides import section_of
 from acesim.core.market import Unit
 from acesim.inputs.series import as_plain
 
@@ -41,7 +42,8 @@ class Event:
         keys = {f"market.{key}": value for key, value in self.market.items()}
         for place, own in self.units.items():
             unit = units[place]
-            keys |= {f"{unit.side}s.{unit.name}.{key}": value for key, value in own.items()}
+            prefix = f"{section_of(unit.side)}.{unit.name}"
+            keys |= {f"{prefix}.{key}": value for key, value in own.items()}
         return {key: as_plain(value) for key, value in keys.items()}
 
 

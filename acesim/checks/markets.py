@@ -7,6 +7,8 @@ import numpy as np
 
 from acesim.base.arrays import Integers
 from acesim.base.errors import InputError, listing
+from acesim.base.parameters import Entry
+from acesim.base.sides import section_of
 from acesim.cases.case import Case, RuleChoice
 from acesim.checks.replay import ROUNDS, RUNS, check_declaration, check_replay, fail, same
 from acesim.core.market import Market, Outcome, shape_of
@@ -26,7 +28,8 @@ def check_market(market: type[Market], scenario: ScenarioLike | None = None) -> 
     """Raise ContractError, saying what to mend, unless the market keeps its contract.
 
     It is tried in each case of `scenario`; or else with its defaults, and two random traders on
-    each side. An error in the market's own code comes with its traceback.
+    each side, but for an optional one that has required keys. An error in the market's own code
+    comes with its traceback.
     """
     check_declaration(market, Market)
     scenario = _with_defaults(market) if scenario is None else as_scenario(scenario)
@@ -52,7 +55,15 @@ def check_market(market: type[Market], scenario: ScenarioLike | None = None) -> 
 
 
 def _with_defaults(market: type[Market]) -> Scenario:
-    sides = {f"{side}s": [{"rule": "random", "count": 2}] for side in market.sides}
+    def is_left_out(entry: type[Entry]) -> bool:
+        required = {key for key, own in entry.model_fields.items() if own.is_required()}
+        return entry.is_optional and required != {"rule"}
+
+    sides = {
+        section_of(side): [{"rule": "random", "count": 2}]
+        for side, entry in market.sides.items()
+        if not is_left_out(entry)
+    }
     try:
         return Scenario(rounds=ROUNDS, market={"type": market.name}, **sides)
     except InputError as error:

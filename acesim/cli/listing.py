@@ -5,6 +5,7 @@ import inspect
 from pydantic import BaseModel
 
 from acesim.base.errors import InputError, suggestion
+from acesim.base.sides import section_of
 from acesim.cli.terminal import say, show_table
 from acesim.core.component import Component
 from acesim.core.market import Market
@@ -43,7 +44,7 @@ def _show_keys(name: str) -> None:
     say(inspect.cleandoc(component.__doc__ or "") + "\n")
     models: dict[str, type[BaseModel]] = {"Keys": component.Parameters}
     if issubclass(component, Market):
-        models |= {f"[[{side}s]]": entry for side, entry in component.sides.items()}
+        models |= {f"[[{section_of(side)}]]": entry for side, entry in component.sides.items()}
     for title, model in models.items():
         if rows := [list(key) for key in key_help(model)]:
             show_table(TextTable(title, ["Key", "Values", "Default", "Meaning"], rows, "", 4))

@@ -89,7 +89,7 @@ class Market(Component, ABC):
     if it has them. Its `Outcome` then holds whole arrays, and not lists of rows.
 
     Attributes:
-        sides: the Entry class of each side: "buyer", "seller" or "player".
+        sides: the Entry class of each side: "buyer", "seller", "storage" or "player".
         provides: the Needs that it can meet, each through the method of that name.
         measures: what is reported, in terms of `tallies`.
         tallies: the names of the rows of `Outcome.tallies`; by default, those that the

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from acesim.base.errors import InputError, suggestion
+from acesim.base.sides import section_of
 from acesim.core.market import Market
 
 
@@ -11,7 +12,7 @@ def finder(market: Market) -> Callable[[str], list[int]]:
     sides: dict[str, list[int]] = {}
     entries: dict[str, list[int]] = {}
     for position, trader in enumerate(market.traders):
-        for side in (trader.side, f"{trader.side}s"):
+        for side in {trader.side, section_of(trader.side)}:
             sides.setdefault(side, []).append(position)
         for entry in {market.units[unit].keys.name for unit in trader.units} - {None}:
             entries.setdefault(entry, []).append(position)

@@ -5,6 +5,7 @@ import pandas as pd
 
 from acesim.base.arrays import Floats
 from acesim.base.parameters import Parameters
+from acesim.base.sides import section_of
 from acesim.core.market import Market
 from acesim.estimation.estimates import Problem
 
@@ -27,7 +28,7 @@ def _readings(market: Market, seats: list[int]) -> dict[tuple[str, str], Floats]
     found: dict[tuple[str, str], Floats] = {}
     for rows in groups.values():
         first = market.traders[seats[rows[0]]]
-        who = "" if len(groups) == 1 else first.name if len(rows) == 1 else f"{first.side}s"
+        who = "" if len(groups) == 1 else first.name if len(rows) == 1 else section_of(first.side)
         for row in rows:
             own = market.actions[seats[row]]
             lines = {

@@ -10,11 +10,11 @@ from typing import Any
 from acesim.analysis.as_text import figure, in_a_row
 from acesim.analysis.manifest import STORED, Manifest
 from acesim.analysis.sources import MARKET, RULE, description_of
+from acesim.base.sides import SIDES, one_of, side_of
 from acesim.base.words import key_in_words, lowered
 from acesim.core.market import Market
 from acesim.core.variants import VARIANTS
 from acesim.report.markup import latex_text, markdown_text
-from acesim.scenario.settings import SIDES
 
 VALUES_LISTED = 5
 # Every market has these keys. They are told only where they depart from these values.
@@ -165,13 +165,13 @@ def _counted(counts: Sequence[Counter[str]]) -> str:
     """As "3 buyers and 3 or 6 sellers"."""
     sides = dict.fromkeys(side for own in counts for side in own)
     numbers = {side: _either(own[side] for own in counts) for side in sides}
-    return in_a_row([f"{n} {side}{'s' * (n != '1')}" for side, n in numbers.items()])
+    return in_a_row([f"{n} {one_of(side)}{'s' * (n != '1')}" for side, n in numbers.items()])
 
 
 def _traders(case: Entry) -> Iterable[tuple[str, str]]:
     """The side and the rule of each. A variant's own traders may be only their seats in matches."""
     if (document := case["scenario"]).keys() & VARIANTS.names():
-        return [(side[:-1], own["rule"]) for side in SIDES for own in document.get(side, ())]
+        return [(side_of(side), own["rule"]) for side in SIDES for own in document.get(side, ())]
     return zip(case["traders"]["side"], case["traders"]["rule"], strict=True)
 
 
@@ -188,7 +188,7 @@ def _setting(manifest: Manifest) -> Iterator[str]:
         keys = _keys([{k: [v] for k, v in own.get(section, {}).items()} for own in documents])
         yield f"It was played as a {section}, with {'; '.join(keys)}."
     yield f"It had {_counted([Counter(side for side, _ in _traders(own)) for own in cases])}."
-    for side in (side for side in SIDES if side in documents[0]):
+    for side in (side for side in SIDES if any(side in own for own in documents)):
         used = dict.fromkeys(k for own in documents for unit in own.get(side, ()) for k in unit)
         terms = []
         for key in (key for key in used if key not in ("name", "rule", "owner")):

@@ -70,7 +70,9 @@ def make_changes(
         for change in sorted(own, key=lambda c: (c.round, index.reach(c.target)[0])):
             place = ".".join(filter(None, (section, change.target, change.key, *change.path)))
             width, reached = index.reach(change.target)
-            if not reached:
+            if not drafts:
+                faults.append(Fault(place, f"matches nothing, since there is no [[{section}]]"))
+            elif not reached:
                 problem = f"matches no entry's name; {index.hint(change.target or '')}"
                 faults.append(Fault(place, problem))
             elif problem := _make(change, width, reached):

@@ -1,4 +1,4 @@
-"""Turns `[[buyers]]`, `[[sellers]]` and `[[players]]` entries, and their tables, into drafts."""
+"""Turns entries such as `[[sellers]]`, and the tables that they read, into drafts."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -68,6 +68,8 @@ def draft_side(
     faults: list[Fault],
 ) -> list[Draft]:
     """Of the `changes`, only those that decide what an entry reads are made here."""
+    if entries in (None, []) and model.is_optional:
+        return []
     if not entries:
         faults.append(Fault(section, f"there are none; add at least one [[{section}]] entry"))
         return []

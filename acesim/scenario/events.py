@@ -9,10 +9,10 @@ from acesim.base import limits
 from acesim.base.errors import Fault, InputError
 from acesim.base.in_file import InFile
 from acesim.base.parameters import Parameters
+from acesim.base.sides import SIDES
 from acesim.cases.events import Event, Terms
 from acesim.inputs.calendar import Calendar, Moment, Step
 from acesim.scenario.keys import covers, flattened
-from acesim.scenario.settings import SIDES
 from acesim.scenario.validation import validated
 
 # These shape the traders, or what the engine keeps for them.

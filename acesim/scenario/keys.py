@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from acesim.base.errors import InputError, suggestion
+from acesim.base.sides import SIDES
 from acesim.cases.varying.draw import Draw
 from acesim.inputs.formula import parsed
 from acesim.inputs.series import Series
-from acesim.scenario.settings import SIDES, Settings, all_sections
+from acesim.scenario.settings import Settings, all_sections
 
 LENGTHS = ("rounds", "passes")
 USUAL_KEYS = ("capacity", "cost", "value")

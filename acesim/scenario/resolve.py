@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from acesim.base.errors import Fault, InputError, suggestion
 from acesim.base.parameters import Parameters
 from acesim.base.registry import Registry
+from acesim.base.sides import SIDES, section_of
 from acesim.cases.case import Case, RuleChoice
 from acesim.cases.events import Terms, in_every_pass
 from acesim.cases.varying.keys import ever_varying
@@ -25,7 +26,7 @@ from acesim.scenario.events import at_round, read_events
 from acesim.scenario.folder import TableFolder
 from acesim.scenario.keys import LENGTHS, changes_to, trader_key, with_value
 from acesim.scenario.series.values import Values
-from acesim.scenario.settings import SIDES, Settings, all_sections
+from acesim.scenario.settings import Settings, all_sections
 from acesim.scenario.sweep import Point
 from acesim.scenario.units import build_units
 from acesim.scenario.validation import validated
@@ -205,7 +206,7 @@ def _drafts(
     values: Values,
     faults: list[Fault],
 ) -> dict[str, list[Draft]]:
-    sections = [f"{side}s" for side in market_type.sides]
+    sections = [section_of(side) for side in market_type.sides]
     for key in [*document, *changes]:
         section = key.partition(".")[0]
         if section in SIDES and section not in sections:
@@ -213,7 +214,7 @@ def _drafts(
             faults.append(Fault(key, problem))
     drafts, found = {}, list[Fault]()
     for side, model in market_type.sides.items():
-        section, before = f"{side}s", len(found)
+        section, before = section_of(side), len(found)
         own = changes_to(section, changes, since, model.model_fields)
         drafts[side] = draft_side(section, document.get(section), model, own, values.tables, found)
         values.name_owners(drafts[side], model, found)

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from acesim.base import limits
 from acesim.base.parameters import tables_in, type_of_table
+from acesim.base.sides import section_of
 from acesim.core.component import Component
 from acesim.core.variants import VARIANTS
 from acesim.inputs.series import Source
@@ -25,7 +26,7 @@ def schema() -> Schema:
     load_installed_plugins()
     schema = table_schema(Settings)
     markets = MARKETS.members()
-    sections = {f"{side}s": {"type": "array"} for market in markets for side in market.sides}
+    sections = {section_of(side): {"type": "array"} for market in markets for side in market.sides}
     schema["properties"] |= sections | {
         "market": {"oneOf": [_may_vary(_typed(market)) for market in markets]},
         "rules": {
@@ -48,7 +49,9 @@ def schema() -> Schema:
     schema["allOf"] = [
         {
             "if": {"properties": {"market": {"properties": {"type": {"const": market.name}}}}},
-            "then": {"properties": {f"{s}s": _entries(model) for s, model in market.sides.items()}},
+            "then": {
+                "properties": {section_of(s): _entries(model) for s, model in market.sides.items()}
+            },
         }
         for market in markets
     ]

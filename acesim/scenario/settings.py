@@ -7,11 +7,11 @@ from pydantic import Field, ValidationInfo, field_validator
 from acesim.base import limits
 from acesim.base.errors import Fault, InputError
 from acesim.base.parameters import Name, Parameters
+from acesim.base.sides import SIDES
 from acesim.cases.case import WINDOWS_PLANNED
 from acesim.core.variants import VARIANTS
 from acesim.inputs.calendar import Length, Moment, Zone
 
-SIDES = ("buyers", "sellers", "players")
 UNSWEPT = (
     *("description", "runs", "record", "regret", "currency", "quantity_unit"),
     *("verdict_by", "verdict_measure"),

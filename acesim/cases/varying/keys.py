@@ -9,6 +9,7 @@ import numpy as np
 
 from acesim.base.arrays import Floats
 from acesim.base.parameters import Parameters, tables_in
+from acesim.base.sides import section_of
 from acesim.cases.events import Event, Terms
 from acesim.cases.varying.draw import Draw
 from acesim.core.market import Unit
@@ -32,7 +33,7 @@ class Place(NamedTuple):
 
     def dotted(self, units: Sequence[Unit]) -> str:
         unit = None if self.unit is None else units[self.unit]
-        return f"{unit.side}s.{unit.name}.{self.key}" if unit else self.key
+        return f"{section_of(unit.side)}.{unit.name}.{self.key}" if unit else self.key
 
 
 def levels_of(key: float | Varying) -> Floats:

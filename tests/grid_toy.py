@@ -1,0 +1,72 @@
+"""A plug-in market with storage, several rows to a round and a list of lines. It only adds up."""
+
+from typing import ClassVar
+
+import numpy as np
+
+import acesim
+from acesim import Actions, Measure, Outcome
+from acesim.inputs.series import VaryingAmount
+
+
+class Load(acesim.Entry):
+    value: float = 100
+    capacity: VaryingAmount
+
+
+class Generator(acesim.Entry):
+    cost: float = 0
+    capacity: float = 1
+
+
+class Store(acesim.Entry):
+    is_optional: ClassVar[bool] = True
+
+    power: float
+    energy: float
+
+
+class Ledger(acesim.Market):
+    """Reports the load in the rows of each round, and the power of all storage."""
+
+    name = "ledger"
+    sides: ClassVar = {"buyer": Load, "seller": Generator, "storage": Store}
+    measures = (Measure("load", unit="{units} per {time}"), Measure("power"))
+
+    class Parameters(acesim.Market.Parameters):
+        clearings: int | None = None
+
+    def prepare(self):
+        return [Actions.labelled(["idle", "busy"])] * len(self.traders)
+
+    def payoff_bounds(self):
+        return 0, 1
+
+    def keys_of(self, side):
+        return [unit.keys for unit in self.units if unit.side == side]
+
+    def clear(self, actions):
+        count = self.parameters.clearings or 1
+        rows = (self.round - 1) * count + np.arange(count)
+        loads = (acesim.levels_of(keys.capacity) for keys in self.keys_of("buyer"))
+        load = sum(own[rows % len(own)].mean() for own in loads)
+        power = sum(keys.power for keys in self.keys_of("storage"))
+        runs = np.ones(actions.shape[1])
+        return Outcome(1.0 * actions, [load * runs, power * runs])
+
+    def without(self, unit):
+        key = "power" if unit.side == "storage" else "capacity"
+        return type(unit)(unit.name, unit.side, unit.keys.model_copy(update={key: 0.0}))
+
+
+BATTERY = {"name": "battery", "power": 5, "energy": 20, "rule": "random"}
+
+
+def ledger(load=10, market=None, **top):
+    keys = {
+        "runs": 1,
+        "market": {"type": "ledger", **(market or {})},
+        "buyers": [{"capacity": load, "rule": "random"}],
+        "sellers": [{"name": "Atlas", "rule": "random"}],
+    }
+    return acesim.Scenario(**{**({} if "passes" in top else {"rounds": 4}), **keys, **top})
