@@ -34,7 +34,16 @@ class Ledger(acesim.Market):
     measures = (Measure("load", unit="{units} per {time}"), Measure("power"))
 
     class Parameters(acesim.Market.Parameters):
-        clearings: int | None = None
+        clearings: int | None = None  # 0 for all rows at once
+        hours: float | None = None
+
+        @property
+        def rows_per_round(self):
+            return self.clearings or 1
+
+        def for_series(self, units, rows, hours):
+            clearings = rows if self.clearings == 0 else self.clearings
+            return self.model_copy(update={"clearings": clearings, "hours": self.hours or hours})
 
     def prepare(self):
         return [Actions.labelled(["idle", "busy"])] * len(self.traders)

@@ -244,7 +244,8 @@ class ResultTables:
     def without_rules(self, case: int) -> Case:
         """A case with random traders, so that it needs no plug-in rule."""
         document = self._document(case)
-        kept = ("rounds", "market", "events", "step", "start", "timezone", *VARIANTS.names())
+        of_time = ("rounds", "step", "start", "timezone", "quantity_unit")
+        kept = (*of_time, "market", "events", *VARIANTS.names())
         tables = {key: document[key] for key in kept if key in document}
         for side in document.keys() & SIDES:
             tables[side] = [entry | {"rule": "random"} for entry in document[side]]

@@ -53,9 +53,9 @@ class Case:
     deviator: str | None = None
     events: tuple[Event, ...] = ()
     dated_events: tuple[Event, ...] = ()  # those of one pass, if `events` repeats them in each
-    period: int = 1  # the length of its longest series
+    period: int = 1  # the rounds that its longest series lasts
     varying: Mapping[Place, Varying] = field(default_factory=dict)  # at any time in a run
-    calendar: Calendar | None = None
+    calendar: Calendar | None = None  # of its rounds
     notes: tuple[str, ...] = ()  # on how its files were read
     trader_classes: TraderClasses | None = None  # if Mesa agents play it
     # What is recorded. These are the same in all cases of a scenario, which share their tables.
@@ -69,6 +69,10 @@ class Case:
     @property
     def observes(self) -> bool:
         return dict(self.market_parameters)["observation"] != "none"
+
+    @property
+    def rows_per_round(self) -> int:
+        return getattr(self.market_parameters, "rows_per_round", 1)
 
     @property
     def has_draws(self) -> bool:
@@ -176,7 +180,7 @@ class Case:
         optional = {"stop_when_stable": self.stop_when_stable, "deviator": self.deviator}
         optional["planned_rounds"] = self.planned
         document |= {key: value for key, value in optional.items() if value is not None}
-        document |= self.calendar.document() if self.calendar else {}
+        document |= self.calendar.document(self.rows_per_round) if self.calendar else {}
         for unit in self.units:
             keys = as_document(unit.keys, without=("name", "count"))
             document.setdefault(section_of(unit.side), []).append({"name": unit.name, **keys})

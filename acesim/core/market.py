@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -170,6 +170,29 @@ class Market(Component, ABC):
             le=limits.ACTIONS,
             description="An observed price is rounded to one of this many levels",
         )
+
+        @property
+        def rows_per_round(self) -> int:
+            """How many successive rows of each series one round takes, such as a day's 24 hours.
+
+            With more than one, the market follows its series by itself, and they keep all their
+            rows. Passes, times and dated events are then counted in rounds.
+            """
+            return 1
+
+        def for_series(self, units: Sequence[Unit], rows: int, hours: float | None) -> Self:
+            """These keys, with any filled in that follow from the series. It may raise InputError.
+
+            Loading calls it for the first terms and for those of each event, and then reads
+            `rows_per_round`. A stored scenario has the keys that it returned, so it must leave
+            those as they are.
+
+            Args:
+                units: those of the same terms.
+                rows: the length of the longest series at any time in a run; 1 if there is none.
+                hours: the length of one row, if it has one and quantities are of power.
+            """
+            return self
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

@@ -195,9 +195,15 @@ class Calendar:
         ends = " to ".join(in_words(own, self.zone) for own in self.edges[[0, -1]])
         return f"{ends} ({self.zone})" if self.zone else ends
 
-    def document(self) -> dict[str, str]:
-        """As keys of a scenario."""
-        keys = {"step": str(self.step), "timezone": self.zone}
+    def in_rounds_of(self, rows: int) -> "Calendar":
+        """With so many of its rounds joined into one. If it has fewer, they come more than once."""
+        step = Step(self.step.size * rows, self.step.unit)
+        return Calendar(step, self.start, self.zone, max(1, self.rounds // rows))
+
+    def document(self, rows_per_round: int = 1) -> dict[str, str]:
+        """As keys of a scenario, whose step is that of a row."""
+        step = Step(self.step.size // rows_per_round, self.step.unit)
+        keys = {"step": str(step), "timezone": self.zone}
         keys["start"] = "" if self.start is None else self.time(1).isoformat()
         return {key: value for key, value in keys.items() if value}
 

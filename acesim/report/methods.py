@@ -14,6 +14,7 @@ from acesim.base.sides import SIDES, one_of, side_of
 from acesim.base.words import key_in_words, lowered
 from acesim.core.market import Market
 from acesim.core.variants import VARIANTS
+from acesim.inputs.calendar import Step, step_of
 from acesim.report.markup import latex_text, markdown_text
 
 VALUES_LISTED = 5
@@ -182,6 +183,13 @@ def _users(rule: str, uses: Sequence[Entry], cases: int) -> str:
     return who if len(uses) == cases else f"In {where}, {who}"
 
 
+def _round(case: Entry) -> str:
+    """Its length, and that of its parts if it takes several rows of the series."""
+    row = step_of(case["scenario"]["step"])
+    whole = Step(*case["calendar"]["step"]) if "calendar" in case else row
+    return str(row) if whole == row else f"{whole}, in {whole.size // row.size:,} periods of {row}"
+
+
 def _setting(manifest: Manifest) -> Iterator[str]:
     cases, documents = manifest["cases"], [own["scenario"] for own in manifest["cases"]]
     for section in (name for name in VARIANTS.names() if name in documents[0]):
@@ -201,8 +209,8 @@ def _setting(manifest: Manifest) -> Iterator[str]:
         yield from [f"The {side} had {'; '.join(terms)}."] * bool(terms)
     if files := list(manifest.get("tables", ())):
         yield f"Data were read from {in_a_row([PureWindowsPath(own).name for own in files])}."
-    if "step" in documents[0]:
-        yield f"A round stood for {_either(own['step'] for own in documents if 'step' in own)}."
+    if timed := [own for own in cases if "step" in own["scenario"]]:
+        yield f"A round stood for {_either(map(_round, timed))}."
     if any("events" in own for own in documents):
         count = _either(len(own.get("events", ())) for own in documents)
         yield f"These terms changed at {count} event(s), which the scenario lists."

@@ -20,6 +20,7 @@ FIXED = (
     *("type", "name", "rule", "count", "owner", "file", "columns", *InFile.model_fields),
     *("observation", "memory", "price_levels", "revision_probability", "demand_bands", "markup"),
 )
+OF_A_ROUND = ("market.clearings", "market.hours")
 
 
 class When(Parameters):
@@ -62,7 +63,7 @@ def _by_round(given: Any, calendar: Calendar | None) -> dict[int, dict[str, Any]
             last = rest if section == "market" else rest.rpartition(".")[2]
             if section not in ("market", *SIDES) or not rest:
                 faults.append(Fault(f"{place}.{key}", "is not a key of the market or of a trader"))
-            elif last in FIXED:
+            elif last in FIXED or key in OF_A_ROUND:
                 faults.append(Fault(f"{place}.{key}", "cannot change during a run"))
             elif key in rounds.get(round, {}):
                 faults.append(Fault(f"{place}.{key}", f"is set twice in round {round}"))

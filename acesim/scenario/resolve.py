@@ -11,18 +11,17 @@ from acesim.base.registry import Registry
 from acesim.base.sides import SIDES, section_of
 from acesim.cases.case import Case, RuleChoice
 from acesim.cases.events import Terms, in_every_pass
-from acesim.cases.varying.keys import ever_varying
 from acesim.core.component import Component
 from acesim.core.market import Market, Unit
 from acesim.core.measures import UnitNames
 from acesim.engine import greedy_play, regret, stability, totals
 from acesim.engine.batch import Batch
 from acesim.engine.tracing_check import check_tracing
-from acesim.inputs.series import lengths_in
 from acesim.scenario.catalog import MARKETS, RULES
 from acesim.scenario.changes import make_changes
+from acesim.scenario.course import course_of
 from acesim.scenario.drafts import Draft, draft_side
-from acesim.scenario.events import at_round, read_events
+from acesim.scenario.events import at_round
 from acesim.scenario.folder import TableFolder
 from acesim.scenario.keys import LENGTHS, changes_to, trader_key, with_value
 from acesim.scenario.series.values import Values
@@ -74,19 +73,18 @@ def resolve_case(
         return parameters, units
 
     assert values.period is not None
-    calendar, first = values.period.calendar, (parameters, units)
-    events, recur = read_events(
-        changed.get("events", []), point.changes, first, terms_with, calendar
+    rows = values.period.calendar
+    unit_names = UnitNames(settings.currency, settings.quantity_unit, rows is not None)
+    course = course_of(
+        (parameters, units), changed.get("events", []), point.changes, terms_with, rows, unit_names
     )
-    later = [keys for event in events for keys in (event.market, *event.units.values())]
-    own = [vars(parameters), *(vars(unit.keys) for unit in units)]
-    period = max(lengths_in([*own, *later]), default=None)
-    variant = market_type.variant
-    lengths = settings.lengths(period, whole=bool(variant and variant.measures_all_rounds))
+    events, variant = course.events, market_type.variant
+    whole = bool(variant and variant.measures_all_rounds)
+    lengths = settings.lengths(course.period, whole, course.rows_per_round)
     used = dict.fromkeys(unit.keys.rule for unit in units)
     case = Case(
         market_type=market_type,
-        market_parameters=parameters,
+        market_parameters=course.parameters,
         units=units,
         rules={name: choice for name in used if (choice := rules[name])},
         **lengths._asdict(),
@@ -94,15 +92,15 @@ def resolve_case(
         seed=settings.seed,
         record=settings.record,
         regret=settings.regret,
-        unit_names=UnitNames(settings.currency, settings.quantity_unit, calendar is not None),
+        unit_names=unit_names,
         stop_when_stable=settings.stop_when_stable,
         deviator=settings.deviator,
-        events=in_every_pass(events, lengths.rounds) if recur else events,
-        dated_events=events if recur else (),
-        calendar=calendar,
-        notes=(*values.period.notes, *tables.notes),
-        period=period or 1,
-        varying=ever_varying(first, events),
+        events=in_every_pass(events, lengths.rounds) if course.are_dated else events,
+        dated_events=events if course.are_dated else (),
+        calendar=course.calendar,
+        notes=(*course.notes, *values.period.notes, *tables.notes),
+        period=course.period or 1,
+        varying=course.varying,
         number=number,
         labels=point.labels,
     )

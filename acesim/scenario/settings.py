@@ -40,8 +40,8 @@ class Settings(Parameters):
     )
     step: Length | None = Field(
         None,
-        description='The length of a round, such as "15min" or "1h". By default the shortest step '
-        "of any series with dates",
+        description='The length of a round, such as "15min" or "1h", or of each of its clearings. '
+        "By default the shortest step of any series with dates",
     )
     start: Moment | None = Field(
         None, description="When a pass begins. By default where the buyers' series with dates do"
@@ -117,7 +117,7 @@ class Settings(Parameters):
             raise ValueError(_TOO_LONG.format(last, rounds))
         return last
 
-    def lengths(self, period: int | None, whole: bool) -> Lengths:
+    def lengths(self, period: int | None, whole: bool, rows_per_round: int = 1) -> Lengths:
         """`period` is that of the series, if there are any. `whole` measures all of a run."""
 
         def refuse(key: str, problem: str) -> InputError:
@@ -134,6 +134,8 @@ class Settings(Parameters):
             raise refuse("average_last", _TOO_LONG.format(self.average_last, rounds))
         stable = (self.stop_when_stable, MEASURED_WHEN_STABLE) if self.stop_when_stable else ()
         usual = min((max(1, rounds // 10), *stable))
-        usual = rounds if whole else min(period, rounds) if period else usual
+        # A round that holds a whole series is like every other, and one alone would say little.
+        a_pass = None if period == 1 < rows_per_round else period
+        usual = rounds if whole else min(a_pass, rounds) if a_pass else usual
         every = self.record_every or -(-rounds // limits.DEFAULT_SERIES_ROWS)
         return Lengths(rounds, self.average_last or usual, every)

@@ -34,8 +34,8 @@ class Period:
     With no dated file, it has as many rounds as the longest of the other series' `lengths`.
 
     Attributes:
-        rounds: of one pass; None if there is no series.
-        calendar: None if a round has no length.
+        rounds: of one pass, if each takes one row; None if there is no series.
+        calendar: that of the rows; None if they have no length.
     """
 
     def __init__(
@@ -58,11 +58,7 @@ class Period:
         ]
         self.has_dates = bool(self.calendar and self.calendar.start is not None)
         if self.calendar and self.has_dates:
-            self.rounds, step = self.calendar.rounds, self.calendar.step
-            rounds = f"{self.rounds:,} rounds" if self.rounds > 1 else "one round"
-            self.notes.insert(
-                0, f"A pass is {rounds} of {step}, from {self.calendar.period_in_words}."
-            )
+            self.rounds = self.calendar.rounds
 
     def _own_zone(self, file: SeriesFile) -> str:
         return file.stated_zone or file.zone_of_offsets or self._settings.timezone or ""
