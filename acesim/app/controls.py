@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from acesim.app.setup import Path
 from acesim.base.errors import InputError
-from acesim.base.parameters import Parameters, tables_in, type_of_table
+from acesim.base.parameters import Parameters, declared_keys, tables_in, type_of_table
 from acesim.cases.case import Case, RuleChoice
 from acesim.core.market import Market
 from acesim.core.rule import ALWAYS, Rule, introduce
@@ -44,7 +44,7 @@ def controls_of(
     """The model's own keys come before those that it inherits from every market."""
     schemas = table_schema(model)["properties"]
     for key in sorted(schemas, key=lambda key: key in Market.Parameters.model_fields):
-        declared, schema, here = model.model_fields[key], schemas[key], (*path, key)
+        declared, schema, here = declared_keys(model)[key], schemas[key], (*path, key)
         value, label = given.get(key, schema.get("default")), prefix + key.replace("_", " ")
         help, tables = declared.description or "", tables_in(declared.annotation)
         if key == "type" and prefix:

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from acesim.app.setup import Setup, Table, unused
+from acesim.app.setup import Setup, Table, unused, with_inner
 from acesim.base import limits
 from acesim.base.errors import InputError
 from acesim.base.sides import side_of
@@ -40,10 +40,10 @@ def _with_entries(setup: Setup, side: str, entries: Table) -> Setup:
 
 
 def with_key(setup: Setup, row: Row, key: str, value: Any) -> Setup:
-    """For all its copies. None stands for the default."""
+    """For all its copies. A key within a table is dotted. None stands for the default."""
     entries = dict(setup.keys[row.side])
     for name in entries.keys() & row.names:
-        entries[name] = {k: v for k, v in (entries[name] | {key: value}).items() if v is not None}
+        entries[name] = with_inner(entries[name], tuple(key.split(".")), value)
     return _with_entries(setup, row.side, entries)
 
 

@@ -67,7 +67,7 @@ class Setup:
 
     def with_value(self, path: Path, value: Any) -> "Setup":
         """None stands for the default."""
-        return replace(self, keys=_changed(self.keys, path, value))
+        return replace(self, keys=with_inner(self.keys, path, value))
 
     def with_rule(self, section: str, name: str, kind: str) -> "Setup":
         tried = self._put_aside(section)
@@ -208,11 +208,11 @@ def _retyped(table: Table, kind: str) -> Table:
     return {"type": kind, **kept}
 
 
-def _changed(table: Table, path: Path, value: Any) -> Table:
+def with_inner(table: Table, path: Path, value: Any) -> Table:
     key, rest = path[0], path[1:]
     if rest:
         inner = table.get(key)
-        value = _changed(inner if isinstance(inner, dict) else {}, rest, value) or None
+        value = with_inner(inner if isinstance(inner, dict) else {}, rest, value) or None
     changed = {**table, key: {} if key in VARIANTS and value is None else value}
     return {name: own for name, own in changed.items() if own is not None}
 

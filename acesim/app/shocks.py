@@ -8,6 +8,9 @@ from acesim.app.setup import Setup, Table, keys_of
 from acesim.base import limits
 from acesim.base.errors import Fault, InputError
 from acesim.base.sides import SIDES, section_of
+from acesim.cases.events import documents_of
+from acesim.cases.items import item_changes
+from acesim.scenario.keys import covers
 from acesim.scenario.scenario import Scenario
 
 
@@ -30,6 +33,10 @@ def struck(start: Setup, before: Setup, after: Setup, round: int) -> tuple[Setup
     both = [replace(own, side_by_side=False).scenario() for own in (before, after)]
     old, new = map(keys_of, both)
     keys, changes = dict(start.keys), dict(_changes("market", old["market"], new["market"]))
+    first, second = (own.cases[0].market_parameters for own in both)
+    for name, items in second:
+        if found := item_changes(dotted := f"market.{name}", getattr(first, name, None), items):
+            changes = {key: own for key, own in changes.items() if key != dotted} | found
     for side in (side for side in SIDES if side in keys):
         keys[side] = listed = dict(keys[side])
         absent = _when_absent(start, both, side) if old[side].keys() != new[side].keys() else {}
@@ -41,6 +48,7 @@ def struck(start: Setup, before: Setup, after: Setup, round: int) -> tuple[Setup
             changes |= _changes(f"{side}.{name}", then, now or then | absent)
     others = [own for own in keys["events"] if own["round"] != round]
     same = next((own for own in keys["events"] if own["round"] == round), {"round": round})
+    same = {k: v for k, v in same.items() if not any(covers(wide, k) for wide in changes)}
     return replace(start, keys=keys | {"events": [*others, same | changes]}), changes
 
 
@@ -49,7 +57,8 @@ def _with_events_by_round(setup: Setup) -> Setup:
     if not any("time" in own for own in setup.keys["events"]):
         return setup
     case = setup.scenario().cases[0]
-    events = [{"round": own.round, **own.document(case.units)} for own in case.events]
+    changes = documents_of(case.events, (case.market_parameters, case.units))
+    events = [{"round": own.round, **keys} for own, keys in changes]
     return replace(setup, keys=setup.keys | {"events": events})
 
 
@@ -69,10 +78,16 @@ def _at_last(start: Setup, side: str, name: str) -> Table:
     return keys
 
 
+def _is_a_table(given: Any) -> bool:
+    return isinstance(given, dict) and not given.keys() & {"draw", "values"}
+
+
 def _changes(place: str, old: Table, new: Table) -> Iterator[tuple[str, Any]]:
     for key in (key for key in {**old, **new} if old.get(key) != new.get(key)):
         # A scenario file has no way to write "none", but no capacity is as good as the largest.
         if key not in new and key != "capacity":
             problem = "cannot be emptied by a shock; give it a value"
             raise InputError([Fault(f"{place}.{key}", problem)])
+        if place != "market" and _is_a_table(old.get(key)) and _is_a_table(new.get(key)):
+            list(_changes(f"{place}.{key}", old[key], new[key]))  # an event only adds to a table
         yield f"{place}.{key}", new.get(key, limits.MAGNITUDE)

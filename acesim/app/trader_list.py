@@ -25,7 +25,7 @@ def _row(desk: Desk, row: Row, model: type[Entry], edit: Edit) -> None:
         if key == "count":
             edit(lambda setup: with_count(setup, row, 1 if value is None else value), (*place, key))
         else:
-            edit(lambda setup: with_key(setup, row, key, value), (*place, key))
+            edit(lambda setup: with_key(setup, row, key, value), (*place, *key.split(".")))
 
     own = [c for c in controls_of(model, row.keys, place) if c.path[2] not in Entry.model_fields]
     usual = [c for c in own if c.path[2] in USUAL_KEYS]
@@ -45,10 +45,12 @@ def _row(desk: Desk, row: Row, model: type[Entry], edit: Edit) -> None:
                 Control((*place, "count"), "count", "", len(row.names), default=1),
             ):
                 is_wrong = bool(desk.problem_at(control.path))
-                text_field(control, partial(set_to, control.path[2]), is_wrong).key(control.label)
+                text_field(control, partial(set_to, ".".join(control.path[2:])), is_wrong).key(
+                    control.label
+                )
         problem_beside(desk.problem if desk.at_fault[:2] == place else "")
         for control in more if is_unfolded else ():
-            field(control, partial(set_to, control.path[2])).key(control.label)
+            field(control, partial(set_to, ".".join(control.path[2:]))).key(control.label)
 
 
 @solara.component

@@ -1,20 +1,31 @@
 """Typed declarations of the keys that a scenario may give a rule, a market or a trader."""
 
+import re
 import unicodedata
-from typing import Annotated, Any, ClassVar, get_args
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Any, ClassVar, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Discriminator,
     Field,
     Tag,
     ValidationInfo,
+    WithJsonSchema,
     field_validator,
 )
+from pydantic.fields import FieldInfo
 
 from acesim.base import limits
+
+# Looking a type up among these is far quicker than asking whether a value is a table.
+SCALARS = frozenset({float, int, str, bool, type(None)})
+# Three zeros may be a group of thousands, as in 1.000.
+WHOLE_NUMBER = re.compile(r"(-?\d+)[.,](?!000$)0+")
 
 
 def _printable(text: str) -> str:
@@ -25,11 +36,27 @@ def _printable(text: str) -> str:
     return text
 
 
+def as_label(value: Any) -> Any:
+    """A whole number as text, however a file has stored it. Anything else stays as it is."""
+    if isinstance(value, str):
+        found = WHOLE_NUMBER.fullmatch(text := value.strip())
+        return found[1] if found else text
+    value = value.item() if hasattr(value, "item") else value  # one of NumPy's
+    is_whole = type(value) is int or (type(value) is float and value.is_integer())
+    return str(int(value)) if is_whole else value
+
+
 def _shape_of(value: Any) -> str:
     return "<list>" if hasattr(value, "__len__") and not isinstance(value, str) else "<one>"
 
 
 Name = Annotated[str, Field(max_length=200), AfterValidator(_printable)]
+# A name that may be a number, as that of a bus often is: 101, 101.0 and "101.0" are all "101".
+Label = Annotated[
+    Name,
+    BeforeValidator(as_label),
+    WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "integer"}]}),
+]
 Price = Annotated[float, Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
 Amount = Annotated[float, Field(ge=0, le=limits.MAGNITUDE)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -51,7 +78,9 @@ class Parameters(BaseModel):
     Validation, the JSON schema, `acesim list` and the reference docs all derive from these.
     """
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, populate_by_name=True
+    )
 
     @field_validator("*", mode="before")
     @classmethod
@@ -60,9 +89,40 @@ class Parameters(BaseModel):
         annotation = cls.model_fields[info.field_name or ""].annotation
         if isinstance(value, bool) and annotation not in (bool, bool | None):
             raise ValueError("does not take true or false")
+        if isinstance(value, str) and annotation in (bool, bool | None):
+            return as_label(value)  # a column of 1 and 0 may have been saved as 1.0 and 0.0
         if isinstance(value, str) and value not in (choices := get_args(annotation)):
             return value.lower() if value.lower() in choices else value
         return value
+
+
+@cache
+def declared_keys(model: type[BaseModel]) -> Mapping[str, FieldInfo]:
+    """By the names that a scenario gives them. A key such as "from" is a field's alias."""
+    return {own.alias or name: own for name, own in model.model_fields.items()}
+
+
+def key_of(model: type[BaseModel], field: str) -> str:
+    return model.model_fields[field].alias or field
+
+
+def item_model(annotation: Any) -> type[Parameters] | None:
+    """The kind of table, if this is a list of tables of one kind, or an optional one."""
+    parts = [own for own in get_args(annotation) if own is not type(None)]
+    if get_origin(annotation) is tuple:
+        is_a_list = parts[1:] == [...] and tables_in(parts[0])[:1] == [parts[0]]
+        return parts[0] if is_a_list else None
+    is_wrapped = (
+        get_origin(annotation) is Annotated or len(parts) == len(get_args(annotation)) - 1 == 1
+    )
+    return item_model(parts[0]) if is_wrapped else None
+
+
+@cache
+def list_keys(model: type[BaseModel]) -> Mapping[str, type[Parameters]]:
+    """Those that are lists of tables, each with the kind of its items."""
+    found = ((key, item_model(own.annotation)) for key, own in declared_keys(model).items())
+    return {key: kind for key, kind in found if kind}
 
 
 def tables_in(annotation: Any) -> list[type[Parameters]]:

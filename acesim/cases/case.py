@@ -11,7 +11,7 @@ from acesim.base.arrays import Bools
 from acesim.base.errors import InputError, listing
 from acesim.base.parameters import Parameters
 from acesim.base.sides import section_of
-from acesim.cases.events import Event
+from acesim.cases.events import Event, documents_of
 from acesim.cases.trader_classes import TraderClasses
 from acesim.cases.varying.draw import Draw
 from acesim.cases.varying.keys import Place, Varying
@@ -185,9 +185,8 @@ class Case:
             keys = as_document(unit.keys, without=("name", "count"))
             document.setdefault(section_of(unit.side), []).append({"name": unit.name, **keys})
         events = self.dated_events[:-1] if self.dated_events else self.events
-        if written := [
-            self._when(own) | keys for own in events if (keys := own.document(self.units))
-        ]:
+        changes = documents_of(events, (self.market_parameters, self.units))
+        if written := [self._when(own) | keys for own, keys in changes if keys]:
             document["events"] = written
         return document
 

@@ -1,13 +1,14 @@
 """Changes to a market's terms at a given round."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from acesim.base import limits
 from acesim.base.errors import Fault, InputError
-from acesim.base.parameters import Parameters
+from acesim.base.parameters import Parameters, key_of
 from acesim.base.sides import section_of
+from acesim.cases.items import item_changes
 from acesim.core.market import Unit
 from acesim.inputs.series import as_plain
 
@@ -37,14 +38,25 @@ class Event:
             changed[place] = replace(units[place], keys=units[place].keys.model_copy(update=keys))
         return parameters.model_copy(update=self.market), tuple(changed)
 
-    def document(self, units: Sequence[Unit]) -> dict[str, Any]:
-        """Its changes, as dotted keys."""
-        keys = {f"market.{key}": value for key, value in self.market.items()}
+    def document(self, before: Parameters, units: Sequence[Unit]) -> dict[str, Any]:
+        """Its changes, as dotted keys. `before` has the market's keys until then."""
+        keys: dict[str, Any] = {}
+        for key, value in self.market.items():
+            dotted = f"market.{key_of(type(before), key)}"
+            keys |= item_changes(dotted, getattr(before, key), value) or {dotted: value}
         for place, own in self.units.items():
             unit = units[place]
             prefix = f"{section_of(unit.side)}.{unit.name}"
             keys |= {f"{prefix}.{key}": value for key, value in own.items()}
         return {key: as_plain(value) for key, value in keys.items()}
+
+
+def documents_of(events: Iterable[Event], first: Terms) -> Iterator[tuple[Event, dict[str, Any]]]:
+    """Each event in turn, with its changes as dotted keys."""
+    parameters, units = first
+    for event in events:
+        yield event, event.document(parameters, units)
+        parameters = parameters.model_copy(update=event.market)
 
 
 def in_every_pass(dated: Sequence[Event], rounds: int) -> tuple[Event, ...]:

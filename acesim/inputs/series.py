@@ -22,7 +22,7 @@ from pydantic import (
 from acesim.base import limits
 from acesim.base.arrays import Floats
 from acesim.base.in_file import InFile
-from acesim.base.parameters import Amount, Parameters, Price
+from acesim.base.parameters import SCALARS, Amount, Parameters, Price
 from acesim.inputs.calendar import Zone
 from acesim.inputs.formula import parsed
 
@@ -197,7 +197,7 @@ def _tables_among(values: Iterable[Any]) -> Iterator[Parameters]:
     for own in values:
         if type(own) is tuple:
             yield from _tables_among(own)
-        elif isinstance(own, Parameters):
+        elif type(own) not in SCALARS and isinstance(own, Parameters):
             yield own
 
 
@@ -213,9 +213,10 @@ def as_document(keys: Parameters, without: Iterable[str] = ()) -> dict[str, Any]
     """As plain data, but that a series keeps its Numbers, which may be many."""
     if isinstance(keys, Series):
         return {"values": keys.values}
-    tables = {key: as_plain(own) for key, own in keys if any(_tables_among([own]))}
+    model, given = type(keys), vars(keys).items()
+    tables = {key: as_plain(own) for key, own in given if any(_tables_among([own]))}
     found = keys.model_dump(mode="json", exclude_none=True, exclude={*without, *tables}) | tables
-    return {key: found[key] for key in type(keys).model_fields if key in found}
+    return {own.alias or key: found[key] for key, own in model.model_fields.items() if key in found}
 
 
 def as_plain(value: Any) -> Any:

@@ -116,6 +116,10 @@ def _uses(cases: Sequence[Entry]) -> dict[tuple[str, str], list[Entry]]:
     return found
 
 
+def _is_a_table(value: Any) -> bool:
+    return isinstance(value, dict) and not value.keys() & {STORED, "draw"}
+
+
 def _shown(value: Any) -> str:
     if isinstance(value, dict) and STORED in value:
         return "a series"
@@ -124,6 +128,8 @@ def _shown(value: Any) -> str:
     if isinstance(value, dict):
         parts = (f"{key_in_words(key)} {_shown(own)}" for key, own in value.items())
         return f"({', '.join(parts)})"
+    if isinstance(value, list) and value and all(_is_a_table(own) for own in value):
+        return f"a list of {len(value):,}"
     if isinstance(value, list):
         words = ", ".join(map(_shown, value))
         return f"[{words}]" if len(words) < 120 else "as in the scenario"

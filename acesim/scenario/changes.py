@@ -89,6 +89,11 @@ def _make(change: Change, width: int, drafts: list[Draft]) -> str:
         return "" if is_of_a_table else "matches no entry that reads a file"
     if change.key == "name" and width < OWNER:
         drafts = [draft for draft in drafts if not draft.row]
+    return make_change(change, drafts)
+
+
+def make_change(change: Change, drafts: list[Draft]) -> str:
+    """To all these drafts. Returns what is wrong, if anything is."""
     if len(change.path) > 1 and change.path[0] == "inputs":
         formulas = ((d, d.keys.get(change.key)) for d in drafts)
         drafts = [d for d, own in formulas if change.is_an_input_of(own)]
@@ -101,6 +106,7 @@ def _make(change: Change, width: int, drafts: list[Draft]) -> str:
             made[id(old)] = old, change.applied_to(old)
         draft.keys[change.key] = made[id(old)][1]
         draft.headers.pop(change.key, None)
+        draft.headers.pop(".".join((change.key, *change.path[:1])), None)
     return ""
 
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import Field
 
 from acesim.base.errors import Fault, InputError, suggestion
 from acesim.base.in_file import InFile
-from acesim.base.parameters import Entry
+from acesim.base.parameters import Entry, Parameters, declared_keys
 from acesim.inputs.formula import parsed
 from acesim.scenario.folder import TableFolder
-from acesim.scenario.keys import Change
+from acesim.scenario.keys import Change, flattened, inner_keys, with_path
 from acesim.scenario.validation import validated
 from acesim.scenario.varying import holds_numbers
 from acesim.tables.reader import Column
@@ -43,11 +43,18 @@ class Draft:
     row: str = ""  # its place in a table
     headers: dict[str, str] = field(default_factory=dict)
     cells: Mapping[str, Any] = field(default_factory=dict)
+    worked_out: frozenset[str] = frozenset()  # the keys that a formula has given a number
+
+    def copy(self) -> "Draft":
+        return replace(self, keys=dict(self.keys), headers=dict(self.headers))
 
     def place(self, key: str) -> str:
         if key in self.headers:
             return f'{self.row}, column "{self.headers[key]}"'
-        return f"{self.entry}.{key}" if key else self.entry
+        if not key:
+            return self.row or self.entry
+        is_of_the_row = key in self.worked_out or any(k.startswith(f"{key}.") for k in self.headers)
+        return f"{self.row}, " * bool(self.row and is_of_the_row) + f"{self.entry}.{key}"
 
     def cell(self, kind: str, header: str, place: str) -> Any:
         if kind + header in self.cells:
@@ -83,7 +90,7 @@ def draft_side(
         own = sorted((c for c in changes if c.target in (None, name)), key=lambda c: bool(c.target))
         changed = {change.key: change.value for change in own if not change.path}
         if "file" in entry:
-            drafts += _table_drafts(entry, changed, changes, place, model, tables, faults)
+            drafts += table_drafts(entry, changed, changes, place, model, tables, faults)
         else:
             drafts.append(Draft(dict(entry), place, name))
     return drafts
@@ -108,7 +115,7 @@ def _columns(
     changed: Mapping[str, Any],
     changes: Sequence[Change],
     headers: Mapping[str, str],
-    model: type[Entry],
+    model: type[Parameters],
 ) -> dict[str, Column]:
     columns: dict[str, Column] = {}
     named: dict[str, Column] = {}
@@ -116,7 +123,7 @@ def _columns(
     inputs = {NUMBER + c.path[1] for c in changes if len(c.path) > 1 and c.path[0] == "inputs"}
     for change in changes:  # which may reach only some rows
         named |= _columns_named(change.applied_to({}), required=False)
-    for key, declared in model.model_fields.items():
+    for key, declared in declared_keys(model).items():
         given = keys.get(key)
         own = dict(_columns_named(given, required=True))
         named |= {name: column for name, column in own.items() if name not in inputs}
@@ -125,27 +132,38 @@ def _columns(
         if key not in changed and header and not is_a_formula:
             needed = declared.is_required() and key not in keys and key not in set_later
             # A column such as "Country" is too like "count" to be taken for a slip.
-            watched = (numeric or key == "owner") and key not in ("count", "offers", "span")
+            watched = numeric or key == "owner" or declared.annotation is bool
+            watched &= key not in ("count", "offers", "span")
             columns[key] = Column(header, numeric, needed or key in headers, needed, watched)
+    for dotted, declared in inner_keys(model).items():
+        key, _, inner = dotted.partition(".")
+        given = keys[key].get(inner) if isinstance(keys.get(key), dict) else None
+        named |= _columns_named(given, required=True)
+        if headers.get(dotted) and key not in changed:
+            columns[dotted] = Column(headers[dotted], holds_numbers(declared.annotation), True)
     return columns | named
 
 
-def _table_drafts(
+def table_drafts(
     entry: dict[str, Any],
     changed: dict[str, Any],
     changes: Sequence[Change],
     place: str,
-    model: type[Entry],
+    model: type[Parameters],
     tables: TableFolder,
     faults: list[Fault],
 ) -> Iterator[Draft]:
+    """One for each row. `changed` has the keys that changes give all of them."""
     keys = entry | changed
     about_table = {key: keys.pop(key) for key in TableSource.model_fields if key in keys}
+    if isinstance(given := about_table.get("columns"), dict):  # a dotted key with no quotes
+        about_table["columns"] = {k[1:]: own for k, own in flattened(given, ".")}
     source = validated(TableSource, about_table, place, faults)
     if source is None:
         return
-    for key in source.columns.keys() - model.model_fields.keys():
-        hint = suggestion(key, model.model_fields)
+    known = {**declared_keys(model), **inner_keys(model)}
+    for key in source.columns.keys() - known.keys():
+        hint = suggestion(key, known)
         faults.append(Fault(f"{place}.columns.{key}", f"unknown key; {hint}"))
     columns = _columns(keys, changed, changes, source.columns, model)
     try:
@@ -166,7 +184,10 @@ def _table_drafts(
     name = keys.pop("name", None)
     for position, row in enumerate(rows, start=1):
         numbered = {} if name is None else {"name": f"{name}-{position}"}
-        own = {key: cell for key, cell in row.values.items() if key in model.model_fields}
+        own = {key: cell for key, cell in row.values.items() if key in known}
         headers = {key: columns[key].header for key in own}
         where = f"{source.file}, row {row.number}"
-        yield Draft(keys | numbered | own, place, entry.get("name"), where, headers, row.values)
+        whole = keys | numbered | own
+        for dotted in (key for key in own if "." in key):
+            whole = with_path(whole, dotted.split("."), whole.pop(dotted))
+        yield Draft(whole, place, entry.get("name"), where, headers, row.values)

@@ -27,6 +27,7 @@ class TableFolder:
     checksums: dict[str, str] = field(default_factory=dict)  # SHA-256, as each was first read
     notes: dict[str, None] = field(default_factory=dict)  # on how they were read
     loaded: dict[Any, Series] = field(default_factory=dict)  # by how each was worked out
+    lists: dict[str, Any] = field(default_factory=dict)  # a market's lists of tables, by place
     _read: dict[Any, Any] = field(default_factory=dict)
 
     @contextmanager

@@ -2,14 +2,18 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
+from pydantic.fields import FieldInfo
+
 from acesim.base.errors import InputError, suggestion
+from acesim.base.parameters import Parameters, declared_keys, list_keys, tables_in
 from acesim.base.sides import SIDES
 from acesim.cases.varying.draw import Draw
 from acesim.inputs.formula import parsed
-from acesim.inputs.series import Series
+from acesim.inputs.series import Series, Source
 from acesim.scenario.settings import Settings, all_sections
 
 LENGTHS = ("rounds", "passes")
@@ -41,11 +45,23 @@ class Change(NamedTuple):
             return True  # so that what is wrong with the formula is told
 
 
+@cache
+def inner_keys(model: type[Parameters]) -> Mapping[str, FieldInfo]:
+    """Those of the tables among its keys, as in "contract.price"."""
+    return {
+        f"{key}.{inner}": declared
+        for key, own in declared_keys(model).items()
+        for table in tables_in(own.annotation)
+        if not issubclass(table, Source) and key not in list_keys(model)
+        for inner, declared in declared_keys(table).items()
+    }
+
+
 def changes_to(
-    side: str, changes: Mapping[str, Any], since: Mapping[str, int], keys: Iterable[str]
+    side: str, changes: Mapping[str, Any], since: Mapping[str, int], model: type[Parameters]
 ) -> list[Change]:
-    """`since` has the rounds of those that events make. `keys` are those of the side's entries."""
-    found = []
+    """`since` has the rounds of those that events make. `model` is that of the side's entries."""
+    found, keys = [], (*model.model_fields, *inner_keys(model))
     for dotted, value in changes.items():
         if (parts := trader_key(dotted, keys)) and parts[0] == side:
             key, *path = parts[2].split(".")
@@ -78,15 +94,21 @@ def typed_value(text: str) -> Any:
         return text
 
 
-def trader_key(key: str, keys: Iterable[str] = USUAL_KEYS) -> tuple[str, str | None, str] | None:
+def trader_key(key: str, keys: Sequence[str] = USUAL_KEYS) -> tuple[str, str | None, str] | None:
     """`sellers.coal.cost` as (side, name, key); the name is None if all are meant."""
     side, _, rest = key.partition(".")
     if side not in SIDES or not rest:
         return None
-    # Its end may reach into a series, a formula or a draw, as "cost.inputs.co2" does.
-    if within := re.search(rf"(?:^|\.)(\w+\.inputs\..+|(?:{'|'.join(keys)})\.(?:{PARTS}))$", rest):
+    # Its end may reach into a table, and into a series, a formula or a draw: "cost.inputs.co2".
+    own, inner = ("|".join(re.escape(k) for k in keys if ("." in k) == is_in) for is_in in (0, 1))
+    ends = [r"\w+\.inputs\..+", rf"(?:{own})\.(?:{PARTS})"]
+    ends += [rf"(?:{inner})(?:\.inputs\..+|\.(?:{PARTS}))?"] * bool(inner)
+    if within := re.search(rf"(?:^|\.)({'|'.join(ends)})$", rest):
         return side, rest[: within.start()] or None, within[1]
     name, _, last = rest.rpartition(".")
+    owner, _, table = name.rpartition(".")
+    if last not in keys and any(k.startswith(f"{table}.") for k in keys):  # a slip within it
+        return side, owner or None, f"{table}.{last}"
     return side, name or None, last
 
 

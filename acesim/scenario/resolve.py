@@ -1,12 +1,12 @@
 """Makes one case from a scenario's document, collecting every fault on the way."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from acesim.base.errors import Fault, InputError, suggestion
-from acesim.base.parameters import Parameters
+from acesim.base.parameters import Parameters, list_keys
 from acesim.base.registry import Registry
 from acesim.base.sides import SIDES, section_of
 from acesim.cases.case import Case, RuleChoice
@@ -24,6 +24,8 @@ from acesim.scenario.drafts import Draft, draft_side
 from acesim.scenario.events import at_round
 from acesim.scenario.folder import TableFolder
 from acesim.scenario.keys import LENGTHS, changes_to, trader_key, with_value
+from acesim.scenario.lists import ItemList, take_lists
+from acesim.scenario.origins import Origins
 from acesim.scenario.series.values import Values
 from acesim.scenario.settings import Settings, all_sections
 from acesim.scenario.sweep import Point
@@ -61,13 +63,16 @@ def resolve_case(
         faults.append(Fault("rounds", "is required. Rounds in each run"))
     rules = _rule_tables(changed.get("rules", {}), faults)
     values = Values(tables, settings or Settings())
-    market_type, parameters, units = _terms(changed, point.changes, {}, rules, values, faults)
+    origins = Origins()
+    market_type, parameters, units = _terms(
+        changed, point.changes, {}, rules, values, origins, faults
+    )
     if faults or not (settings and market_type and parameters):
         raise InputError(faults)
 
     def terms_with(changes: Mapping[str, Any], since: Mapping[str, int]) -> Terms:
         later = _with_changes(document, changes, faults)
-        _, parameters, units = _terms(later, changes, since, rules, values, faults)
+        _, parameters, units = _terms(later, changes, since, rules, values, Origins(), faults)
         if faults or not parameters:
             raise InputError(faults)
         return parameters, units
@@ -75,9 +80,9 @@ def resolve_case(
     assert values.period is not None
     rows = values.period.calendar
     unit_names = UnitNames(settings.currency, settings.quantity_unit, rows is not None)
-    course = course_of(
-        (parameters, units), changed.get("events", []), point.changes, terms_with, rows, unit_names
-    )
+    first, given = (parameters, units), changed.get("events", [])
+    with origins.told():
+        course = course_of(first, given, point.changes, terms_with, rows, unit_names)
     events, variant = course.events, market_type.variant
     whole = bool(variant and variant.measures_all_rounds)
     lengths = settings.lengths(course.period, whole, course.rows_per_round)
@@ -104,7 +109,8 @@ def resolve_case(
         number=number,
         labels=point.labels,
     )
-    market = check_whole(case)
+    with origins.told():
+        market = check_whole(case)
     series = tuple(measure.name for measure in market.measures if measure.in_series)
     return settings, replace(case, series=series, details=market.details)
 
@@ -112,14 +118,22 @@ def resolve_case(
 def _with_changes(
     document: Mapping[str, Any], changes: Mapping[str, Any], faults: list[Fault]
 ) -> Mapping[str, Any]:
-    """But for those to traders, which may reach the rows of a table."""
+    """But for those to traders and to the items of lists, which may reach the rows of a table."""
+    within = tuple(f"market.{key}." for key in _list_keys(document, changes))
     for key, value in changes.items():
         try:
-            if trader_key(key) is None:
+            if trader_key(key) is None and not key.startswith(within):
                 document = with_value(document, key, value)
         except InputError as error:
             faults.append(Fault(key, str(error)))
     return document
+
+
+def _list_keys(document: Mapping[str, Any], changes: Mapping[str, Any]) -> Iterable[str]:
+    """Those of the market that the changes will leave."""
+    market = changes.get("market", document.get("market"))
+    name = changes.get("market.type", market.get("type") if isinstance(market, dict) else None)
+    return list_keys(MARKETS[name].Parameters) if isinstance(name, str) and name in MARKETS else ()
 
 
 def _terms(
@@ -128,6 +142,7 @@ def _terms(
     since: Mapping[str, int],
     rules: dict[str, RuleChoice | None],
     values: Values,
+    origins: Origins,
     faults: list[Fault],
 ) -> tuple[type[Market] | None, Parameters | None, tuple[Unit, ...]]:
     market_type, keys = _typed_table(MARKETS, document.get("market"), "market", faults)
@@ -135,13 +150,42 @@ def _terms(
         return None, None, ()
     market, found = Draft(keys, "market"), list[Fault]()
     market_type = as_variant(market_type, market, document, found)
-    drafts = _drafts(document, market_type, market, changes, since, values, found)
-    parameters = validated_terms(market_type.Parameters, market.keys, "market", faults)
+    model = market_type.Parameters
+    lists = take_lists(market, model, changes, since, values.tables, found)
+    drafts = _drafts(document, market_type, changes, since, values, found)
+    of_lists = {place: own for place, own in lists.items() if own}
+    values.fill_in(
+        {"market": [market], **{place: own.drafts for place, own in of_lists.items()}, **drafts},
+        {"market": model, **{p: own.model for p, own in of_lists.items()}, **market_type.sides},
+        found,
+    )
+    parameters = _parameters(model, market, lists, faults, found)
     faults += found
     _link_rules([draft for side in drafts.values() for draft in side], rules, faults)
     if market_type.variant and market_type.variant.named_by_rule:
         name_entries([draft for side in drafts.values() for draft in side])
-    return market_type, parameters, tuple(build_units(drafts, market_type.sides, faults))
+    units = build_units(drafts, market_type.sides, faults)
+    origins.units = {f"{section_of(unit.side)}.{unit.name}": draft for unit, draft in units}
+    origins.lists = of_lists
+    return market_type, parameters, tuple(unit for unit, _ in units)
+
+
+def _parameters(
+    model: type[Parameters],
+    market: Draft,
+    lists: Mapping[str, ItemList | None],
+    faults: list[Fault],
+    earlier: list[Fault],
+) -> Parameters | None:
+    """After `earlier` faults, formulas have not been worked out, so no item is checked."""
+    of_items, own = list[Fault](), list[Fault]()
+    items = {at: None if earlier or not it else it.items(of_items) for at, it in lists.items()}
+    keys = {at.removeprefix("market."): it for at, it in items.items() if it is not None}
+    parameters = validated_terms(model, market.keys | keys, "market", own)
+    if lacking := items.keys() - {f"market.{key}" for key in keys}:
+        parameters, own = None, [fault for fault in own if fault.place not in {"market", *lacking}]
+    faults += own + of_items
+    return parameters
 
 
 def _typed_table(
@@ -198,7 +242,6 @@ def _link_rules(
 def _drafts(
     document: Mapping[str, Any],
     market_type: type[Market],
-    market: Draft,
     changes: Mapping[str, Any],
     since: Mapping[str, int],
     values: Values,
@@ -210,17 +253,14 @@ def _drafts(
         if section in SIDES and section not in sections:
             problem = f'a "{market_type.name}" market has only {" and ".join(sections)}'
             faults.append(Fault(key, problem))
-    drafts, found = {}, list[Fault]()
+    drafts = {}
     for side, model in market_type.sides.items():
-        section, before = section_of(side), len(found)
-        own = changes_to(section, changes, since, model.model_fields)
-        drafts[side] = draft_side(section, document.get(section), model, own, values.tables, found)
-        values.name_owners(drafts[side], model, found)
-        if len(found) == before:  # or a change might name a row that could not be read
-            make_changes(section, drafts[side], own, model, found)
-    models: dict[str, type[Parameters]] = {"market": market_type.Parameters, **market_type.sides}
-    values.fill_in({"market": [market], **drafts}, models, found)
-    faults += found
+        section, before = section_of(side), len(faults)
+        own = changes_to(section, changes, since, model)
+        drafts[side] = draft_side(section, document.get(section), model, own, values.tables, faults)
+        values.name_owners(drafts[side], model, faults)
+        if len(faults) == before:  # or a change might name a row that could not be read
+            make_changes(section, drafts[side], own, model, faults)
     return drafts
 
 

@@ -197,7 +197,9 @@ def _plain(value: Any, depth: int = 0) -> Any:
         raise InputError(f"is nested past the limit of {limits.NESTING} levels")
     if isinstance(value, BaseModel):
         kind = type_of(value)
-        value = ({"type": kind} if kind else {}) | value.model_dump(exclude_unset=True)
+        value = ({"type": kind} if kind else {}) | value.model_dump(
+            exclude_unset=True, by_alias=True
+        )
     if _has_dates(value):
         value = {"values": value}
     if isinstance(value, Mapping) and _has_dates(dated := value.get("values")):

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from acesim.base import limits
-from acesim.base.parameters import tables_in, type_of_table
+from acesim.base.parameters import declared_keys, list_keys, tables_in, type_of_table
 from acesim.base.sides import section_of
 from acesim.core.component import Component
+from acesim.core.market import Market
 from acesim.core.variants import VARIANTS
 from acesim.inputs.series import Source
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
@@ -28,7 +29,7 @@ def schema() -> Schema:
     markets = MARKETS.members()
     sections = {section_of(side): {"type": "array"} for market in markets for side in market.sides}
     schema["properties"] |= sections | {
-        "market": {"oneOf": [_may_vary(_typed(market)) for market in markets]},
+        "market": {"oneOf": [_market(market) for market in markets]},
         "rules": {
             "type": "object",
             "additionalProperties": {"oneOf": [_typed(rule) for rule in RULES.members()]},
@@ -83,6 +84,17 @@ def _typed(component: type[Component]) -> Schema:
     return schema | {"description": summary_of(component), "required": ["type"]}
 
 
+def _market(market: type[Component]) -> Schema:
+    """A list of tables may be a file, beside which its items' keys are defaults."""
+    schema = _may_vary(_typed(market))
+    for key, item in list_keys(market.Parameters).items():
+        in_a_file = _entries(item)["items"] | {"required": ["file"]}
+        listed = schema["properties"][key]
+        described = {k: v for k, v in listed.items() if k == "description"}
+        schema["properties"][key] = described | {"anyOf": [listed, in_a_file]}
+    return schema
+
+
 def _may_vary(schema: Schema) -> Schema:
     """A table may stand for a number, as a draw or a series."""
     if schema.get("type") in ("number", "integer"):
@@ -112,11 +124,13 @@ class KeyHelp(NamedTuple):
 def key_help(model: type[BaseModel]) -> Iterator[KeyHelp]:
     """Each key in words."""
     for key, schema in table_schema(model)["properties"].items():
-        declared = model.model_fields[key]
+        declared = declared_keys(model)[key]
         default = schema.get("default")
         shown = "" if default in (None, "", [], {}) else json.dumps(default)
         shown = "required" if declared.is_required() else shown
-        yield KeyHelp(key, _values(schema), shown, declared.description or "")
+        may_be_a_file = issubclass(model, Market.Parameters) and key in list_keys(model)
+        values = "list of tables, or a file" if may_be_a_file else _values(schema)
+        yield KeyHelp(key, values, shown, declared.description or "")
         listed = set()
         for table in tables_in(declared.annotation):
             named = f" ({kind})" if (kind := type_of_table(table)) else ""

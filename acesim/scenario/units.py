@@ -13,7 +13,7 @@ from acesim.scenario.varying import validated_terms
 
 def build_units(
     drafts: Mapping[str, list[Draft]], models: Mapping[str, type[Entry]], faults: list[Fault]
-) -> list[Unit]:
+) -> list[tuple[Unit, Draft]]:
     of_a_table = ["file", "columns"]
     checked = [
         (side, draft, validated_terms(models[side], draft.keys, draft.place, faults, of_a_table))
@@ -40,12 +40,12 @@ def build_units(
                 faults.append(
                     Fault(draft.place("name"), f'"{name}" also names {other}; rename one')
                 )
-    units: list[Unit] = []
+    units: list[tuple[Unit, Draft]] = []
     for side in drafts:
         numbered = (f"{side}-{position}" for position in itertools.count(1))
         free = (name for name in numbered if name not in holders)
         for own_side, draft, keys in checked:
             if own_side == side and keys is not None:
                 names = own_names(draft, keys) or itertools.islice(free, keys.count)
-                units += [Unit(name, side, keys) for name in names]
+                units += [(Unit(name, side, keys), draft) for name in names]
     return units

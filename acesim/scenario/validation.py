@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from acesim.base import limits
 from acesim.base.errors import Fault, suggestion
-from acesim.base.parameters import tables_in
+from acesim.base.parameters import declared_keys, item_model, tables_in
 from acesim.scenario.settings import Settings
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -64,7 +64,10 @@ def _locate(location: tuple[int | str, ...], model: type[BaseModel]) -> tuple[st
     if not location:
         return "", model
     key, *rest = location
-    field = model.model_fields.get(str(key))
+    field = declared_keys(model).get(str(key))
+    if field and rest and isinstance(rest[0], int) and (item := item_model(field.annotation)):
+        inner_key, holder = _locate(tuple(rest[1:]), item)
+        return ".".join(filter(None, (str(key), str(rest[0] + 1), inner_key))), holder
     inner = [part for part in rest if isinstance(part, str) and not part.startswith("<")]
     tables = tables_in(field.annotation) if field and inner else []
     if not tables:
@@ -78,9 +81,9 @@ def _problem(error: Any, model: type[BaseModel], also_known: Iterable[str]) -> s
     if error["type"] == "extra_forbidden" and error["loc"][-1] in Settings.model_fields:
         return "unknown key here; move it to the top of the file, above the first [table]"
     if error["type"] == "extra_forbidden":
-        return f"unknown key; {suggestion(error['loc'][-1], [*model.model_fields, *also_known])}"
+        return f"unknown key; {suggestion(error['loc'][-1], [*declared_keys(model), *also_known])}"
     if error["type"] == "missing" and isinstance(error["loc"][-1], str):
-        field = model.model_fields[error["loc"][-1]]
+        field = declared_keys(model)[error["loc"][-1]]
         options = get_args(field.annotation)
         choices = [shown(option) for option in options if isinstance(option, str)]
         if choices:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from acesim.base.arrays import Floats
-from acesim.base.parameters import Parameters, tables_in
+from acesim.base.parameters import SCALARS, Parameters, tables_in
 from acesim.base.sides import section_of
 from acesim.cases.events import Event, Terms
 from acesim.cases.varying.draw import Draw
@@ -64,6 +64,8 @@ def varying_in(keys: Any) -> Iterator[tuple[Path, Varying]]:
     """In a table or a list, at any depth."""
     is_table = isinstance(keys, Parameters)
     for key, own in vars(keys).items() if is_table else enumerate(keys, 1):
+        if type(own) in SCALARS:
+            continue
         if type(own) is Series and is_table and takes_a_series(keys.__class__, str(key)):
             continue
         if type(own) is Draw or type(own) is Series:
@@ -82,7 +84,7 @@ def ever_varying(terms: Terms, events: Sequence[Event]) -> dict[Place, Varying]:
     found = places_in(*terms)
     for event in events:
         terms = event.applied(*terms)
-        for unit in (None, *event.units):
+        for unit in (*[None] * bool(event.market), *event.units):
             for path, own in varying_in(terms[0] if unit is None else terms[1][unit].keys):
                 if not isinstance(found.get(Place(unit, path)), Draw):
                     found[Place(unit, path)] = own

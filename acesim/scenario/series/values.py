@@ -90,6 +90,8 @@ class Values:
                 with _noting(found):
                     value = self._value(recipe, draft, key)
                     draft.keys = with_path(draft.keys, key.split("."), value)
+                    if not recipe.terms:
+                        draft.worked_out |= {key}
                 if len(found) > limits.FAULTS_SOUGHT:
                     break
         faults += dict.fromkeys(found)
