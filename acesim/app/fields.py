@@ -51,7 +51,7 @@ def text_field(control: Control, on_value: OnValue, is_wrong: bool = False) -> A
     if isinstance(numbers, Numbers) and len(numbers) > LONGEST_SERIES_SHOWN:
         value, placeholder = None, "series"
     if isinstance(value, list) and len(value) > LONGEST_SERIES_SHOWN and isinstance(value[0], dict):
-        value, placeholder = None, f"a list of {len(value):,}"
+        placeholder, value = f"a list of {len(value):,}", None
     text = as_text(value)
     drawn = solara.v.TextField(
         label=control.label,

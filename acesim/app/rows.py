@@ -74,7 +74,7 @@ def with_another(setup: Setup, side: str) -> Setup:
 def _first_of(setup: Setup, side: str) -> Table:
     """Its rule and any key that says where it is are another trader's. Required numbers are 1."""
     others = {key: own for *_, entry in setup.entries() for key, own in entry.items()}
-    keys = {}
+    keys: Table = {}
     for key, declared in setup.model_of(side).model_fields.items():
         if holds_numbers(declared.annotation):
             keys |= {key: 1} if declared.is_required() else {}

@@ -15,6 +15,7 @@ from acesim.scenario.folder import TableFolder
 from acesim.scenario.keys import Change, flattened, inner_keys, with_path
 from acesim.scenario.validation import validated
 from acesim.scenario.varying import holds_numbers
+from acesim.tables.matpower import is_a_case_file
 from acesim.tables.reader import Column
 
 # Before the header of a column that a formula or `column_from` names, so that it is no key.
@@ -25,8 +26,8 @@ class TableSource(InFile):
     """The keys of an entry that reads its traders from a table."""
 
     file: str = Field(
-        description="A CSV, xlsx or Parquet file with a trader on each row, relative to the "
-        "scenario. The keys beside it are defaults"
+        description="A CSV, xlsx or Parquet file with a trader on each row, or a MATPOWER case, "
+        "relative to the scenario. The keys beside it are defaults"
     )
     columns: dict[str, str] = Field(
         {}, description='The header of each key, where it is not the key itself; "" for none'
@@ -162,12 +163,16 @@ def table_drafts(
     if source is None:
         return
     known = {**declared_keys(model), **inner_keys(model)}
-    for key in source.columns.keys() - known.keys():
+    is_a_case = is_a_case_file(source.file)
+    ignored = {key for key, header in source.columns.items() if is_a_case and not header}
+    for key in source.columns.keys() - known.keys() - ignored:
         hint = suggestion(key, known)
         faults.append(Fault(f"{place}.columns.{key}", f"unknown key; {hint}"))
     columns = _columns(keys, changed, changes, source.columns, model)
+    if is_a_case and "owner" in keys and "owner" not in source.columns:
+        columns.pop("owner", None)  # which only holds the segments of a generator together
     try:
-        rows = tables.rows(source.file, source, columns)
+        rows = tables.rows(source.file, source, columns, frozenset({*known, *ignored}))
     except InputError as error:
         for where, problem in error.faults:
             if problem.startswith("has no column"):

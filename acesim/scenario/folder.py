@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from acesim.base.errors import Fault, InputError
 from acesim.base.in_file import InFile
 from acesim.inputs.series import Series, Source
+from acesim.tables.matpower import is_a_case_file
 from acesim.tables.reader import Column, Row, open_table
 
 if TYPE_CHECKING:
@@ -53,11 +54,19 @@ class TableFolder:
     def _note(self, file: str, notes: list[str]) -> None:
         self.notes |= dict.fromkeys(f"{file}: {note}" for note in notes)
 
-    def rows(self, file: str, how: InFile, columns: dict[str, Column]) -> list[Row]:
-        key = (file, *(getattr(how, name) for name in InFile.model_fields), *columns.items())
+    def rows(
+        self, file: str, how: InFile, columns: dict[str, Column], keys: frozenset[str]
+    ) -> list[Row]:
+        """`keys` are all that a row may have, which tell the tables of a MATPOWER case apart."""
+        key = (file, keys, *(getattr(how, name) for name in InFile.model_fields), *columns.items())
         if key not in self._read:
             with self._path(file) as path:
-                table = open_table(path, columns, how)
+                if is_a_case_file(file):
+                    from acesim.tables.matpower.tables import case_table  # Arrow is slow to import
+
+                    table = case_table(path, columns, how, keys)
+                else:
+                    table = open_table(path, columns, how)
                 self._read[key] = table.records()
                 self._note(file, table.notes)
         return self._read[key]

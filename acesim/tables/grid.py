@@ -66,6 +66,7 @@ class Reading(NamedTuple):
     separator: str = ""
     sheet: str = ""
     notes: tuple[str, ...] = ()
+    has_only_data: bool = False  # if its format allows no row of totals
 
 
 def check_size(rows: int, columns: int) -> None:

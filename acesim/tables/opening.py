@@ -16,6 +16,7 @@ from acesim.tables.frames import frame_reading, parquet_reading
 from acesim.tables.gaps import Empty
 from acesim.tables.grid import Grid, Line, Reading
 from acesim.tables.header import find_header
+from acesim.tables.matpower import is_a_case_file
 from acesim.tables.numbers import is_a_number
 from acesim.tables.summaries import summaries
 from acesim.tables.table import Table
@@ -30,6 +31,8 @@ WORKBOOKS = (".xlsx", ".xlsm")
 def readings(source: "Path | pd.DataFrame", how: InFile) -> list[Reading]:
     if not isinstance(source, Path):
         return [frame_reading(source)]
+    if is_a_case_file(source.name):
+        raise InputError("is a MATPOWER case, which holds no series and no choices")
     if source.suffix.lower() in WORKBOOKS:
         from acesim.tables.sheets import sheet_readings  # openpyxl is slow to import
 
@@ -49,6 +52,7 @@ def table_of(
     reading, header = find_header(ways, [*columns.values(), *choosers.values()])
     reading = _for_one_column(ways, header, how) or reading
     grid, notes, separator = reading.below(header), list(reading.notes), reading.separator
+    has_only_data = reading.has_only_data
     del reading, ways  # and with them the file's text
     headers = Headers(header.cells[: header.width], source)
     places, chosen_by = headers.places(columns), headers.places(choosers)
@@ -75,7 +79,9 @@ def table_of(
     grid = grid.take(np.flatnonzero(kept))
 
     numeric = {place: columns[key].numeric for key, place in places.items()}
-    faults, doubts = summaries(grid, headers.written, numeric, chosen_by.values())
+    faults, doubts = (
+        ([], []) if has_only_data else summaries(grid, headers.written, numeric, chosen_by.values())
+    )
     if faults:
         raise InputError(faults)
     is_csv = separator == "," and len(header.cells) > 1
