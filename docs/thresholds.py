@@ -8,7 +8,8 @@ from acesim.engine import greedy_play, tracing_check
 from acesim.estimation import intervals, likelihood, payoffs, replay, search, space
 from acesim.judging import trials, verdict
 from acesim.markets import profiles, pure_nash
-from acesim.markets.double_auction import band_game, concentration, duration, expectation, others
+from acesim.markets.double_auction import band_game, expectation, others
+from acesim.markets.exchange import concentration, duration
 from acesim.markets.tournament import market as tournament, standings
 from acesim.recording.endings import cycles, gains, sampling
 from acesim.report import comparison, summary

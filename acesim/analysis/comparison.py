@@ -148,5 +148,5 @@ def usual_axis(results: ResultTables) -> str | None:
 
 def usual_measure(results: ResultTables) -> str:
     headlines = [name for name, each in results.run_measures.items() if each.headline]
-    usual = [name for name in headlines if name == "consumer_cost"] or headlines
+    usual = [name for name in headlines if name.endswith("consumer_cost")] or headlines
     return results.manifest.get("verdict_measure") or [*usual, *results.run_measures][0]

@@ -166,7 +166,7 @@ class Trace:
         if table := by_name(market.outputs, Table).get(name):
             return pd.DataFrame(loaded(table.rows)(market, self._case()))
         kept, ring = self._latest.records[name]
-        values = np.moveaxis(self._last(ring, len(ring)), 0, -1)
+        values = kept.of_rounds(np.moveaxis(self._last(ring, len(ring)), 0, -1))
         traders = {"trader": [trader.name for trader in market.traders]}
         case = {"case": self.case.number, "traders": traders}
         return frame_of(name, kept.table([(0, values)]), case)

@@ -15,6 +15,7 @@ PER_ROUND = -1
 # Units, with places for the names that a scenario gives to money and to the good.
 PRICE, FLOW, INCOME = "{currency} per {unit}", "{units} per {time}", "{currency} per {time}"
 USUAL_UNITS = {"price": PRICE, "quantity": FLOW, "profit": INCOME, "withheld": "share"}
+USUAL_UNITS |= {"charged": FLOW, "buy_below": PRICE, "sell_above": PRICE}
 
 
 @dataclass(frozen=True)

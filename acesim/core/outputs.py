@@ -48,6 +48,7 @@ class Record:
             numbers or text. `values` has the shape of what is kept, with rounds in place of runs:
             NaN before a run's first. A column `trader` holds indices, which become names.
         last_pass: keep only the last pass through the series, and no rows if there is none.
+        mean: keep only the mean over those rounds, so that `values` has no axis of rounds.
     """
 
     name: str
@@ -55,6 +56,7 @@ class Record:
     rows: Callable[..., Any]
     _: KW_ONLY
     last_pass: bool = False
+    mean: bool = False
 
 
 @dataclass(frozen=True)

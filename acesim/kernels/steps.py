@@ -30,7 +30,7 @@ class Call(NamedTuple):
 
 
 class Gate(NamedTuple):
-    """The next so many calls are made only if value ≥ least."""
+    """The next so many calls are made only if value ≥ least. Below 0, it goes back until then."""
 
     value: Integers
     least: Integers
@@ -169,6 +169,24 @@ def when(value: Integers | int, least: Integers | int = 1) -> Iterator[None]:
         outer += [Gate(value, least, len(within)), *within]
 
 
+@contextmanager
+def repeated(times: int) -> Iterator[Integers]:
+    """The steps within are played so many times, from 1 up. It gives the turn, from 0, for steps.
+
+    The Python within is run only once, even where nothing is being traced.
+    """
+    done, outer = cell(), _tracer.trace
+    with tracing() as within:
+        yield done.reshape(())
+    if times > 1:
+        within = [Call(_count, (done, 0)), *within, Call(_count, (done, 1))]
+        within.append(Gate(done, cell(times), -len(within)))
+    if outer is None:
+        Program(within).play()
+    else:
+        outer += within
+
+
 def in_python(function: Callable[..., None], *arguments: Any) -> None:
     """A step that is not compiled, for rare work. It must change arrays in place."""
     if _tracer.trace is None:
@@ -214,6 +232,11 @@ class Program:
 
     def __reduce__(self) -> Any:
         return Program, (self._trace,)  # a copy has arrays at other addresses
+
+
+@step
+def _count(done: Integers, goes_on: int) -> None:
+    done[0] = (done[0] + 1) * goes_on
 
 
 @step

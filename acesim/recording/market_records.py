@@ -13,6 +13,7 @@ from acesim.engine.loop import Recorder
 from acesim.engine.round import Round
 from acesim.kernels.steps import in_python, is_compiled, when
 from acesim.recording.keeping import keep
+from acesim.recording.recorders import LastRoundsRecorder
 
 # A market's own table can have none of these names.
 TAKEN_NAMES = (
@@ -39,7 +40,15 @@ class Kept:
                     f"{type(market).__name__}, nor state whose last axis is the runs"
                 )
             self.shape = state.shape[:-1]
-        self.size = self.rounds * math.prod(self.shape)
+        self.is_a_mean = record.mean and not record.last_pass and not case.stop_when_stable
+        self.size = (2 if self.is_a_mean else self.rounds) * math.prod(self.shape)
+
+    def of_rounds(self, values: Floats) -> Floats:
+        """What its rows are made from, given values[*shape, rounds]."""
+        if not self._record.mean:
+            return values
+        known = (~np.isnan(values)).sum(axis=-1)
+        return np.nansum(values, axis=-1) / np.where(known, known, np.nan)
 
     def read(self, round: Round) -> Floats:
         """[*shape, runs], of the round just played."""
@@ -53,7 +62,7 @@ class Kept:
         return values
 
     def table(self, runs: Iterable[tuple[int, Floats]]) -> dict[str, Array]:
-        """From the number of each run, and its values[*shape, rounds]."""
+        """From the number of each run, and what its rows are made from."""
         parts = []
         for run, values in runs:
             own = {
@@ -106,9 +115,27 @@ class MarketRecorder(Recorder):
         self._ends[self.slots[ending]] = batch.rounds_played
 
     def _of_run(self, slot: int) -> Floats:
-        return np.moveaxis(np.roll(self._ring[..., slot], -1 - self._ends[slot], axis=0), 0, -1)
+        ring = np.roll(self._ring[..., slot], -1 - self._ends[slot], axis=0)
+        return self.kept.of_rounds(np.moveaxis(ring, 0, -1))
 
     def table(self) -> dict[str, Array]:
         if not self.kept.rounds:
             return {n: own[:0] for n, own in self.kept.table([(0, self._of_run(0))]).items()}
         return self.kept.table((run, self._of_run(slot)) for slot, run in enumerate(self._runs))
+
+
+class MeanRecorder(LastRoundsRecorder):
+    """For a Record that needs no rounds kept."""
+
+    def __init__(self, kept: Kept, batch: Batch) -> None:
+        super().__init__(batch, kept.read, math.prod(kept.shape))
+        self.kept, self._runs = kept, batch.runs
+
+    def table(self) -> dict[str, Array]:
+        by_run = self.values.T.reshape(len(self._runs), *self.kept.shape)
+        return self.kept.table(zip(self._runs, by_run, strict=True))
+
+
+def recorders_of(batch: Batch) -> list[MarketRecorder | MeanRecorder]:
+    kinds = (MarketRecorder, MeanRecorder)
+    return [kinds[kept.is_a_mean](kept, batch) for kept in records_of(batch)]

@@ -19,7 +19,7 @@ from acesim.recording.endings.trader_classes import can_be_tested
 from acesim.recording.endings.trends import TrendRecorder
 from acesim.recording.greedy_recorder import GreedyRecorder
 from acesim.recording.learned_recorder import LearnedRecorder
-from acesim.recording.market_records import MarketRecorder, records_of
+from acesim.recording.market_records import recorders_of
 from acesim.recording.recorders import (
     LastRoundsRecorder,
     SeriesRecorder,
@@ -69,7 +69,7 @@ class Recording:
         self._stable, self._greedy = StabilityRecorder(batch), GreedyRecorder(batch)
         self.recorders: list[Recorder] = [self._series, self._last, self._details, self._by_trader]
         self.recorders += [self._learned, self._stable]
-        self._own = [MarketRecorder(kept, batch) for kept in records_of(batch)]
+        self._own = recorders_of(batch)
         self.recorders += [own for own in self._own if own.kept.rounds]
         if case.calendar:
             self._totals = TotalRecorder(batch)

@@ -9,7 +9,7 @@ from support import auction, beans, refusal, write
 
 import acesim
 from acesim.kernels import steps
-from acesim.markets.double_auction import terms
+from acesim.markets.exchange import terms
 
 ASKS = [(100, 10), (100, 30)]
 

@@ -6,7 +6,8 @@ from acesim.base.arrays import Floats, Integers
 from acesim.kernels.choice import TIE
 from acesim.markets.double_auction.expectation import APPROXIMATED, STEPS, expected_sums
 from acesim.markets.double_auction.others import Others
-from acesim.markets.double_auction.terms import AuctionTerms
+from acesim.markets.double_auction.parameters import Rules
+from acesim.markets.exchange.terms import Terms
 from acesim.markets.profiles import in_parts
 from acesim.markets.pure_nash import Game
 
@@ -22,7 +23,7 @@ class TooLargeError(Exception):
 class BandGame:
     """A profile is one action for each player, as a column."""
 
-    def __init__(self, terms: AuctionTerms, periods: Integers, others: Others) -> None:
+    def __init__(self, terms: Terms, periods: Integers, others: Others) -> None:
         offers, buyers, units = terms.offers, terms.buyers, len(terms.units)
         per_unit = max(len(others.chances), offers.levels.shape[1] if terms.prices.varies else 1)
         if len(periods) * units * per_unit > MOST_NUMBERS:
@@ -57,7 +58,7 @@ class BandGame:
         for part in in_parts(profiles, draws * traders):
             actions = others.actions[:, None].repeat(part.shape[1], axis=1)
             actions[:, :, others.players] = part.T
-            given = (self._book, self._periods, shares, tuple(terms.rules))
+            given = (self._book, self._periods, shares, tuple(Rules.of(terms.parameters, len(terms.units))))
             sums = expected_sums(actions.reshape(-1, traders), *given)
             found.append(
                 np.einsum("d,dpr->rp", others.chances, sums.reshape(draws, -1, sums.shape[1]))

@@ -1,40 +1,29 @@
 """The double auction as a Market."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from decimal import Decimal
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from acesim.base.arrays import Bools, Floats, Integers
-from acesim.base.errors import Fault
-from acesim.base.parameters import Entry
-from acesim.core.actions import Actions
-from acesim.core.market import Assumption, Market, Outcome, Unit
-from acesim.core.needs import Need
-from acesim.kernels.steps import at_once, compiled, copy
-from acesim.markets.double_auction import notes, parameters as keys
-from acesim.markets.double_auction.bands import Bands
-from acesim.markets.double_auction.concentration import concentration
-from acesim.markets.double_auction.equilibrium import mean_benchmarks
-from acesim.markets.double_auction.measures import POWER_FIRST, TALLIES, USUAL
+from acesim.base.arrays import Floats, Integers
 from acesim.markets.double_auction.nash import nash_benchmarks
-from acesim.markets.double_auction.offers import default_span
-from acesim.markets.double_auction.order_book import CHOICES, DETAILS, OrderBook
+from acesim.markets.double_auction.order_book import OrderBook
 from acesim.markets.double_auction.outputs import OUTPUTS
-from acesim.markets.double_auction.periods import Periods
-from acesim.markets.double_auction.terms import AuctionTerms
-from acesim.markets.grids import as_typed
-from acesim.markets.profiles import BUDGET, against_random_rivals
-
-PERIODS_SAMPLED = 12
+from acesim.markets.double_auction.parameters import AuctionParameters, Rules
+from acesim.markets.double_auction.queue_matching import clear_lots, find_benchmarks, room_for
+from acesim.markets.exchange.clearings.lots import Lots, Pricing, Sheet
+from acesim.markets.exchange.market import Book, Exchange
+from acesim.markets.exchange.measures import DETAILS, POWER_FIRST
+from acesim.markets.exchange.periods import COLUMNS, Block, Periods
+from acesim.markets.exchange.terms import Terms
 
 PICTURES = (
     *("supply-demand", "price", "efficiency"),
     *("probabilities", "buyer_market_power", "seller_market_power"),
 )
 POWER_PICTURES = ("merit-order", "price", "probabilities", "lerner_index", "excess_cost")
+NO_SEARCH = "No Nash equilibrium is sought under contracts, storage or several clearings a round."
 
 
 class Curves(NamedTuple):
@@ -48,7 +37,28 @@ class Curves(NamedTuple):
     price: float
 
 
-class DoubleAuction(Market):
+class Matching(Pricing):
+    """The auction's own matching, for lots."""
+
+    def __init__(self, lots: Lots, rules: Rules) -> None:
+        super().__init__(lots)
+        self._rules, self.is_uniform = rules, rules.uniform
+
+    def clear(self, sheet: Sheet, for_profits: bool = False) -> None:
+        sides = self.lots.bids, self.lots.asks
+        clear_lots(sheet, sides, self._rules, room_for(len(self.lots.owners)))
+
+
+def _benchmarks(terms: Terms, rules: Rules, block: Block) -> Floats:
+    """Competition knows no floor or cap, so the trade that they prevent is lost efficiency."""
+    found = np.empty((len(block[0]), len(COLUMNS)))
+    market = rules.k, rules.uniform, terms.offers.floor, terms.offers.cap
+    pricings, room = np.array([(0.5, True, -np.inf, np.inf), market]), room_for(len(terms.units))
+    find_benchmarks(block[1:], terms.buyers, pricings, rules.residue, room, found)
+    return found
+
+
+class DoubleAuction(Exchange):
     """Buyers and sellers each offer their whole capacity at one price, as in a power exchange.
 
     The highest bid meets the lowest ask for the smaller of their remaining quantities, and so on
@@ -59,175 +69,64 @@ class DoubleAuction(Market):
         uniform          low + k (high − low) for all, where [low, high] clears the offers
 
     Entries that share an `owner` are one trader, which chooses one markup for all its units. A
-    seller may also choose a share to withhold from each. Capacities, values and costs may follow a
-    series.
+    seller may also choose a share to withhold from each, and may have sold some output forward.
+    Storage buys and sells by thresholds. Capacities, values and costs may follow a series.
     """
 
     name = "double-auction"
-    Parameters = keys.AuctionParameters  # type: ignore[assignment]
-    Buyer = keys.Buyer
-    Seller = keys.Seller
-    sides: ClassVar[Mapping[str, type[Entry]]] = {"buyer": Buyer, "seller": Seller}
-    provides = frozenset({Need.TRUTHFUL_ACTION, Need.MARGINAL_COST, Need.MEAN_PAYOFFS})
-    measures = USUAL
-    tallies = TALLIES
-    details: tuple[str, ...] = DETAILS
+    Parameters = AuctionParameters  # type: ignore[assignment]
     outputs = OUTPUTS
-    theory = "Competitive"
 
-    parameters: keys.AuctionParameters
-    bands: Bands
+    parameters: AuctionParameters
 
-    def __init__(self, parameters: keys.AuctionParameters, units: Sequence[Unit]) -> None:
-        # Fixed at the start, so that a change in one trader's cost moves no one else's offers.
-        self.default_span = default_span(units)
-        super().__init__(parameters, units)
-
-    def owner_of(self, unit: Unit) -> str:
-        return unit.keys.owner or unit.name
-
-    def prepare(self) -> list[Actions]:
-        parameters = self.parameters
-        usual = Decimal(1) if parameters.markup == "relative" else self.default_span
-        self.span = usual if parameters.span is None else as_typed(parameters.span)
-        self.terms = terms = AuctionTerms(self, self.span)
-        self.period = terms.period
-        if "bands" not in vars(self):
-            self._settle_what_no_event_changes()
+    def _lay_out(self) -> None:
+        terms = self.terms
+        self.rules = rules = Rules.of(self.parameters, len(terms.units))
+        contracts = (unit.keys.contract for unit in terms.units[terms.buyers :])
+        self._is_plain = terms.clearings == 1 and not any(contracts)
+        if not self._is_plain:
+            lots = Lots(terms, self.stores)
+            competition = rules._replace(k=0.5, uniform=True, pro_rata=True)
+            truthful = Matching(lots, rules._replace(pro_rata=True))
+            return self._clear_by(Matching(lots, rules), Matching(lots, competition), truthful)
+        self.periods = Periods(terms, self.bands, partial(_benchmarks, terms, rules))
         self.foregone_by_clearing = not terms.offers.are_prices or self.details != DETAILS
-        self.periods, self._book = Periods(terms, self.bands), list[OrderBook]()
-        return terms.offers.actions
 
-    def _settle_what_no_event_changes(self) -> None:
-        offers, prices, buyers = self.terms.offers, self.terms.prices, self.terms.buyers
-        self.bands = Bands(self.terms)
-        self.context_shares, self.pictures = self.bands.shares, PICTURES
-        dearest = offers.prices(prices.highest)[buyers:].max()
-        inelastic = prices.lowest[:buyers].min() > 2 * abs(dearest)
-        if inelastic or self.period > 1 or len(self.traders) < len(self.units):
-            self.measures = POWER_FIRST
-            self.pictures = ("price-duration",) * (self.period > 1) + POWER_PICTURES
-        if not offers.are_prices:
-            self.details = (*DETAILS, *CHOICES[: 1 + bool(offers.withheld.any())])
+    def _open_book(self) -> Book:
+        if self._is_plain:
+            return OrderBook(self.periods, self.rules, self.foregone_by_clearing)
+        return super()._open_book()
 
-    def book_in(self, round: int) -> OrderBook:
-        """Steps that bring the book to a round. It holds a block, so it is opened only for play."""
-        if not self._book:
-            with at_once():
-                self._book.append(OrderBook(self.periods, self.foregone_by_clearing))
-        self._book[0].move_to(round)
-        return self._book[0]
-
-    def payoff_bounds(self) -> tuple[Floats, Floats]:
-        """They hold under every pricing rule, so cases that differ in pricing share defaults."""
+    def _choose_what_is_shown(self) -> None:
         terms, prices, buyers = self.terms, self.terms.prices, self.terms.buyers
-        buying = np.arange(len(self.units)) < buyers
-        keenest = np.where(buying, prices.highest, prices.lowest)
-        offers = terms.offers.prices(keenest)
-        sizes = terms.supplies.highest * terms.offers.admitted(keenest)
-        other_side = np.where(buying, sizes[buyers:].sum(), sizes[:buyers].sum())
-        most = np.minimum(sizes, other_side)
-        worst = np.where(buying, keenest - offers.max(axis=1), offers.min(axis=1) - keenest)
-        best = np.where(buying, keenest - offers[buyers:].min(), offers[:buyers].max() - keenest)
-        bounds = most * np.minimum(worst, 0.0), most * np.maximum(best, 0.0)
-        return np.bincount(self.owners, bounds[0]), np.bincount(self.owners, bounds[1])  # type: ignore[return-value]
+        dearest = terms.offers.prices(prices.highest)[buyers:].max()
+        inelastic = prices.lowest[:buyers].min() > 2 * abs(dearest)
+        self.pictures = PICTURES
+        if inelastic or terms.period > 1 or len(self.traders) < len(self.units):
+            self.measures, self.pictures = POWER_FIRST, POWER_PICTURES
 
-    @compiled
-    def begin_round(self) -> Bools | None:
-        if not (book := self.book_in(self.round)).anyone_sits_out:
-            return None
-        return copy(book.taking_part[:, None], np.empty((len(self.traders), self.runs), bool))
-
-    @compiled
-    def context(self) -> Integers:
-        self.book_in(self.round)
-        return copy(self.periods.now.band[None], np.empty((1, 1), np.int64))
-
-    @compiled
-    def clear(self, actions: Integers) -> Outcome:
-        details, tallies = self.book_in(self.round).clear(actions, self._tie_breakers(actions))
-        return Outcome(details[DETAILS.index("profit")], tallies, details[: len(self.details)])
-
-    @compiled
-    def foregone_payoffs(self, actions: Integers, wanted: Bools | bool = True) -> Floats:
-        return self.book_in(self.round).foregone(actions, self._tie_breakers(actions), wanted)
+    @property
+    def _pays_as_bid(self) -> bool:
+        return not self.rules.uniform and self.rules.k == 0
 
     def _tie_breakers(self, actions: Integers) -> Floats:
-        return np.zeros(actions.shape) if self.terms.rules.pro_rata else self.random.uniform("ties")
+        return np.zeros(actions.shape) if self.rules.pro_rata else super()._tie_breakers(actions)
 
     def curves(self, round: int, played: Integers) -> Curves:
-        """For pictures, from played[rounds, traders] up to `round`."""
+        """For pictures, from played[rounds, traders] up to `round`. Of its last clearing."""
         book, offers, now = self.book_in(round), self.terms.offers, self.periods.now
-        true, sizes = now.true_prices.copy(), now.capacities.copy()
         if not round:
+            true, sizes = now.true_prices.copy(), now.capacities.copy()
             return Curves(true, sizes, true * np.nan, sizes, 0.0, np.nan)
-        actions = played[-1].astype(np.int64)
-        levels, shares = np.divmod(actions[self.owners], offers.share_counts[self.owners])
-        asked = book.table[np.arange(len(true)), levels]
-        offered = book.capacities * (1 - offers.withheld[self.owners, shares])
+        actions, owners = played[-1].astype(np.int64), self.terms.owners
         price, volume = book.clear(actions[:, None], np.zeros((len(actions), 1)))[1][:2, 0]
+        true, sizes = now.true_prices.copy(), now.capacities.copy()
+        levels, shares = np.divmod(actions[owners], offers.share_counts[owners])
+        asked = offers.prices(true)[np.arange(len(true)), levels]
+        offered = sizes * offers.admitted(true) * (1 - offers.withheld[owners, shares])
         return Curves(true, sizes, asked, offered, volume, price)
-
-    def mean_payoffs(self) -> Floats:
-        """With a series, the mean over a fixed sample of its rounds."""
-        draws, count, means = np.random.default_rng(1), min(self.period, PERIODS_SAMPLED), []
-        # A portfolio's foregone payoff takes a pass over all units.
-        budget = BUDGET // count // (len(self.units) if self.foregone_by_clearing else 1)
-
-        def foregone(actions: Integers) -> Floats:
-            return book.foregone(actions, draws.random(actions.shape))
-
-        for period in draws.choice(self.period, count, replace=False) if count > 1 else [0]:
-            book = self.book_in(period + 1)
-            means.append(against_random_rivals(self.action_counts, foregone, budget))
-        return np.mean(means, axis=0)
-
-    def price_range(self) -> tuple[float, float]:
-        """That of the asks, since a buyer of lost load would stretch that of all offers."""
-        offers, prices, buyers = self.terms.offers, self.terms.prices, self.terms.buyers
-        low, high = offers.prices(prices.lowest), offers.prices(prices.highest)
-        return low[buyers:].min(), high[buyers:].max()
-
-    def benchmarks(self) -> dict[str, Any]:
-        """With a series, the means over one pass."""
-        terms, names = self.terms, [trader.name for trader in self.traders]
-        capacities = map(terms.supplies.over, terms.blocks())
-        means = mean_benchmarks(self.periods)
-        return means | concentration(capacities, self.owners, terms.buyers, names)
 
     def search_equilibria(
         self, strategies: Mapping[int, Floats]
     ) -> tuple[dict[str, Any], list[str]]:
-        return nash_benchmarks(self.periods, strategies)
-
-    def references(self) -> dict[str, dict[str, float | None]]:
-        return self.references_over(range(1, self.period + 1))
-
-    def references_over(self, rounds: range) -> dict[str, dict[str, float | None]]:
-        means = mean_benchmarks(self.periods, rounds)
-        return {self.theory: {m.name: means[m.name] for m in self.measures if m.name in means}}
-
-    def assumptions(self) -> list[Assumption]:
-        bands = self.parameters.demand_bands
-        return [
-            Assumption("span", "span", float(self.span)),
-            Assumption("offers", "grid", self.parameters.offers),
-            *[Assumption("demand_bands", "bands", bands)] * self.terms.supplies.varies,
-        ]
-
-    def check(self, learners: Bools) -> Iterable[Fault]:
-        return notes.too_coarse_a_grid(self.periods, self.default_span, learners)
-
-    def notes(self, learners: Bools) -> list[str]:
-        return list(notes.on_the_set_up(self.periods, learners))
-
-    def without(self, unit: Unit) -> Unit:
-        return replace(unit, keys=unit.keys.model_copy(update={"capacity": 0.0}))
-
-    def truthful_action(self) -> Integers:
-        return self.terms.offers.truthful_actions(self.terms.prices.first)
-
-    def marginal_cost(self) -> Floats:
-        """A buyer's counterpart is its value, and a portfolio's the mean of its units'."""
-        means = np.bincount(self.owners, self.terms.prices.first) / np.bincount(self.owners)
-        return np.broadcast_to(means[:, None], (len(means), self.action_counts.max()))
+        return nash_benchmarks(self.periods, strategies) if self._is_plain else ({}, [NO_SEARCH])

@@ -12,7 +12,7 @@ import numpy as np
 
 from acesim.base.arrays import Floats, Integers
 from acesim.markets.double_auction.band_game import BandGame, TooLargeError
-from acesim.markets.double_auction.equilibrium import mean_benchmarks
+from acesim.markets.exchange.equilibrium import mean_benchmarks
 from acesim.markets.double_auction.expectation import (
     MOST_TIED,
     PRICE_SUM,
@@ -22,8 +22,8 @@ from acesim.markets.double_auction.expectation import (
     VOLUME,
 )
 from acesim.markets.double_auction.others import MOST_DRAWS, Others
-from acesim.markets.double_auction.periods import Periods
-from acesim.markets.double_auction.terms import AuctionTerms
+from acesim.markets.exchange.periods import Periods
+from acesim.markets.exchange.terms import Terms
 from acesim.markets.grids import tidy
 from acesim.markets.profiles import in_parts
 from acesim.markets.pure_nash import PureNash, status_of
@@ -94,7 +94,7 @@ def _prefixed(figures: Mapping[str, float | None]) -> dict[str, Any]:
     return {f"nash_{name}": value and tidy(value) for name, value in figures.items()}
 
 
-def _solve(terms: AuctionTerms, periods: Integers, others: Others, is_one_of_many: bool) -> Band:
+def _solve(terms: Terms, periods: Integers, others: Others, is_one_of_many: bool) -> Band:
     game = BandGame(terms, periods, others)
     profiles, complete = game.equilibria(STEPS * len(periods) / terms.period)
     status, traders = status_of(profiles, complete), len(terms.traders)
@@ -161,7 +161,7 @@ def _figures(periods: Periods, bands: Sequence[Floats]) -> dict[str, Any]:
 
 
 def _actions(
-    terms: AuctionTerms, players: Integers, bands: Sequence[Band | None]
+    terms: Terms, players: Integers, bands: Sequence[Band | None]
 ) -> dict[str, dict[str, Any]]:
     """By axis and player: a number, or with bands a list of them."""
     names = {"price": "nash_offers", "markup": "nash_markups", "withheld": "nash_withheld"}
@@ -176,7 +176,7 @@ def _actions(
     return found
 
 
-def _caveats(terms: AuctionTerms, others: Others) -> Iterator[str]:
+def _caveats(terms: Terms, others: Others) -> Iterator[str]:
     if others.sampled:
         yield (
             "The traders that choose at random have too many combinations of offers to try, so the "

@@ -9,12 +9,13 @@ from acesim.base.arrays import Bools, Floats, Integers, aligned
 from acesim.kernels.steps import step, when
 from acesim.markets.double_auction import queue_matching
 from acesim.markets.double_auction.foregone import foregone_profits
-from acesim.markets.double_auction.measures import TALLIES, TOTALS, compare
+from acesim.markets.exchange.measures import DETAILS, TALLIES, TOTALS, compare_totals
 from acesim.markets.double_auction.pair_matching import clear_pairs
-from acesim.markets.double_auction.periods import Periods
+from acesim.markets.exchange.periods import Periods
+from acesim.markets.double_auction.parameters import Rules
 from acesim.markets.double_auction.sorting import RankedOffers
 
-DETAILS, CHOICES = ("offer", "quantity", "profit"), ("markup", "withheld")
+CHOICES = ("markup", "withheld")
 # Up to this many pairs of traders, comparing them all beats sorting.
 MOST_PAIRS = 300
 
@@ -43,7 +44,8 @@ class OrderBook:
         taking_part: by trader.
     """
 
-    def __init__(self, periods: Periods, by_portfolio: bool) -> None:
+    def __init__(self, periods: Periods, rules: Rules, by_portfolio: bool) -> None:
+        self._rules = rules
         self._periods, self._now, self._terms = periods, periods.now, periods.terms
         terms, offers, true = periods.terms, periods.terms.offers, periods.now.true_prices
         self.table, self._shares = offers.prices(true), (offers.withheld, offers.share_counts)
@@ -61,6 +63,9 @@ class OrderBook:
         self.anyone_sits_out = bool(
             terms.prices.varies or comes_and_goes.any() or not self.taking_part.all()
         )
+
+    def band(self) -> Integers:
+        return self._now.band
 
     def move_to(self, round: int) -> None:
         if self._terms.period == 1:
@@ -91,7 +96,7 @@ class OrderBook:
 
         Returns [DETAILS and for portfolios CHOICES, traders, runs], and [TALLIES, runs].
         """
-        (traders, runs), rules = actions.shape, self._terms.rules
+        (traders, runs), rules = actions.shape, self._rules
         tallies = aligned((len(TALLIES), runs))
         totals, room = tallies[: len(TOTALS)], queue_matching.room_for(len(self.table))
         if self._portfolios:
@@ -104,7 +109,7 @@ class OrderBook:
             details, ranked = np.empty((len(DETAILS), traders, runs)), self._ranked
             queues = ranked.queues((actions, draws), details[0])
             queue_matching.clear_sorted(queues, ranked, self._units, rules, room, details, totals)
-        compare(self._now, self._terms.buyers, tallies)
+        compare_totals(self._now, self._terms.buyers, tallies)
         if self.anyone_sits_out:
             _blank(self.taking_part, details)
         return details, tallies
@@ -114,7 +119,7 @@ class OrderBook:
 
         Only the rows of the traders that are `wanted` need be right.
         """
-        (traders, runs), offers, rules = actions.shape, self._terms.offers, self._terms.rules
+        (traders, runs), offers, rules = actions.shape, self._terms.offers, self._rules
         counts = offers.counts * offers.share_counts
         profits = aligned((traders, counts.max(), runs))
         if self._portfolios:

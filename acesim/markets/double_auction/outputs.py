@@ -1,7 +1,7 @@
 """The auction's own pictures and tables."""
 
-from acesim.core.outputs import Picture, Record
-from acesim.markets.double_auction.duration import price_duration
+from acesim.core.outputs import Picture
+from acesim.markets.exchange.outputs import OUTPUTS as SHARED
 
 OUTPUTS = (
     Picture(
@@ -14,14 +14,7 @@ OUTPUTS = (
         "merit-order",
         "Merit order",
         "The units from the cheapest to the dearest, each as wide as its capacity.",
-        f"{__package__}.power_pictures:plot_merit_order",
+        f"{__package__}.merit_order:plot_merit_order",
     ),
-    Picture(
-        "price-duration",
-        "Price duration",
-        "The last pass's prices, from the highest down.",
-        f"{__package__}.power_pictures:plot_price_duration",
-        draw_cases=f"{__package__}.power_pictures:plot_durations",
-    ),
-    Record("price_duration", "price", price_duration, last_pass=True),
+    *SHARED,
 )

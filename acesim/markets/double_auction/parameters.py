@@ -1,37 +1,15 @@
-"""The scenario keys of the double auction and its traders."""
+"""The scenario keys of the double auction, and how they have offers matched."""
 
-from typing import Annotated, Any, Literal
+from typing import Literal, NamedTuple
 
-from pydantic import AfterValidator, Field, Tag, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
-from acesim.base import limits
-from acesim.base.parameters import ONE_OR_LIST, Amount, Entry, Name, Price, Share
+from acesim.base.parameters import Share
 from acesim.core.market import Market
-from acesim.inputs.series import VaryingAmount, VaryingPrice
-from acesim.markets.grids import Grid, points_of
-
-OfferCount = Annotated[int, Field(ge=1, le=limits.ACTIONS)]
-OfferList = Annotated[tuple[Price, ...], Field(min_length=1, max_length=limits.ACTIONS)]
-OwnOffers = Annotated[
-    Annotated[OfferCount, Tag("<one>")] | Annotated[OfferList, Tag("<list>")], ONE_OR_LIST
-]
+from acesim.markets.exchange.parameters import ExchangeParameters
 
 
-def _are_shares(grid: Any) -> Any:
-    if points_of(grid).max() > 1:
-        raise ValueError("must be shares of capacity, from 0 to 1")
-    return grid
-
-
-Shares = Annotated[Grid, AfterValidator(_are_shares)]
-Bands = Annotated[
-    Annotated[int, Field(ge=1, le=limits.BANDS), Tag("<one>")]
-    | Annotated[tuple[Price, ...], Field(max_length=limits.BANDS - 1), Tag("<list>")],
-    ONE_OR_LIST,
-]
-
-
-class AuctionParameters(Market.Parameters):
+class _Matching(Market.Parameters):
     pricing: Literal["discriminatory", "uniform", "pay-as-bid"] = Field(
         description="A price for each match, one price for all, or each seller's own ask"
     )
@@ -44,30 +22,6 @@ class AuctionParameters(Market.Parameters):
     ties: Literal["random", "pro-rata"] = Field(
         "random", description="Equal offers queue in a fresh random order, or share by capacity"
     )
-    offers: OfferCount = Field(30, description="Prices that each trader chooses among")
-    span: Amount | None = Field(
-        None,
-        description="How far offers reach above cost or below value. "
-        "By default the highest value minus the lowest cost; for a relative markup, 1",
-    )
-    markup: Literal["absolute", "relative"] = Field(
-        "absolute",
-        description="Whether `span` is an amount, or a share of each unit's cost or value",
-    )
-    withheld: Shares | None = Field(
-        None,
-        description="The shares of its capacity that a seller may hold back: { min, max, count }, "
-        "or a list",
-    )
-    demand_bands: Bands = Field(
-        1,
-        description="Traders learn a separate strategy for each band of demand. Give the number "
-        "of bands, with equally many rounds each, or the quantities at which the "
-        "higher ones begin. Zero-cost supply that varies, such as wind, is first "
-        "taken off demand",
-    )
-    price_floor: Price | None = Field(None, description="No offer is lower")
-    price_cap: Price | None = Field(None, description="No offer is higher")
 
     @field_validator("k")
     @classmethod
@@ -80,30 +34,29 @@ class AuctionParameters(Market.Parameters):
             )
         return 0.5 if k is None and pricing == "uniform" else k
 
-    @field_validator("price_cap")
+
+class AuctionParameters(ExchangeParameters, _Matching):
+    pass
+
+
+class Rules(NamedTuple):
+    """How offers are matched.
+
+    Attributes:
+        residue: a quantity of no more than this share of what has been traded is a rounding error.
+    """
+
+    k: float
+    pro_rata: bool
+    uniform: bool
+    residue: float
+
     @classmethod
-    def _not_below_the_floor(cls, cap: float | None, info: ValidationInfo) -> float | None:
-        floor = info.data.get("price_floor")
-        if cap is not None and floor is not None and cap < floor:
-            raise ValueError(f"must be at least price_floor, which is {floor:g}")
-        return cap
-
-
-class AuctionEntry(Entry):
-    of_the_owner = ("rule", "offers", "span", "withheld")
-
-    owner: Name | None = Field(
-        None, description="Entries with one owner are one trader, which chooses one markup for all"
-    )
-    capacity: VaryingAmount = Field(description="The quantity offered each round")
-    offers: OwnOffers | None = Field(None, description="Its own number of prices, or a list")
-    span: Amount | None = Field(None, description="Its own span, in place of the market's")
-
-
-class Buyer(AuctionEntry):
-    value: VaryingPrice = Field(description="What one unit is worth to it")
-
-
-class Seller(AuctionEntry):
-    cost: VaryingPrice = Field(description="What one unit costs it")
-    withheld: Shares | None = Field(None, description="Its own shares that it may hold back")
+    def of(cls, parameters: AuctionParameters, units: int) -> "Rules":
+        return cls(
+            0.0 if parameters.pricing == "pay-as-bid" else float(parameters.k or 0),
+            parameters.ties == "pro-rata",
+            parameters.pricing == "uniform",
+            # A sum of n capacities is off by at most n roundings; the rest allows for typed thirds.
+            (units + 64) * 2.0**-52,
+        )

@@ -250,6 +250,37 @@ def foregone_of_portfolios(
 
 
 @step
+def clear_lots(sheet: Any, sides: Any, rules: Any, room: Any) -> None:
+    """Fill in what is sold and paid on a `Sheet`, and its one price. `sides` are the lots that bid,
+    and those that ask.
+    """
+    (offers, _, lows, highs, priorities), (sold, paid, _, prices, _, _) = sheet
+    numbers, indices = room
+    keys, ties, heap = numbers[KEY], numbers[TIE], indices[HEAP]
+    for run in range(len(offers)):
+        queued = bids = 0
+        for side, sign in enumerate((-1.0, 1.0)):
+            bids, size = queued, len(sides[side])
+            for place, lot in enumerate(sides[side]):
+                heap[place], keys[lot] = lot, sign * offers[run, lot]
+                ties[lot], sold[run, lot], paid[run, lot] = sign * priorities[run, lot], 0.0, 0.0
+            for place in range(size // 2 - 1, -1, -1):
+                _sink(place, size, heap, keys, ties)
+            while size:
+                lot, heap[0], size = heap[0], heap[size - 1], size - 1
+                offer, offered = offers[run, lot], highs[run, lot] - lows[run, lot]
+                queued = _join(room, queued, lot, offer, offered, offer)
+                _sink(0, size, heap, keys, ties)
+        found = _match(room, bids, queued, rules, sold[run], paid[run])
+        prices[run, 0] = price = found[0] if rules[2] else found[5]
+        for lot in sides[0]:
+            sold[run, lot] = -sold[run, lot]
+        for lot in range(offers.shape[1] if found[1] > 0.0 else 0):  # `paid` is the gain so far
+            at_its_offer = paid[run, lot] + sold[run, lot] * offers[run, lot]
+            paid[run, lot] = sold[run, lot] * price if rules[2] else at_its_offer
+
+
+@step
 def find_benchmarks(
     block: Any, buyers: int, pricings: Floats, residue: float, room: Any, found: Floats
 ) -> None:

@@ -1,5 +1,6 @@
-"""The periods of an auction's series, a block at a time: their benchmarks, and the one in play."""
+"""The periods of an exchange's series, a block at a time: their benchmarks, and the one in play."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -7,14 +8,15 @@ import numpy as np
 
 from acesim.base.arrays import Floats, Integers
 from acesim.kernels.steps import cell, in_python, step, when
-from acesim.markets.double_auction.bands import Bands
-from acesim.markets.double_auction.queue_matching import find_benchmarks, room_for
-from acesim.markets.double_auction.terms import AuctionTerms
+from acesim.markets.exchange.bands import Bands
+from acesim.markets.exchange.terms import Terms
 
 COLUMNS = (
     *("price", "volume", "turnover", "buyer_profit", "seller_profit", "price_low", "price_high"),
     *("truthful_buyer_profit", "truthful_seller_profit", "demand"),
 )
+Block = tuple[Integers, Floats, Floats, Integers]
+"""Some periods, with the true prices, the capacities and the merit order of each."""
 
 
 class Period(NamedTuple):
@@ -23,7 +25,7 @@ class Period(NamedTuple):
     Attributes:
         true_prices, capacities: by unit.
         merit_order: the buyers from the highest value, and then the sellers from the lowest cost.
-        benchmarks: the COLUMNS.
+        benchmarks: the COLUMNS, and any others that the market has.
         band: a cell.
     """
 
@@ -41,8 +43,16 @@ class Periods:
     just the block in play.
     """
 
-    def __init__(self, terms: AuctionTerms, bands: Bands) -> None:
+    def __init__(
+        self,
+        terms: Terms,
+        bands: Bands,
+        solve: Callable[[Block], Floats],
+        further: tuple[str, ...] = (),
+    ) -> None:
+        """`solve` gives [periods, columns], which are the COLUMNS and then these `further` ones."""
         self.terms, self.bands, self._solved = terms, bands, dict[int, Floats]()
+        self._solve, self.columns = solve, (*COLUMNS, *further)
 
     def _block(self, number: int) -> Period:
         """Prices that never vary have one row, and so has their merit order."""
@@ -51,21 +61,12 @@ class Periods:
         bids, asks = (own.argsort(kind="stable") for own in (-true[:, :buyers], true[:, buyers:]))
         order = np.concatenate([bids, buyers + asks], axis=1)
         if number not in self._solved:
-            self._solved[number] = self._solve((true, capacities, order))
+            self._solved[number] = self._solve((periods, true, capacities, order))
         bands = self.bands.of(terms, periods, capacities)[:, None]
         return Period(true, capacities, order, self._solved[number], bands)
 
-    def _solve(self, block: tuple[Floats, Floats, Integers]) -> Floats:
-        """Competition knows no floor or cap, so the trade that they prevent is lost efficiency."""
-        terms, rules, found = self.terms, self.terms.rules, np.empty((len(block[1]), len(COLUMNS)))
-        market = rules.k, rules.uniform, terms.offers.floor, terms.offers.cap
-        pricings = np.array([(0.5, True, -np.inf, np.inf), market])
-        room = room_for(len(terms.units))
-        find_benchmarks(block, terms.buyers, pricings, rules.residue, room, found)
-        return found
-
     def benchmarks(self, periods: Integers) -> Floats:
-        """[COLUMNS, periods], for which no more blocks are solved than they lie in."""
+        """[columns, periods], for which no more blocks are solved than they lie in."""
         blocks, rows = np.divmod(periods, length := self.terms.block_length)
         is_needed = np.bincount(blocks) > 0
         solved = [
@@ -85,15 +86,16 @@ class Periods:
         """The period last moved to, or else the first. It is changed in place."""
         return Period(*(own[0].copy() for own in self._in_play[0]))
 
-    def move_to(self, round: int) -> tuple[Integers, Integers]:
-        """Steps that bring `now` to a round. Returns cells: whether it moved, and its prices did.
+    def move_to(self, clearing: Any) -> tuple[Integers, Integers]:
+        """Steps that bring `now` to a clearing, from 1. Returns cells: whether it moved, and its
+        prices did.
 
         Forks share this object and may be in other rounds, so move before every use of `now`.
         """
         block, (first, held) = self._in_play
         lengths = self.terms.period, self.terms.block_length
         missing, moved, repriced = cell(), cell(), cell()
-        given = round, lengths, block, self.now, (first, held, missing, moved, repriced)
+        given = clearing, lengths, block, self.now, (first, held, missing, moved, repriced)
         _move(*given)
         with when(missing):
             in_python(self._load, missing)
@@ -111,9 +113,9 @@ class Periods:
 
 
 @step
-def _move(round: int, lengths: tuple[int, int], block: Any, now: Any, cells: Any) -> None:
+def _move(clearing: int, lengths: tuple[int, int], block: Any, now: Any, cells: Any) -> None:
     first, held, missing, moved, repriced = cells
-    period = max(round - 1, 0) % lengths[0]
+    period = max(clearing - 1, 0) % lengths[0]
     row, missing[0], moved[0], repriced[0] = period - first[0], 0, 0, 0
     if period == held[0]:
         return

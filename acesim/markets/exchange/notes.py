@@ -1,4 +1,4 @@
-"""What is wrong with an auction as a whole, and what a reader of its results should know."""
+"""What is wrong with an exchange as a whole, and what a reader of its results should know."""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -7,19 +7,20 @@ import numpy as np
 
 from acesim.base.arrays import Bools
 from acesim.base.errors import Fault, listing
-from acesim.markets.double_auction.equilibrium import mean_benchmarks
-from acesim.markets.double_auction.periods import Periods
-from acesim.markets.double_auction.terms import AuctionTerms
+from acesim.markets.exchange.equilibrium import mean_benchmarks
+from acesim.markets.exchange.periods import Periods
+from acesim.markets.exchange.terms import Terms
 
 
-def _ever_taking_part(terms: AuctionTerms) -> Bools:
+def _ever_taking_part(terms: Terms) -> Bools:
     admitted = terms.offers.admitted(terms.prices.first)
     return np.bincount(terms.owners, terms.supplies.highest * admitted) > 0
 
 
 def too_coarse_a_grid(periods: Periods, default_span: Decimal, learners: Bools) -> Iterator[Fault]:
     terms, parameters = periods.terms, periods.terms.parameters
-    if parameters.span is not None or parameters.markup == "relative" or not learners.any():
+    learners = learners[: len(terms.traders)]
+    if parameters.span is not None or terms.offers.are_relative or not learners.any():
         return
     if (price := mean_benchmarks(periods)["price"]) is None:
         return
@@ -36,13 +37,12 @@ def too_coarse_a_grid(periods: Periods, default_span: Decimal, learners: Bools) 
         )
 
 
-def on_the_set_up(periods: Periods, learners: Bools) -> Iterator[str]:
-    terms, bands = periods.terms, periods.bands
+def on_the_set_up(periods: Periods, learners: Bools, paid_its_ask: bool) -> Iterator[str]:
+    terms, bands, learners = periods.terms, periods.bands, learners[: len(periods.terms.traders)]
     spacings = terms.offers.spacings()[learners & _ever_taking_part(terms)]
     if len(spacings):
         ends = dict.fromkeys(f"{spacing:.4g}" for spacing in (spacings.min(), spacings.max()))
         yield f"The spacing of learners' offers is {' to '.join(ends)}."
-    paid_its_ask = not terms.rules.uniform and terms.rules.k == 0
     others = np.flatnonzero(~learners & _ever_taking_part(terms))
     passive = [own.name for own in (terms.traders[t] for t in others) if own.side == "seller"]
     if paid_its_ask and passive and learners.any():
@@ -53,6 +53,8 @@ def on_the_set_up(periods: Periods, learners: Bools) -> Iterator[str]:
         )
     if shut_out := int((~terms.offers.admitted(terms.prices.first)).sum()):
         yield f"The floor or cap keeps {shut_out} of the traders out."
+    if terms.clearings > 1:
+        yield f"A round has {terms.clearings:,} clearings, for all of which an offer stands."
     if len(bands) > 1:
         demand = "demand" + " less zero-cost supply" * bands.is_net
         starts = " and ".join(f"{start:,.6g}" for start in bands.starts)

@@ -1,8 +1,8 @@
-"""What follows from an auction's keys: its rules, and its units' offers, prices and capacities."""
+"""What follows from an exchange's keys: its units' offers, prices and capacities."""
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +10,7 @@ from acesim.base.arrays import Floats, Integers
 from acesim.base.errors import InputError
 from acesim.core.market import Market
 from acesim.inputs.series import Numbers, Series
-from acesim.markets.double_auction.offers import Offers, true_price
-from acesim.markets.double_auction.parameters import AuctionParameters
+from acesim.markets.exchange.offers import Offers, true_price
 
 # The series are laid side by side this many numbers at a time: all at once would double the memory.
 BLOCK = 100_000
@@ -52,49 +51,53 @@ class UnitValues:
         return self.over(periods) if self.varies else self.first[None]
 
 
-class Rules(NamedTuple):
-    """How offers are matched.
+class Terms:
+    """Of the buyers, who come first, and the sellers. Storage comes after them, and is left out.
 
-    Attributes:
-        residue: a quantity of no more than this share of what has been traded is a rounding error.
+    A period is a clearing's place in the series, from 0. A pass has `period` of them, and `rounds`
+    rounds.
     """
 
-    k: float
-    pro_rata: bool
-    uniform: bool
-    residue: float
-
-
-class AuctionTerms:
-    """Buyers come first among the units. A period is a round's place in the series, from 0."""
-
     def __init__(self, market: Market, span: Decimal) -> None:
-        parameters: AuctionParameters = market.parameters
-        self.parameters, self.units, self.traders = parameters, market.units, market.traders
-        self.owners, self.buyers = market.owners, sum(own.side == "buyer" for own in self.units)
+        self.parameters: Any = market.parameters
+        self.units = tuple(own for own in market.units if own.side != "storage")
+        self.traders = [own for own in market.traders if own.side != "storage"]
+        self.owners = market.owners[: len(self.units)]
+        self.buyers = sum(own.side == "buyer" for own in self.units)
+        self.clearings = clearings = self.parameters.rows_per_round
         self.prices = UnitValues(true := [true_price(unit) for unit in self.units])
         self.supplies = UnitValues([unit.keys.capacity for unit in self.units])
-        self.offers = Offers(market, true, span)
+        self.offers = Offers(self.parameters, self.units, self.traders, self.owners, true, span)
         lengths = sorted(self.prices.lengths | self.supplies.lengths)
-        self.period = max(lengths, default=1)
+        self.period = max([*lengths, clearings])
+        self.rounds = self.period // clearings
         if odd := [length for length in lengths if self.period % length]:
             raise InputError(
                 f"one series has {self.period:,} rows and another {odd[0]:,}, so they would drift "
                 "apart; a shorter one must fit the longest a whole number of times"
             )
-        self.block_length = min(self.period, max(1, BLOCK // len(self.units)))
-        self.rules = Rules(
-            0.0 if parameters.pricing == "pay-as-bid" else float(parameters.k or 0),
-            parameters.ties == "pro-rata",
-            parameters.pricing == "uniform",
-            # A sum of n capacities is off by at most n roundings; the rest allows for typed thirds.
-            (len(self.units) + 64) * 2.0**-52,
-        )
+        self.block_length = min(self.rounds, max(1, BLOCK // len(self.units) // clearings)) * clearings
+
+    @property
+    def rounds_length(self) -> int:
+        """A round's figures are so many times its mean clearing's: 1 if they are per hour."""
+        return 1 if self.parameters.hours else self.clearings
+
+    def by_round(self, values: Floats) -> Floats:
+        """Each period's value, as the mean over its round."""
+        if self.clearings == 1:
+            return values
+        return values.reshape(-1, self.clearings).mean(axis=1).repeat(self.clearings)
 
     def block(self, number: int) -> Integers:
         """The periods of one block."""
         first = number * self.block_length
         return np.arange(first, min(first + self.block_length, self.period))
+
+    def sample(self, most: int) -> tuple[Floats, Floats]:
+        """The true prices and the capacities of so many periods, of all hours and seasons."""
+        periods = np.sort(np.random.default_rng(0).permutation(self.period)[:most])
+        return self.prices.rows(periods), self.supplies.over(periods)
 
     def blocks(self) -> Iterator[Integers]:
         return map(self.block, range(-(-self.period // self.block_length)))

@@ -4,7 +4,7 @@ import numpy as np
 
 from acesim.base.arrays import Floats, Integers
 from acesim.base.errors import Fault, InputError
-from acesim.markets.double_auction.terms import AuctionTerms
+from acesim.markets.exchange.terms import Terms
 
 
 def _refusal(problem: str) -> InputError:
@@ -21,7 +21,7 @@ class Bands:
             less. It is not if that never varies, and so tells no rounds apart.
     """
 
-    def __init__(self, terms: AuctionTerms) -> None:
+    def __init__(self, terms: Terms) -> None:
         self.starts, self.shares, self.is_net = list[float](), [1.0], False
         bands = terms.parameters.demand_bands
         if bands in (1, ()):
@@ -52,22 +52,22 @@ class Bands:
     def _of(self, demand: Floats) -> Integers:
         return np.searchsorted(self.starts, demand, "right")
 
-    def _demand(self, terms: AuctionTerms, periods: Integers, capacities: Floats) -> Floats:
+    def _demand(self, terms: Terms, periods: Integers, capacities: Floats) -> Floats:
         demand = capacities[:, : terms.buyers].sum(axis=1)
         if self.is_net:
             is_free = terms.prices.rows(periods) <= 0
-            return demand - (capacities * is_free)[:, terms.buyers :].sum(axis=1)
-        return demand
+            demand = demand - (capacities * is_free)[:, terms.buyers :].sum(axis=1)
+        return terms.by_round(demand)
 
-    def _demand_by_period(self, terms: AuctionTerms) -> Floats:
+    def _demand_by_period(self, terms: Terms) -> Floats:
         blocks = (self._demand(terms, own, terms.supplies.over(own)) for own in terms.blocks())
         return np.concatenate([*blocks])
 
-    def of(self, terms: AuctionTerms, periods: Integers, capacities: Floats) -> Integers:
+    def of(self, terms: Terms, periods: Integers, capacities: Floats) -> Integers:
         """The band of each of these periods, whose `capacities` are [periods, units]."""
         if not self.starts:
             return np.zeros(len(periods), np.int64)
         return self._of(self._demand(terms, periods, capacities))
 
-    def by_period(self, terms: AuctionTerms) -> Integers:
+    def by_period(self, terms: Terms) -> Integers:
         return self._of(self._demand_by_period(terms))

@@ -1,0 +1,1 @@
+"""What the markets in which buyers and sellers make offers share: owners, series and storage."""
