@@ -3,6 +3,7 @@
 python benchmarks/speed.py [batch] [mesa] [agents] [traders] [reproduce] [compile]
                            [ewa] [fictitious-play] [own-rule] [every-rule] [calvano-32] [calvano]
                            [tournament] [rts] [fleet] [endings] [workers] [cases] [frame] [play]
+                           [first-picture] [long-play] [clearing] [rts-network]
 """
 
 import sys
@@ -12,6 +13,7 @@ import app
 import endings
 import every_rule
 import fleets
+import network
 import numpy as np
 import power
 import rules
@@ -149,6 +151,8 @@ BENCHMARKS = {
     "calvano": rules.calvano,
     "tournament": tournament.tournament,
     "rts": power.rts,
+    "clearing": network.clearing,
+    "rts-network": network.year,
     "fleet": fleets.fleet,
     "endings": endings.endings,
     "workers": sweeps.workers,

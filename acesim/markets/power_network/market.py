@@ -39,7 +39,7 @@ MEASURES = (
     Measure("redispatch_cost", "What the operator pays on balance to change outputs", unit=INCOME),
     _aside("redispatched", "The output that the operator moves", unit=FLOW),
     _aside("curtailed", "Capacity that costs nothing, such as wind, and is not sold", unit=FLOW),
-    _aside("curtailed_share", "Of all such capacity", "share", "curtailed", per="free_supply"),
+    _aside("curtailed_share", "Of such capacity, or of that which varies", "share", "curtailed", per="free_supply"),
     _aside("congested_share", "Of clearings, those in which a line binds", "share", "congested"),
     _aside("mean_bus_price", "A plain mean over buses and clearings", unit=PRICE),
 )

@@ -134,6 +134,8 @@ class Supply:
         lows: of the lots that buy, less their size.
         shares: each buying trader's, of the demand.
         taking_part: by trader.
+        free: in a cell, the capacity that costs nothing; only that which follows a series, such as
+            wind, if any does. It is taken to be what gives way when some is left unsold.
     """
 
     def __init__(
@@ -145,11 +147,17 @@ class Supply:
         self.true_prices, self.sizes, self.lows, self.demand = np.zeros((4, len(lots.owners)))
         traders = len(lots.terms.traders) + len(lots.stores.actions)
         self.shares, self.taking_part = np.zeros(traders), np.zeros(traders, bool)
+        terms, self.free = lots.terms, np.zeros(1)
+        may_be_free = (terms.prices.lowest <= 0) & (lots.slopes[lots.lot_of] == 0)
+        may_be_free[: terms.buyers] = False
+        varying = may_be_free & (terms.supplies.lowest < terms.supplies.highest)
+        self._counted = np.flatnonzero(varying if varying.any() else may_be_free)
 
     def refresh(self) -> None:
         lots = self.lots
         found = self.true_prices, self.sizes, self.lows, self.demand, self.shares, self.taking_part
         _size(self._units, self.bounds, (lots.owners, lots.buys, lots.minimums), found)
+        _add_the_free(self._counted, self._units, self.bounds[1], self.free)
 
 
 class Pricing(ABC):
@@ -235,6 +243,13 @@ def _size(units: Any, bounds: Any, lots: Any, found: Any) -> None:
         total += max(demand[lot], 0.0)
     for trader in range(len(shares) if total > 0.0 else 0):
         shares[trader] /= total
+
+
+@step
+def _add_the_free(counted: Integers, units: Any, cap: float, free: Floats) -> None:
+    free[0] = 0.0
+    for unit in counted:
+        free[0] += units[1][unit] if units[0][unit] <= min(cap, 0.0) else 0.0
 
 
 @step

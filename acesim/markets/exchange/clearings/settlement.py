@@ -48,7 +48,7 @@ class Accounts:
         rules = self._pricing.is_uniform, self._weight, part_of_the_round
         rows = np.array([TALLIES.index(name) for name in _SUMMED], np.uint64)
         room, found = np.empty((3, len(supply.shares))), (self.by_trader, self.tallies, rows)
-        _settle(sheet.cleared, sides, costs, supply.shares, rules, room, found)
+        _settle(sheet.cleared, sides, costs, (supply.shares, supply.free), rules, room, found)
 
     def add_the_excess(self, sheet: Sheet, competitive: Any, clearing: Integers) -> None:
         """After `add`. `competitive` has a period's benchmarks, the places of its volume and its cost among
@@ -68,7 +68,7 @@ def _empty(one: Floats, other: Floats) -> None:
 
 @step
 def _settle(
-    cleared: Any, sides: Any, costs: Any, shares: Floats, rules: Any, room: Floats, found: Any
+    cleared: Any, sides: Any, costs: Any, supply: Any, rules: Any, room: Floats, found: Any
 ) -> None:
     """What is paid outside the market, under contracts, falls on buyers by their shares of demand."""
     sold, paid, compensated, prices, strain, _ = cleared
@@ -76,10 +76,11 @@ def _settle(
     true_prices, slopes, fixed_costs, sizes, contracts = costs
     (is_uniform, weight, part), (by_trader, tallies, rows) = rules, found
     quantities, profits, charged = room[0], room[1], room[2]
+    shares, free = supply[0], supply[1][0]
     for run in range(len(sold)):
         room[:] = 0.0
         volume = turnover = buyers = sellers = stores = made = left = extra = levy = 0.0
-        free = curtailed = 0.0
+        curtailed = 0.0
         for lot in buying:
             quantity, money, more = sold[run, lot], paid[run, lot], compensated[run, lot]
             profit = money - quantity * true_prices[lot] + more
@@ -95,7 +96,6 @@ def _settle(
             profits[owners[lot]] += profit
             sellers, made, left, extra = sellers + profit, made + cost, left - money, extra + more
             is_free = (true_prices[lot] <= 0.0) & (slopes[lot] == 0.0)
-            free += sizes[lot] if is_free else 0.0
             curtailed += sizes[lot] - quantity if is_free else 0.0
         for kind in range(3):
             for lot in of_stores[kind]:
@@ -124,7 +124,7 @@ def _settle(
         for own in prices[run]:
             price, known = price + (own if own == own else 0.0), known + (own == own)
         total = buyers + sellers + stores + rent - extra
-        curtailed = curtailed if curtailed > ROUNDING * free else 0.0
+        curtailed = min(curtailed, free) if curtailed > ROUNDING * free else 0.0
         first = (volume, turnover, buyers, sellers, total, made, cost, stores, rent, extra)
         sums = first + (cost - rent + extra, curtailed, free, strain[run, 0])  # noqa: RUF005
         for place in range(len(sums)):
