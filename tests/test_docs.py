@@ -15,7 +15,7 @@ from support import ROOT, write
 import acesim
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r"^```(python|toml|csv|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(python|toml|csv|matlab|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # A page's commands share a process, since starting one takes longer than most of them.
 RUN_EACH = """
 import sys
@@ -45,7 +45,7 @@ def test_the_examples_run(page):
             commands += [shlex.split(line)[2:] for line in lines]
         else:
             heading, _, content = text.partition("\n")
-            path = write(heading.removeprefix("# "), content)
+            path = write(heading.lstrip("#% "), content)
             plugins += ["--plugin", str(path)] if language == "python" else []
             commands += [["check", str(path), *plugins]] if language == "toml" else []
     for program in filter(None, [commands and RUN_EACH.format(commands), script]):
