@@ -7,6 +7,7 @@ from typing import Any
 
 import solara
 
+from acesim.analysis.as_text import in_a_row
 from acesim.app.controls import Control, as_text, controls_of, rules_that_fit
 from acesim.app.desk import Desk, Edit
 from acesim.app.fields import field, problem_beside
@@ -62,7 +63,7 @@ def _rule_fields(desk: Desk, section: str, name: str, edit: Edit) -> None:
 def _who(setup: Setup, rule: str) -> str:
     users, names = setup.users_of(rule), list(setup.traders_of(rule))
     if all(len(own) == len(setup.keys[side]) for side, own in users.items()):
-        return " and ".join(users).capitalize()
+        return in_a_row(list(users)).capitalize()
     return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
 
 

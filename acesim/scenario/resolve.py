@@ -251,7 +251,8 @@ def _drafts(
     for key in [*document, *changes]:
         section = key.partition(".")[0]
         if section in SIDES and section not in sections:
-            problem = f'a "{market_type.name}" market has only {" and ".join(sections)}'
+            only = " and ".join(filter(None, (", ".join(sections[:-1]), sections[-1])))
+            problem = f'a "{market_type.name}" market has only {only}'
             faults.append(Fault(key, problem))
     drafts = {}
     for side, model in market_type.sides.items():
