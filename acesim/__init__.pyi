@@ -36,8 +36,8 @@ from .markets.decision_process.solvers import (
 )
 from .markets.double_auction import DoubleAuction as DoubleAuction
 from .markets.matrix_game import MatrixGame as MatrixGame
-from .markets.power_network import PowerNetwork as PowerNetwork
 from .markets.posted_price import PostedPrice as PostedPrice
+from .markets.power_network import PowerNetwork as PowerNetwork
 from .markets.tournament import Tournament as Tournament
 from .model import MarketModel as MarketModel, Trader as Trader
 from .overview import available as available

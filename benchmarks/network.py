@@ -1,7 +1,7 @@
 """The power network against HiGHS, started from its last basis. The data are in $ACESIM_DATA.
 
 HiGHS gets the quicker of two programs: in angles, or with a row of shift factors for each line. Its
-loads are fixed, and its offers are steps. It is timed for new offers, the solve, and its solution.
+loads are fixed. It is timed for new offers, the solve, and its solution.
 """
 
 import shutil
@@ -54,17 +54,26 @@ def highs_on(market: acesim.PowerNetwork, rounds: range) -> list[Callable[[], No
     numbers = ((own.reactance * (own.tap or 1), own.limit, 0) for own in market.parameters.lines)
     lines = [(*ends, *own) for ends, own in zip(topology.ends.T, numbers, strict=True)]
     at, limits = topology.bus_of[buyers:], np.append(0.0, topology.limits)
-    plain, table = PlainFlow(len(topology.buses), lines, at), terms.offers.prices(terms.prices.first)
+    plain, table = (
+        PlainFlow(len(topology.buses), lines, at),
+        terms.offers.prices(terms.prices.first),
+    )
     lows = np.array([unit.keys.min_output for unit in terms.units[buyers:]])
+    slopes = np.array([unit.keys.cost_slope for unit in terms.units[buyers:]])
     sizes = terms.supplies.over(np.array(rounds) % terms.period)
     levels = draws.integers(terms.offers.counts, size=(len(sizes), len(terms.traders)))
     levels *= [own.rule != "truthful" for own in terms.traders]
     asks = table[np.arange(len(table)), levels[:, terms.owners]][:, buyers:].copy()
-    loads = np.array([np.bincount(topology.bus_of[:buyers], own[:buyers], plain.buses) for own in sizes])
+    loads = np.array(
+        [np.bincount(topology.bus_of[:buyers], own[:buyers], plain.buses) for own in sizes]
+    )
     caused, highs = loads @ island.shares, sizes[:, buyers:].copy()
 
     def solving(program: highspy.Highs, least: np.ndarray, most: np.ndarray) -> Callable[[], None]:
-        rows = np.arange(least.shape[1], dtype=np.int32)
+        rows, count = np.arange(least.shape[1], dtype=np.int32), program.getNumCol()
+        if len(sloped := np.flatnonzero(slopes)):
+            starts = sloped.searchsorted(np.arange(count + 1))
+            program.passHessian(count, len(sloped), 1, starts, sloped, slopes[sloped])
 
         def solve() -> None:
             for round, own in enumerate(asks):
@@ -78,7 +87,8 @@ def highs_on(market: acesim.PowerNetwork, rounds: range) -> list[Callable[[], No
         return solve
 
     by_factors = _with_shift_factors(plain, at, island.shares)
-    return [solving(plain.highs, loads, loads), solving(by_factors, caused - limits, caused + limits)]
+    by_angles = [] if slopes.any() else [solving(plain.highs, loads, loads)]  # it stalls on slopes
+    return [*by_angles, solving(by_factors, caused - limits, caused + limits)]
 
 
 def _clearing(scenario: acesim.Scenario, rounds: range) -> tuple[float, float]:
@@ -91,7 +101,9 @@ def _clearing(scenario: acesim.Scenario, rounds: range) -> tuple[float, float]:
         actions = draws.integers(counts.clip(1)[:, None], size=(len(counts), RUNS))
         with tracing() as trace:
             book.move_to(round + 1)
-            write_offers(book._supply, book._choices, actions, draws.random(actions.shape), sheet.offered)
+            write_offers(
+                book._supply, book._choices, actions, draws.random(actions.shape), sheet.offered
+            )
             pricing.clear(sheet)
         programs.append(Program(trace))
 
@@ -111,7 +123,7 @@ def clearing() -> Finding:
         scenario = library_case(name, "random", span=40, offers=21)
         times[name] = _clearing(scenario.updated(steps), range(ROUNDS))
         if any(unit.keys.cost_slope for unit in scenario.cases[0].units if unit.side == "seller"):
-            times[f"{name}, with our offers sloped"] = _clearing(scenario, range(ROUNDS))
+            times[f"{name}, with its slopes"] = _clearing(scenario, range(ROUNDS))
     with rts_file() as file:
         # A stretch of each season, in order, which suits a start from the last basis.
         scenario = acesim.load(file, NODAL_YEAR)
@@ -121,7 +133,7 @@ def clearing() -> Finding:
         f"{name}: {slow / quick:.0f}×, {quick * 1e6:.1f} against {slow * 1e6:.0f} µs"
         for name, (slow, quick) in times.items()
     )
-    is_met = all(slow / quick >= 20 for name, (slow, quick) in times.items() if "," not in name)
+    is_met = all(slow / quick >= 20 for slow, quick in times.values())
     return Finding(f"A clearing against HiGHS (target 20×). {'; '.join(words)}", is_met)
 
 

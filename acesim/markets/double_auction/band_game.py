@@ -58,7 +58,12 @@ class BandGame:
         for part in in_parts(profiles, draws * traders):
             actions = others.actions[:, None].repeat(part.shape[1], axis=1)
             actions[:, :, others.players] = part.T
-            given = (self._book, self._periods, shares, tuple(Rules.of(terms.parameters, len(terms.units))))
+            given = (
+                self._book,
+                self._periods,
+                shares,
+                tuple(Rules.of(terms.parameters, len(terms.units))),
+            )
             sums = expected_sums(actions.reshape(-1, traders), *given)
             found.append(
                 np.einsum("d,dpr->rp", others.chances, sums.reshape(draws, -1, sums.shape[1]))

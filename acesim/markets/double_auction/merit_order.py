@@ -1,23 +1,16 @@
 """The sellers' units in the order of their costs, beside their offers."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
-from matplotlib.ticker import PercentFormatter
 
-from acesim.base.arrays import Floats, Integers
-from acesim.base.errors import InputError
-from acesim.markets.exchange.duration import duration_curve
-from acesim.markets.exchange.equilibrium import benchmark_by_period
+from acesim.base.arrays import Integers
 from acesim.markets.double_auction.market import DoubleAuction
+from acesim.markets.exchange.equilibrium import benchmark_by_period
 from acesim.plots.captions import remark
-from acesim.plots.run import CaseView, RunView, of_measure
-from acesim.plots.scales import briefly
-from acesim.plots.series import MOST_BANDS
-from acesim.plots.style import COLOURS, GREY, Entries, Style, finish, reference_style, say_within
+from acesim.plots.run import RunView
+from acesim.plots.style import COLOURS, GREY, Entries, Style, finish
 
 MOST_OWNERS = 6
 DEMAND: Style = {"color": "#777777", "alpha": 0.18, "linewidth": 0}

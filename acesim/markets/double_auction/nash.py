@@ -12,7 +12,6 @@ import numpy as np
 
 from acesim.base.arrays import Floats, Integers
 from acesim.markets.double_auction.band_game import BandGame, TooLargeError
-from acesim.markets.exchange.equilibrium import mean_benchmarks
 from acesim.markets.double_auction.expectation import (
     MOST_TIED,
     PRICE_SUM,
@@ -22,6 +21,7 @@ from acesim.markets.double_auction.expectation import (
     VOLUME,
 )
 from acesim.markets.double_auction.others import MOST_DRAWS, Others
+from acesim.markets.exchange.equilibrium import mean_benchmarks
 from acesim.markets.exchange.periods import Periods
 from acesim.markets.exchange.terms import Terms
 from acesim.markets.grids import tidy

@@ -9,11 +9,11 @@ from acesim.base.arrays import Bools, Floats, Integers, aligned
 from acesim.kernels.steps import step, when
 from acesim.markets.double_auction import queue_matching
 from acesim.markets.double_auction.foregone import foregone_profits
-from acesim.markets.exchange.measures import DETAILS, TALLIES, TOTALS, compare_totals
 from acesim.markets.double_auction.pair_matching import clear_pairs
-from acesim.markets.exchange.periods import Periods
 from acesim.markets.double_auction.parameters import Rules
 from acesim.markets.double_auction.sorting import RankedOffers
+from acesim.markets.exchange.measures import DETAILS, TALLIES, TOTALS, compare_totals
+from acesim.markets.exchange.periods import Periods
 
 CHOICES = ("markup", "withheld")
 # Up to this many pairs of traders, comparing them all beats sorting.

@@ -41,14 +41,21 @@ def _beyond_its_offer(terms: Terms, offers: Floats, prices: tuple[float, float])
     """
     (lowest, highest), found, buyers = prices, np.zeros((2, len(terms.units))), terms.buyers
     sellers = [(place, vars(terms.units[place].keys)) for place in range(buyers, len(terms.units))]
-    supplies, dearest = terms.supplies, max(offers[buyers:].max(), terms.prices.highest[buyers:].max())
-    found[0, :buyers] = supplies.lowest[:buyers].clip(max=0) * (terms.prices.highest[:buyers] - lowest)
+    supplies, dearest = (
+        terms.supplies,
+        max(offers[buyers:].max(), terms.prices.highest[buyers:].max()),
+    )
+    found[0, :buyers] = supplies.lowest[:buyers].clip(max=0) * (
+        terms.prices.highest[:buyers] - lowest
+    )
     for place, keys in sellers:
         size, least = supplies.highest[place], keys.get("min_output", 0.0)
         top = terms.prices.highest[place] + keys.get("cost_slope", 0.0) * size
         if least or top > terms.offers.cap:
             found[0, place] -= abs(least) * (top - lowest if least > 0 else 0.0)
-            found[0, place] -= size * max(top - terms.offers.cap, 0.0) * bool(keys.get("cost_slope"))
+            found[0, place] -= (
+                size * max(top - terms.offers.cap, 0.0) * bool(keys.get("cost_slope"))
+            )
             found[1, place] -= min(least, 0.0) * max(top - lowest, 0.0)
         found[:, place] -= max(fixed := keys.get("fixed_cost", 0.0), 0.0), min(fixed, 0.0)
         if contract := keys["contract"]:

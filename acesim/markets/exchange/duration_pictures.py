@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from acesim.base.arrays import Floats, Integers
+from acesim.base.arrays import Floats
 from acesim.base.errors import InputError
 from acesim.markets.exchange.duration import duration_curve
 from acesim.markets.exchange.equilibrium import benchmark_by_period
@@ -17,7 +16,7 @@ from acesim.plots.captions import remark
 from acesim.plots.run import CaseView, RunView, of_measure
 from acesim.plots.scales import briefly
 from acesim.plots.series import MOST_BANDS
-from acesim.plots.style import COLOURS, GREY, Entries, Style, finish, reference_style, say_within
+from acesim.plots.style import COLOURS, Entries, finish, reference_style, say_within
 
 # A price this many times the usual high one would press the rest of the curve flat.
 OUT_OF_SCALE = 2.5

@@ -98,7 +98,9 @@ class Exchange(Market):
 
     def prepare(self) -> list[Actions]:
         parameters, usual = self.parameters, USUAL_SPANS.get(self.parameters.markup)
-        self.span = usual or self.default_span if parameters.span is None else as_typed(parameters.span)
+        self.span = (
+            usual or self.default_span if parameters.span is None else as_typed(parameters.span)
+        )
         self.terms = terms = Terms(self, self.span)
         self.period, self.stores = terms.rounds, Stores(self, terms)
         if "bands" not in vars(self):

@@ -186,7 +186,9 @@ class Offers:
     def mark_up(self, true_prices: Floats, table: Floats) -> None:
         """A step that brings a table of `prices` to other true prices."""
         traders = self._owners, self.by_markup, self.markups
-        _mark_up(true_prices, self._buying, traders, (self.are_relative, self.floor, self.cap), table)
+        _mark_up(
+            true_prices, self._buying, traders, (self.are_relative, self.floor, self.cap), table
+        )
 
     def admitted(self, true_prices: Floats) -> Bools:
         """False for a seller above the cap or a buyer below the floor."""

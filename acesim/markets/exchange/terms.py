@@ -76,7 +76,9 @@ class Terms:
                 f"one series has {self.period:,} rows and another {odd[0]:,}, so they would drift "
                 "apart; a shorter one must fit the longest a whole number of times"
             )
-        self.block_length = min(self.rounds, max(1, BLOCK // len(self.units) // clearings)) * clearings
+        self.block_length = (
+            min(self.rounds, max(1, BLOCK // len(self.units) // clearings)) * clearings
+        )
 
     @property
     def rounds_length(self) -> int:

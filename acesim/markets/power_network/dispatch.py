@@ -29,7 +29,9 @@ class Dispatch:
             (own.shares, own.buses.searchsorted(lots.buses[own.lots]).astype(np.uint64), own.limits)
             for own in islands
         ]
-        self._bases = [(np.zeros(len(i.limits)), np.zeros(len(i.buses)), np.ones(1)) for i in islands]
+        self._bases = [
+            (np.zeros(len(i.limits)), np.zeros(len(i.buses)), np.ones(1)) for i in islands
+        ]
         self._lows = np.zeros(len(lots.owners))
 
     def move_to(self, supply: Supply) -> None:
@@ -44,7 +46,14 @@ class Dispatch:
         for number, (island, grid) in enumerate(zip(self._islands, self._grids, strict=True)):
             first, end, (base, _, scale) = island.lots.start, island.lots.stop, self._bases[number]
             firm = end - int(self._lots.buys[first:end].sum()) * self._buyers_are_firm
-            places = first, int(firm), end, island.buses, self._firsts[number], island.shares.mean(axis=0)
+            places = (
+                first,
+                int(firm),
+                end,
+                island.buses,
+                self._firsts[number],
+                island.shares.mean(axis=0),
+            )
             room = simplex.room_for(end - first, *island.shares.shape)
             states, failures = np.zeros(len(sold), np.int64), cell()
             found = sold, prices, flows, strain, states, failures

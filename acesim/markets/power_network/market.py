@@ -35,12 +35,21 @@ MEASURES = (
         "What buyers pay, less the congestion rent and plus the cost of redispatch",
         unit=INCOME,
     ),
-    Measure("congestion_rent", "What buyers pay less what sellers get, at nodal prices", unit=INCOME),
+    Measure(
+        "congestion_rent", "What buyers pay less what sellers get, at nodal prices", unit=INCOME
+    ),
     Measure("redispatch_cost", "What the operator pays on balance to change outputs", unit=INCOME),
-    _aside("redispatched", "The output that the operator moves", unit=FLOW),
+    _aside(
+        "redispatched", "The output that the operator moves", unit=FLOW, title="Redispatched output"
+    ),
     _aside("curtailed", "Capacity that costs nothing, such as wind, and is not sold", unit=FLOW),
-    _aside("curtailed_share", "Of such capacity, or of that which varies", "share", "curtailed", per="free_supply"),
-    _aside("congested_share", "Of clearings, those in which a line binds", "share", "congested"),
+    _aside(
+        "curtailed_share",
+        "Of such capacity, or of that which varies",
+        tally="curtailed",
+        per="free_supply",
+    ),
+    _aside("congested_share", "Of clearings, those in which a line binds", tally="congested"),
     _aside("mean_bus_price", "A plain mean over buses and clearings", unit=PRICE),
 )
 
@@ -125,13 +134,19 @@ class PowerNetwork(Exchange):
             rows += range(row + 1, row := row + len(island.offsets))
         places = lines, np.array(rows, np.int64), FULL * self.topology.limits
         kept = self.bus_prices, self.line_flows
-        _note(sheet.cleared.prices, sheet.cleared.flows, places, clearing, self.terms.clearings, kept)
+        _note(
+            sheet.cleared.prices, sheet.cleared.flows, places, clearing, self.terms.clearings, kept
+        )
 
     def _means(self, rounds: range | None = None) -> dict[str, Any]:
         means = super()._means(rounds)
         free, means["congested_share"] = means.pop("free_supply"), means.pop("congested")
         means["curtailed_share"] = means["curtailed"] / free if free else None
-        for name in ("redispatch_cost", "redispatched", *["storage_profit"] * (not self.stores.actions)):
+        for name in (
+            "redispatch_cost",
+            "redispatched",
+            *["storage_profit"] * (not self.stores.actions),
+        ):
             del means[name]
         return means
 
@@ -174,7 +189,12 @@ def _note(prices: Floats, flows: Floats, places: Any, clearing: int, count: int,
         for run in range(len(prices)):
             by_bus[bus, run] += part * prices[run, bus]
     for place, line in enumerate(lines):
-        row, mean, full, limit = np.uint64(rows[place]), by_line[0, line], by_line[1, line], limits[line]
+        row, mean, full, limit = (
+            np.uint64(rows[place]),
+            by_line[0, line],
+            by_line[1, line],
+            limits[line],
+        )
         for run in range(len(flows)):
             mean[run] += part * flows[run, row]
             full[run] += part if abs(flows[run, row]) >= limit else 0.0

@@ -25,7 +25,12 @@ OUTPUTS = (
     *SHARED,
     Record("buses_by_run", "bus_prices", _by_bus, mean=True),
     Record("lines_by_run", "line_flows", _by_line, mean=True),
-    Table("buses", f"{__package__}.tables:buses", title="Buses", shown=f"{__package__}.tables:buses_shown"),
+    Table(
+        "buses",
+        f"{__package__}.tables:buses",
+        title="Buses",
+        shown=f"{__package__}.tables:buses_shown",
+    ),
     Table(
         "lines",
         f"{__package__}.tables:lines",

@@ -34,8 +34,12 @@ class Line(Parameters):
         "with a `shift`, it is per unit on 100 MVA"
     )
     limit: Amount = Field(0.0, description="The most that it carries either way; 0 for no limit")
-    tap: Amount = Field(0.0, description="A transformer's ratio, which multiplies the reactance; 0 is 1")
-    shift: float = Field(0.0, ge=-360, le=360, description="A transformer's phase shift, in degrees")
+    tap: Amount = Field(
+        0.0, description="A transformer's ratio, which multiplies the reactance; 0 is 1"
+    )
+    shift: float = Field(
+        0.0, ge=-360, le=360, description="A transformer's phase shift, in degrees"
+    )
 
     @field_validator("to")
     @classmethod

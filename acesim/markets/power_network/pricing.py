@@ -21,7 +21,13 @@ class Nodal(Pricing):
     def __init__(self, lots: Lots, topology: Topology) -> None:
         super().__init__(lots)
         self.islands = [
-            Island(lots.on(number), buses, shares, np.append(0.0, topology.limits[lines]), offsets)
+            Island(
+                lots.on(number),
+                buses,
+                shares,
+                np.append(0.0, topology.limits_that_count[lines]),
+                offsets,
+            )
             for number, (buses, lines, shares, offsets) in enumerate(topology.islands)
         ]
         self.flows = sum(len(own.limits) for own in self.islands)
@@ -108,7 +114,11 @@ def _sort(lots: Any, prices: Floats, priorities: Floats, sign: float) -> None:
 
 @step
 def _pay_as_bid(offered: Any, cleared: Any, sides: Any, several_buy: bool) -> None:
-    (prices, slopes, _, _, priorities), (sold, paid), (bids, asks, buying) = offered, cleared[:2], sides
+    (prices, slopes, _, _, priorities), (sold, paid), (bids, asks, buying) = (
+        offered,
+        cleared[:2],
+        sides,
+    )
     for run in range(len(sold)):
         if several_buy:
             _sort(bids, prices[run], priorities[run], -1.0)
@@ -138,7 +148,11 @@ def _rank_by_cost(offered: Any, true: Any, plan: Any, ranked: Floats) -> None:
     """A lot that could sell more is taken to cost at least the price, and one that could sell less
     at most the price. So the plan stays best while the lines can bear it.
     """
-    (offers, offered_slopes, lows, highs, _), (costs, slopes), (planned, prices, buses, stores) = offered, true, plan
+    (offers, offered_slopes, lows, highs, _), (costs, slopes), (planned, prices, buses, stores) = (
+        offered,
+        true,
+        plan,
+    )
     for run in range(len(ranked)):
         for lot in stores:  # whose costs are what they say
             costs[run, lot] = offers[run, lot]

@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from acesim.base.arrays import Floats, Integers
+from acesim.base.arrays import Floats
 from acesim.kernels.kernel import inner_kernel
 from acesim.kernels.steps import step
 
@@ -28,6 +28,7 @@ MOST_BINDING = 400
 # which prices hold on either side of a step; of an offer, what parts it from an equal one.
 ROUNDING, NUDGE, PARTING = 1e-11, 1e-8, 1e-9
 SMALLEST_PIVOT, OF_THE_CHECK, ENDLESS = 1e-9, 1e-7, 1e30
+ROW_BITS = 2**16 - 1
 SOLVED, INFEASIBLE, FAILED = range(3)
 at = np.uint64
 
@@ -59,15 +60,15 @@ def _sell(lot: Any, quantity: float, sold: Floats, places: Any, flowing: Any, no
 @inner_kernel
 def _flush(shares: Floats, flowing: Any, noted: int) -> None:
     flows, moved, waiting, waits = flowing
-    for place in range(0, noted - 1, 2):
-        one, other = waiting[at(place)], waiting[at(place + 1)]
-        first, second, much, more = shares[one], shares[other], moved[one], moved[other]
+    for place in range(0, noted - 2, 3):
+        a, b, c = waiting[at(place)], waiting[at(place + 1)], waiting[at(place + 2)]
+        one, two, three, x, y, z = shares[a], shares[b], shares[c], moved[a], moved[b], moved[c]
         for row in range(len(flows)):
-            flows[row] += much * first[row] + more * second[row]
-    if noted & 1:
-        first, much = shares[waiting[at(noted - 1)]], moved[waiting[at(noted - 1)]]
+            flows[row] += x * one[row] + y * two[row] + z * three[row]
+    for bus in waiting[noted - noted % 3 : noted]:
+        one, x = shares[bus], moved[bus]
         for row in range(len(flows)):
-            flows[row] += much * first[row]
+            flows[row] += x * one[row]
     for bus in waiting[:noted]:
         moved[bus], waits[bus] = 0.0, False
 
@@ -180,16 +181,19 @@ def _newton(offers: Any, lots: Any, basis: Any, columns: Floats, count: int, siz
 
 
 @inner_kernel
-def _bind(row: int, side: float, grid: Any, basis: Any, columns: Floats, count: int, size: int) -> None:
+def _bind(
+    row: int, side: float, grid: Any, basis: Any, columns: Floats, count: int, size: int
+) -> None:
     """Add a row, whose own slack is marginal for the moment."""
     (shares, places, _), (marginal, binding, duals, sides, _, moves, _, _, inverse, _) = grid, basis
     for lot in range(size):
-        columns[count, lot] = shares[places[lot], row]
-    inverse[count, :count] = 0.0
+        columns[at(count), lot] = shares[places[lot], at(row)]
+    for other in range(count):
+        inverse[at(count), other] = 0.0
     for one in range(count):
         share, inverse[one, count], moves[one] = columns[count, marginal[one]], 0.0, 0.0
         for other in range(count):
-            inverse[count, other] -= share * inverse[one, other]
+            inverse[at(count), other] -= share * inverse[one, other]
     inverse[count, count], marginal[count], moves[count] = 1.0, size, -side
     binding[count], duals[count], sides[count] = row, 0.0, side
 
@@ -230,25 +234,32 @@ def _exchange(entering: int, lots: Any, basis: Any, columns: Floats, count: int,
 
 @inner_kernel
 def _most_broken(flows: Floats, limits: Floats, worst: float) -> tuple[int, float]:
-    broken = 0
-    for row in range(len(flows)):  # counted first, which vector registers can do
-        broken += abs(flows[row]) - limits[row] > worst
-    found = -1
-    for row in range(1, len(flows) if broken else 0):
-        if abs(flows[row]) - limits[row] > worst:
-            found, worst = row, abs(flows[row]) - limits[row]
-    return found, worst
+    """Its number rides in the last bits of its excess, so that vector registers can find it."""
+    most = 0
+    for row in range(len(flows)):
+        excess = np.float64(abs(flows[row]) - limits[row]).view(np.int64)
+        most = max(most, excess & ~ROW_BITS | row)
+    row = most & ROW_BITS
+    excess = abs(flows[row]) - limits[row]
+    return (row, excess) if row and excess > worst else (-1, worst)
 
 
 @inner_kernel
 def _start(offers: Any, usual_lows: Floats, size: int, unit: float, lots: Any) -> float:
     """All lots are at their lows. Returns a price below all offers."""
-    (prices, given, lows, highs, priorities), (sold, margins, slopes, _, _, is_marginal) = offers, lots
+    (prices, given, lows, highs, priorities), (sold, margins, slopes, _, _, is_marginal) = (
+        offers,
+        lots,
+    )
     lowest = np.inf
     for lot in range(size):
         width = PARTING * (abs(prices[lot]) + unit)
         is_a_step = given[lot] * (highs[lot] - lows[lot]) <= width
-        slopes[lot], sold[lot], is_marginal[lot] = 0.0 if is_a_step else given[lot], usual_lows[lot], False
+        slopes[lot], sold[lot], is_marginal[lot] = (
+            0.0 if is_a_step else given[lot],
+            usual_lows[lot],
+            False,
+        )
         margins[lot] = prices[lot] + (width * priorities[lot] if is_a_step else 0.0)
     for lot in range(size):
         lowest = min(lowest, margins[lot] + slopes[lot] * lows[lot])
@@ -278,15 +289,19 @@ def _solve(offers: Any, grid: Any, usual_lows: Floats, size: int, scales: Any, r
 
     for turn in range(50 + 4 * (size + len(flows))):
         # The marginal lots whose prices move leave it to their offers, as all others do.
-        noted, turns[:count], pulls[:size] = 0, 0.0, 0.0
+        noted = 0
+        for row in range(count):
+            turns[row] = 0.0
         for one in range(count):
             if moves[one] != 0.0:
                 for row in range(count):
                     turns[row] += moves[one] * inverse[one, row]
                 if marginal[one] < size:
                     is_marginal[marginal[one]] = False
-        for row in range(count):
-            own, rate = columns[row], turns[row]
+        for lot in range(size):
+            pulls[lot] = turns[0]
+        for row in range(1, count):
+            own, rate = columns[at(row)], turns[at(row)]
             for lot in range(size):
                 pulls[lot] += rate * own[lot]
         for one in range(count):
@@ -321,12 +336,14 @@ def _solve(offers: Any, grid: Any, usual_lows: Floats, size: int, scales: Any, r
                 noted = _sell(lot, quantity, sold, places, flowing, noted)
                 if abs(pulls[lot]) > steepest and _is_on_its_slope(lot, offers, lots):
                     entering, steepest = lot, abs(pulls[lot])
-        _flush(shares, flowing, noted)
         count = _exchange(entering, lots, basis, columns, count, size)
 
         for row in range(count):
             turns[row] = sides[row] * limits[binding[row]] - flows[binding[row]]
-        noted, leaving, need, unsettled = 0, -1, rounding, 0
+        for bus in flowing[2][:noted]:
+            for row in range(count):
+                turns[row] -= flowing[1][bus] * shares[bus, binding[row]]
+        leaving, need, unsettled = -1, rounding, 0
         for one in range(count):
             lot, more = marginal[one], 0.0
             for row in range(count):
@@ -364,7 +381,10 @@ def _price(offers: Any, grid: Any, count: int, unit: float, room: Any, prices: F
     """From the true offers of the marginal lots. Returns how many lines bind, or −1 if one has a
     multiplier of the wrong sign.
     """
-    (_, margins, slopes, _, _, _), (marginal, binding, _, sides, _, _, _, _, inverse, _) = room[0], room[2]
+    (_, margins, slopes, _, _, _), (marginal, binding, _, sides, _, _, _, _, inverse, _) = (
+        room[0],
+        room[2],
+    )
     prices[:], strained = 0.0 if count else np.nan, 0
     for row in range(count):
         dual, place = 0.0, binding[row]
@@ -470,7 +490,7 @@ def dispatch(
                     full_flows[row] = own_flows[row]
                 if state != SOLVED or not _has_a_range(offers, grid[2], count, scales[1], room):
                     break
-            load += 1
+            load += 1 + (load == 1 and k == 0.0 and state == SOLVED)
         low = 1 if has_prices & 2 else (2 if has_prices & 4 else 0)
         high = 2 if has_prices & 4 else low
         for place, bus in enumerate(buses):

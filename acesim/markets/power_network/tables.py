@@ -51,8 +51,12 @@ def buses_shown(case: CaseView) -> pd.DataFrame:
 def lines_shown(case: CaseView) -> pd.DataFrame:
     rows = case.table("lines")
     rows = rows.assign(load=rows["flow"].abs() / rows["limit"])
-    rows = rows.sort_values(["congested_share", "load"], ascending=False, kind="stable")[:MOST_SHOWN]
+    rows = rows.sort_values(["congested_share", "load"], ascending=False, kind="stable")[
+        :MOST_SHOWN
+    ]
     shown = {"From": rows["from"], "To": rows["to"], "Limit": rows["limit"]}
     shown |= {"Mean flow": _as_estimates(rows, "flow")}
     shown |= {"Full": [f"{own:.1%}" for own in rows["congested_share"]]}
-    return pd.DataFrame({name: list(own) for name, own in shown.items()}, pd.Index(rows["line"], name="Line"))
+    return pd.DataFrame(
+        {name: list(own) for name, own in shown.items()}, pd.Index(rows["line"], name="Line")
+    )

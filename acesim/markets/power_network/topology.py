@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,7 +40,10 @@ class Topology:
 
     def __init__(self, parameters: NetworkParameters, units: Sequence[Unit]) -> None:
         self._lines = lines = parameters.lines
-        named = [*(own.name for own in parameters.buses), *(e for n in lines for e in (n.start, n.to))]
+        named = [
+            *(own.name for own in parameters.buses),
+            *(e for n in lines for e in (n.start, n.to)),
+        ]
         named = named or [unit.keys.bus for unit in units if unit.keys.bus] or [ONLY_BUS]
         spelled: dict[str, str] = {}
         for name in named:
@@ -48,7 +51,10 @@ class Topology:
         if len(spelled) > limits.BUSES:
             problem = f"join {len(spelled):,} buses; the limit is {limits.BUSES:,}"
             raise InputError([Fault("market.lines", problem)])
-        self.buses, self.number_of = list(spelled.values()), dict(zip(spelled, range(len(spelled)), strict=True))
+        self.buses, self.number_of = (
+            list(spelled.values()),
+            dict(zip(spelled, range(len(spelled)), strict=True)),
+        )
         ends = [[self.number_of[end.casefold()] for end in (own.start, own.to)] for own in lines]
         self.ends = np.array(ends, np.int64).reshape(-1, 2).T
         self.limits = np.array([own.limit or np.inf for own in lines])
@@ -57,10 +63,19 @@ class Topology:
 
     def _buses_of(self, units: Sequence[Unit]) -> Integers:
         alone = {"": 0} if len(self.buses) == 1 else {}
-        found = np.array([(self.number_of | alone if alone else self.number_of).get((unit.keys.bus or "").casefold(), -1) for unit in units])
+        found = np.array(
+            [
+                (self.number_of | alone if alone else self.number_of).get(
+                    (unit.keys.bus or "").casefold(), -1
+                )
+                for unit in units
+            ]
+        )
         faults = []
         for unit in (units[place] for place in np.flatnonzero(found < 0)[:FAULTS_SHOWN]):
-            problem = f'is "{unit.keys.bus}", which no line reaches' if unit.keys.bus else "is required"
+            problem = (
+                f'is "{unit.keys.bus}", which no line reaches' if unit.keys.bus else "is required"
+            )
             hint = suggestion(unit.keys.bus or "", self.buses)
             faults.append(Fault(f"{section_of(unit.side)}.{unit.name}.bus", f"{problem}; {hint}"))
         if faults:
@@ -82,6 +97,18 @@ class Topology:
         numbers = [(own.reactance * (own.tap or 1.0), np.radians(own.shift)) for own in lines]
         table = np.column_stack([used, *self.ends[:, used], np.reshape(numbers, (-1, 2))])
         return _islands(len(self.buses), table.tobytes())
+
+    @cached_property
+    def limits_that_count(self) -> Floats:
+        """Of lines side by side, only the one that is full first needs a limit."""
+        limits, tightest = self.limits.copy(), dict[Any, tuple[float, int]]()
+        for place, line in enumerate(self._lines):
+            if line.in_service and line.limit and not line.shift:
+                own = abs(line.limit * line.reactance * (line.tap or 1.0)), place
+                other = tightest.setdefault(ends := frozenset(self.ends[:, place].tolist()), own)
+                if other is not own:
+                    tightest[ends], limits[max(own, other)[1]] = min(own, other), np.inf
+        return limits
 
     @cached_property
     def island_of(self) -> Integers:
@@ -109,7 +136,11 @@ def _islands(buses: int, lines: bytes) -> tuple[Flows, ...]:
         shares[:, 0], ends_of = 1.0, incidence[joining][:, own]
         by_angle = sparse.diags_array(1 / reactances[joining]) @ ends_of[:, 1:]
         try:
-            solve = sparse.linalg.splu((ends_of[:, 1:].T @ by_angle).tocsc()).solve if len(joining) else None
+            solve = (
+                sparse.linalg.splu((ends_of[:, 1:].T @ by_angle).tocsc()).solve
+                if len(joining)
+                else None
+            )
         except RuntimeError:
             problem = "have reactances that cancel each other, which leaves the flows undecided"
             raise InputError([Fault("market.lines", problem)]) from None

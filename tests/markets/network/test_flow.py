@@ -18,13 +18,19 @@ def random_network(seed):
     is_round, is_sloped, buses = draw.random() < 0.5, draw.random() < 0.5, int(draw.integers(2, 13))
 
     def number(low, high, step):
-        return float(step * draw.integers(low // step, high // step + 1) if is_round else draw.uniform(low, high))
+        return float(
+            step * draw.integers(low // step, high // step + 1)
+            if is_round
+            else draw.uniform(low, high)
+        )
 
     def bus():
         return int(draw.integers(buses))
 
     pairs = [(own, int(draw.integers(own))) for own in range(1, buses)]
-    pairs += [draw.choice(buses, 2, replace=False).tolist() for _ in range(draw.integers(buses + 1))]
+    pairs += [
+        draw.choice(buses, 2, replace=False).tolist() for _ in range(draw.integers(buses + 1))
+    ]
     lines = [
         (*ends, number(1, 3, 1) / 10, number(10, 60, 10) * (draw.random() < 0.8), keys)
         for ends in pairs
@@ -32,10 +38,15 @@ def random_network(seed):
     ]
     sellers = [
         (bus(), number(0, 80, 10), number(0, 50, 10), {"cost_slope": slope, "min_output": 0.0})
-        for slope in (number(0, 2, 1) / 4 * (is_sloped and draw.random() < 0.7) for _ in range(draw.integers(1, 16)))
+        for slope in (
+            number(0, 2, 1) / 4 * (is_sloped and draw.random() < 0.7)
+            for _ in range(draw.integers(1, 16))
+        )
     ]
     lost = 1000 * (draw.random() < 0.6)
-    buyers = [(bus(), number(10, 60, 10), lost or number(20, 90, 10)) for _ in range(draw.integers(1, 8))]
+    buyers = [
+        (bus(), number(10, 60, 10), lost or number(20, 90, 10)) for _ in range(draw.integers(1, 8))
+    ]
     if draw.random() < 0.3:  # the load at its own bus can always take what one must sell
         sellers.append((buyers[0][0], 30.0, 40.0, {"cost_slope": 0.0, "min_output": 10.0}))
     return buses, lines, sellers, buyers, is_round, float(draw.choice([0, 0.5, 1]))
@@ -48,7 +59,9 @@ def check_against_highs(seed):
     batch = acesim.Batch(scenario.cases[0], range(RUNS))
     offers, quantities, _ = batch.step().details
     used = [place for place, own in enumerate(lines) if own[4]["in_service"]]
-    plain = PlainFlow(buses, [(*lines[own][:4], 0) for own in used], [u[0] for u in buyers + sellers])
+    plain = PlainFlow(
+        buses, [(*lines[own][:4], 0) for own in used], [u[0] for u in buyers + sellers]
+    )
     at = np.array([own[0] for own in buyers + sellers])
     lows = np.array([-own[1] for own in buyers] + [own[3]["min_output"] for own in sellers])
     highs = np.array([0.0] * len(buyers) + [own[1] for own in sellers])

@@ -37,7 +37,9 @@ class LotBook:
             self.taking_part, self._weights = ever.taking_part, ever.sizes
             self.taking_part[lots.stores.owners[lots.stores.powers > 0]] = True
         self._refresh()
-        comes_and_goes = (terms.supplies.lowest <= 0) & (terms.supplies.highest > terms.supplies.lowest)
+        comes_and_goes = (terms.supplies.lowest <= 0) & (
+            terms.supplies.highest > terms.supplies.lowest
+        )
         varies = terms.clearings == 1 and (terms.prices.varies or comes_and_goes.any())
         self.anyone_sits_out = bool(varies or not self.taking_part.all())
 
@@ -65,11 +67,16 @@ class LotBook:
             self._refresh()
 
     def _play(
-        self, actions: Integers, draws: Floats, watcher: Callable[[Accounts, Sheet, Integers], None] | None
+        self,
+        actions: Integers,
+        draws: Floats,
+        watcher: Callable[[Accounts, Sheet, Integers], None] | None,
     ) -> Accounts:
         """With no `watcher`, only the profits are right."""
         terms, stores, lots, runs = self._terms, self._stores, self._pricing.lots, actions.shape[1]
-        accounts = Accounts(self._supply, self._pricing, runs, terms.rounds_length / terms.clearings)
+        accounts = Accounts(
+            self._supply, self._pricing, runs, terms.rounds_length / terms.clearings
+        )
         sheet, levels = self._pricing.sheet(runs), np.zeros((runs, len(stores.owners)))
         accounts.empty()
         with repeated(terms.clearings) as clearing:
@@ -77,7 +84,9 @@ class LotBook:
                 self._move(clearing)
             write_offers(self._supply, self._choices, actions, draws, sheet.offered)
             if levels.size:
-                stores.write_offers(lots.of_stores, (actions, draws), levels, clearing, sheet.offered)
+                stores.write_offers(
+                    lots.of_stores, (actions, draws), levels, clearing, sheet.offered
+                )
             self._pricing.clear(sheet, for_profits=watcher is None)
             accounts.add(sheet, 1 / terms.clearings)
             if levels.size:
@@ -94,7 +103,10 @@ class LotBook:
         Returns [details, traders, runs], and [tallies, runs].
         """
         terms, now, columns = self._terms, self._periods.now, self._periods.columns
-        benchmarks, places = np.empty(len(columns)), map(columns.index, ("volume", "production_cost"))
+        benchmarks, places = (
+            np.empty(len(columns)),
+            map(columns.index, ("volume", "production_cost")),
+        )
         competitive = now.benchmarks, *places, float(terms.rounds_length)
 
         def measure(accounts: Accounts, sheet: Sheet, clearing: Integers) -> None:
@@ -164,14 +176,23 @@ def _mean_offers(lots: Any, table: Floats, totals: Floats, means: Floats) -> Non
     for lot in offering:
         totals[owners[lot]] += abs(sizes[lot])
     for lot in offering:
-        weight, own, offers = abs(sizes[lot]) / totals[owners[lot]], means[owners[lot]], table[units[lot]]
+        weight, own, offers = (
+            abs(sizes[lot]) / totals[owners[lot]],
+            means[owners[lot]],
+            table[units[lot]],
+        )
         for level in range(len(own)):
             own[level] += weight * offers[level]
 
 
 @step
 def _look_up(
-    actions: Integers, counts: Integers, is_first: bool, table: Floats, present: Bools, found: Floats
+    actions: Integers,
+    counts: Integers,
+    is_first: bool,
+    table: Floats,
+    present: Bools,
+    found: Floats,
 ) -> None:
     """By an action's place on its first axis, or else among the `counts` that follow."""
     for trader, count in enumerate(counts):
@@ -186,7 +207,9 @@ def _look_up(
 def _try(tried: Integers, turn: int, actions: Integers, trial: Integers) -> None:
     for trader in range(len(actions)):
         for run in range(actions.shape[1]):
-            trial[trader, run] = tried[turn, 1] if trader == tried[turn, 0] else actions[trader, run]
+            trial[trader, run] = (
+                tried[turn, 1] if trader == tried[turn, 0] else actions[trader, run]
+            )
 
 
 @step

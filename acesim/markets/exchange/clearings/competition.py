@@ -93,6 +93,9 @@ class Competition:
         found["price_low"] = found["price_high"] = found["price"]
         found |= {f"truthful_{name}": truthful[name] for name in ("buyer_profit", "seller_profit")}
         found["demand"] = terms.rounds_length * rows[1][:, : terms.buyers].sum(axis=1)
+        if plan:  # stores that compete all their profit away keep only HiGHS's tolerance
+            profit = terms.by_round(found["storage_profit"])
+            found["storage_profit"] = np.where(abs(profit) > 1e-7 * abs(turnover), profit, 0.0)
         return np.column_stack([found[name] for name in (*COLUMNS, *self.further)])
 
 

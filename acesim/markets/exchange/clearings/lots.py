@@ -92,26 +92,36 @@ class Lots:
         self.terms, self.stores, count = terms, stores, len(terms.units)
         buses, islands = places or (np.zeros(count + len(stores.owners), int), np.zeros(1, int))
         kinds: dict[Any, list[int]] = {}
+        is_special = [any(map(vars(u.keys).get, ("contract", *OF_ITS_COST))) for u in terms.units]
         for place, unit in enumerate(terms.units):
-            keys = vars(unit.keys)
-            is_plain = not any(map(keys.get, ("contract", *OF_ITS_COST)))
             kind = terms.owners[place], buses[place], true_price(unit)
-            kinds.setdefault(kind if is_plain else place, []).append(place)
+            kinds.setdefault(place if is_special[place] else kind, []).append(place)
         firsts = np.array([own[0] for own in kinds.values()])
         units = np.append(firsts, np.tile(count + np.arange(len(stores.owners)), 3))
         is_store, buys = units >= count, units < terms.buyers
         true = np.append(terms.prices.first, np.zeros(len(stores.owners)))[units]
-        order = np.lexsort((true, buys, islands[buses[units]]))
+        # Lots that never have anything, such as buses with no load, go last and are passed over.
+        matters = (terms.supplies.lowest != 0) | (terms.supplies.highest != 0) | is_special
+        is_used = np.array([matters[own].any() for own in kinds.values()])
+        parts = np.where(
+            np.append(is_used, is_store[len(kinds) :]), islands[buses[units]], len(islands)
+        )
+        order = np.lexsort((true, buys, parts))
+        self._parts = parts[order]
         places_of = order.argsort().astype(np.uint64)
         self.lot_of = np.empty(count, np.uint64)
         for lot, own in zip(places_of, kinds.values(), strict=False):
             self.lot_of[own] = lot
         units, is_store, self.buys = units[order], is_store[order], buys[order]
         self.owners = np.append(terms.owners, stores.owners)[units].astype(np.uint64)
-        self.buses, self.units = buses[units].astype(np.uint64), (units * ~is_store).astype(np.uint64)
+        self.buses, self.units = (
+            buses[units].astype(np.uint64),
+            (units * ~is_store).astype(np.uint64),
+        )
         self.islands, self.of_stores = islands, places_of[len(firsts) :].reshape(3, -1)
-        self.buying = np.flatnonzero(self.buys).astype(np.uint64)
-        self.selling = np.flatnonzero(~self.buys & ~is_store).astype(np.uint64)
+        is_used = self._parts < len(islands)
+        self.buying = np.flatnonzero(is_used & self.buys).astype(np.uint64)
+        self.selling = np.flatnonzero(is_used & ~self.buys & ~is_store).astype(np.uint64)
         self.bids = np.append(self.buying, self.of_stores[0]).astype(np.int64)
         self.asks = np.append(self.selling, self.of_stores[1:]).astype(np.int64)
         numbers = np.zeros((len(OF_ITS_COST) + 3, len(units)))
@@ -122,7 +132,7 @@ class Lots:
         (self.slopes, self.minimums, self.fixed_costs), self.contracts = numbers[:3], numbers[3:]
 
     def on(self, island: int) -> range:
-        first, end = self.islands[self.buses].searchsorted([island, island + 1]).tolist()
+        first, end = self._parts.searchsorted([island, island + 1]).tolist()
         return range(first, end)
 
 
@@ -188,7 +198,12 @@ class Pricing(ABC):
         """Fill in `sheet.cleared`, or perhaps only as much as traders' profits need."""
 
     def pay_the_prices(self, sheet: Sheet) -> None:
-        _pay(self.lots.buses, sheet.cleared.prices, sheet.cleared.sold, sheet.cleared.paid)
+        _pay(
+            self.lots.buses[: self.lots.on(self.lots.islands.max()).stop],
+            sheet.cleared.prices,
+            sheet.cleared.sold,
+            sheet.cleared.paid,
+        )
 
 
 class Choices(NamedTuple):
@@ -267,7 +282,10 @@ def _write_offers(
             levels[trader] = level = action // count if count > 1 else action
             share = np.uint64(action - level * count)
             kept[trader], ties[trader] = 1.0 - withheld[trader, share], draws[trader, run]
-            chosen[2, trader], chosen[3, trader] = top_markups[trader, share], steepness[trader, level]
+            chosen[2, trader], chosen[3, trader] = (
+                top_markups[trader, share],
+                steepness[trader, level],
+            )
         for lot in selling:
             owner, low = owners[lot], usual_lows[lot]
             prices[run, lot], priorities[run, lot] = table[units[lot], levels[owner]], ties[owner]
@@ -275,7 +293,11 @@ def _write_offers(
         for lot in buying:
             owner, low = owners[lot], usual_lows[lot]
             prices[run, lot] = table[units[lot], levels[owner]]
-            lows[run, lot], highs[run, lot], priorities[run, lot] = low, max(low, 0.0), 2 - ties[owner]
+            lows[run, lot], highs[run, lot], priorities[run, lot] = (
+                low,
+                max(low, 0.0),
+                2 - ties[owner],
+            )
         for lot in selling[: len(selling) if is_sloped else 0]:
             owner, start, size = owners[lot], prices[run, lot], sizes[lot]
             slope = true_slopes[lot] * chosen[3, owner]

@@ -52,7 +52,10 @@ class Program:
     def _add_row(self, clearing: int, island: int, row: int) -> None:
         own, self._rows[clearing, island, row] = self._islands[island], self._highs.getNumRow()
         columns = clearing * self._shape[1] + np.array(own.lots)
-        shares, (limit, offset) = own.shares[self._places[island], row], (own.limits[row], own.offsets[row])
+        shares, (limit, offset) = (
+            own.shares[self._places[island], row],
+            (own.limits[row], own.offsets[row]),
+        )
         self._highs.addRow(-limit - offset, limit - offset, len(columns), columns, shares)
 
     def link_the_stores(self) -> None:
@@ -65,7 +68,9 @@ class Program:
             for clearing in range(clearings):
                 columns = [first + clearing, clearing * width + bid, clearing * width + ask]
                 shares = [1.0, stores.efficiencies[store], 1.0, -1.0][: 3 + (clearing > 0)]
-                self._highs.addRow(0, 0, len(shares), [*columns, first + clearing - 1][: len(shares)], shares)
+                self._highs.addRow(
+                    0, 0, len(shares), [*columns, first + clearing - 1][: len(shares)], shares
+                )
 
     def solve(self) -> tuple[Floats, Floats, list[Floats]]:
         """What is sold and the prices, by clearing; and each island's flows[clearings, rows]."""

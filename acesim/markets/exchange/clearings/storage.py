@@ -46,7 +46,9 @@ class Stores:
             np.array([getattr(own, key) for own in keys], float) for key in ("power", "efficiency")
         )
         # In units of power × the length of a clearing.
-        self.energies = np.array([own.energy for own in keys], float) / (terms.parameters.hours or 1)
+        self.energies = np.array([own.energy for own in keys], float) / (
+            terms.parameters.hours or 1
+        )
         self.actions = [Actions.grid(buy_below=[0.0], sell_above=[0.0])] * len(self._traders)
         offers, prices = terms.offers, terms.prices
         lowest = float(offers.prices(prices.lowest).min(initial=0.0)) if keys else 0.0
@@ -74,7 +76,9 @@ class Stores:
         lost += bought * (1 - self.efficiencies) * dearest
         most = bought * (highest_price - self.extremes[0])
         owners = self.owners - self._first
-        return -np.bincount(owners, lost) / self.clearings, np.bincount(owners, most) / self.clearings
+        return -np.bincount(owners, lost) / self.clearings, np.bincount(
+            owners, most
+        ) / self.clearings
 
     def write_offers(
         self, lots: Integers, chosen: Any, levels: Floats, clearing: Integers, offered: Any
@@ -97,7 +101,10 @@ def _write_offers(
     lots: Any, chosen: Any, choices: Any, sizes: Any, levels: Floats, clearing: int, offered: Any
 ) -> None:
     (actions, draws), (owners, first, thresholds, counts, lowest) = chosen, choices
-    (powers, energies, efficiencies, clearings), (prices, _, lows, highs, priorities) = sizes, offered
+    (powers, energies, efficiencies, clearings), (prices, _, lows, highs, priorities) = (
+        sizes,
+        offered,
+    )
     for run in range(len(levels)):
         for store, owner in enumerate(owners):
             bid, ask, rest = lots[0, store], lots[1, store], lots[2, store]
