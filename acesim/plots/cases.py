@@ -40,6 +40,7 @@ TYPE_SIZES = (8.3, 7.2, 6.2)
 # Of a figure and of a line, for type of one point.
 DIGIT_WIDTH, LINE_HEIGHT = 0.64, 1.25
 MOST_IN_BRACKETS = 2
+ROOM = 0.17  # for a dot's figure, as a share of the plot's width
 
 
 def _by_theory(references: References) -> dict[str, Floats]:
@@ -78,8 +79,12 @@ def _write_beside(
 ) -> None:
     """Each mean, on the side of its interval that has more room before an edge or a benchmark."""
     left, right = ax.get_xlim()
+    # An interval that fills the plot would push its figure on to the row's name.
+    if (is_tight := np.maximum(right - highs, lows - left) <= ROOM * (right - left)).any():
+        right = left + (highs[is_tight].max() - left) / (1 - 1.1 * ROOM)
+        ax.set_xlim(left, right)
     style: Style = {"va": "center", "fontsize": "x-small", "bbox": OVER_LINES | {"pad": 0.5}}
-    gap, width = 0.025 * (right - left), 0.17 * (right - left)
+    gap, width = 0.025 * (right - left), ROOM * (right - left)
     for row, (mean, low, high) in enumerate(zip(means, lows, highs, strict=True)):
         lines = [*references[row].values()] if references else []
         after = (right - high > width, not any(high < at < high + width for at in lines))

@@ -62,7 +62,7 @@ def plot_differences(ax: Axes | None, table: pd.DataFrame, label: str) -> Axes:
     for text in ax.get_yticklabels()[: len(tops)]:
         text.set_fontweight("bold")
     ax.margins(x=0.08)
-    finish(ax, label, "", entries, "How play ended")
+    finish(ax, label, "", entries, "How the less settled of the two ended")
     ax.tick_params("y", length=0)
     ax.grid(False, axis="y")
     ax.spines["left"].set_visible(False)
@@ -81,5 +81,5 @@ def _amount(difference: float, low: float, high: float, usual: float) -> str:
     # A much narrower interval still gets one digit of its own.
     margin = min(usual or high - low, 10 * (high - low)) / 2
     decimals = max(0, 1 - int(np.floor(np.log10(margin))))
-    words = f"{difference:+,.{decimals}f} ({low:,.{decimals}f} to {high:,.{decimals}f})"
+    words = f"{difference:+z,.{decimals}f} ({low:z,.{decimals}f} to {high:z,.{decimals}f})"
     return words.replace("-", "−")

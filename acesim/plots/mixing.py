@@ -49,11 +49,12 @@ def odds_of(run: RunView, trader: int) -> Odds:
     strays = unlikely[played]
     is_sure = given.max() >= SURE or not expected
     # Not the later half alone: in Shapley's game one spell can outlast all those before it.
-    if is_sure and strays[len(strays) // 4 :].mean() > expected + EXCESS:
+    if strays[len(strays) // 4 :].mean() > expected + EXCESS:
         values = run.action_values(trader)
         # With several states a cycle is quick, and a slow change is one of policy.
         has_states = values is not None and len(values) > 1
-        if not has_states and _has_come_back(strays, expected > 0 or values is not None):
+        has_come_back = is_sure and _has_come_back(strays, expected > 0 or values is not None)
+        if not has_states and (has_come_back or run.cannot_rest):
             return Odds(shares(played), ALL_ROUNDS)
     return Odds(given, NEXT_ROUND)
 

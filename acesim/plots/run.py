@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -106,6 +107,13 @@ class RunView:
     def sees_draws(self) -> bool:
         """Whether some trader learns apart for each value of a draw."""
         return self.varying is not None and self.varying.schedule.contexts > 1
+
+    @cached_property
+    def cannot_rest(self) -> bool:
+        """Whether some learner always gains by moving, so that a change is a turn of a cycle."""
+        if not all(self.learners) or self.market.period > 1:
+            return False
+        return bool(self.market.benchmarks().get("pure_equilibria") == [])
 
     @property
     def names(self) -> list[str]:

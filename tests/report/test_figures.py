@@ -19,6 +19,7 @@ import acesim
 from acesim.core.measures import MEAN_PRICE
 from acesim.plots import fonts
 from acesim.plots.captions import caption
+from acesim.plots.cases import plot_dots
 from acesim.plots.differences import plot_differences
 from acesim.plots.scales import told_apart
 from acesim.plots.series import Course, plot_series
@@ -200,6 +201,24 @@ def test_a_player_that_is_sure_of_its_next_move_is_still_seen_to_mix(rule):
 def test_neither_player_of_shapleys_game_seems_to_have_settled():
     ax = acesim.run(acesim.load("shapley", {"runs": 1})).plot("probabilities")
     assert min(percentages(ax)) > 0
+
+
+@pytest.mark.parametrize("rule", ["hedge", "roth-erev"])
+def test_nor_does_a_rule_that_explores_and_goes_round_slowly(rule):
+    """Shapley's game has no pure equilibrium, and each action has had its spell."""
+    for seed in range(3):
+        scenario = acesim.load("shapley", {"runs": 1, "players.rule": rule, "seed": seed})
+        shares = percentages(acesim.run(scenario).plot("probabilities"))
+        assert 10 < min(shares) < max(shares) < 67
+
+
+def test_a_wide_interval_does_not_push_its_figure_on_to_the_name():
+    summary = pd.DataFrame({"mean": [5.0, 1], "ci_low": [0.0, 0.9], "ci_high": [10.0, 1.1]})
+    ax = pyplot.figure(figsize=(3, 1)).add_axes((0, 0, 1, 1))
+    plot_dots(ax, MEAN_PRICE, ["wide", "narrow"], summary, [])
+    assert len(ax.texts) == 2
+    for box in (text.get_window_extent() for text in ax.texts):
+        assert ax.bbox.x0 < box.x0 < box.x1 < ax.bbox.x1
 
 
 def test_a_player_that_changed_its_mind_once_is_not_said_to_mix():
