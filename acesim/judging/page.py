@@ -1,13 +1,16 @@
 """A judgement's report."""
 
+import re
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from acesim.analysis.as_text import measured, with_margin
 from acesim.analysis.endings import MEANINGS
 from acesim.analysis.manifest import Manifest
+from acesim.base.words import key_in_words
 from acesim.judging.judgement import Judgement
 from acesim.report.downloads import scenario_file
 from acesim.report.figures import Drawing, filling
@@ -27,6 +30,7 @@ def write_page(
     folder: Path,
 ) -> None:
     """`manifest` is of what was played, and `judged` of the scenario that `options` judge again."""
+    judgement = _in_words(judgement)
     table, (base, value) = judgement.table, judgement.compared
     rows = [
         [
@@ -48,6 +52,7 @@ def write_page(
     context = {
         "manifest": manifest,
         "judgement": judgement,
+        "has_own_rules": table["rule"].str.startswith("your ").any(),
         "plot": Drawing(
             "Every difference", caption, partial(filling, judgement.plot), (WIDTH, height)
         ),
@@ -59,3 +64,20 @@ def write_page(
     }
     template = TEMPLATES.get_template("judgement.html.jinja")
     publish(folder, lambda gallery: template.render(gallery=gallery, **context))
+
+
+def _in_words(judgement: Judgement) -> Judgement:
+    """With the keys of its variations as a reader says them. The stored files keep the keys."""
+    names = judgement.table["variation"]
+    keys = {name.partition(" = ")[0] for name in names if " = " in name}
+    if not keys:
+        return judgement
+    pattern = re.compile(rf"(?<![\w.-])({'|'.join(map(re.escape, sorted(keys)))})(?!\.?[\w-])")
+    worded = partial(pattern.sub, lambda found: key_in_words(found[0], keys))
+    return replace(
+        judgement,
+        sentence=worded(judgement.sentence),
+        reversals=list(map(worded, judgement.reversals)),
+        notes=list(map(worded, judgement.notes)),
+        table=judgement.table.assign(variation=names.map(worded)),
+    )

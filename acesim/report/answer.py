@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from acesim.analysis import comparison
-from acesim.analysis.as_text import MISSING, in_a_row, labels_in_words, measured, with_margin
+from acesim.analysis.as_text import (
+    MISSING,
+    NEGLIGIBLE,
+    figure,
+    in_a_row,
+    labels_in_words,
+    measured,
+    with_margin,
+)
 from acesim.analysis.summary import margins
 from acesim.analysis.verdicts import in_words, value_in_words
 from acesim.core.measures import Measure
@@ -15,6 +23,9 @@ from acesim.report.text import Section
 from acesim.results.results import Results
 
 MEASURES_TOLD, CASES_TOLD = 3, 6
+# Runs fall into so few groups at most, of so many runs on average, if their mean is not to mislead.
+MOST_OUTCOMES, RUNS_TO_AN_OUTCOME = 3, 3
+MOST_RUNS_READ = 100_000
 RANK = "Rank"
 
 
@@ -25,7 +36,7 @@ def answer(results: Results, compared: Section | None) -> list[str]:
     name = comparison.usual_measure(results)
     if len(results.cases) == 1:
         return [_level(results, own) for own in _most_telling(results, name)]
-    if compared is None or not _is_telling(results):
+    if compared is None or not tells_differences(results):
         return [_levels(results, name)]
     # A sweep of rules asks where each ends up. Any other asks what difference the change makes.
     of_rules = not results.manifest["sampled"] and all(
@@ -35,7 +46,7 @@ def answer(results: Results, compared: Section | None) -> list[str]:
     return levels + compared.paragraphs if of_rules else compared.paragraphs + levels
 
 
-def _is_telling(results: Results) -> bool:
+def tells_differences(results: Results) -> bool:
     """Of many values the verdict sets the last against the first, which says little of names."""
     values = results.cases[comparison.usual_axis(results)]
     is_asked = bool(results.manifest.get("verdict_by"))
@@ -61,7 +72,7 @@ def _winners(results: Results) -> Iterator[str]:
 def _rows(results: Results, name: str) -> list[dict[str, Any]]:
     """Of the cases in which the measure exists."""
     rows = results.summary[(results.summary["measure"] == name) & (results.summary["n"] > 0)]
-    return rows[["case", "mean"]].assign(margin=margins(rows)).to_dict("records")
+    return rows.assign(margin=margins(rows)).to_dict("records")
 
 
 def _most_telling(results: Results, usual: str) -> list[str]:
@@ -77,9 +88,28 @@ def _most_telling(results: Results, usual: str) -> list[str]:
     return names[:MEASURES_TOLD] or [usual]
 
 
-def _amount(row: dict[str, Any], measure: Measure) -> str:
+def _with_unit(number: str, measure: Measure) -> str:
     unit = {"%": "%", "ratio": "", "share": ""}.get(measure.unit, f" {measure.unit}")
-    return f"{with_margin(row['mean'], row['margin'])}{unit}".strip()
+    return f"{number}{unit}".strip()
+
+
+def _amount(results: Results, row: dict[str, Any], measure: Measure) -> str:
+    words, runs = _with_unit(with_margin(row["mean"], row["margin"]), measure), row["n"]
+    if runs < results.manifest["runs"]:
+        words += f" (in the {runs:,} of {results.manifest['runs']:,} runs with a value)"
+    return words
+
+
+def _outcomes(results: Results, row: dict[str, Any]) -> str:
+    """Where runs end in a few ways, as at two equilibria, their mean is what none of them did."""
+    if row["n"] > MOST_RUNS_READ:
+        return ""
+    values = results.of_case("runs", row["case"])[row["measure"]].dropna()
+    counts = values.sort_values().map(measured).value_counts(sort=False)
+    if not 1 < len(counts) <= min(MOST_OUTCOMES, row["n"] / RUNS_TO_AN_OUTCOME):
+        return ""
+    parts = [f"{value} in {count:,} run{'s' * (count > 1)}" for value, count in counts.items()]
+    return f" It was {in_a_row(parts)}."
 
 
 def _theory(results: Results, name: str, case: int) -> str:
@@ -94,9 +124,20 @@ def _level(results: Results, name: str) -> str:
     measure = results.run_measures[name]
     if not (rows := _rows(results, name)):
         return f"{in_words(measure)} has no value in these runs."
-    theory = _theory(results, name, rows[0]["case"])
-    words = f"{in_words(measure)} came to {_amount(rows[0], measure)}"
-    return f"{words}; theory gives {theory}." if theory else f"{words}."
+    row = rows[0]
+    amount, theory = _amount(results, row, measure), _theory(results, name, row["case"])
+    # "100 ± 12%" would read as a wide spread, and as more than there can be.
+    if (
+        row["sd"] == 0
+        and NEGLIGIBLE < row["margin"] < math.inf
+        and row["n"] == results.manifest["runs"]
+    ):
+        decimals = 1 - math.floor(math.log10(row["margin"]))
+        low, high = (figure(round(row[end], decimals), 12) for end in ("ci_low", "ci_high"))
+        amount = f"{_with_unit(measured(row['mean']), measure)} in all {row['n']:,} runs"
+        amount += f" (95% interval {low} to {high}, allowing for a rarer outcome)"
+    words = f"{in_words(measure)} came to {amount}" + f"; theory gives {theory}" * bool(theory)
+    return f"{words}.{_outcomes(results, row)}"
 
 
 def _levels(results: Results, name: str) -> str:
@@ -114,16 +155,16 @@ def _levels(results: Results, name: str) -> str:
         labels = results.shown_labels(row["case"])
         values = [value_in_words(axis, labels[axis]) for axis in results.axes]
         theory = "" if is_shared else _theory(results, name, row["case"])
-        words = f"{_amount(row, measure)} under {values[0]}"
+        words = f"{_amount(results, row, measure)} under {values[0]}"
         words += f" with {in_a_row(values[1:])}" * (len(values) > 1)
         if is_range and (ties := sum(math.isclose(own["mean"], row["mean"]) for own in rows) - 1):
-            words += f" and {ties:,} other{'s' * (ties > 1)}"
+            words += f" (as in {ties:,} other case{'s' * (ties > 1)})"
         return words + f", where theory gives {theory}" * bool(theory)
 
     parts = list(map(of_case, told))
     if is_range:
         words = f"ranged over the {len(rows):,} cases from {parts[0]}, to {parts[1]}"
     else:
-        words = f"came to {in_a_row(parts) if is_shared else '; '.join(parts)}"
+        words = f"came to {in_a_row(parts)}" if is_shared else f"came to: {'; '.join(parts)}"
     theory = f" Theory gives {theories[0]}." if is_shared and theories[0] else ""
     return f"{in_words(measure)} {words}.{theory}"

@@ -54,7 +54,7 @@ def comparison_section(
     ]
     note = (
         "Each run is set against the same run of the baseline. A measure's margins all hold "
-        "together with 95% confidence."
+        "together with 95% confidence. The ending is the less settled of the two cases'."
     )
     header = ["Measure", *words, "Ending", f"Under {base}", "Difference"]
     first = table[table["measure"] == told[0]]

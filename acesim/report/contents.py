@@ -6,6 +6,7 @@ from functools import cached_property
 
 from acesim.analysis.as_run import scenario_as_run
 from acesim.analysis.as_text import labels_in_words
+from acesim.analysis.comparison import usual_measure
 from acesim.report.answer import answer
 from acesim.report.comparison import usual_comparison
 from acesim.report.endings import ending_section
@@ -13,9 +14,9 @@ from acesim.report.figures import CASES_IN_DETAIL, telling_cases
 from acesim.report.market_tables import leading_table, market_tables
 from acesim.report.methods import Methods, methods_of
 from acesim.report.sensitivity import sensitivity_section
-from acesim.report.summary import summary_table, theory_table
+from acesim.report.summary import agreement_note, side_by_side, summary_table, theory_table
 from acesim.report.tables import benchmark_table, failure_table, learned_table, trader_table
-from acesim.report.text import Section, TextTable, transposed, without_columns
+from acesim.report.text import Section, TextTable, without_columns
 from acesim.results.results import Results
 
 CASES_SIDE_BY_SIDE = 4
@@ -43,6 +44,14 @@ class Contents:
     def answer(self) -> list[str]:
         found = [*self.own_answer] or answer(self.results, self.comparison)
         return found + (self.sensitivity.paragraphs if self.sensitivity else [])
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the answer must know."""
+        summary = self.results.summary
+        told = summary[summary["measure"] == usual_measure(self.results)]
+        is_of_cases = len(self.results.cases) > 1 and not leading_table(self.results)
+        return [*(agreement_note(told) if is_of_cases else ()), *self.results.notes]
 
     @cached_property
     def methods(self) -> Methods:
@@ -104,7 +113,7 @@ class Contents:
         theory = list(filter(None, [theory_table(self.results)]))
         theory += [self._benchmarks(0)] if self._shares_benchmarks else []
         if len(entries) <= CASES_SIDE_BY_SIDE:
-            return [transposed(whole), *theory]
+            return [side_by_side(whole), *theory]
         headlines = summary_table(self.results, headlines_only=True)
         rest = replace(without_columns(whole, headlines.header), title="The other measures")
         return [headlines, *theory, *[rest] * (whole != headlines)]

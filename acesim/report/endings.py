@@ -3,12 +3,12 @@
 from typing import Any
 
 from acesim.analysis.as_text import in_a_row, rounded
-from acesim.analysis.endings import EQUILIBRIUM, MEANINGS, NO_LEARNERS, UNKNOWN
+from acesim.analysis.endings import EQUILIBRIUM, MEANINGS, MUCH, NO_LEARNERS, UNKNOWN
 from acesim.core.measures import INCOME
 from acesim.report.text import Section, TextTable
 from acesim.results.results import Results
 
-CASES_SHOWN, CASES_NAMED = 60, 6
+CASES_SHOWN, VALUES_NAMED = 60, 12
 
 
 def ending_section(results: Results) -> Section | None:
@@ -21,16 +21,16 @@ def ending_section(results: Results) -> Section | None:
         meaning, _ = MEANINGS[ending := rows[0]["ending"]]
         words = (meaning, _left(results, rows[0]), rows[0]["advice"])
         return Section(f"How it ended: {ending}", [" ".join(filter(None, words))])
-    paragraphs = []
+    paragraphs, every = [], "both cases" if len(rows) == 2 else f"all {len(rows):,} cases"
     for ending, (meaning, _) in MEANINGS.items():
         own = table[table["ending"] == ending]
         for advice, numbers in own.groupby("advice", sort=False)["case"]:
             cases = list(map(str, numbers))
-            names = [results.case_name(case) for case in numbers.head(CASES_NAMED + 1)]
-            is_named = len(results.axes) <= 2 and len(names) <= CASES_NAMED
+            names = [results.case_name(case) for case in numbers.head(VALUES_NAMED + 1)]
+            is_named = len(results.axes) <= 2 and len(names) * len(results.axes) <= VALUES_NAMED
             cases = [f"{a} ({b})" for a, b in zip(cases, names, strict=True)] if is_named else cases
             which = f"case{'s' * (len(cases) > 1)} {in_a_row(cases)}"
-            which = f"all {len(rows):,} cases" if len(cases) == len(rows) else which
+            which = every if len(cases) == len(rows) else which
             name = ending.replace("-", " ").capitalize()
             paragraphs.append(f"{name}, in {which}. {meaning} {advice}".strip())
     shown = [row for row in rows if row["ending"] not in (NO_LEARNERS, UNKNOWN)]
@@ -53,6 +53,8 @@ def _left(results: Results, row: dict[str, Any]) -> str:
     if row["relative_gain"] >= 0.005:
         share = f"{row['relative_gain']:.0%} of what is at stake for it"
         found.append(f'"{row["learner"]}" could gain {rounded(row["gain"], 2)} {unit}, {share}.')
+        if row["ending"] == EQUILIBRIUM and row["relative_gain"] > MUCH:
+            found.append("That is much, but the runs cannot tell it from luck: raise runs.")
     elif row["ending"] == EQUILIBRIUM:
         found.append("No gain was found.")
     if name := row["drifting_measure"]:

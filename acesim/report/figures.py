@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from acesim.core.measures import Measure
 from acesim.core.outputs import Picture
 from acesim.plots.pictures import find_picture
 from acesim.results.results import Results
@@ -113,6 +114,10 @@ def _varies(values: pd.Series) -> bool:
     return bool(values.notna().any()) and not is_flat(values.min(), values.max())
 
 
+def title_by_case(measure: Measure) -> str:
+    return f"{measure.words} by case"
+
+
 def comparisons(results: Results) -> Iterator[Drawing]:
     """The headline measures across a sweep, of those that differ."""
     from acesim.results.sweep_layout import layout_of
@@ -127,7 +132,7 @@ def comparisons(results: Results) -> Iterator[Drawing]:
         measure = results.run_measures[name]
         draw = partial(filling, partial(results.plot_cases, name))
         size = layout_of(results, name).size
-        yield Drawing(f"{measure.words} by case", measure.help, draw, size)
+        yield Drawing(title_by_case(measure), measure.help, draw, size)
 
 
 def _is_constant(results: Results, name: str, cases: Sequence[int]) -> bool:

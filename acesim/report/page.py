@@ -1,6 +1,7 @@
 """Writes report.html, which is one file that needs no network, and the folder of its figures."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,9 @@ import jinja2
 import pandas as pd
 
 from acesim.analysis.as_text import labels_in_words, with_minus_signs
+from acesim.analysis.comparison import usual_measure
 from acesim.report import downloads, figures, widths
+from acesim.report.answer import tells_differences
 from acesim.report.contents import Contents
 from acesim.report.downloads import scenario_file
 from acesim.report.figures import CASES_OVER_TIME, Drawing
@@ -84,20 +87,40 @@ def _page(contents: Contents, gallery: Gallery) -> str:
     has_own, leading = any(section.drawings for section in sections), leading_table(results)
     in_detail, spread = contents.in_detail, figures.telling_cases(results, cases, CASES_OVER_TIME)
     most = 2 if len(cases) > 1 and not leading else None
+    by_case = [] if has_own or leading else list(figures.comparisons(results))
+    described = [_case(results, n, most, n in in_detail) for n in contents.described]
+    opening, by_case = _opening(contents, by_case)
+    if len(results.cases) == 1 == len(results.manifest["cases"][0]["learners"]) and not sections:
+        # What a lone learner has found is the answer, and the measures include its exploration.
+        for own in described:
+            opening = [replace(one, title=f"{one.title}, in run 0") for one in own["drawings"][:1]]
+            own["drawings"] = own["drawings"][1:]
     return TEMPLATES.get_template("report.html.jinja").render(
         manifest=results.manifest,
         contents=contents,
-        notes=results.notes,
+        opening=opening,
         missing=results.missing,
         leading=leading,
         gallery=gallery,
-        comparisons=[] if has_own or leading else figures.comparisons(results),
+        comparisons=by_case,
         over_time=figures.over_time(results, spread, 2 if sections else None),
         cases_over_time=min(len(cases), CASES_OVER_TIME),
-        cases=[_case(results, n, most, n in in_detail) for n in contents.described],
+        cases=described,
         cases_in_detail=len(in_detail),
         scenario=scenario_file(results.manifest),
     )
+
+
+def _opening(contents: Contents, by_case: list[Drawing]) -> tuple[list[Drawing], list[Drawing]]:
+    """The picture of what the answer tells, be that differences or amounts; and the others."""
+    results = contents.results
+    if contents.comparison is None:
+        return [], by_case
+    if tells_differences(results):
+        return contents.comparison.drawings, by_case
+    title = figures.title_by_case(results.run_measures[usual_measure(results)])
+    others = [own for own in by_case if own.title != title]
+    return [own for own in by_case if own.title == title], others + contents.comparison.drawings
 
 
 def _case(results: Results, number: int, most: int | None, drawn: bool) -> dict[str, Any]:
@@ -107,5 +130,5 @@ def _case(results: Results, number: int, most: int | None, drawn: bool) -> dict[
         "labels": labels_in_words(results.shown_labels(number)),
         "notes": [own for own in entry["notes"] if own not in results.notes]
         + [NOT_LOADED] * (drawn and not results.can_build(number)),
-        "drawings": figures.of_first_run(results, number, most) if drawn else [],
+        "drawings": list(figures.of_first_run(results, number, most)) if drawn else [],
     }

@@ -2,8 +2,11 @@
 
 from functools import partial
 
-from acesim.analysis.as_text import MISSING, figure, labels_in_words
+import numpy as np
+
+from acesim.analysis.as_text import MISSING, figure, in_a_row, labels_in_words
 from acesim.analysis.sensitivity import has_enough_points, slices
+from acesim.analysis.verdicts import where_in_words
 from acesim.base.words import capitalised, key_in_words, lowered
 from acesim.report.figures import Drawing, filling
 from acesim.report.text import Section, TextTable
@@ -25,6 +28,8 @@ def sensitivity_section(results: Results) -> Section | None:
         return None
     names = [name for name, each in results.run_measures.items() if each.headline]
     names.sort(key=lambda name: name not in ("efficiency", "consumer_cost"))
+    if asked := results.manifest.get("verdict_measure"):
+        names = list(dict.fromkeys([asked, *names]))
     table, rows, drawings = results.sensitivity(names), [], []
     records = iter(table.to_dict("records"))
     for labels, _ in parts:
@@ -46,11 +51,18 @@ def sensitivity_section(results: Results) -> Section | None:
     words = {key: key_in_words(key, results.axes) for key in (*parts[0][0], *keys)}
     header = [*map(capitalised, words.values()), "Sampling error, at most"]
     header.insert(len(parts[0][0]), "Measure")
-    found = [
-        f"Of the keys swept over a range, {words[key]} explains most of the variance in "
-        f"{lowered(lead.words)}: {share:.0%}{' on average' * (len(parts) > 1)}."
-        for key, share in weights.dropna().nlargest(1).items()
+    # Part by part: under two rules, a mean of 100% and 2% would be true of neither.
+    shares = table.loc[table["measure"] == lead.name, "first_order"].to_numpy(float)
+    largest = [
+        f"{words[keys[np.nanargmax(own)]]} ({np.nanmax(own):.0%})"
+        + f" under {where_in_words(labels)}" * bool(labels)
+        for (labels, _), own in zip(parts, shares.reshape(len(parts), -1), strict=True)
+        if not np.isnan(own).all()
     ]
+    found = [
+        "Of the keys swept over a range, the one that explains most of the variance in "
+        f"{lowered(lead.words)} is {in_a_row(largest)}."
+    ] * bool(largest)
     return Section(
         "Sensitivity", found, [TextTable("", header, rows, NOTE, 1 + len(parts[0][0]))], drawings
     )

@@ -1,15 +1,17 @@
 """The summary as a table of text, with what a reader must know to trust it."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from acesim.analysis.as_text import MISSING, figure, measured, with_margin
+from acesim.analysis.as_text import MISSING, figure, in_a_row, measured, with_margin
 from acesim.analysis.endings import NO_LEARNERS
 from acesim.analysis.summary import margins
-from acesim.base.words import capitalised, key_in_words
-from acesim.report.text import TextTable
+from acesim.base.words import capitalised, key_in_words, lowered
+from acesim.report.text import TextTable, transposed
+from acesim.report.widths import THEORY
 from acesim.results.results import Results
 
 CASES_SHOWN, MOST_LABELS = 200, 3
@@ -64,11 +66,30 @@ def summary_table(
     if is_shared:
         blank = [""] * (len(keys) - 1)
         rows += [
-            ["Theory", theory, *blank, *values]
-            for theory, values in predicted.items()
-            if any(values)
+            [THEORY, theory, *blank, *values] for theory, values in predicted.items() if any(values)
         ]
     return TextTable("Results", ["Case", *keys.values(), *labels], rows, note, 1 + len(keys))
+
+
+def side_by_side(summary: TextTable) -> TextTable:
+    """A column for each case and theory, whose heading alone says which: a card has no more."""
+    end = summary.text_columns
+    keys = list(map(lowered, summary.header[1:end]))
+
+    def heading(row: list[str]) -> str:
+        if row[0] == THEORY:
+            return row[1]
+        # A name speaks for itself, and a number does not.
+        values = (
+            own if own[:1].isalpha() and own not in ("yes", "no") else f"{key} = {own}"
+            for key, own in zip(keys, row[1:end], strict=True)
+        )
+        return f"Case {row[0]}: {', '.join(values)}"
+
+    rows = [[heading(row), *row[end:]] for row in summary.rows]
+    table = transposed(TextTable(summary.title, ["Measure", *summary.header[end:]], rows))
+    note = f"The cases are named by {in_a_row(keys)}."
+    return replace(table, note=f"{note} {summary.note}")
 
 
 def theory_table(results: Results) -> TextTable | None:
@@ -112,18 +133,22 @@ def _cells(results: Results, count: int) -> list[dict[str, str]]:
     summary = results.summary.loc[results.summary["case"] < count]
     columns = summary.assign(margin=margins(summary))[["case", "measure", "mean", "margin", "n"]]
     for case, measure, mean, margin, n in columns.itertuples(index=False):
-        shortfall = f" ({n} runs)" if 0 < n < results.manifest["runs"] else ""
+        shortfall = f" ({n:,} run{'s' * (n > 1)})" if 0 < n < results.manifest["runs"] else ""
         words = with_margin(mean, margin) + shortfall
         cells[case][measure] = words if cases[case]["runs"] else "failed"
     return cells
 
 
+def agreement_note(rows: pd.DataFrame) -> list[str]:
+    """For these rows of the summary, if they need it."""
+    note = "Where the runs all agreed, the margin allows for a rarer outcome that they missed."
+    return [note] * bool(((rows["sd"] == 0) & (margins(rows) > 0)).any())
+
+
 def _notes(results: Results, cells: list[dict[str, str]]) -> Iterator[str]:
     summary = results.summary
     yield method_note(results)
-    shown = summary[summary["case"] < len(cells)]
-    if ((shown["sd"] == 0) & (margins(shown) > 0)).any():
-        yield "Where the runs all agreed, the margin allows for a rarer outcome that they missed."
+    yield from agreement_note(summary[summary["case"] < len(cells)])
     texts = (cell for row in cells for cell in row.values())
     if results.manifest["runs"] > 1 and any("±" not in own and own[-1].isdigit() for own in texts):
         yield "A mean with no margin was the same in every run."

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import compress, islice
 
-from acesim.analysis.as_text import labels_in_words, measured, with_margin
+from acesim.analysis.as_text import figure, labels_in_words, measured, with_margin
 from acesim.base.estimate import Estimate
 from acesim.base.words import capitalised, key_in_words
 from acesim.core.measures import Measure
@@ -12,6 +12,7 @@ from acesim.results.results import Results
 
 TRADERS_SHOWN, FAILURES_SHOWN, PARTS_SHOWN = 20, 20, 40
 MOST_TRADER_ROWS = 200_000
+LONG_NUMBER = r"(?<== )-?\d+\.\d{7,}\b"  # a point of a grid, as in "quantity = 14.80314961"
 
 
 def trader_table(results: Results, case: int) -> TextTable | None:
@@ -37,6 +38,8 @@ def trader_table(results: Results, case: int) -> TextTable | None:
         regrets = own[own["trader"].isin(learners or names)].groupby("trader")["regret"].mean()
         shown = list(regrets.nlargest(TRADERS_SHOWN).index)
         note += f"The {TRADERS_SHOWN} of {count:,} with the most regret. traders.csv has them all."
+    if results.manifest["runs"] > 1:
+        note = f"Any margin here is from the spread of the runs alone. {note}".strip()
     rows, own = [], own[own["trader"].isin(shown)]
     for name in shown:
         own_runs = own[own["trader"] == name]
@@ -67,6 +70,9 @@ def learned_table(results: Results, case: int, rows: int = TRADERS_SHOWN) -> Tex
     if learned["band"].any():
         learned = learned.assign(trader=learned["trader"] + ", band " + learned["band"].astype(str))
     shown = learned[["run", "trader", "description"]].head(rows).astype(str)
+    shown["description"] = shown["description"].str.replace(
+        LONG_NUMBER, lambda found: figure(float(found[0])), regex=True
+    )
     note = "learned.parquet has more." if len(learned) > len(shown) else ""
     title = "What was learned" + f" in case {case}" * (len(results.cases) > 1)
     return TextTable(title, ["Run", "Trader", "Learned"], shown.to_numpy().tolist(), note, 3)

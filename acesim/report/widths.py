@@ -9,6 +9,7 @@ GAP = 2  # between columns
 # A longer word or figure may be broken, and a longer cell is prose.
 LONGEST_UNBROKEN = 30
 SHORTEST_LINE = {"text": 14, "prose": 20}
+THEORY = "Theory"  # begins a row among the cases that is a theory's, whose name comes next
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,13 @@ class Grid:
     rows: list[list[str]]
     note: str = ""
     text_columns: int = 1  # these are set to the left, and the figures after them to the right
+
+
+def card_labels(table: Grid, row: list[str]) -> list[str]:
+    """The headings of a row's cells, where it stands alone. A theory is no value of a swept key."""
+    if row[0] == THEORY and table.text_columns > 1:
+        return ["", "", *table.header[2:]]
+    return table.header
 
 
 def longest_line(text: str) -> int:
@@ -61,7 +69,11 @@ def in_panels(table: Grid, room: int) -> list[Grid]:
         replace(
             table,
             header=[table.header[own] for own in columns],
-            rows=[[row[own] for own in columns] for row in table.rows],
+            rows=[
+                [row[own] for own in columns]
+                for row in table.rows
+                if row[0] != THEORY or any(row[own] for own in columns if own >= first)
+            ],
             text_columns=sum(own < first for own in columns),
         )
         for columns in panels

@@ -69,7 +69,7 @@ def test_of_many_named_cases_the_answer_gives_the_range_and_singles_none_out():
     )
     (sentence,) = acesim.write_up(acesim.run(scenario)).answer
     assert re.search(
-        "7 cases from 10 per unit under b.*to 20 per unit under d and 1 other", sentence
+        r"7 cases from 10 per unit under b.*to 20 per unit under d \(as in 1 other case", sentence
     )
 
 
