@@ -1,6 +1,5 @@
 """The sellers' units in the order of their costs, beside their offers."""
 
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch

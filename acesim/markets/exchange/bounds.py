@@ -1,5 +1,7 @@
 """The least and the most that a round of an exchange can pay."""
 
+from typing import Any
+
 import numpy as np
 
 from acesim.base.arrays import Floats
@@ -25,7 +27,7 @@ def bounds_of(terms: Terms, stores: Stores) -> tuple[Floats, Floats]:
     bounds += _beyond_its_offer(terms, offers, (lowest, highest))
     if stores.actions:  # under pay-as-bid, buyers make up what a store gets for its last sales
         bounds[0, :buyers] -= stores.powers.sum() * (highest - lowest) * _pays_as_bid(terms)
-    found = [np.bincount(owners, own) for own in bounds]
+    found: list[Any] = [np.bincount(owners, own) for own in bounds]
     if stores.actions:
         found = [np.append(*own) for own in zip(found, stores.payoff_bounds(highest), strict=True)]
     return terms.rounds_length * found[0], terms.rounds_length * found[1]

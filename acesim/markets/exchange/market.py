@@ -67,7 +67,7 @@ class Exchange(Market):
     }
     provides = frozenset({Need.TRUTHFUL_ACTION, Need.MARGINAL_COST, Need.MEAN_PAYOFFS})
     measures = USUAL
-    tallies = TALLIES
+    tallies: tuple[str, ...] = TALLIES
     details: tuple[str, ...] = DETAILS
     theory = "Competitive"
 
@@ -255,7 +255,7 @@ class Exchange(Market):
         return totals
 
     def marginal_cost(self) -> Floats:
-        """A buyer's counterpart is its value, a portfolio's the mean of its units', and a store's 0."""
+        """A buyer's counterpart is its value, a portfolio's its units' mean, a store's 0."""
         terms, means = self.terms, np.zeros(len(self.traders))
         own = np.bincount(terms.owners, terms.prices.first) / np.bincount(terms.owners)
         means[: len(own)] = own

@@ -17,9 +17,9 @@ NOTES: dict[PureNash, str] = {
     "profitable, leaving out if possible those in which a seller prices below its cost.",
     "found": "The Nash benchmark is an equilibrium on this grid. There are too many combinations "
     "of actions to try, so there may be others.",
-    "none": "No pure Nash equilibrium exists on this grid, so there is no Nash benchmark and no "
+    "none": "No pure Nash equilibrium exists on this grid, so there is no price for one, and no "
     "profit gain.",
-    "none found": "No pure Nash equilibrium was found, so there is no Nash benchmark and no profit "
+    "none found": "No pure Nash equilibrium was found, so there is no price for one, and no profit "
     "gain. There are too many combinations of actions to try, so one may still exist.",
 }
 

@@ -74,7 +74,7 @@ class PowerNetwork(Exchange):
         "operations, planning, and analysis tools for power systems research and education. IEEE "
         "Transactions on Power Systems 26(1), 12–19."
     )
-    Parameters = keys.NetworkParameters  # type: ignore[assignment]
+    Parameters = keys.NetworkParameters
     Buyer, Seller, Storage = keys.Buyer, keys.Seller, keys.Storage
     sides: ClassVar[Mapping[str, type[Entry]]] = {
         "buyer": Buyer,
@@ -122,7 +122,7 @@ class PowerNetwork(Exchange):
         return self._held(super().foregone_payoffs(actions, wanted))
 
     def _held(self, profits: Floats) -> Floats:
-        """Rules trust the bounds, which a price that a loop of lines drives past all offers breaks."""
+        """Rules trust the bounds, but a loop of lines can drive a price past all offers."""
         held, rows = np.empty_like(profits), (len(profits), -1)
         _hold(profits.reshape(rows), *self.payoff_bounds(), held.reshape(rows))
         return held

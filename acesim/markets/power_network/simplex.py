@@ -74,14 +74,14 @@ def _flush(shares: Floats, flowing: Any, noted: int) -> None:
 
 
 @inner_kernel
-def _first_stop(stops: Any, count: int, need: float) -> tuple[int, float, int]:
-    """By selection, the first stop by which `need` is met, how far the prices go, and how many stops
+def _first_stop(stops: Any, count: int, need: float) -> tuple[Any, float, int]:
+    """By selection, the first stop by which `need` is met, how far the prices go, and how many
     they pass. At a stop the quantity jumps, or the rate at which it grows changes.
     """
     times, jumps, rates, _, left, later, passed = stops
     for place in range(count):
         left[place] = place
-    stop, done, since, amount, rate = -1, 0, 0.0, 0.0, 0.0
+    stop, done, since, amount, rate = np.int64(-1), 0, 0.0, 0.0, 0.0
     while count:
         pivot = left[at(count >> 1)]
         time, before, after, more, faster = times[pivot], 0, 0, 0.0, 0.0
@@ -199,7 +199,7 @@ def _bind(
 
 
 @inner_kernel
-def _exchange(entering: int, lots: Any, basis: Any, columns: Floats, count: int, size: int) -> int:
+def _exchange(entering: Any, lots: Any, basis: Any, columns: Floats, count: int, size: int) -> int:
     """Make a lot marginal, or free a row. Returns the number of rows that bind."""
     marginal, binding, duals, sides, _, moves, _, column, inverse, _ = basis
     leaving, largest = 0, -1.0
@@ -235,7 +235,7 @@ def _exchange(entering: int, lots: Any, basis: Any, columns: Floats, count: int,
 @inner_kernel
 def _most_broken(flows: Floats, limits: Floats, worst: float) -> tuple[int, float]:
     """Its number rides in the last bits of its excess, so that vector registers can find it."""
-    most = 0
+    most: Any = 0
     for row in range(len(flows)):
         excess = np.float64(abs(flows[row]) - limits[row]).view(np.int64)
         most = max(most, excess & ~ROW_BITS | row)
@@ -270,8 +270,8 @@ def _start(offers: Any, usual_lows: Floats, size: int, unit: float, lots: Any) -
 
 @inner_kernel
 def _solve(offers: Any, grid: Any, usual_lows: Floats, size: int, scales: Any, room: Any) -> Any:
-    """With the first `size` lots, from the flows at the usual lows. Returns the state and the number
-    of rows that bind.
+    """With the first `size` lots, from the flows at the usual lows. Returns the state, and the
+    number of rows that bind.
     """
     (shares, places, limits), (lots, flowing, basis, columns, stops, _) = grid, room
     (_, _, lows, highs, _), (sold, margins, slopes, pulls, _, is_marginal) = offers, lots
@@ -335,7 +335,7 @@ def _solve(offers: Any, grid: Any, usual_lows: Floats, size: int, scales: Any, r
                 quantity = min(max(margins[lot] / slopes[lot], lows[lot]), highs[lot])
                 noted = _sell(lot, quantity, sold, places, flowing, noted)
                 if abs(pulls[lot]) > steepest and _is_on_its_slope(lot, offers, lots):
-                    entering, steepest = lot, abs(pulls[lot])
+                    entering, steepest = np.int64(lot), abs(pulls[lot])
         count = _exchange(entering, lots, basis, columns, count, size)
 
         for row in range(count):
@@ -415,7 +415,7 @@ def _is_optimal(offers: Any, places: Any, sold: Floats, prices: Floats, scales: 
 
 @inner_kernel
 def _has_a_range(offers: Any, limits: Floats, count: int, rounding: float, room: Any) -> bool:
-    """Whether a load ends exactly on a step, or on a line's limit, so that other prices would do."""
+    """Whether a load ends exactly on a step or a line's limit, so that other prices would do."""
     sold, flows, full = room[0][0], room[1][0], 0
     for lot in room[2][0][:count]:
         if min(sold[lot] - offers[2][lot], offers[3][lot] - sold[lot]) <= 10 * rounding:

@@ -135,8 +135,8 @@ class LotBook:
             given = offers.share_counts, name in by_level, table, self.taking_part
             _look_up(actions[:traders], *given, rows[name][:traders])
         for name in rows.keys() & {"buy_below", "sell_above"}:
-            given = self._stores.counts, name == "buy_below", self._stores.thresholds
-            _look_up(actions[traders:], *given, self.taking_part[traders:], rows[name][traders:])
+            grids = self._stores.counts, name == "buy_below", self._stores.thresholds
+            _look_up(actions[traders:], *grids, self.taking_part[traders:], rows[name][traders:])
         return details
 
     def foregone(self, actions: Integers, draws: Floats, wanted: Bools | bool = True) -> Floats:

@@ -65,7 +65,7 @@ class Competition:
     def _tallies(
         self, pricing: Pricing, rows: Rows, bounds: tuple[float, float], plan: list[Floats]
     ) -> dict[str, Floats]:
-        """`plan` has the schedules, if there is storage, and perhaps the prices that go with them."""
+        """`plan` has the schedules, if there is storage, and perhaps their prices."""
         lots, found = self._lots, np.empty((len(rows[1]), len(TALLIES)))
         with self.truthfully(pricing, rows, bounds) as (supply, sheet, row):
             accounts = Accounts(supply, pricing, 1, lots.terms.rounds_length)

@@ -111,14 +111,14 @@ class Program:
 
 
 def best_schedules(offered: Floats, lots: Lots, islands: Sequence[Island]) -> tuple[Floats, Floats]:
-    """What stores buy and sell, as [periods, 2, stores], and the prices. Each round stands alone."""
+    """What stores buy and sell, as [periods, 2, stores], and the prices, round by round."""
     stores, (bids, _, asks) = lots.stores, lots.of_stores
     offered[2][:, bids], offered[3][:, asks] = -stores.powers, stores.powers
     digest = hashlib.sha256(repr((stores.clearings, [own.lots for own in islands])).encode())
     for own in (offered, lots.buses, bids, stores.energies, stores.efficiencies):
         digest.update(own.tobytes())
     for own in (array for island in islands for array in island[1:]):
-        digest.update(np.ascontiguousarray(own))
+        digest.update(np.ascontiguousarray(own).data)
     if (key := digest.digest()) not in _SCHEDULES:
         parts = []
         for first in range(0, offered.shape[1], stores.clearings):

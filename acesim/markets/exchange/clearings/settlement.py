@@ -51,8 +51,8 @@ class Accounts:
         _settle(sheet.cleared, sides, costs, (supply.shares, supply.free), rules, room, found)
 
     def add_the_excess(self, sheet: Sheet, competitive: Any, clearing: Integers) -> None:
-        """After `add`. `competitive` has a period's benchmarks, the places of its volume and its cost among
-        them, and how many times too large those are.
+        """After `add`. `competitive` has a period's benchmarks, the places of its volume and its
+        cost among them, and how many times too large those are.
         """
         supply, lots = self._supply, self._supply.lots
         sellers = lots.selling, supply.true_prices, lots.slopes, supply.lows, supply.sizes
@@ -70,7 +70,7 @@ def _empty(one: Floats, other: Floats) -> None:
 def _settle(
     cleared: Any, sides: Any, costs: Any, supply: Any, rules: Any, room: Floats, found: Any
 ) -> None:
-    """What is paid outside the market, under contracts, falls on buyers by their shares of demand."""
+    """What is paid outside the market, as under contracts, falls on buyers by their demand."""
     sold, paid, compensated, prices, strain, _ = cleared
     selling, buying, of_stores, forward, owners, buses = sides
     true_prices, slopes, fixed_costs, sizes, contracts = costs

@@ -23,8 +23,8 @@ def usual_thresholds(prices: Floats, terms: Terms) -> Floats:
     low, high = np.quantile(known, [0, 0.98]).tolist() if len(known) else (0.0, 0.0)
     span = terms.parameters.span or 0.0
     low, high = max(low, 0.0), min(high + span * (high if offers.are_relative else 1), offers.cap)
-    ends = (as_typed(float(f"{own:.3g}")) for own in (low, max(high, 1.1 * low) or 1.0))
-    return np.array(evenly_spaced(*ends, THRESHOLDS))  # type: ignore[call-arg]
+    first, last = (as_typed(float(f"{own:.3g}")) for own in (low, max(high, 1.1 * low) or 1.0))
+    return np.array(evenly_spaced(first, last, THRESHOLDS))
 
 
 class Stores:
@@ -81,18 +81,18 @@ class Stores:
         ) / self.clearings
 
     def write_offers(
-        self, lots: Integers, chosen: Any, levels: Floats, clearing: Integers, offered: Any
+        self, lots: Any, chosen: Any, levels: Floats, clearing: Integers, offered: Any
     ) -> None:
         """A step. `chosen` are the actions and tie-breakers, and `levels` is [runs, stores]."""
         choices = self.owners, self._first, self.thresholds, self.counts, self.extremes[0]
         sizes = self.powers, self.energies, self.efficiencies, self.clearings
         _write_offers(lots, chosen, choices, sizes, levels, clearing, offered)
 
-    def follow(self, lots: Integers, schedules: Floats, row: Integers, offered: Any) -> None:
+    def follow(self, lots: Any, schedules: Floats, row: Integers, offered: Any) -> None:
         """A step that offers, at any price, what schedules[row, buys or sells, store] has."""
         _follow(lots, schedules, row, self.extremes, offered)
 
-    def take_in(self, lots: Integers, sold: Floats, levels: Floats) -> None:
+    def take_in(self, lots: Any, sold: Floats, levels: Floats) -> None:
         _take_in(lots, sold, self.efficiencies, levels)
 
 
