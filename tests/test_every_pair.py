@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from networks import network
 from support import auction, beans, cournot, game, refusal
 
 import acesim
@@ -30,6 +31,20 @@ EXAMPLES = {
         {"market.pricing": "uniform", "sellers.plants.rule": rule, "market.offers": 3}
         | {"market.withheld": [0, 0.2], "market.demand_bands": [1000]}
         | {"events": [{"round": 25, "sellers.Headland.capacity": 0}]},
+    ),
+    "double-auction, with a contract and storage": lambda rule: acesim.Scenario(
+        rounds=1,
+        market={"type": "double-auction", "pricing": "pay-as-bid", "span": 6, "offers": 2},
+        buyers=[{"capacity": {"values": [10, 30]}, "value": 30, "rule": "truthful"}],
+        sellers=[{"capacity": 40, "cost": 5, "rule": rule, "contract": {"share": 0.2, "price": 8}}],
+        storage=[{"power": 5, "energy": 5, "thresholds": [6, 12], "rule": rule}],
+    ),
+    "power-network": lambda rule: network(
+        [(1, 2, 0.1, 0), (2, 3, 0.1, 0), (1, 3, 0.1, 20)],
+        [(1, 60, 10), (2, 60, 20, {"cost_slope": 0.1}), (3, 20, 20, {"min_output": 5})],
+        [(3, {"values": [30, 70]}, 60)],
+        rule,
+        **{"pricing": "zonal", "redispatch": "market", "span": 10, "offers": 3},
     ),
     "posted-price": lambda rule: beans(TWO, rule, prices=PRICES),
     "posted-price, with quantities": lambda rule: beans(

@@ -7,6 +7,7 @@ import pandas as pd
 
 from acesim.base.errors import InputError, suggestion
 from acesim.runner.job import Job
+from acesim.studies.ames import Ames
 from acesim.studies.axelrod import Axelrod
 from acesim.studies.beans import Beans
 from acesim.studies.calvano import Calvano
@@ -14,12 +15,24 @@ from acesim.studies.cliff import Cliff
 from acesim.studies.npt import Npt
 from acesim.studies.pentapalli import Pentapalli
 from acesim.studies.pricebots import Pricebots
+from acesim.studies.redispatch import Redispatch
 from acesim.studies.study import Reproduction, Study
 from acesim.studies.vriend import Vriend
 
 STUDIES: dict[str, type[Study]] = {
     study.name: study
-    for study in (Npt, Pentapalli, Beans, Pricebots, Cliff, Calvano, Axelrod, Vriend)
+    for study in (
+        Npt,
+        Pentapalli,
+        Beans,
+        Pricebots,
+        Cliff,
+        Calvano,
+        Axelrod,
+        Vriend,
+        Ames,
+        Redispatch,
+    )
 }
 
 

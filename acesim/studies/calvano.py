@@ -1,27 +1,17 @@
 """Calvano, Calzolari, Denicolò and Pastorello (2020): Q-learning firms learn to collude."""
 
-import math
-from typing import NamedTuple
-
 from acesim.analysis.as_text import with_margin
 from acesim.base.estimate import Estimate
 from acesim.report.text import Section
 from acesim.results.results import Results
-from acesim.studies.study import Claim, Reproduction, Study
+from acesim.studies.study import Claim, Expected, Reproduction, Study, agrees
 
 PAPER = "published: Calvano, Calzolari, Denicolò and Pastorello, 2020"
 PACKAGE = "published: the authors' replication package"
-STANDARD_ERRORS_ALLOWED = 3
 PRICES = {"Nash": 1.47293, "Collusive": 1.92498}
 
 
-class Published(NamedTuple):
-    mean: float
-    sd: float
-    runs: int = 1000
-
-
-PROFIT_GAIN, MILLIONS_OF_ROUNDS = Published(0.849, 0.112), Published(1.751, 0.293)
+PROFIT_GAIN, MILLIONS_OF_ROUNDS = Expected(0.849, 0.112, 1000), Expected(1.751, 0.293, 1000)
 
 METHOD = (
     "A run ends once no firm's best action in any state has changed for 100,000 rounds, and is "
@@ -53,9 +43,10 @@ class Calvano(Study):
                 f"{runs['stable'].sum():,.0f}",
                 bool(runs["stable"].all()),
             ),
-            agrees("The profit gain", Estimate.of(runs["cycle_profit_gain"]), PROFIT_GAIN),
+            agrees("The profit gain", PACKAGE, Estimate.of(runs["cycle_profit_gain"]), PROFIT_GAIN),
             agrees(
                 "Millions of rounds before the stable window",
+                PACKAGE,
                 Estimate.of(runs["rounds_to_stable"] / 1e6),
                 MILLIONS_OF_ROUNDS,
             ),
@@ -81,17 +72,3 @@ class Calvano(Study):
             f"its rival's price changes by {with_margin(response.mean, response.margin)}."
         )
         return Reproduction(results, claims, [Section("Method", [METHOD])], [0], answer=[answer])
-
-
-def agrees(claim: str, ours: Estimate, theirs: Published) -> Claim:
-    """With their spread for both, so that a wild sample of ours cannot widen its own allowance."""
-    error = theirs.sd * math.sqrt(1 / theirs.runs + 1 / max(ours.n, 1))
-    gap = abs(ours.mean - theirs.mean) / error
-    return Claim(
-        claim,
-        PACKAGE,
-        f"{theirs.mean} (sd {theirs.sd}), within {STANDARD_ERRORS_ALLOWED} standard errors",
-        f"{with_margin(ours.mean, ours.margin, 3)} (sd {ours.sd:.3f}); "
-        f"{gap:.1f} standard errors apart",
-        gap <= STANDARD_ERRORS_ALLOWED,
-    )

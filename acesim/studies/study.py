@@ -1,5 +1,6 @@
 """What every study is made of."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,9 @@ from typing import Any, ClassVar, NamedTuple
 
 import pandas as pd
 
+from acesim.analysis.as_text import with_margin
 from acesim.base.errors import ContractError, InputError
+from acesim.base.estimate import Estimate
 from acesim.report.contents import Contents
 from acesim.report.text import Section, TextTable
 from acesim.results.results import Results
@@ -20,6 +23,8 @@ from acesim.storage.layout import CLAIMS
 from acesim.storage.spreadsheet import csv_text
 from acesim.storage.views import edition_of, publish_texts
 
+STANDARD_ERRORS_ALLOWED = 3
+
 
 class Claim(NamedTuple):
     claim: str
@@ -27,6 +32,28 @@ class Claim(NamedTuple):
     expected: str
     measured: str
     holds: bool
+
+
+class Expected(NamedTuple):
+    """Others' mean and standard deviation, over so many runs."""
+
+    mean: float
+    sd: float
+    runs: int
+
+
+def agrees(claim: str, source: str, ours: Estimate, theirs: Expected) -> Claim:
+    """With their spread for both, so that a wild sample of ours cannot widen its own allowance."""
+    error = theirs.sd * math.sqrt(1 / theirs.runs + 1 / max(ours.n, 1))
+    gap = abs(ours.mean - theirs.mean) / error
+    return Claim(
+        claim,
+        source,
+        f"{theirs.mean} (sd {theirs.sd}), within {STANDARD_ERRORS_ALLOWED} standard errors",
+        f"{with_margin(ours.mean, ours.margin, 3)} (sd {ours.sd:.3f}); "
+        f"{gap:.1f} standard errors apart",
+        gap <= STANDARD_ERRORS_ALLOWED,
+    )
 
 
 def verdict_on(claims: list[Claim], misses: Sequence[str]) -> Section:

@@ -24,8 +24,9 @@ PACKAGE = ROOT / "acesim"
 WORDS = {
     "cournot": "cournot",
     "decision_process": "decision.?process|cliff",
-    "double_auction": "double.?auction|price.duration|merit-order|supply[-_]demand",
+    "double_auction": "double.?auction|merit-order|supply[-_]demand",
     "matrix_game": "matrix.?game|frequencies of",
+    "power_network": "power.?network|nodal|zonal|redispatch.?market",
     "posted_price": "posted[-_]?price",
     "tournament": "tournament|round.?robin|ranking",
 }
@@ -87,8 +88,8 @@ def play(folder, workers):
 
 if __name__ == "__main__":
     play("built-in", 1)
-    for name in [name for name in sys.modules if name.endswith(("pictures", "standings"))]:
-        if name.startswith("acesim.markets"):
+    for name in [name for name in sys.modules if name.endswith(("pictures", "standings", "order"))]:
+        if name.startswith("acesim.markets") and ".exchange." not in name:
             sys.modules[name] = None  # so that a copy cannot lean on it
     load_plugin_file(Path("copies.py"))
     play("copied", 2)

@@ -45,9 +45,7 @@ class ExchangeParameters(Market.Parameters):
         "Lerner markup, 0.5",
     )
     span_below: Amount | None = Field(
-        None,
-        description="How far a seller's offers reach below its cost. By default 0, but as far as "
-        "`span` where there is a redispatch market",
+        None, description="How far a seller's offers reach below its cost. By default 0"
     )
     markup: Literal["absolute", "relative", "lerner"] = Field(
         "absolute",

@@ -99,13 +99,15 @@ class _Network(Market.Parameters):
 
 
 class NetworkParameters(exchange.ExchangeParameters, _Network):
-    @property
-    def has_a_redispatch_market(self) -> bool:
-        return self.pricing == "zonal" and self.redispatch == "market"
+    span_below: Amount | None = Field(
+        None,
+        description="How far a seller's offers reach below its cost. By default 0, but as far as "
+        "`span` where there is a redispatch market",
+    )
 
     def reach_below(self, span: Decimal) -> Decimal:
         """A seller can game a redispatch market only by asking less than its cost."""
-        if self.span_below is None and self.has_a_redispatch_market:
+        if self.span_below is None and (self.pricing, self.redispatch) == ("zonal", "market"):
             return span
         return super().reach_below(span)
 

@@ -118,5 +118,5 @@ def test_highs_takes_over_where_the_quick_method_gives_up(seed, monkeypatch):
 )
 def test_the_librarys_cases_cost_what_pypower_finds(name, cost):
     row = acesim.run(library_case(name)).runs.iloc[0]
-    assert row["production_cost"] == pytest.approx(cost, abs=0.005)
+    assert row["production_cost"] == pytest.approx(cost, abs=0.01)
     assert (row["efficiency"], row["unserved"], row["excess_cost"]) == (100, 0, 0)

@@ -37,7 +37,7 @@ class Program:
         self._highs.setOptionValue("qp_regularization_value", 1e-10)
         self._optimal, self._lots = highspy.HighsModelStatus.kOptimal, lots
         self._infeasible = highspy.HighsModelStatus.kInfeasible
-        self._shape, self._islands = offered.shape[1:], islands
+        self._shape, self._bounds, self._islands = offered.shape[1:], offered[2:], islands
         self._places = [own.buses.searchsorted(lots.buses[own.lots]) for own in islands]
         self._rows: dict[tuple[int, int, int], int] = {}
         prices, self._slopes, lows, highs = offered.reshape(4, -1)
@@ -85,6 +85,7 @@ class Program:
             if status != self._optimal:
                 raise ContractError(f"HiGHS could not clear the market: {status.name}")
             sold = np.reshape(highs.getSolution().col_value[: len(self._slopes)], self._shape)
+            sold = sold.clip(*self._bounds)  # which HiGHS keeps only to its tolerance
             pairs = zip(self._islands, self._places, strict=True)
             flows = [sold[:, own.lots] @ own.shares[places] + own.offsets for own, places in pairs]
             if not self._add_what_is_broken(flows):
