@@ -10,6 +10,7 @@ from acesim.judging import trials, verdict
 from acesim.markets import profiles, pure_nash
 from acesim.markets.double_auction import band_game, expectation, others
 from acesim.markets.exchange import concentration, duration
+from acesim.markets.power_network import pivotal
 from acesim.markets.tournament import market as tournament, standings
 from acesim.recording.endings import cycles, gains, sampling
 from acesim.report import comparison, summary
@@ -59,6 +60,8 @@ INPUT = {
     "Events": count(limits.EVENTS),
     "Events that have a time, counted in every pass": count(limits.EVENTS_IN_ALL_PASSES),
     "Bands of demand": count(limits.BANDS),
+    "Buses, and lines, of a network": f"{count(limits.BUSES)} and {count(limits.LINES)}",
+    "Clearings in a round": count(limits.CLEARINGS),
     "[Joint values](draws.md#what-is-refused) of draws and series": count(limits.JOINT_VALUES),
     "Drawn values that one trader tells apart": count(limits.CONTEXTS),
     "States that a rule tells apart": count(limits.STATES),
@@ -142,6 +145,8 @@ A tournament's shares have their intervals from {standings.RESAMPLES} resamples 
 - In that search, more than {expectation.MOST_TIED} tied traders of unequal size share pro rata. If
   `random` traders have more than {others.MOST_DRAWS} combinations of actions, that many are tried.
 - `residual_supply_index` is listed for the {concentration.MOST_LISTED} sellers with the lowest.
+- `pivotal_behind_lines` tries the {concentration.MOST_LISTED} largest sellers in up to
+  {pivotal.MOST_PERIODS} clearings, and in fewer if the network is large.
 
 ### Loading and playing
 

@@ -6,7 +6,7 @@ from support import DATA
 
 import acesim
 
-PGLIB, AMES = DATA / "pglib", DATA / "ames"
+PGLIB = DATA / "pglib"
 
 
 def network(lines, sellers, buyers, rule="truthful", rounds=1, runs=1, top=None, **market):

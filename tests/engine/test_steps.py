@@ -39,6 +39,23 @@ def add_the_amount(totals):
     totals[0] += AMOUNT
 
 
+@pytest.mark.parametrize("is_traced", [False, True])
+def test_repeated_steps_nest_and_start_afresh(is_traced):
+    seen = []
+
+    def work():
+        with steps.repeated(2) as outer, steps.repeated(3) as inner, steps.repeated(1) as only:
+            with steps.when(inner.reshape(1)):
+                steps.in_python(lambda: seen.append((outer.item(), inner.item(), only.item())))
+
+    if is_traced:
+        with steps.tracing() as trace:
+            work()
+        work = steps.Program(trace).play
+    work(), work()
+    assert seen == [(0, 1, 0), (0, 2, 0), (1, 1, 0), (1, 2, 0)] * 2
+
+
 def test_a_step_follows_a_global_that_has_changed(monkeypatch):
     add_the_amount(totals := steps.cell())
     monkeypatch.setitem(globals(), "AMOUNT", 10)

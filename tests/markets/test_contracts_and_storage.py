@@ -104,6 +104,7 @@ def test_a_store_that_is_not_used_up_sets_the_competitive_prices_of_an_auction()
     results = acesim.run(scenario)
     assert results.references("production_cost")["Competitive"] == pytest.approx(1200 + 30 * 12.5)
     assert results.references("price")["Competitive"] == pytest.approx((200 + 130 * 12.5) / 150)
+    assert results.manifest["cases"][0]["benchmarks"]["structural_buyer_power"] == 0
 
 
 @settings(max_examples=30)

@@ -207,6 +207,13 @@ def test_a_record_has_each_runs_own_last_rounds_in_order():
     assert not hasattr(results, "ranking")
 
 
+@pytest.mark.parametrize(("stop", "means"), [(1, [3, 30, 4, 40]), (None, [8, 80, 8, 80])])
+def test_a_record_may_keep_only_its_mean(stop, means, monkeypatch):
+    record = acesim.Record("flows", "flow", lambda _, flows: {"flow": flows}, mean=True)
+    monkeypatch.setattr(Lines, "outputs", (record,))
+    assert acesim.run(lines().updated({"stop_when_stable": stop})).flows["flow"].tolist() == means
+
+
 def test_own_tables_are_stored_grow_and_are_reported(monkeypatch):
     acesim.run(lines(runs=1), out="out")
     acesim.run(lines(runs=3), out="out")

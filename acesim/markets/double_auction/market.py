@@ -87,7 +87,9 @@ class DoubleAuction(Exchange):
         if not self._is_plain:
             lots = Lots(terms, self.stores)
             competition = rules._replace(k=0.5, uniform=True, pro_rata=True)
-            truthful = Matching(lots, rules._replace(pro_rata=True))
+            truthful = None  # a store's best schedule may end on a step, and leave the price to k
+            if not (rules.uniform and self.stores.actions):
+                truthful = Matching(lots, rules._replace(pro_rata=True))
             return self._clear_by(Matching(lots, rules), Matching(lots, competition), truthful)
         self.periods = Periods(terms, self.bands, partial(_benchmarks, terms, rules))
         self.foregone_by_clearing = not terms.offers.are_prices or self.details != DETAILS

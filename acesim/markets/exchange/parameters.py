@@ -45,7 +45,7 @@ class ExchangeParameters(Market.Parameters):
         "Lerner markup, 0.5",
     )
     span_below: Amount | None = Field(
-        None, description="How far a seller's offers reach below its cost. By default 0"
+        None, description="How far a seller's offers reach below its cost, if at all"
     )
     markup: Literal["absolute", "relative", "lerner"] = Field(
         "absolute",
@@ -70,14 +70,14 @@ class ExchangeParameters(Market.Parameters):
         None,
         ge=1,
         le=limits.CLEARINGS,
-        description="One offer stands for so many rows of the series, which make a round. By "
-        "default 1; with storage, a day",
+        description="One offer stands for so many rows of the series, which make a round. If "
+        "not given it is 1, or with storage a day",
     )
     hours: float | None = Field(
         None,
         gt=0,
         le=limits.MAGNITUDE,
-        description="The length of a clearing, if quantities are power. By default the "
+        description="The length of a clearing, if quantities are power; or else the "
         "scenario's step. Figures are then per hour, and not per round",
     )
 

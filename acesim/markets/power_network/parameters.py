@@ -101,8 +101,8 @@ class _Network(Market.Parameters):
 class NetworkParameters(exchange.ExchangeParameters, _Network):
     span_below: Amount | None = Field(
         None,
-        description="How far a seller's offers reach below its cost. By default 0, but as far as "
-        "`span` where there is a redispatch market",
+        description="How far a seller's offers reach below its cost. If not given it is 0, but as "
+        "far as `span` where there is a redispatch market",
     )
 
     def reach_below(self, span: Decimal) -> Decimal:

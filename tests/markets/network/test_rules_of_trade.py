@@ -296,3 +296,8 @@ def test_a_year_of_rts_gmlc_has_the_figures_of_a_separate_program():
             round(row[name], n) for name, n in zip(names, (2, 4, 2, 4), strict=True)
         ] == expected
         assert row["congested_share"] * 8784 == pytest.approx(hours)
+
+
+def test_a_demand_with_no_limit_costs_no_precision():
+    results = cleared(LINE, [("north", 100, 10), ("south", 0.125, 20)], [("south", 1e15, 45)])[2]
+    assert results.traders["quantity"].tolist() == [30.125, 30, 0.125]

@@ -85,6 +85,8 @@ class Lots:
         lot_of: for each buying or selling unit.
         selling, buying: the lots of those sides. `bids` and `asks` have the stores' as well.
         of_stores: [3, stores].
+        spare_demand: in a network, no lot bids for more than this and twice the supply. A demand
+            with no limit would drown the other quantities in rounding.
         contracts: [quantity or share or price, lots].
     """
 
@@ -118,6 +120,7 @@ class Lots:
             buses[units].astype(np.uint64),
             (units * ~is_store).astype(np.uint64),
         )
+        self.spare_demand = 1 + 2 * float(stores.powers.sum()) if places else np.inf
         self.islands, self.of_stores = islands, places_of[len(firsts) :].reshape(3, -1)
         is_used = self._parts < len(islands)
         self.buying = np.flatnonzero(is_used & self.buys).astype(np.uint64)
@@ -166,7 +169,8 @@ class Supply:
     def refresh(self) -> None:
         lots = self.lots
         found = self.true_prices, self.sizes, self.lows, self.demand, self.shares, self.taking_part
-        _size(self._units, self.bounds, (lots.owners, lots.buys, lots.minimums), found)
+        static = lots.owners, lots.buys, lots.minimums, lots.spare_demand
+        _size(self._units, self.bounds, static, found)
         _add_the_free(self._counted, self._units, self.bounds[1], self.free)
 
 
@@ -243,7 +247,10 @@ def write_offers(
 @step
 def _size(units: Any, bounds: Any, lots: Any, found: Any) -> None:
     (unit_prices, capacities, lot_of, buyers), (floor, cap) = units, bounds
-    (owners, buys, minimums), (true_prices, sizes, lows, demand, shares, taking_part) = lots, found
+    (owners, buys, minimums, spare), (true_prices, sizes, lows, demand, shares, taking_part) = (
+        lots,
+        found,
+    )
     sizes[:], demand[:], shares[:], taking_part[:], total = 0.0, 0.0, 0.0, False, 0.0
     for unit, lot in enumerate(lot_of):
         true_prices[lot] = true = unit_prices[unit]
@@ -251,8 +258,11 @@ def _size(units: Any, bounds: Any, lots: Any, found: Any) -> None:
         # A load below 0 is no bid, so no floor keeps it out.
         if (true >= floor or capacities[unit] < 0.0) if unit < buyers else true <= cap:
             sizes[lot] += capacities[unit]
+    most = spare
+    for lot, size in enumerate(sizes):
+        most += 2 * max(-size if buys[lot] else size, 0.0)
     for lot, owner in enumerate(owners):
-        lows[lot] = -sizes[lot] if buys[lot] else min(minimums[lot], sizes[lot])
+        lows[lot] = -min(sizes[lot], most) if buys[lot] else min(minimums[lot], sizes[lot])
         taking_part[owner] |= (sizes[lot] != 0.0) | (lows[lot] != 0.0)
         shares[owner] += max(demand[lot], 0.0)
         total += max(demand[lot], 0.0)
