@@ -54,10 +54,8 @@ def highs_on(market: acesim.PowerNetwork, rounds: range) -> list[Callable[[], No
     numbers = ((own.reactance * (own.tap or 1), own.limit, 0) for own in market.parameters.lines)
     lines = [(*ends, *own) for ends, own in zip(topology.ends.T, numbers, strict=True)]
     at, limits = topology.bus_of[buyers:], np.append(0.0, topology.limits)
-    plain, table = (
-        PlainFlow(len(topology.buses), lines, at),
-        terms.offers.prices(terms.prices.first),
-    )
+    plain = PlainFlow(len(topology.buses), lines, at)
+    table = terms.offers.prices(terms.prices.first)
     lows = np.array([unit.keys.min_output for unit in terms.units[buyers:]])
     slopes = np.array([unit.keys.cost_slope for unit in terms.units[buyers:]])
     sizes = terms.supplies.over(np.array(rounds) % terms.period)

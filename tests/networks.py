@@ -86,9 +86,7 @@ class PlainFlow:
 
     def flows(self, sold):
         """What these injections cause, and how far they fail to balance."""
-        matrix, put_in = (
-            self.leaving.T @ self.by_angle,
-            self.at @ sold - self.leaving.T @ self.forced,
-        )
+        matrix = self.leaving.T @ self.by_angle
+        put_in = self.at @ sold - self.leaving.T @ self.forced
         angles = np.linalg.lstsq(matrix, put_in, rcond=1e-11)[0]
         return self.by_angle @ angles + self.forced, np.abs(matrix @ angles - put_in).max()

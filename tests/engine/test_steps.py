@@ -44,9 +44,13 @@ def test_repeated_steps_nest_and_start_afresh(is_traced):
     seen = []
 
     def work():
-        with steps.repeated(2) as outer, steps.repeated(3) as inner, steps.repeated(1) as only:
-            with steps.when(inner.reshape(1)):
-                steps.in_python(lambda: seen.append((outer.item(), inner.item(), only.item())))
+        with (
+            steps.repeated(2) as outer,
+            steps.repeated(3) as inner,
+            steps.repeated(1) as only,
+            steps.when(inner.reshape(1)),
+        ):
+            steps.in_python(lambda: seen.append((outer.item(), inner.item(), only.item())))
 
     if is_traced:
         with steps.tracing() as trace:

@@ -140,10 +140,8 @@ def test_storage_conserves_energy_and_money(market, loads, efficiency, energy, s
     assert np.abs(levels[-1]).max() < 1e-9
     assert max(bought.max(), given_back.max()) <= 15 + 1e-9
     assert not (bought * given_back).any()
-    found, rows = (
-        dict(zip(market.tallies, tallies, strict=True)),
-        dict(zip(market.details, details, strict=True)),
-    )
+    found = dict(zip(market.tallies, tallies, strict=True))
+    rows = dict(zip(market.details, details, strict=True))
     surplus = 200 * found["volume"] - found["production_cost"]
     assert rows["profit"].sum(axis=0) == pytest.approx(surplus)
     assert (surplus <= found["competitive_total"] + 1e-6).all()

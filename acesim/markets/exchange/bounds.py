@@ -11,9 +11,8 @@ from acesim.markets.exchange.terms import Terms
 
 def bounds_of(terms: Terms, stores: Stores) -> tuple[Floats, Floats]:
     """By trader, where every price lies between the lowest ask and the highest bid."""
-    prices, buyers, owners = terms.prices, terms.buyers, terms.owners
+    keenest, buyers, owners = terms.keenest_prices, terms.buyers, terms.owners
     buying = np.arange(len(terms.units)) < buyers
-    keenest = np.where(buying, prices.highest, prices.lowest)
     offers = terms.offers.prices(keenest)
     sizes = terms.supplies.highest.clip(0) * terms.offers.admitted(keenest)
     other_side = np.where(buying, sizes[buyers:].sum(), sizes[:buyers].sum()) + stores.powers.sum()
@@ -43,10 +42,8 @@ def _beyond_its_offer(terms: Terms, offers: Floats, prices: tuple[float, float])
     """
     (lowest, highest), found, buyers = prices, np.zeros((2, len(terms.units))), terms.buyers
     sellers = [(place, vars(terms.units[place].keys)) for place in range(buyers, len(terms.units))]
-    supplies, dearest = (
-        terms.supplies,
-        max(offers[buyers:].max(), terms.prices.highest[buyers:].max()),
-    )
+    supplies = terms.supplies
+    dearest = max(offers[buyers:].max(), terms.prices.highest[buyers:].max())
     found[0, :buyers] = supplies.lowest[:buyers].clip(max=0) * (
         terms.prices.highest[:buyers] - lowest
     )

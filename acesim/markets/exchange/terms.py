@@ -85,6 +85,11 @@ class Terms:
         """A round's figures are so many times its mean clearing's: 1 if they are per hour."""
         return 1 if self.parameters.hours else self.clearings
 
+    @property
+    def keenest_prices(self) -> Floats:
+        """Each buyer's highest value, and each seller's lowest cost."""
+        return np.append(self.prices.highest[: self.buyers], self.prices.lowest[self.buyers :])
+
     def by_round(self, values: Floats) -> Floats:
         """Each period's value, as the mean over its round."""
         if self.clearings == 1:

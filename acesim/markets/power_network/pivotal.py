@@ -26,10 +26,8 @@ def pivotal_behind_lines(competition: Competition) -> dict[str, float]:
     if len(islands) == 1 and np.isinf(islands[0].limits[1:]).all():
         return {}
     rows = terms.sample(int(np.clip(MOST_WORK / work / (len(sellers) + 1), 1, MOST_PERIODS)))
-    absent, found = (
-        np.append(sellers, len(terms.traders)),
-        np.zeros((2, len(rows[1]), len(sellers) + 1)),
-    )
+    absent = np.append(sellers, len(terms.traders))
+    found = np.zeros((2, len(rows[1]), len(sellers) + 1))
     dear = 100 * (1 + np.abs(terms.prices.highest[terms.buyers :]).max())
     with competition.truthfully(competition.ideal, rows, runs=len(absent)) as (_, sheet, row):
         _take_out(absent, lots.owners, lots.buys, dear, sheet.offered)

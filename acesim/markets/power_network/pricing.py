@@ -114,11 +114,9 @@ def _sort(lots: Any, prices: Floats, priorities: Floats, sign: float) -> None:
 
 @step
 def _pay_as_bid(offered: Any, cleared: Any, sides: Any, several_buy: bool) -> None:
-    (prices, slopes, _, _, priorities), (sold, paid), (bids, asks, buying) = (
-        offered,
-        cleared[:2],
-        sides,
-    )
+    prices, slopes, _, _, priorities = offered
+    sold, paid = cleared[:2]
+    bids, asks, buying = sides
     for run in range(len(sold)):
         if several_buy:
             _sort(bids, prices[run], priorities[run], -1.0)
@@ -148,11 +146,9 @@ def _rank_by_cost(offered: Any, true: Any, plan: Any, ranked: Floats) -> None:
     """A lot that could sell more is taken to cost at least the price, and one that could sell less
     at most the price. So the plan stays best while the lines can bear it.
     """
-    (offers, offered_slopes, lows, highs, _), (costs, slopes), (planned, prices, buses, stores) = (
-        offered,
-        true,
-        plan,
-    )
+    offers, offered_slopes, lows, highs, _ = offered
+    costs, slopes = true
+    planned, prices, buses, stores = plan
     for run in range(len(ranked)):
         for lot in stores:  # whose costs are what they say
             costs[run, lot] = offers[run, lot]

@@ -15,11 +15,11 @@ So its matrices are only as large as the set of lines that bind. Every clearing 
 keeps a run apart from its batch, and is checked against the conditions of an optimum.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from acesim.base.arrays import Floats
+from acesim.base.arrays import Array, Bools, Floats
 from acesim.kernels.kernel import inner_kernel
 from acesim.kernels.steps import step
 
@@ -33,33 +33,108 @@ SOLVED, INFEASIBLE, FAILED = range(3)
 at = np.uint64
 
 
+class Offers(NamedTuple):
+    """One run's, by lot, as on a `Sheet`."""
+
+    prices: Floats
+    slopes: Floats
+    lows: Floats
+    highs: Floats
+    priorities: Floats
+
+
+class Grid(NamedTuple):
+    shares: Floats  # [buses, rows]
+    places: Array  # each lot's bus
+    limits: Floats  # by row
+
+
+class Trades(NamedTuple):
+    """By lot."""
+
+    sold: Floats
+    margins: Floats  # its bus's price less that of its offer
+    slopes: Floats  # 0 for what is as good as a step
+    pulls: Floats  # how fast its bus's price is moving
+    is_marginal: Bools
+
+
+class Flows(NamedTuple):
+    by_row: Floats
+    moved: Floats  # by bus, what has been sold and is not yet in the flows
+    waiting: Array  # a list of those buses
+    waits: Bools  # by bus
+
+
+class Basis(NamedTuple):
+    """Lists of the rows that bind, and of as many marginal lots."""
+
+    binding: Array
+    duals: Floats
+    sides: Floats  # 1 at the upper limit, −1 at the lower, and 0 for the balance
+    turns: Floats  # how fast each dual is moving
+    marginal: Array
+    moves: Floats  # how fast the price of each marginal lot is moving
+    gaps: Floats  # what it must sell, less what its offer allows
+    column: Floats  # room for one lot's column in terms of the marginal ones
+    inverse: Floats  # [marginal, binding], of those lots' shares in those rows
+    hessian: Floats  # [marginal, marginal]
+    columns: Floats  # [binding, lots], every lot's share
+
+
+class Stops(NamedTuple):
+    """Where the moving prices meet something. There the quantity jumps, or its rate changes."""
+
+    times: Floats
+    jumps: Floats
+    rates: Floats
+    names: Array  # a lot; or past the lots, a row that ceases to bind
+    left: Array
+    later: Array
+    passed: Array
+
+
+class Work(NamedTuple):
+    """What one solve has. It takes the first `size` lots, and leaves the rest at their lows."""
+
+    offers: Offers
+    grid: Grid
+    trades: Trades
+    flows: Flows
+    basis: Basis
+    stops: Stops
+    size: int
+
+
 def room_for(lots: int, buses: int, rows: int) -> tuple[Any, ...]:
+    """The last has the prices by bus: at the load as it is, a little lower, and a little higher."""
     most = min(rows, lots + 1, MOST_BINDING) + 1
-    stops = 2 * lots + most
+    (binding, marginal), vectors = np.zeros((2, most), at), np.zeros((6, most))
+    matrices = *np.zeros((2, most, most)), np.zeros((most, lots))
     return (
-        (*np.zeros((5, lots)), np.zeros(lots, bool)),
+        (*np.zeros((4, lots)), np.zeros(lots, bool)),
         (np.zeros(rows), np.zeros(buses), np.zeros(buses + 1, at), np.zeros(buses, bool)),
-        (*np.zeros((2, most), at), *np.zeros((6, most)), *np.zeros((2, most, most))),
-        np.zeros((most, lots)),
-        (*np.zeros((3, stops)), *np.zeros((4, stops), at)),
+        (binding, *vectors[:3], marginal, *vectors[3:], *matrices),
+        (*np.zeros((3, 2 * lots + most)), *np.zeros((4, 2 * lots + most), at)),
         np.zeros((3, buses)),
     )
 
 
 @inner_kernel
-def _sell(lot: Any, quantity: float, sold: Floats, places: Any, flowing: Any, noted: int) -> int:
+def _sell(lot: Any, quantity: float, work: Work, noted: int) -> int:
     """The flows follow only at `_flush`. Returns the number of buses that wait for it."""
-    (_, moved, waiting, waits), bus = flowing, places[lot]
-    moved[bus] += quantity - sold[lot]
-    waiting[at(noted)], noted = bus, noted + (quantity != sold[lot] and not waits[bus])
-    waits[bus] |= quantity != sold[lot]
-    sold[lot] = quantity
+    flows, bus, change = work.flows, work.grid.places[lot], quantity - work.trades.sold[lot]
+    flows.moved[bus] += change
+    flows.waiting[at(noted)] = bus
+    noted += change != 0.0 and not flows.waits[bus]
+    flows.waits[bus] |= change != 0.0
+    work.trades.sold[lot] = quantity
     return noted
 
 
 @inner_kernel
-def _flush(shares: Floats, flowing: Any, noted: int) -> None:
-    flows, moved, waiting, waits = flowing
+def _flush(work: Work, noted: int) -> None:
+    (flows, moved, waiting, waits), shares = work.flows, work.grid.shares
     for place in range(0, noted - 2, 3):
         a, b, c = waiting[at(place)], waiting[at(place + 1)], waiting[at(place + 2)]
         one, two, three, x, y, z = shares[a], shares[b], shares[c], moved[a], moved[b], moved[c]
@@ -74,10 +149,22 @@ def _flush(shares: Floats, flowing: Any, noted: int) -> None:
 
 
 @inner_kernel
-def _first_stop(stops: Any, count: int, need: float) -> tuple[Any, float, int]:
-    """By selection, the first stop by which `need` is met, how far the prices go, and how many
-    they pass. At a stop the quantity jumps, or the rate at which it grows changes.
-    """
+def _allowed(lot: Any, work: Work) -> float:
+    """What its offer says at its price; for a step, the nearest that it may to what it sells."""
+    trades, slope = work.trades, work.trades.slopes[lot]
+    wanted = trades.margins[lot] / slope if slope > 0.0 else trades.sold[lot]
+    return min(max(wanted, work.offers.lows[lot]), work.offers.highs[lot])
+
+
+@inner_kernel
+def _is_on_its_slope(lot: Any, work: Work) -> bool:
+    slope, margin, offers = work.trades.slopes[lot], work.trades.margins[lot], work.offers
+    return slope > 0.0 and slope * offers.lows[lot] <= margin <= slope * offers.highs[lot]
+
+
+@inner_kernel
+def _first_stop(stops: Stops, count: int, need: float) -> tuple[Any, float, int]:
+    """By selection: the first stop by which `need` is met, the time, and how many were passed."""
     times, jumps, rates, _, left, later, passed = stops
     for place in range(count):
         left[place] = place
@@ -111,13 +198,11 @@ def _first_stop(stops: Any, count: int, need: float) -> tuple[Any, float, int]:
 
 
 @inner_kernel
-def _list_stops(offers: Any, lots: Any, basis: Any, count: int, size: int, stops: Any) -> int:
-    """How far the prices go until each lot changes what it sells, or a line ceases to bind.
-
-    `pulls` are the rates at which the lots' prices move. A row's stop is named by `size` and more.
-    """
-    (_, _, lows, highs, _), (sold, margins, slopes, pulls, _, is_marginal) = offers, lots
-    (_, _, duals, sides, turns, _, _, _, _, _), (times, jumps, rates, names) = basis, stops[:4]
+def _list_stops(work: Work, count: int) -> int:
+    lows, highs, size = work.offers.lows, work.offers.highs, work.size
+    sold, margins, slopes, pulls, is_marginal = work.trades
+    duals, sides, turns = work.basis.duals, work.basis.sides, work.basis.turns
+    times, jumps, rates, names = work.stops[:4]
     found = 0
     for lot in range(size):
         pull, place = pulls[lot], at(found)
@@ -143,34 +228,30 @@ def _list_stops(offers: Any, lots: Any, basis: Any, count: int, size: int, stops
 
 
 @inner_kernel
-def _is_on_its_slope(lot: Any, offers: Any, lots: Any) -> bool:
-    slope, margin = lots[2][lot], lots[1][lot]
-    return slope > 0.0 and slope * offers[2][lot] <= margin <= slope * offers[3][lot]
+def _newton(work: Work, count: int) -> float:
+    """Set the moves that would close the gaps of the marginal lots that are on their slopes.
 
-
-@inner_kernel
-def _newton(offers: Any, lots: Any, basis: Any, columns: Floats, count: int, size: int) -> None:
-    """Turn the gaps of the marginal lots on their slopes into the moves that would close them."""
-    marginal, _, _, _, _, moves, gaps, column, inverse, hessian = basis
+    Returns the gaps as weighted by the moves.
+    """
+    _, _, _, _, marginal, moves, gaps, column, inverse, hessian, columns = work.basis
     for one in range(count):
-        moves[one] = gaps[one] if _is_on_its_slope(marginal[one], offers, lots) else 0.0
+        moves[one] = gaps[one] if _is_on_its_slope(marginal[one], work) else 0.0
         hessian[one, :count] = 0.0
-    for lot in range(size):
-        if _is_on_its_slope(lot, offers, lots):
-            for one in range(count):
-                total = 0.0
-                for row in range(count if _is_on_its_slope(marginal[one], offers, lots) else 0):
-                    total += inverse[one, row] * columns[row, lot]
-                column[one], weight = total, total / lots[2][lot]
-                for other in range(one + 1 if total else 0):
-                    hessian[other, one] += weight * column[other]
+    for lot in range(work.size):
+        for one in range(count if _is_on_its_slope(lot, work) else 0):
+            total = 0.0
+            for row in range(count if _is_on_its_slope(marginal[one], work) else 0):
+                total += inverse[one, row] * columns[row, lot]
+            column[one], weight = total, total / work.trades.slopes[lot]
+            for other in range(one + 1 if total else 0):
+                hessian[other, one] += weight * column[other]
     for one in range(count):  # Gauss's elimination, on the upper half
         for other in range(one + 1, count if hessian[one, one] > 0.0 else 0):
             factor = hessian[one, other] / hessian[one, one]
             moves[other] -= factor * moves[one]
             for place in range(other, count):
                 hessian[other, place] -= factor * hessian[one, place]
-    largest = 0.0
+    largest = need = 0.0
     for one in range(count - 1, -1, -1):
         for other in range(one + 1, count):
             moves[one] -= hessian[one, other] * moves[other]
@@ -178,31 +259,31 @@ def _newton(offers: Any, lots: Any, basis: Any, columns: Floats, count: int, siz
         largest = max(largest, abs(moves[one]))
     for one in range(count):
         moves[one] /= largest
+        need += moves[one] * gaps[one]
+    return need
 
 
 @inner_kernel
-def _bind(
-    row: int, side: float, grid: Any, basis: Any, columns: Floats, count: int, size: int
-) -> None:
+def _bind(row: int, side: float, work: Work, count: int) -> None:
     """Add a row, whose own slack is marginal for the moment."""
-    (shares, places, _), (marginal, binding, duals, sides, _, moves, _, _, inverse, _) = grid, basis
-    for lot in range(size):
-        columns[at(count), lot] = shares[places[lot], at(row)]
+    binding, duals, sides, _, marginal, moves, _, _, inverse, _, columns = work.basis
+    for lot in range(work.size):
+        columns[at(count), lot] = work.grid.shares[work.grid.places[lot], at(row)]
     for other in range(count):
         inverse[at(count), other] = 0.0
     for one in range(count):
         share, inverse[one, count], moves[one] = columns[count, marginal[one]], 0.0, 0.0
         for other in range(count):
             inverse[at(count), other] -= share * inverse[one, other]
-    inverse[count, count], marginal[count], moves[count] = 1.0, size, -side
+    inverse[count, count], marginal[count], moves[count] = 1.0, work.size, -side
     binding[count], duals[count], sides[count] = row, 0.0, side
 
 
 @inner_kernel
-def _exchange(entering: Any, lots: Any, basis: Any, columns: Floats, count: int, size: int) -> int:
+def _exchange(entering: Any, work: Work, count: int) -> int:
     """Make a lot marginal, or free a row. Returns the number of rows that bind."""
-    marginal, binding, duals, sides, _, moves, _, column, inverse, _ = basis
-    leaving, largest = 0, -1.0
+    binding, duals, sides, _, marginal, moves, _, column, inverse, _, columns = work.basis
+    leaving, largest, size = 0, -1.0, work.size
     for one in range(count):
         total = 0.0 if entering < size else inverse[one, entering - size]
         for row in range(count if entering < size else 0):
@@ -218,7 +299,7 @@ def _exchange(entering: Any, lots: Any, basis: Any, columns: Floats, count: int,
         for row in range(count if one != leaving else 0):
             other[row] -= factor * own[row]
     if entering < size:
-        marginal[leaving], lots[5][entering] = entering, True
+        marginal[leaving], work.trades.is_marginal[entering] = entering, True
         return count
     freed, last = entering - size, count - 1
     for row in range(count):
@@ -233,8 +314,9 @@ def _exchange(entering: Any, lots: Any, basis: Any, columns: Floats, count: int,
 
 
 @inner_kernel
-def _most_broken(flows: Floats, limits: Floats, worst: float) -> tuple[int, float]:
+def _most_broken(work: Work, worst: float) -> tuple[int, float]:
     """Its number rides in the last bits of its excess, so that vector registers can find it."""
+    flows, limits = work.flows.by_row, work.grid.limits
     most: Any = 0
     for row in range(len(flows)):
         excess = np.float64(abs(flows[row]) - limits[row]).view(np.int64)
@@ -245,183 +327,179 @@ def _most_broken(flows: Floats, limits: Floats, worst: float) -> tuple[int, floa
 
 
 @inner_kernel
-def _start(offers: Any, usual_lows: Floats, size: int, unit: float, lots: Any) -> float:
-    """All lots are at their lows. Returns a price below all offers."""
-    (prices, given, lows, highs, priorities), (sold, margins, slopes, _, _, is_marginal) = (
-        offers,
-        lots,
-    )
-    lowest = np.inf
-    for lot in range(size):
+def _start(work: Work, usual_lows: Floats, unit: float) -> float:
+    """Put all lots at their lows, and return a price below all offers."""
+    prices, given, lows, highs, priorities = work.offers
+    (sold, margins, slopes, _, is_marginal), lowest, noted = work.trades, np.inf, 0
+    for lot in range(work.size):
         width = PARTING * (abs(prices[lot]) + unit)
         is_a_step = given[lot] * (highs[lot] - lows[lot]) <= width
-        slopes[lot], sold[lot], is_marginal[lot] = (
-            0.0 if is_a_step else given[lot],
-            usual_lows[lot],
-            False,
-        )
+        slopes[lot] = 0.0 if is_a_step else given[lot]
         margins[lot] = prices[lot] + (width * priorities[lot] if is_a_step else 0.0)
-    for lot in range(size):
+        sold[lot], is_marginal[lot] = usual_lows[lot], False
+    for lot in range(work.size):
         lowest = min(lowest, margins[lot] + slopes[lot] * lows[lot])
-    for lot in range(size):
+        if lows[lot] != usual_lows[lot]:
+            noted = _sell(lot, lows[lot], work, noted)
+    for lot in range(work.size):
         margins[lot] = lowest - margins[lot]
+    _flush(work, noted)
     return lowest
 
 
 @inner_kernel
-def _solve(offers: Any, grid: Any, usual_lows: Floats, size: int, scales: Any, room: Any) -> Any:
-    """With the first `size` lots, from the flows at the usual lows. Returns the state, and the
-    number of rows that bind.
+def _aim(work: Work, count: int) -> int:
+    """From the moves, find the turns and the pulls. Marginal lots that move, and all that are
+    sloped, go back to what their offers allow. Returns the number of buses that wait.
     """
-    (shares, places, limits), (lots, flowing, basis, columns, stops, _) = grid, room
-    (_, _, lows, highs, _), (sold, margins, slopes, pulls, _, is_marginal) = offers, lots
-    marginal, binding, duals, sides, turns, moves, gaps, _, inverse, _ = basis
-    (unit, rounding), flows, noted = scales, flowing[0], 0
-    lowest = _start(offers, usual_lows, size, unit, lots)
+    _, _, _, turns, marginal, moves, _, _, inverse, _, columns = work.basis
+    pulls, size, noted = work.trades.pulls, work.size, 0
+    for row in range(count):
+        turns[row] = 0.0
+    for one in range(count):
+        for row in range(count if moves[one] else 0):
+            turns[row] += moves[one] * inverse[one, row]
     for lot in range(size):
-        if lows[lot] != usual_lows[lot]:
-            noted = _sell(lot, lows[lot], sold, places, flowing, noted)
-    _flush(shares, flowing, noted)
+        pulls[lot] = turns[0]
+    for row in range(1, count):
+        own, rate = columns[at(row)], turns[at(row)]
+        for lot in range(size):
+            pulls[lot] += rate * own[lot]
+    for one, leaving in enumerate(marginal[:count]):
+        if leaving < size and (moves[one] != 0.0 or work.trades.slopes[leaving] > 0.0):
+            pulls[leaving], work.trades.is_marginal[leaving] = moves[one], False
+            noted = _sell(leaving, _allowed(leaving, work), work, noted)
+    return noted
+
+
+@inner_kernel
+def _go_to(stop: int, time: float, passed: int, work: Work, count: int, noted: int) -> Any:
+    """Move the prices. Returns what is to become marginal, and the number of buses that wait."""
+    (_, margins, slopes, pulls, _), stops, offers = work.trades, work.stops, work.offers
+    entering, sloped = np.int64(stops.names[stop]), 0
+    for own in stops.passed[:passed]:
+        flat = stops.names[own]
+        if slopes[flat] == 0.0:
+            quantity = offers.highs[flat] if pulls[flat] > 0.0 else offers.lows[flat]
+            noted = _sell(flat, quantity, work, noted)
+    for row in range(count):
+        work.basis.duals[row] += time * work.basis.turns[row]
+    for lot in range(work.size):
+        margins[lot] += time * pulls[lot]
+        sloped += slopes[lot] > 0.0
+    steepest = SMALLEST_PIVOT if time < stops.times[stop] else np.inf  # it stopped on a slope
+    for lot in range(work.size if sloped else 0):
+        if slopes[lot] > 0.0 and abs(pulls[lot]) > SMALLEST_PIVOT:
+            noted = _sell(lot, _allowed(lot, work), work, noted)
+            if abs(pulls[lot]) > steepest and _is_on_its_slope(lot, work):
+                entering, steepest = np.int64(lot), abs(pulls[lot])
+    return entering, noted
+
+
+@inner_kernel
+def _meet_the_rows(work: Work, count: int, noted: int) -> None:
+    """The marginal lots sell what the binding rows need, which leaves each with its gap."""
+    binding, _, sides, lacking, marginal, moves, gaps, _, inverse, _, _ = work.basis
+    flows, grid, sold = work.flows, work.grid, work.trades.sold
+    for row in range(count):
+        lacking[row] = sides[row] * grid.limits[binding[row]] - flows.by_row[binding[row]]
+    for bus in flows.waiting[:noted]:
+        for row in range(count):
+            lacking[row] -= flows.moved[bus] * grid.shares[bus, binding[row]]
+    for one, lot in enumerate(marginal[:count]):
+        more = 0.0
+        for row in range(count):
+            more += inverse[one, row] * lacking[row]
+        noted = _sell(lot, sold[lot] + more, work, noted)
+        gaps[one], moves[one] = sold[lot] - _allowed(lot, work), 0.0
+    _flush(work, noted)
+
+
+@inner_kernel
+def _solve(work: Work, usual_lows: Floats, unit: float, rounding: float) -> tuple[int, int]:
+    """From the flows at the usual lows. Returns the state, and the number of rows that bind."""
+    basis, flows, lowest = work.basis, work.flows.by_row, _start(work, usual_lows, unit)
     if flows[0] > rounding:
         return INFEASIBLE, 0
-    _bind(0, -1.0, grid, basis, columns, 0, size)
-    count, need, duals[0], sides[0] = 1, -flows[0], lowest, 0.0
-
-    for turn in range(50 + 4 * (size + len(flows))):
-        # The marginal lots whose prices move leave it to their offers, as all others do.
-        noted = 0
-        for row in range(count):
-            turns[row] = 0.0
-        for one in range(count):
-            if moves[one] != 0.0:
-                for row in range(count):
-                    turns[row] += moves[one] * inverse[one, row]
-                if marginal[one] < size:
-                    is_marginal[marginal[one]] = False
-        for lot in range(size):
-            pulls[lot] = turns[0]
-        for row in range(1, count):
-            own, rate = columns[at(row)], turns[at(row)]
-            for lot in range(size):
-                pulls[lot] += rate * own[lot]
-        for one in range(count):
-            if marginal[one] < size and (moves[one] != 0.0 or slopes[marginal[one]] > 0.0):
-                lot = marginal[one]
-                pulls[lot], quantity = moves[one], min(max(sold[lot], lows[lot]), highs[lot])
-                if slopes[lot] > 0.0:
-                    quantity = min(max(margins[lot] / slopes[lot], lows[lot]), highs[lot])
-                noted = _sell(lot, quantity, sold, places, flowing, noted)
-
-        found = _list_stops(offers, lots, basis, count, size, stops)
-        stop, time, passed = _first_stop(stops, found, need - 0.1 * rounding)
+    _bind(0, -1.0, work, 0)
+    count, need, basis.duals[0], basis.sides[0] = 1, -flows[0], lowest, 0.0
+    for turn in range(50 + 4 * (work.size + len(flows))):
+        noted = _aim(work, count)
+        found = _list_stops(work, count)
+        stop, time, passed = _first_stop(work.stops, found, need - 0.1 * rounding)
         if stop < 0:
-            _flush(shares, flowing, noted)
-            is_idle = turn == 0 and found == 0 and _most_broken(flows, limits, rounding)[0] < 0
+            _flush(work, noted)
+            is_idle = turn == 0 and found == 0 and _most_broken(work, rounding)[0] < 0
             return (SOLVED if is_idle and need <= rounding else INFEASIBLE), 0
-        entering, sloped = np.int64(stops[3][stop]), 0
-        for own in stops[6][:passed]:
-            lot = stops[3][own]
-            if slopes[lot] == 0.0:
-                quantity = highs[lot] if pulls[lot] > 0.0 else lows[lot]
-                noted = _sell(lot, quantity, sold, places, flowing, noted)
-        for row in range(count):
-            duals[row] += time * turns[row]
-        for lot in range(size):
-            margins[lot] += time * pulls[lot]
-            sloped += slopes[lot] > 0.0
-        steepest = SMALLEST_PIVOT if time < stops[0][stop] else np.inf  # it stopped on a slope
-        for lot in range(size if sloped else 0):
-            if slopes[lot] > 0.0 and abs(pulls[lot]) > SMALLEST_PIVOT:
-                quantity = min(max(margins[lot] / slopes[lot], lows[lot]), highs[lot])
-                noted = _sell(lot, quantity, sold, places, flowing, noted)
-                if abs(pulls[lot]) > steepest and _is_on_its_slope(lot, offers, lots):
-                    entering, steepest = np.int64(lot), abs(pulls[lot])
-        count = _exchange(entering, lots, basis, columns, count, size)
+        entering, noted = _go_to(stop, time, passed, work, count, noted)
+        count = _exchange(entering, work, count)
+        _meet_the_rows(work, count, noted)
 
-        for row in range(count):
-            turns[row] = sides[row] * limits[binding[row]] - flows[binding[row]]
-        for bus in flowing[2][:noted]:
-            for row in range(count):
-                turns[row] -= flowing[1][bus] * shares[bus, binding[row]]
         leaving, need, unsettled = -1, rounding, 0
-        for one in range(count):
-            lot, more = marginal[one], 0.0
-            for row in range(count):
-                more += inverse[one, row] * turns[row]
-            noted = _sell(lot, sold[lot] + more, sold, places, flowing, noted)
-            wanted = margins[lot] / slopes[lot] if slopes[lot] > 0.0 else sold[lot]
-            gaps[one], moves[one] = sold[lot] - min(max(wanted, lows[lot]), highs[lot]), 0.0
-            if _is_on_its_slope(lot, offers, lots):
-                unsettled += abs(gaps[one]) > rounding
-            elif abs(gaps[one]) > need:
-                leaving, need = one, abs(gaps[one])
-        _flush(shares, flowing, noted)
-
+        for one, gap in enumerate(basis.gaps[:count]):
+            if _is_on_its_slope(basis.marginal[one], work):
+                unsettled += abs(gap) > rounding
+            elif abs(gap) > need:
+                leaving, need = one, abs(gap)
         if unsettled:
-            _newton(offers, lots, basis, columns, count, size)
-            need = 0.0
-            for one in range(count):
-                need += moves[one] * gaps[one]
+            need = _newton(work, count)
             continue
-        row, need = _most_broken(flows, limits, need)
-        if row >= 0 and count < len(marginal):
-            _bind(row, np.sign(flows[row]), grid, basis, columns, count, size)
+        row, need = _most_broken(work, need)
+        if row >= 0 and count < len(basis.marginal):
+            _bind(row, np.sign(flows[row]), work, count)
             count += 1
         elif row >= 0:
             break
         elif leaving >= 0:
-            moves[leaving] = np.sign(gaps[leaving])
+            basis.moves[leaving] = np.sign(basis.gaps[leaving])
         else:
             return SOLVED, count
     return FAILED, 0
 
 
 @inner_kernel
-def _price(offers: Any, grid: Any, count: int, unit: float, room: Any, prices: Floats) -> int:
+def _price(work: Work, count: int, unit: float, prices: Floats) -> int:
     """From the true offers of the marginal lots. Returns how many lines bind, or −1 if one has a
     multiplier of the wrong sign.
     """
-    (_, margins, slopes, _, _, _), (marginal, binding, _, sides, _, _, _, _, inverse, _) = (
-        room[0],
-        room[2],
-    )
+    basis, trades = work.basis, work.trades
     prices[:], strained = 0.0 if count else np.nan, 0
-    for row in range(count):
-        dual, place = 0.0, binding[row]
-        for one in range(count):
-            lot = marginal[one]
-            dual += inverse[one, row] * (offers[0][lot] + (margins[lot] if slopes[lot] else 0.0))
-        if not sides[row] * dual <= OF_THE_CHECK * unit:
+    for row, place in enumerate(basis.binding[:count]):
+        dual = 0.0
+        for one, lot in enumerate(basis.marginal[:count]):
+            rise = trades.margins[lot] if trades.slopes[lot] else 0.0
+            dual += basis.inverse[one, row] * (work.offers.prices[lot] + rise)
+        if not basis.sides[row] * dual <= OF_THE_CHECK * unit:
             return -1
         if row == 0 or abs(dual) > 1e-3 * PARTING * unit:
             strained += row > 0
             for bus in range(len(prices)):
-                prices[bus] += dual * grid[0][bus, place]
+                prices[bus] += dual * work.grid.shares[bus, place]
     return strained
 
 
 @inner_kernel
-def _is_optimal(offers: Any, places: Any, sold: Floats, prices: Floats, scales: Any) -> bool:
+def _is_optimal(work: Work, sold: Floats, prices: Floats, unit: float, leeway: float) -> bool:
     """No lot would gain at its bus's price by selling otherwise."""
-    (asks, slopes, lows, highs, _), (unit, rounding), wrong = offers, scales, 0
+    (asks, slopes, lows, highs, _), wrong = work.offers, 0
     for lot in range(len(sold)):
-        margin = prices[places[lot]] - asks[lot] - slopes[lot] * sold[lot]
-        slack = OF_THE_CHECK * (unit + abs(asks[lot])) + 10 * rounding * slopes[lot]
-        wrong += (margin > slack) & (sold[lot] < highs[lot] - 10 * rounding)
-        wrong += (margin < -slack) & (sold[lot] > lows[lot] + 10 * rounding)
+        margin = prices[work.grid.places[lot]] - asks[lot] - slopes[lot] * sold[lot]
+        slack = OF_THE_CHECK * (unit + abs(asks[lot])) + leeway * slopes[lot]
+        wrong += (margin > slack) & (sold[lot] < highs[lot] - leeway)
+        wrong += (margin < -slack) & (sold[lot] > lows[lot] + leeway)
         wrong += sold[lot] != sold[lot]
     return wrong == 0
 
 
 @inner_kernel
-def _has_a_range(offers: Any, limits: Floats, count: int, rounding: float, room: Any) -> bool:
+def _has_a_range(work: Work, count: int, leeway: float) -> bool:
     """Whether a load ends exactly on a step or a line's limit, so that other prices would do."""
-    sold, flows, full = room[0][0], room[1][0], 0
-    for lot in room[2][0][:count]:
-        if min(sold[lot] - offers[2][lot], offers[3][lot] - sold[lot]) <= 10 * rounding:
+    sold, flows, full = work.trades.sold, work.flows.by_row, 0
+    for lot in work.basis.marginal[:count]:
+        if min(sold[lot] - work.offers.lows[lot], work.offers.highs[lot] - sold[lot]) <= leeway:
             return True
     for row in range(len(flows)):
-        full += abs(flows[row]) >= limits[row] - 10 * rounding
+        full += abs(flows[row]) >= work.grid.limits[row] - leeway
     return full > count > 0
 
 
@@ -452,10 +530,11 @@ def dispatch(
     """
     (first, firm, end, buses, first_row, evenly), (k, unit) = island, rules
     (usual_lows, usual_flows, scale), (sold, prices, flows, strain, states, failures) = base, found
-    scales, own_flows, by_load = (unit, ROUNDING * scale[0]), room[1][0], room[5]
+    trades, flowing, basis = Trades(*room[0]), Flows(*room[1]), Basis(*room[2])
+    rounding, own_flows, by_load = ROUNDING * scale[0], flowing.by_row, room[4]
     failures[0] = 0
     for run in range(len(sold)):
-        offers = (
+        offers = Offers(
             offered[0][run, first:end],
             offered[1][run, first:end],
             offered[2][run, first:end],
@@ -468,16 +547,17 @@ def dispatch(
             nudge = NUDGE * scale[0] * (0.0, 1.0, -1.0)[load]
             for row in range(len(own_flows)):
                 own_flows[row] = usual_flows[row] + nudge * evenly[row]
-            state, count = _solve(offers, grid, usual_lows, size, scales, room)
+            work = Work(offers, Grid(*grid), trades, flowing, basis, Stops(*room[3]), size)
+            state, count = _solve(work, usual_lows, unit, rounding)
             if state == SOLVED:
-                binding = _price(offers, grid, count, unit, room, by_load[load])
+                binding = _price(work, count, unit, by_load[load])
                 for lot in range(0 if load else len(own)):
-                    quantity = room[0][0][lot] if lot < size else usual_lows[lot]
-                    low, high = offers[2][lot], offers[3][lot]
-                    quantity = low if quantity < low + scales[1] else quantity
-                    own[lot] = high if quantity > high - scales[1] else quantity
-                slack = unit, scales[1] + 10 * abs(nudge)
-                is_sound = binding >= 0 and _is_optimal(offers, grid[1], own, by_load[load], slack)
+                    quantity = trades.sold[lot] if lot < size else usual_lows[lot]
+                    low, high = offers.lows[lot], offers.highs[lot]
+                    quantity = low if quantity < low + rounding else quantity
+                    own[lot] = high if quantity > high - rounding else quantity
+                leeway = 10 * rounding + 100 * abs(nudge)
+                is_sound = binding >= 0 and _is_optimal(work, own, by_load[load], unit, leeway)
                 state = SOLVED if is_sound and (count or size == len(own)) else FAILED
             if state != SOLVED and size < len(own):
                 size = len(own)
@@ -488,7 +568,7 @@ def dispatch(
                 states[run], failures[0] = state, failures[0] + (state != SOLVED)
                 for row in range(len(own_flows)):
                     full_flows[row] = own_flows[row]
-                if state != SOLVED or not _has_a_range(offers, grid[2], count, scales[1], room):
+                if state != SOLVED or not _has_a_range(work, count, 10 * rounding):
                     break
             load += 1 + (load == 1 and k == 0.0 and state == SOLVED)
         low = 1 if has_prices & 2 else (2 if has_prices & 4 else 0)

@@ -51,10 +51,8 @@ class Topology:
         if len(spelled) > limits.BUSES:
             problem = f"join {len(spelled):,} buses; the limit is {limits.BUSES:,}"
             raise InputError([Fault("market.lines", problem)])
-        self.buses, self.number_of = (
-            list(spelled.values()),
-            dict(zip(spelled, range(len(spelled)), strict=True)),
-        )
+        self.buses = list(spelled.values())
+        self.number_of = dict(zip(spelled, range(len(spelled)), strict=True))
         ends = [[self.number_of[end.casefold()] for end in (own.start, own.to)] for own in lines]
         self.ends = np.array(ends, np.int64).reshape(-1, 2).T
         self.limits = np.array([own.limit or np.inf for own in lines])
@@ -62,15 +60,8 @@ class Topology:
         self.bus_of = self._buses_of(units)
 
     def _buses_of(self, units: Sequence[Unit]) -> Integers:
-        alone = {"": 0} if len(self.buses) == 1 else {}
-        found = np.array(
-            [
-                (self.number_of | alone if alone else self.number_of).get(
-                    (unit.keys.bus or "").casefold(), -1
-                )
-                for unit in units
-            ]
-        )
+        numbers = self.number_of | ({"": 0} if len(self.buses) == 1 else {})
+        found = np.array([numbers.get((own.keys.bus or "").casefold(), -1) for own in units])
         faults = []
         for unit in (units[place] for place in np.flatnonzero(found < 0)[:FAULTS_SHOWN]):
             problem = (
@@ -119,6 +110,16 @@ class Topology:
         return found
 
 
+def _solver(susceptances: Any) -> Any:
+    from scipy.sparse.linalg import splu
+
+    try:
+        return splu(susceptances.tocsc()).solve
+    except RuntimeError:
+        problem = "have reactances that cancel each other, which leaves the flows undecided"
+        raise InputError([Fault("market.lines", problem)]) from None
+
+
 @lru_cache(2)  # a job sets a case up several times, and an outage comes and goes
 def _islands(buses: int, lines: bytes) -> tuple[Flows, ...]:
     """A line carries (the difference of its ends' angles − its shift) / its reactance."""
@@ -135,18 +136,11 @@ def _islands(buses: int, lines: bytes) -> tuple[Flows, ...]:
         shares = np.zeros((len(own), 1 + len(joining)))
         shares[:, 0], ends_of = 1.0, incidence[joining][:, own]
         by_angle = sparse.diags_array(1 / reactances[joining]) @ ends_of[:, 1:]
-        try:
-            solve = (
-                sparse.linalg.splu((ends_of[:, 1:].T @ by_angle).tocsc()).solve
-                if len(joining)
-                else None
-            )
-        except RuntimeError:
-            problem = "have reactances that cancel each other, which leaves the flows undecided"
-            raise InputError([Fault("market.lines", problem)]) from None
-        for first in range(0, len(joining), 500):  # in parts, to save memory
-            part = solve(by_angle[first : first + 500].T.toarray())  # type: ignore[misc]
-            shares[1:, 1 + first : 501 + first] = np.where(abs(part) > NEGLIGIBLE_SHARE, part, 0.0)
+        if len(joining):
+            solve = _solver(ends_of[:, 1:].T @ by_angle)
+            for first in range(0, len(joining), 500):  # in parts, to save memory
+                part = solve(by_angle[first : first + 500].T.toarray())
+                shares[1:, 1 + first : 501 + first] = part * (abs(part) > NEGLIGIBLE_SHARE)
         forced = -BASE_POWER * shifts[joining] / reactances[joining]
         offsets = np.append(0.0, forced - (ends_of.T @ forced) @ shares[:, 1:])
         found.append(Flows(own, places[joining], shares, offsets))

@@ -39,7 +39,7 @@ def test_a_full_line_parts_prices_and_earns_the_difference():
 
 def test_a_loop_can_make_a_price_higher_than_every_offer():
     """One more unit at bus 3 takes two more from bus 2 and one less from bus 1: 2 × 50 − 10."""
-    row, prices, results = cleared(TRIANGLE, [(1, 100, 10), (2, 100, 50)], [(3, 90, 500)])
+    _, prices, results = cleared(TRIANGLE, [(1, 100, 10), (2, 100, 50)], [(3, 90, 500)])
     assert prices == pytest.approx({"1": 10, "2": 50, "3": 90})
     assert results.traders["quantity"].tolist() == pytest.approx([90, 30, 60])
     assert results.lines["flow"].tolist() == pytest.approx([-10, 50, 40])
@@ -84,7 +84,7 @@ def test_a_line_outage_is_an_event():
 def test_minimum_output_fixed_costs_and_negative_load():
     """The dear plant must make 20, a negative load puts in 10, and the cheap plant makes 50."""
     plants = [("north", 100, 10), ("south", 100, 50, {"min_output": 20, "fixed_cost": 7})]
-    row, prices, results = cleared(
+    row, _, results = cleared(
         [("north", "south", 1, 0)], plants, [("south", 80, 99), ("north", -10, 99)]
     )
     assert (row["production_cost"], row["volume"], row["unserved"]) == (500 + 1000 + 7, 70, 0)
@@ -254,7 +254,8 @@ def test_one_offer_stands_for_several_clearings_and_figures_are_by_round_or_by_h
         (
             LINE,
             [("north", 99, 1, {"min_output": 40})],
-            "seller-1.min_output: forces 40 into the network, but the load and the lines can take only 30",
+            "seller-1.min_output: forces 40 into the network, but the load and the lines can "
+            "take only 30",
         ),
     ],
 )
@@ -301,3 +302,9 @@ def test_a_year_of_rts_gmlc_has_the_figures_of_a_separate_program():
 def test_a_demand_with_no_limit_costs_no_precision():
     results = cleared(LINE, [("north", 100, 10), ("south", 0.125, 20)], [("south", 1e15, 45)])[2]
     assert results.traders["quantity"].tolist() == [30.125, 30, 0.125]
+
+
+def test_a_seller_that_a_cap_shuts_out_of_one_clearing_still_takes_part_in_the_round():
+    plants = [(1, 50, {"values": [80, 10]})]
+    results = cleared([], plants, [(1, 20, 99)], clearings=2, price_cap=60)[2]
+    assert results.traders[["quantity", "markup"]].iloc[1].tolist() == [20, 0]

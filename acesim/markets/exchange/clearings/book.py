@@ -32,7 +32,7 @@ class LotBook:
         self._weights = supply.sizes
         if terms.clearings > 1:  # a trader is in a round if it may be in any of its clearings
             largest = np.maximum(terms.supplies.highest, -terms.supplies.lowest)
-            ever = Supply(lots, terms.prices.first, largest, table, bounds)
+            ever = Supply(lots, terms.keenest_prices, largest, table, bounds)
             ever.refresh()
             self.taking_part, self._weights = ever.taking_part, ever.sizes
             self.taking_part[lots.stores.owners[lots.stores.powers > 0]] = True
@@ -103,10 +103,8 @@ class LotBook:
         Returns [details, traders, runs], and [tallies, runs].
         """
         terms, now, columns = self._terms, self._periods.now, self._periods.columns
-        benchmarks, places = (
-            np.empty(len(columns)),
-            map(columns.index, ("volume", "production_cost")),
-        )
+        benchmarks = np.empty(len(columns))
+        places = map(columns.index, ("volume", "production_cost"))
         competitive = now.benchmarks, *places, float(terms.rounds_length)
 
         def measure(accounts: Accounts, sheet: Sheet, clearing: Integers) -> None:
@@ -176,11 +174,9 @@ def _mean_offers(lots: Any, table: Floats, totals: Floats, means: Floats) -> Non
     for lot in offering:
         totals[owners[lot]] += abs(sizes[lot])
     for lot in offering:
-        weight, own, offers = (
-            abs(sizes[lot]) / totals[owners[lot]],
-            means[owners[lot]],
-            table[units[lot]],
-        )
+        weight = abs(sizes[lot]) / totals[owners[lot]]
+        own = means[owners[lot]]
+        offers = table[units[lot]]
         for level in range(len(own)):
             own[level] += weight * offers[level]
 

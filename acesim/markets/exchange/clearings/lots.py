@@ -116,10 +116,8 @@ class Lots:
             self.lot_of[own] = lot
         units, is_store, self.buys = units[order], is_store[order], buys[order]
         self.owners = np.append(terms.owners, stores.owners)[units].astype(np.uint64)
-        self.buses, self.units = (
-            buses[units].astype(np.uint64),
-            (units * ~is_store).astype(np.uint64),
-        )
+        self.buses = buses[units].astype(np.uint64)
+        self.units = (units * ~is_store).astype(np.uint64)
         self.spare_demand = 1 + 2 * float(stores.powers.sum()) if places else np.inf
         self.islands, self.of_stores = islands, places_of[len(firsts) :].reshape(3, -1)
         is_used = self._parts < len(islands)
@@ -202,12 +200,9 @@ class Pricing(ABC):
         """Fill in `sheet.cleared`, or perhaps only as much as traders' profits need."""
 
     def pay_the_prices(self, sheet: Sheet) -> None:
-        _pay(
-            self.lots.buses[: self.lots.on(self.lots.islands.max()).stop],
-            sheet.cleared.prices,
-            sheet.cleared.sold,
-            sheet.cleared.paid,
-        )
+        lots, cleared = self.lots, sheet.cleared
+        in_use = lots.buses[: lots.on(lots.islands.max()).stop]
+        _pay(in_use, cleared.prices, cleared.sold, cleared.paid)
 
 
 class Choices(NamedTuple):
@@ -247,10 +242,8 @@ def write_offers(
 @step
 def _size(units: Any, bounds: Any, lots: Any, found: Any) -> None:
     (unit_prices, capacities, lot_of, buyers), (floor, cap) = units, bounds
-    (owners, buys, minimums, spare), (true_prices, sizes, lows, demand, shares, taking_part) = (
-        lots,
-        found,
-    )
+    owners, buys, minimums, spare = lots
+    true_prices, sizes, lows, demand, shares, taking_part = found
     sizes[:], demand[:], shares[:], taking_part[:], total = 0.0, 0.0, 0.0, False, 0.0
     for unit, lot in enumerate(lot_of):
         true_prices[lot] = true = unit_prices[unit]
@@ -292,10 +285,8 @@ def _write_offers(
             levels[trader] = level = action // count if count > 1 else action
             share = np.uint64(action - level * count)
             kept[trader], ties[trader] = 1.0 - withheld[trader, share], draws[trader, run]
-            chosen[2, trader], chosen[3, trader] = (
-                top_markups[trader, share],
-                steepness[trader, level],
-            )
+            chosen[2, trader] = top_markups[trader, share]
+            chosen[3, trader] = steepness[trader, level]
         for lot in selling:
             owner, low = owners[lot], usual_lows[lot]
             prices[run, lot], priorities[run, lot] = table[units[lot], levels[owner]], ties[owner]
@@ -303,11 +294,9 @@ def _write_offers(
         for lot in buying:
             owner, low = owners[lot], usual_lows[lot]
             prices[run, lot] = table[units[lot], levels[owner]]
-            lows[run, lot], highs[run, lot], priorities[run, lot] = (
-                low,
-                max(low, 0.0),
-                2 - ties[owner],
-            )
+            lows[run, lot] = low
+            highs[run, lot] = max(low, 0.0)
+            priorities[run, lot] = 2 - ties[owner]
         for lot in selling[: len(selling) if is_sloped else 0]:
             owner, start, size = owners[lot], prices[run, lot], sizes[lot]
             slope = true_slopes[lot] * chosen[3, owner]

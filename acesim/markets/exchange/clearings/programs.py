@@ -52,10 +52,8 @@ class Program:
     def _add_row(self, clearing: int, island: int, row: int) -> None:
         own, self._rows[clearing, island, row] = self._islands[island], self._highs.getNumRow()
         columns = clearing * self._shape[1] + np.array(own.lots)
-        shares, (limit, offset) = (
-            own.shares[self._places[island], row],
-            (own.limits[row], own.offsets[row]),
-        )
+        shares = own.shares[self._places[island], row]
+        limit, offset = (own.limits[row], own.offsets[row])
         self._highs.addRow(-limit - offset, limit - offset, len(columns), columns, shares)
 
     def link_the_stores(self) -> None:

@@ -147,10 +147,8 @@ def _least_cost(sellers: Any, volume: float) -> float:
             margin, slope = price - costs[lot], slopes[lot]
             wanted = margin / slope if slope else (np.inf if margin > 0.0 else -np.inf)
             quantity = min(max(wanted, lows[lot]), sizes[lot])
-            supplied, least = (
-                supplied + quantity,
-                least - quantity * (margin - 0.5 * slope * quantity),
-            )
+            supplied = supplied + quantity
+            least = least - quantity * (margin - 0.5 * slope * quantity)
         low, high = (price, high) if supplied < volume else (low, price)
     return least
 

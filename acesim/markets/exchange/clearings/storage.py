@@ -101,10 +101,8 @@ def _write_offers(
     lots: Any, chosen: Any, choices: Any, sizes: Any, levels: Floats, clearing: int, offered: Any
 ) -> None:
     (actions, draws), (owners, first, thresholds, counts, lowest) = chosen, choices
-    (powers, energies, efficiencies, clearings), (prices, _, lows, highs, priorities) = (
-        sizes,
-        offered,
-    )
+    powers, energies, efficiencies, clearings = sizes
+    prices, _, lows, highs, priorities = offered
     for run in range(len(levels)):
         for store, owner in enumerate(owners):
             bid, ask, rest = lots[0, store], lots[1, store], lots[2, store]
