@@ -1,6 +1,7 @@
 """Dates along an axis of rounds. Every pass has the same dates, so the axis stays one of rounds."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num, nu
 from matplotlib.ticker import FuncFormatter, Locator
 
 from acesim.inputs.calendar import DAY, Calendar, instants_of, times_at
+from acesim.plots.scales import LETTER
+from acesim.plots.style import size_of
 
 MOST_TICKS, MOST_PASSES_DATED = 7, 2
 # For ticks that are years, months, days, hours, minutes or seconds apart.
@@ -26,12 +29,22 @@ class _Ticks(Locator):
         assert self.axis is not None
         last, period = max(self.axis.get_view_interval()[1], 1), self._calendar.rounds
         if self._are_dates:
-            self._labels = self._dates(last)
+            self._labels = self._with_room(self._dates(last), last)
         else:
             passes = math.ceil(last / period)
             shown = range(0, passes, math.ceil(passes / MOST_TICKS))
             self._labels = {before * period + 1: str(before + 1) for before in shown}
         return list(self._labels)
+
+    def _with_room(self, labels: dict[float, str], last: float) -> dict[float, str]:
+        """Without those that would run into the one before, as where two passes meet."""
+        axis: Any = self.axis
+        letter = LETTER * last / size_of(axis.axes)[0]  # in rounds
+        kept, free = {}, -math.inf
+        for round, label in labels.items():
+            if round - (half := (len(label) + 0.5) * letter / 2) >= free:
+                kept[round], free = label, round + half
+        return kept
 
     def _dates(self, last: float) -> dict[float, str]:
         period, zone = self._calendar.rounds, self._calendar.zone
