@@ -69,6 +69,12 @@ class Setup:
         """None stands for the default."""
         return replace(self, keys=with_inner(self.keys, path, value))
 
+    def with_item(self, key: str, place: int, path: Path, value: Any) -> "Setup":
+        """The same within one of the market's tables that a key lists."""
+        items = list(self.keys["market"][key])
+        items[place] = with_inner(items[place], path, value)
+        return self.with_value(("market", key), items)
+
     def with_rule(self, section: str, name: str, kind: str) -> "Setup":
         tried = self._put_aside(section)
         _, table = tried.get((section, name, kind), ({}, _retyped(self.keys[section][name], kind)))

@@ -11,6 +11,7 @@ from acesim.analysis.as_text import in_a_row
 from acesim.app.controls import Control, as_text, controls_of, rules_that_fit
 from acesim.app.desk import Desk, Edit
 from acesim.app.fields import field, problem_beside
+from acesim.app.item_list import item_list, lists_in
 from acesim.app.setup import RIVALS, VERSIONS, Path, Setup, is_a_comparison
 from acesim.app.trader_list import trader_list
 from acesim.app.uploads import Uploads, file_chooser, scenario_among
@@ -18,6 +19,7 @@ from acesim.base.errors import listing
 from acesim.base.parameters import Parameters
 from acesim.base.sides import SIDES
 from acesim.core.variants import VARIANTS
+from acesim.plots.style import shortened
 from acesim.scenario.catalog import MARKETS, RULES, summary_of
 from acesim.scenario.files import load
 from acesim.scenario.scenario import describe_labels
@@ -76,6 +78,9 @@ def _folds(desk: Desk, edit: Edit) -> Iterator[tuple[Any, str, Callable[[], Any]
         f"Market: {market.name}",
         partial(_fields, desk, market.Parameters, ("market",), edit),
     )
+    for key, model in lists_in(market.Parameters, setup.keys["market"]):
+        title = f"{key.replace('_', ' ').capitalize()} ({len(setup.keys['market'][key]):,})"
+        yield ("market", key), title, partial(item_list, desk, key, model, edit)
     for variant in (VARIANTS[key].variant for key in setup.keys if key in VARIANTS):
         title = variant.section.capitalize() + f": {variant.title}" * bool(variant.title)
         yield variant.section, title, partial(_fields, desk, variant.keys, (variant.section,), edit)
@@ -143,7 +148,9 @@ def settings(desk: Desk, edit: Edit, set_desk: Callable[[Desk], None]) -> None:
         solara.Select(label, [RESTARTS, STRIKES], manner, set_manner, dense=True).key("manner")
         with solara.Div(classes=["shocks"]).key("shocks"):
             for round, changes in desk.shocks[-SHOCKS_SHOWN:]:
-                words = listing(f"{key} = {as_text(own)[:40]}" for key, own in changes.items())
+                words = listing(
+                    f"{key} = {shortened(as_text(changes[key]), 50)}" for key in changes
+                )
                 solara.Text(f"Round {round:,}: {words}", classes=["help"])
             if desk.has_entrants:
                 solara.Text(PLAYED_AGAIN, classes=["help"])
