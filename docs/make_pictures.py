@@ -47,8 +47,15 @@ def maps() -> None:
     figure.savefig(IMAGES / "npt-maps.png", dpi=100)
 
 
+def network() -> None:
+    ax = acesim.run("ames", workers=None).plot("network", case=2)
+    ax.figure.set_size_inches(4.8, 3.5)
+    ax.figure.savefig(IMAGES / "network.png", dpi=120)
+
+
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     app()
     result()
     maps()
+    network()

@@ -24,10 +24,11 @@ from acesim.plots.fonts import NO_FONT, fit_fonts
 from acesim.plots.pictures import find_picture
 from acesim.plots.run import RunView
 from acesim.plots.series import Course, plot_series
-from acesim.plots.style import say_within
+from acesim.plots.style import STRIP, say_within
 
 INCHES, DOTS_PER_INCH = (4.15, 3.15), 115
 LEAST_ROUNDS = 50
+LONGEST_LABEL = 44  # in letters of the usual size, along the bottom of a frame
 
 # Matplotlib is not safe across threads, and each tab has its own.
 _DRAWING = threading.Lock()
@@ -69,8 +70,12 @@ class Panel:
         self._layout: object = None
 
     def _data(self) -> list[Artist]:
-        ax = self._ax
-        return [*ax.images, *ax.collections, *ax.patches, *ax.lines, *ax.texts]
+        strips: list[Any] = [own for own in self._ax.child_axes if own.get_label() == STRIP]
+        return [
+            artist
+            for ax in (self._ax, *strips)
+            for artist in (*ax.images, *ax.collections, *ax.patches, *ax.lines, *ax.texts)
+        ]
 
     def frame(self, versions: list[Version], length: int) -> Frame:
         """`length` is the scenario's, past which an axis of rounds leaves no room before time."""
@@ -103,10 +108,15 @@ class Panel:
             {(len(label), "−" in label) for label in labels},
             empty,
             ax.get_legend(),
+            [len(f"{max(own.get_ylim(), key=abs):.0f}") for own in ax.child_axes],
         )
-        if (dressing := (x, y, ax.get_xlabel(), layout)) != self._dressing:
+        inner = [(own, own.get_ylim()) for own in ax.child_axes]
+        if (dressing := (x, y, ax.get_xlabel(), inner, layout)) != self._dressing:
             for artist in data:
                 artist.set_visible(False)
+            ax.xaxis.label.set_fontsize(
+                10 * LONGEST_LABEL / max(len(ax.get_xlabel()), LONGEST_LABEL)
+            )
             ax.tick_params(left=not empty, labelleft=not empty)
             self._figure.set_layout_engine("constrained" if layout != self._layout else "none")
             self._has_fonts = fit_fonts(self._figure)

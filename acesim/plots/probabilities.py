@@ -10,6 +10,7 @@ from matplotlib.image import PcolorImage
 
 from acesim.base.arrays import Floats
 from acesim.core.actions import Actions
+from acesim.core.measures import Measure
 from acesim.plots.captions import remark
 from acesim.plots.mixing import NEXT_ROUND, odds_of
 from acesim.plots.run import RunView
@@ -21,10 +22,12 @@ from acesim.plots.style import (
     name_rows,
     name_ticks,
     reference_style,
+    shortened,
     write_on,
 )
 
-MOST_ROWS, COLUMNS = 200, 300
+MOST_ROWS, COLUMNS, LONGEST_NAME = 200, 300, 18
+MOST_ROWS_OF_AXES = 12  # which can all be named in the smallest plot
 MOST_WRITTEN = (6, 5)  # rows and columns of cells that hold their figures
 # The root of the chance sets the shade, so that an even spread over many actions still shows.
 SHADES = colormaps["Blues"].with_extremes(bad="#E4E4E4")
@@ -62,14 +65,32 @@ def _first_axis(actions: Actions) -> str:
     return next(iter(actions.axes), "")
 
 
+def _axes_shown(ax: Axes, run: RunView, actions: list[Actions]) -> list[str]:
+    """The first, and any others in its unit while each of them has room for a row."""
+    first, *others = dict.fromkeys(axis for own in actions for axis in own.axes)
+    alike = [own for own in others if run.unit(own) == run.unit(first) != ""]
+    alike *= len(actions) * (1 + len(alike)) <= MOST_ROWS_OF_AXES
+    if alike:
+        remark(ax, "A trader makes its choices together, and a row sums over its others.")
+    if hidden := [Measure(own).words.lower() for own in others if own not in alike]:
+        remark(ax, f"A row sums over the further choice of “{'” and “'.join(hidden)}”.")
+    return [first, *alike]
+
+
+def _along(actions: Actions, axis: str, chances: Floats) -> Floats:
+    """Summed over the other axes."""
+    grid = chances.reshape([len(own) for own in actions.axes.values()])
+    grid = np.moveaxis(grid, list(actions.axes).index(axis), 0)
+    return grid.reshape(len(grid), -1).sum(axis=1)
+
+
 def _by_value(values: list[Floats], chances: list[Floats]) -> tuple[Floats, Extent]:
-    """Rows of even columns along each trader's first axis, summed over any other axis."""
+    """Rows of even columns."""
     low, high = min(own.min() for own in values), max(own.max() for own in values)
     pad = max(np.diff(np.sort(own)).max(initial=0.0) for own in values) / 2
     pad = pad or (high - low) / 100 or 1.0
     columns = np.linspace(low - pad, high + pad, 2 * COLUMNS + 1)[1::2]
-    pairs = zip(values, chances, strict=True)
-    rows = [_row(own, chance.reshape(len(own), -1).sum(axis=1), columns) for own, chance in pairs]
+    rows = [_row(own, chance, columns) for own, chance in zip(values, chances, strict=True)]
     return np.array(rows), (low - pad, high + pad)
 
 
@@ -123,9 +144,18 @@ def plot_probabilities(ax: Axes, run: RunView) -> None:
     odds = [odds_of(run, trader) for trader in traders]
     chances, spans = [own.shares for own in odds], [own.span for own in odds]
     axes = set(map(_first_axis, actions))
+    parts = [(row, "") for row in range(len(traders))]  # of each row, its trader and its axis
     if len(axes) == 1 and (axis := axes.pop()):
-        rows, extent = _by_value([own.axes[axis] for own in actions], chances)
+        kinds = _axes_shown(ax, run, actions)
+        pairs = [(row, own) for row, _ in parts for own in kinds if own in actions[row].axes]
+        rows, extent = _by_value(
+            [actions[row].axes[own] for row, own in pairs],
+            [_along(actions[row], own, chances[row]) for row, own in pairs],
+        )
         x_label = run.label(axis)
+        if kinds[1:]:
+            parts = [(row, f": {Measure(own).words.lower()}") for row, own in pairs]
+            x_label = f"Choice ({run.unit(axis)})"
         # A mean over all draws is no guide to the choice at one of them.
         references = {} if run.sees_draws else run.references_along(axis, *extent)
         for place, (theory, value) in enumerate(references.items()):
@@ -149,5 +179,5 @@ def plot_probabilities(ax: Axes, run: RunView) -> None:
     _explain(ax, run, traders, spans)
     _paint(ax, rows, extent, scale if any(marks) else "Chance in the next round")
     names = [run.market.traders[t].name + mark for t, mark in zip(traders, marks, strict=True)]
-    name_rows(ax, names, longest=18)
+    name_rows(ax, [shortened(names[row], LONGEST_NAME) + own for row, own in parts], longest=40)
     finish(ax, x_label, "", entries, grid=False)

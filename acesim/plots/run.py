@@ -11,7 +11,7 @@ import pandas as pd
 from acesim.base.arrays import Floats, Integers
 from acesim.cases.terms import References
 from acesim.cases.varying.market import VaryingMarket
-from acesim.core.measures import UnitNames
+from acesim.core.measures import USUAL_UNITS, Measure, UnitNames
 from acesim.inputs.calendar import Calendar
 
 
@@ -151,7 +151,12 @@ class RunView:
 
     def label(self, axis: str) -> str:
         """The words for an axis of actions, or a detail, with its unit."""
-        return self.unit_names.label(axis)
+        return Measure(axis, unit=self.unit(axis)).label
+
+    def unit(self, axis: str) -> str:
+        """A market may have `detail_units` for those that depend on its keys."""
+        units = USUAL_UNITS | getattr(self.market, "detail_units", {})
+        return self.unit_names.filled(units.get(axis, ""))
 
 
 def of_measure(references: References, measure: str) -> dict[str, float]:

@@ -13,6 +13,8 @@ from acesim.base.arrays import Floats
 
 # Values above 0 that span this factor, and crowd at the low end, get a logarithmic axis.
 WIDE = 20
+FAR = 4  # from the median, in multiples of the median size
+MOST_SLACK = 4  # a scale that is kept is at most so many times as long as it need be
 LETTER = 6  # the width of a figure on an axis, in points
 # Values are one and the same if they differ by less than this share, or are this near to 0.
 ROUNDING, NEARLY_ZERO = 1e-7, 1e-10
@@ -68,6 +70,25 @@ def widened(low: float, high: float) -> tuple[float, float]:
         return low, high
     room = 1.0 if is_flat(0, high) else 0.05 * abs(high)
     return low - room, high + room
+
+
+def usual_range(values: Floats) -> tuple[float, float]:
+    """Without those so far from the middle that they would press the rest flat."""
+    sizes = np.abs(values[np.abs(values) > NEARLY_ZERO])
+    if len(sizes):
+        middle, size = (np.quantile(own, 0.5, method="lower") for own in (values, sizes))
+        usual = values[np.abs(values - middle) <= FAR * size]
+        values = values if is_flat(usual.min(), usual.max()) else usual
+    return float(values.min()), float(values.max())
+
+
+def inner_limits(ax: Axes, low: float, high: float) -> tuple[float, float]:
+    """Round ones for a colour bar or a strip. A live frame keeps the last's while they serve."""
+    for least, most in (own.get_ylim() for own in ax.child_axes):
+        if least <= low and high <= most and most - least <= MOST_SLACK * (high - low):
+            return least, most
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
+    return min(float(ticks[0]), low), max(float(ticks[-1]), high)
 
 
 def hide_rounding(ax: Axes) -> None:

@@ -9,6 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, Normalize
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from acesim.base.arrays import Floats
 from acesim.plots.captions import remark
@@ -24,6 +25,7 @@ LONGEST_NAME = 32
 # In points, a row with a name; and in letters, a line of a legend and one of its marks.
 ROW, LEGEND_WIDTH, MARK_WIDTH = 11.5, 60, 7
 GREY = "#999999"
+STRIP = "strip"  # the label of inner Axes that hold data, as a colour bar does not
 OVER_LINES = {"facecolor": "white", "edgecolor": "none", "pad": 2}
 
 Style = dict[str, Any]
@@ -84,14 +86,35 @@ def name_rows(ax: Axes, names: Sequence[str], longest: int = LONGEST_NAME) -> No
 def colour_bar(
     ax: Axes, colours: Colormap, norm: Normalize, label: str, extend: str = "neither"
 ) -> None:
-    """Beside the Axes, unless they have one from an earlier frame."""
+    """Beside the Axes, unless they have the same from an earlier frame."""
+    scale = f"{norm.vmin} {norm.vmax} {extend}"
+    for earlier in [own for own in ax.child_axes if own.get_label() != scale]:
+        earlier.remove()
     if not ax.child_axes:
-        room = ax.inset_axes((1.03, 0, 0.035, 1))
+        room = ax.inset_axes((1.03, 0, 0.035, 1), label=scale)
         ax.figure.colorbar(ScalarMappable(norm, colours), cax=room, extend=extend)
         room.tick_params(labelsize="small")
         write_plainly(room.yaxis)
     bar: Any = ax.child_axes[0]
     bar.set_ylabel(label, parse_math=False, fontsize="small")
+
+
+def strip_above(ax: Axes, label: str) -> Axes:
+    """Lower Axes on top of these, for another quantity; or those of an earlier frame."""
+    if not ax.child_axes:
+        # In inches: with a height that followed theirs, a constrained layout would not settle.
+        upwards = ax.figure.dpi_scale_trans + ScaledTranslation(0, 1, ax.transAxes)  # type: ignore[arg-type]
+        place = blended_transform_factory(ax.transAxes, upwards)
+        strip = ax.inset_axes((0, 0.14, 1, 0.8), transform=place, label=STRIP)
+        strip.spines[["top", "right"]].set_visible(False)
+        strip.tick_params(bottom=False, labelbottom=False)
+        strip.locator_params("y", nbins=4, steps=[1, 2, 5, 10])
+        strip.grid(axis="y", color="#E6E6E6", linewidth=0.6)
+        strip.set_axisbelow(True)
+        write_plainly(strip.yaxis)
+        strip.set_title(label, loc="left", fontsize="medium", pad=4, parse_math=False)
+    found: Any = ax.child_axes[0]
+    return found
 
 
 def head(ax: Axes, words: str) -> None:
@@ -151,7 +174,7 @@ def _add_legend(ax: Axes, marks: list[Artist], labels: list[str], title: str) ->
         title=shortened(title, 2 * LONGEST_NAME) or None,
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
-        borderaxespad=4.7,
+        borderaxespad=4.7 if ax.axison else 0.3,
         borderpad=0,
         columnspacing=1.2,
         labelspacing=0.3,

@@ -17,9 +17,10 @@ def leading_table(results: Results) -> Table | None:
 
 
 def market_tables(results: Results, case: int) -> list[TextTable]:
-    """Those that have a title."""
+    """Those that have a title, and something to show."""
     tables = results.outputs(Table, case).values()
-    return [_as_text(own, results, case) for own in tables if own.title or own.heading]
+    texts = [(own, _as_text(own, results, case)) for own in tables if own.title or own.heading]
+    return [text for own, text in texts if text.rows or own.heading]
 
 
 def _as_text(table: Table, results: Results, case: int) -> TextTable:

@@ -7,6 +7,7 @@ from matplotlib.patches import Patch
 from acesim.base.arrays import Integers
 from acesim.markets.double_auction.market import DoubleAuction
 from acesim.markets.exchange.equilibrium import benchmark_by_period
+from acesim.markets.exchange.storage_picture import replayed
 from acesim.plots.captions import remark
 from acesim.plots.run import RunView
 from acesim.plots.style import COLOURS, GREY, Entries, Style, finish
@@ -45,20 +46,27 @@ def plot_merit_order(ax: Axes, run: RunView) -> None:
         free = own & (heights == 0)  # such as wind, whose bar has no height
         ax.hlines(heights[free], edges[:-1][free], edges[1:][free], colour, linewidth=5)
         entries.append((Patch(**style), name))
+    last = "Last clearing's" if market.terms.clearings > 1 else "Last round's"
     if round:
         asking = buyers + curves.offers[buyers:].argsort(kind="stable")
         asking = asking[curves.offered[asking] > 0]
         at, asks = np.append(0.0, curves.offered[asking].cumsum()), curves.offers[asking]
         asks = np.append(asks, asks[-1:])
         (line,) = ax.step(at[: len(asks)], asks, "k", where="post", linewidth=1.2)
-        entries.append((line, "Last round's offers"))
+        entries.append((line, f"{last} offers"))
     demand = benchmark_by_period(market.periods, "demand") / market.terms.rounds_length
     if market.terms.clearings > 1:
-        remark(ax, "A round has several clearings, and this is its last. Storage is not shown.")
+        remark(ax, f"This is the last of a round's {market.terms.clearings:,} clearings.")
     if np.ptp(demand) > 0:
         ax.axvspan(demand.min(), demand.max(), zorder=0, **DEMAND)
         entries.append((Patch(**DEMAND), "Range of demand"))
-    now = ax.axvline(curves.capacities[:buyers].sum(), color="#333333", linestyle="--", linewidth=1)
-    entries.append((now, "Last round's demand" if round and np.ptp(demand) > 0 else "Demand"))
+    load = curves.capacities[:buyers].sum()
+    now = ax.axvline(load, color="#333333", linestyle="--", linewidth=1)
+    entries.append((now, f"{last} demand" if round and np.ptp(demand) > 0 else "Demand"))
+    if round and market.stores.actions:
+        day = replayed(market, round, run.path.actions[-1])
+        rest = load + day.bought[-1].sum() - day.sold[-1].sum()
+        entries.append((ax.axvline(rest, color="#333333", ls=":", lw=1.2), "Net of storage"))
+        remark(ax, "Storage has no bar. What it sells then is taken off demand.")
     ax.set_xlim(0, 1.03 * max(market.terms.supplies.highest[buyers:].sum(), demand.max()) or 1.0)
     finish(ax, run.label("quantity"), run.label("price"), entries)

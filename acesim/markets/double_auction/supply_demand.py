@@ -60,7 +60,9 @@ def plot_supply_demand(ax: Axes, run: RunView) -> None:
             entries.append((line, f"{name}, {words}"))
         offered.append((starts, heights))
 
-    if volume > 0:
+    if (clearings := market.terms.clearings) > 1:  # the volume and the price are the whole round's
+        remark(ax, f"This is the last of a round's {clearings:,} clearings, without any storage.")
+    elif volume > 0:
         starts = np.union1d(offered[0][0], offered[1][0])
         starts = starts[starts < volume * (1 - 1e-9)]
         bids, asks = (heights[at.searchsorted(starts, "right") - 1] for at, heights in offered)
@@ -70,7 +72,10 @@ def plot_supply_demand(ax: Axes, run: RunView) -> None:
         remark(ax, "Offers trade where they overlap, and the dot is at the mean price paid.")
     elif run.has_played:
         remark(ax, "Nothing traded in that round.")
-    entries += [(Patch(**TRADED), "Traded"), (Line2D([], [], **PRICE), "Volume and price")]
+    if clearings == 1:
+        entries += [(Patch(**TRADED), "Traded"), (Line2D([], [], **PRICE), "Volume and price")]
+    else:
+        competitive = {}
     for theory, value in competitive.items():
         entries.append((ax.axhline(value, **reference_style(theory)), f"{theory} price"))
     ax.set_ylim(bottom - margin, top + margin)

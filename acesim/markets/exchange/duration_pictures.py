@@ -62,6 +62,10 @@ def plot_durations(ax: Axes, run: RunView, cases: Sequence[CaseView], title: str
         ax.set_ylim(min(known.min(), 0.0), 1.6 * usual)
         words = f"The top rounds reach {briefly(known.max(), 4)}"
         ax.text(0.98, 0.98, words, fontsize="small", ha="right", va="top", transform=ax.transAxes)
+    if (clearings := market.terms.clearings) > 1:
+        remark(
+            ax, f"A round's price is a mean over its {clearings:,} clearings, which hides peaks."
+        )
     ax.set_xlim(0, 1)
     finish(ax, "Share of rounds with a price at least as high", run.label("price"), entries, title)
     ax.xaxis.set_major_formatter(PercentFormatter(1))

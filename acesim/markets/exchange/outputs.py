@@ -1,7 +1,9 @@
 """The pictures and tables that every exchange has."""
 
+from acesim.core.measures import PRICE
 from acesim.core.outputs import Picture, Record
 from acesim.markets.exchange.duration import price_duration
+from acesim.markets.exchange.parameters import ExchangeParameters
 
 OUTPUTS = (
     Picture(
@@ -14,8 +16,14 @@ OUTPUTS = (
     Picture(
         "storage",
         "Storage",
-        "What storage holds after each clearing of the last round.",
+        "What all storage holds through the last round, and above it the price.",
         f"{__package__}.storage_picture:plot_storage",
     ),
     Record("price_duration", "price", price_duration, last_pass=True),
 )
+
+
+def units_of_markups(parameters: ExchangeParameters) -> dict[str, str]:
+    """For a market's `detail_units`."""
+    kinds = {"absolute": PRICE, "relative": "share of cost or value", "lerner": "share of ask"}
+    return {"markup": kinds[parameters.markup], "top_markup": kinds["lerner"]}

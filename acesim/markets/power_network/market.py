@@ -17,6 +17,7 @@ from acesim.markets.exchange.clearings.lots import Lots, Sheet
 from acesim.markets.exchange.clearings.settlement import TALLIES
 from acesim.markets.exchange.market import Exchange
 from acesim.markets.exchange.measures import POWER_FIRST
+from acesim.markets.exchange.outputs import units_of_markups
 from acesim.markets.power_network import parameters as keys
 from acesim.markets.power_network.outputs import OUTPUTS
 from acesim.markets.power_network.pivotal import pivotal_behind_lines
@@ -24,21 +25,30 @@ from acesim.markets.power_network.pricing import Nodal, PayAsBid, Zonal
 from acesim.markets.power_network.topology import Topology
 
 PRICINGS = {"nodal": Nodal, "pay-as-bid": PayAsBid, "zonal": Zonal}
-PICTURES = ("network", "price", "probabilities", "lerner_index", "excess_cost")
+PICTURES = ("price", "probabilities", "lerner_index", "excess_cost")
 FULL = 1 - 1e-7  # of a line's limit
 
 _aside = partial(Measure, headline=False)
-MEASURES = (
-    *(replace(own, headline=own.headline and own.name != "consumer_cost") for own in POWER_FIRST),
+_SHARED = {own.name: own for own in POWER_FIRST}
+# A report compares only the first few that differ between its cases.
+_LEADING = (
+    _SHARED["price"],
     Measure(
         "net_consumer_cost",
         "What buyers pay, less the congestion rent and plus the cost of redispatch",
         unit=INCOME,
     ),
+    _SHARED["production_cost"],
     Measure(
         "congestion_rent", "What buyers pay less what sellers get, at nodal prices", unit=INCOME
     ),
     Measure("redispatch_cost", "What the operator pays on balance to change outputs", unit=INCOME),
+    _SHARED["lerner_index"],
+    _SHARED["unserved"],
+)
+MEASURES = (
+    *_LEADING,
+    *(replace(own, headline=False) for own in POWER_FIRST if own not in _LEADING),
     _aside(
         "redispatched", "The output that the operator moves", unit=FLOW, title="Redispatched output"
     ),
@@ -100,7 +110,10 @@ class PowerNetwork(Exchange):
         self._clear_by(kind(lots, topology), Nodal(lots, topology), actual)
 
     def _choose_what_is_shown(self) -> None:
-        self.pictures = PICTURES
+        self.pictures, self.detail_units = PICTURES, units_of_markups(self.parameters)
+        if len(Topology(self.parameters, self.units).buses) > 1:  # it is not yet laid out
+            strain = "redispatched" if self.parameters.pricing == "zonal" else "congestion_rent"
+            self.pictures = ("network", *PICTURES[:2], strain, *PICTURES[2:])
 
     @property
     def _pays_as_bid(self) -> bool:

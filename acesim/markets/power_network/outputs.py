@@ -29,13 +29,17 @@ OUTPUTS = (
         "buses",
         f"{__package__}.tables:buses",
         title="Buses",
+        note="A price is the plain mean over the measured clearings. Under pay-as-bid it is that "
+        "of one more unit at the bus, and not what is paid. buses.csv has every bus.",
         shown=f"{__package__}.tables:buses_shown",
     ),
     Table(
         "lines",
         f"{__package__}.tables:lines",
         title="Lines",
-        note="The lines that were most often full, or else most loaded. lines.csv has all.",
+        note="The lines that are out of service at the end come first, and then those most often "
+        "full or most loaded. A flow below 0 runs from To to From. Under zonal pricing, flows are "
+        "those after redispatch. lines.csv has every line.",
         shown=f"{__package__}.tables:lines_shown",
     ),
 )

@@ -6,6 +6,7 @@ import pandas as pd
 from acesim.base.estimate import Estimate
 from acesim.markets.power_network.market import PowerNetwork
 from acesim.plots.run import CaseView
+from acesim.plots.scales import is_flat
 
 MOST_SHOWN = 20
 
@@ -30,6 +31,7 @@ def lines(market: PowerNetwork, case: CaseView) -> pd.DataFrame:
     starts, ends = np.array(topology.buses, object)[topology.ends]
     limits = np.where(np.isinf(topology.limits), np.nan, topology.limits)
     rows = pd.DataFrame({"line": topology.lines, "from": starts, "to": ends, "limit": limits})
+    rows["in_service"] = topology.in_service
     full = _estimates(by_run, "congested_share", len(rows))["mean"]
     return rows.assign(congested_share=full).join(_with_interval(by_run, "flow", len(rows)))
 
@@ -39,24 +41,43 @@ def _as_estimates(rows: pd.DataFrame, column: str) -> list[Estimate]:
 
 
 def buses_shown(case: CaseView) -> pd.DataFrame:
-    """Of many, the dearest and the cheapest."""
-    rows, title = case.table("buses"), "Bus"
+    """From the dearest down; of many, the two ends. If all share their price, they share a row."""
+    rows, half = case.table("buses"), MOST_SHOWN // 2
+    if len(rows) == 1:  # whose price the summary has
+        return pd.DataFrame()
+    if is_flat(rows["price"].min(skipna=False), rows["price"].max()):
+        rows = rows[:1].assign(bus=f"All {len(rows):,}")
+    rows = rows.sort_values("price", ascending=False, kind="stable", na_position="first")
+    cells: list[tuple[str, object]] = [*zip(rows["bus"], _as_estimates(rows, "price"), strict=True)]
     if len(rows) > MOST_SHOWN:
-        rows = rows.dropna(subset="price").sort_values("price", ascending=False, kind="stable")
-        rows = pd.concat([rows[: MOST_SHOWN // 2], rows[MOST_SHOWN // 2 :][-MOST_SHOWN // 2 :]])
-        title = "The dearest and the cheapest buses"
-    return pd.DataFrame({"Price": _as_estimates(rows, "price")}, pd.Index(rows["bus"], name=title))
+        known = rows["price"].count()
+        cells = cells[-known:] if known else []
+        if (between := len(cells) - MOST_SHOWN) > 0:
+            cells[half:-half] = [(f"{between:,} in between", "…")]
+        cells += [(f"{len(rows) - known:,} with no price", np.nan)] * int(known < len(rows))
+    return pd.DataFrame(cells, columns=["Bus", "Mean price"]).set_index("Bus")
+
+
+def _share_in_words(share: float) -> str:
+    if 0 < share < 0.0005:
+        return "under 0.1%"
+    return f"{share:.1%}" if share else "never"
 
 
 def lines_shown(case: CaseView) -> pd.DataFrame:
     rows = case.table("lines")
-    rows = rows.assign(load=rows["flow"].abs() / rows["limit"])
-    rows = rows.sort_values(["congested_share", "load"], ascending=False, kind="stable")[
-        :MOST_SHOWN
-    ]
-    shown = {"From": rows["from"], "To": rows["to"], "Limit": rows["limit"]}
-    shown |= {"Mean flow": _as_estimates(rows, "flow")}
-    shown |= {"Full": [f"{own:.1%}" for own in rows["congested_share"]]}
-    return pd.DataFrame(
-        {name: list(own) for name, own in shown.items()}, pd.Index(rows["line"], name="Line")
-    )
+    rows = rows.assign(out=~rows["in_service"], load=rows["flow"].abs() / rows["limit"])
+    rows = rows.sort_values(["out", "congested_share", "load"], ascending=False, kind="stable")
+    rows = rows[:MOST_SHOWN]
+    shown = {
+        "Line": [
+            name + ", out of service" * out
+            for name, out in zip(rows["line"], rows["out"], strict=True)
+        ],
+        "From": list(rows["from"]),
+        "To": list(rows["to"]),
+        "Limit": ["none" if np.isnan(own) else own for own in rows["limit"]],
+        "Mean flow": _as_estimates(rows, "flow"),
+        "Clearings full": [_share_in_words(own) for own in rows["congested_share"]],
+    }
+    return pd.DataFrame(shown).set_index(["Line", "From", "To"])
