@@ -21,14 +21,21 @@ from acesim.engine.round import Round
 from acesim.plots.run import CaseView, Rounds, RunView, of_measure
 from acesim.plots.series import Course
 from acesim.recording.keeping import keep
-from acesim.recording.market_records import records_of
+from acesim.recording.market_records import Kept, records_of
 
 MOST_POINTS = 400
 # Few enough that a single run's trend shows through its noise.
 MOST_MEANS = 126
 PATH_ROUNDS, NUMBERS_IN_A_PATH = 300, 100_000
 LONGEST_BLOCK, NUMBERS_IN_A_BLOCK = 8192, 1_000_000
+NUMBERS_OF_A_MEAN = 20_000_000
 SERIES_ROWS, NUMBERS_IN_A_SERIES = 100_000, 2_000_000
+
+
+def _ring_for(kept: Kept) -> Floats:
+    """A mean of many numbers, such as a large network's flows, is of fewer rounds than in a job."""
+    most = max(1, NUMBERS_OF_A_MEAN // kept.size) if kept.is_a_mean and kept.size else kept.rounds
+    return np.empty((min(kept.rounds, most), *kept.shape, 1))
 
 
 class _Latest(Recorder):
@@ -42,9 +49,7 @@ class _Latest(Recorder):
         self.tallies = np.empty((length, len(market.tallies), 1))
         self.actions = np.empty((length, traders, 1), np.int64)
         self.details = np.empty((length, len(market.details), traders, 1))
-        self.records = {
-            kept.name: (kept, np.empty((kept.rounds, *kept.shape, 1))) for kept in records_of(batch)
-        }
+        self.records = {kept.name: (kept, _ring_for(kept)) for kept in records_of(batch)}
 
     def record(self, round: Round) -> None:
         outcome: Any = round.outcome

@@ -95,6 +95,7 @@ class Market(Component, ABC):
         tallies: the names of the rows of `Outcome.tallies`; by default, those that the
             measures name, in order.
         details: the names of the rows of `Outcome.details`. One is "profit", the payoff.
+        detail_units: the unit of any of those, or of an axis of actions, for labels.
         outputs: its own pictures and tables, each a `Picture`, a `Record` or a `Table`.
         pictures: what the report and the app draw: names of measures, of its own pictures, and of
             those that `Results.plot` lists. By default its own, the headline measures and
@@ -123,6 +124,7 @@ class Market(Component, ABC):
     measures: tuple[Measure, ...] = ()
     tallies: tuple[str, ...] = ()
     details: tuple[str, ...] = ("profit",)
+    detail_units: Mapping[str, str] = {}
     outputs: ClassVar[tuple[Output, ...]] = ()
     pictures: tuple[str, ...] = ()
     variant: ClassVar[Variant | None] = None

@@ -154,8 +154,7 @@ class RunView:
         return Measure(axis, unit=self.unit(axis)).label
 
     def unit(self, axis: str) -> str:
-        """A market may have `detail_units` for those that depend on its keys."""
-        units = USUAL_UNITS | getattr(self.market, "detail_units", {})
+        units = USUAL_UNITS | dict(self.market.detail_units)
         return self.unit_names.filled(units.get(axis, ""))
 
 

@@ -13,6 +13,7 @@ from acesim.base.errors import Fault
 from acesim.base.parameters import Entry
 from acesim.core.actions import Actions
 from acesim.core.market import Assumption, Market, Outcome, Unit
+from acesim.core.measures import PRICE
 from acesim.core.needs import Need
 from acesim.kernels.steps import at_once, compiled, copy
 from acesim.markets.exchange import notes, parameters as keys
@@ -32,6 +33,7 @@ from acesim.markets.grids import as_typed
 from acesim.markets.profiles import BUDGET, against_random_rivals, in_parts
 
 ROUNDS_SAMPLED, PERIODS_SAMPLED = 12, 200
+MARKUP_UNITS = {"absolute": PRICE, "relative": "share of cost or value", "lerner": "share of ask"}
 USUAL_SPANS = {"relative": Decimal(1), "lerner": Decimal("0.5")}
 
 
@@ -114,6 +116,8 @@ class Exchange(Market):
     def _settle_what_no_event_changes(self) -> None:
         offers, self.bands = self.terms.offers, Bands(self.terms)
         self.context_shares = self.bands.shares
+        own = MARKUP_UNITS[self.parameters.markup]
+        self.detail_units = {"markup": own, "top_markup": MARKUP_UNITS["lerner"]}
         self._choose_what_is_shown()
         self.pictures = ("price-duration",) * (self.period > 1) + self.pictures
         if not offers.are_prices:

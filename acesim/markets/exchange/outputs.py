@@ -1,9 +1,7 @@
 """The pictures and tables that every exchange has."""
 
-from acesim.core.measures import PRICE
 from acesim.core.outputs import Picture, Record
 from acesim.markets.exchange.duration import price_duration
-from acesim.markets.exchange.parameters import ExchangeParameters
 
 OUTPUTS = (
     Picture(
@@ -21,9 +19,3 @@ OUTPUTS = (
     ),
     Record("price_duration", "price", price_duration, last_pass=True),
 )
-
-
-def units_of_markups(parameters: ExchangeParameters) -> dict[str, str]:
-    """For a market's `detail_units`."""
-    kinds = {"absolute": PRICE, "relative": "share of cost or value", "lerner": "share of ask"}
-    return {"markup": kinds[parameters.markup], "top_markup": kinds["lerner"]}

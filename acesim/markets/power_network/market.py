@@ -10,6 +10,7 @@ import numpy as np
 from acesim.base.arrays import Bools, Floats, Integers
 from acesim.base.errors import Fault, InputError
 from acesim.base.parameters import Entry
+from acesim.core.actions import Actions
 from acesim.core.market import Outcome
 from acesim.core.measures import FLOW, INCOME, PRICE, Measure
 from acesim.kernels.steps import compiled, step
@@ -17,7 +18,6 @@ from acesim.markets.exchange.clearings.lots import Lots, Sheet
 from acesim.markets.exchange.clearings.settlement import TALLIES
 from acesim.markets.exchange.market import Exchange
 from acesim.markets.exchange.measures import POWER_FIRST
-from acesim.markets.exchange.outputs import units_of_markups
 from acesim.markets.power_network import parameters as keys
 from acesim.markets.power_network.outputs import OUTPUTS
 from acesim.markets.power_network.pivotal import pivotal_behind_lines
@@ -99,19 +99,23 @@ class PowerNetwork(Exchange):
     bus_prices: Floats
     line_flows: Floats  # [the flow or whether it is at the limit, lines, runs]
 
-    def _lay_out(self) -> None:
-        before, self.topology = vars(self).get("topology"), Topology(self.parameters, self.units)
-        topology, kind = self.topology, PRICINGS[self.parameters.pricing]
-        if before and (before.buses, before.lines) != (topology.buses, topology.lines):
+    def prepare(self) -> list[Actions]:
+        before, new = vars(self).get("topology"), Topology(self.parameters, self.units)
+        if before and (before.buses, before.lines) != (new.buses, new.lines):
             problem = "must stay the same buses and lines during a run; set a line's in_service"
             raise InputError([Fault("market.lines", problem)])
+        self.topology = new
+        return super().prepare()
+
+    def _lay_out(self) -> None:
+        topology, kind = self.topology, PRICINGS[self.parameters.pricing]
         lots = Lots(self.terms, self.stores, (topology.bus_of, topology.island_of))
         actual = None if kind is Nodal else kind(lots, topology)
         self._clear_by(kind(lots, topology), Nodal(lots, topology), actual)
 
     def _choose_what_is_shown(self) -> None:
-        self.pictures, self.detail_units = PICTURES, units_of_markups(self.parameters)
-        if len(Topology(self.parameters, self.units).buses) > 1:  # it is not yet laid out
+        self.pictures = PICTURES
+        if len(self.topology.buses) > 1:
             strain = "redispatched" if self.parameters.pricing == "zonal" else "congestion_rent"
             self.pictures = ("network", *PICTURES[:2], strain, *PICTURES[2:])
 
