@@ -37,7 +37,8 @@ EXAMPLES = {
         market={"type": "double-auction", "pricing": "pay-as-bid", "span": 6, "offers": 2},
         buyers=[{"capacity": {"values": [10, 30]}, "value": 30, "rule": "truthful"}],
         sellers=[{"capacity": 40, "cost": 5, "rule": rule, "contract": {"share": 0.2, "price": 8}}],
-        storage=[{"power": 5, "energy": 5, "thresholds": [6, 12], "rule": rule}],
+        storage=[{"power": 5, "energy": 5, "thresholds": [6, 12], "rule": "of storage"}],
+        rules={"of storage": {"type": rule}},
     ),
     "power-network": lambda rule: network(
         [(1, 2, 0.1, 0), (2, 3, 0.1, 0), (1, 3, 0.1, 20)],

@@ -146,11 +146,17 @@ class DerivativeFollower(Rule):
 
     def read_market(self, setting: Setting) -> None:
         self._axes = list(self.actions[0].axes)
-        if not 1 <= len(self._axes) <= 2 or any(list(a.axes) != self._axes for a in self.actions):
+        if not 1 <= len(self._axes) <= 2:
             raise InputError(
                 f'"{self.name}" needs actions along one or two numeric axes, such as prices, '
                 f'which "{setting.name}" does not provide; choose another rule'
             )
+        for name, actions in zip(self.names, self.actions, strict=True):
+            if list(actions.axes) != self._axes:
+                raise InputError(
+                    f'"{self.names[0]}" chooses {listing(self._axes)}, but "{name}" chooses '
+                    f"{listing(actions.axes) or 'a label'}; give each a [rules.*] table of its own"
+                )
         self._points = np.array([actions.shape for actions in self.actions]).T.copy()
         self._values = np.zeros((len(self._axes), self.traders, self._points.max()))
         for trader, actions in enumerate(self.actions):

@@ -163,3 +163,9 @@ def test_a_round_with_storage_is_a_day_unless_it_is_said_otherwise():
     assert "where there is storage" in refusal(
         two_periods("random", 1, rounds=1).updated, {"market.clearings": 1}
     )
+
+
+def test_a_follower_cannot_serve_both_a_seller_and_a_store():
+    shared = two_periods("derivative-follower", 1, rounds=1).updated
+    words = '"storage-1" chooses buy_below, sell_above; give each'
+    assert words in refusal(shared, {"sellers.rule": "derivative-follower", "market.span": 1})
