@@ -121,20 +121,20 @@ def room_for(lots: int, buses: int, rows: int) -> tuple[Any, ...]:
 
 
 @inner_kernel
-def _sell(lot: Any, quantity: float, work: Work, noted: int) -> int:
+def _sell(lot: Any, quantity: float, sold: Floats, places: Array, flows: Flows, noted: int) -> int:
     """The flows follow only at `_flush`. Returns the number of buses that wait for it."""
-    flows, bus, change = work.flows, work.grid.places[lot], quantity - work.trades.sold[lot]
+    bus, change = places[lot], quantity - sold[lot]
     flows.moved[bus] += change
     flows.waiting[at(noted)] = bus
     noted += change != 0.0 and not flows.waits[bus]
     flows.waits[bus] |= change != 0.0
-    work.trades.sold[lot] = quantity
+    sold[lot] = quantity
     return noted
 
 
 @inner_kernel
-def _flush(work: Work, noted: int) -> None:
-    (flows, moved, waiting, waits), shares = work.flows, work.grid.shares
+def _flush(shares: Floats, pending: Flows, noted: int) -> None:
+    flows, moved, waiting, waits = pending
     for place in range(0, noted - 2, 3):
         a, b, c = waiting[at(place)], waiting[at(place + 1)], waiting[at(place + 2)]
         one, two, three, x, y, z = shares[a], shares[b], shares[c], moved[a], moved[b], moved[c]
@@ -149,16 +149,16 @@ def _flush(work: Work, noted: int) -> None:
 
 
 @inner_kernel
-def _allowed(lot: Any, work: Work) -> float:
+def _allowed(lot: Any, offers: Offers, trades: Trades) -> float:
     """What its offer says at its price; for a step, the nearest that it may to what it sells."""
-    trades, slope = work.trades, work.trades.slopes[lot]
+    slope = trades.slopes[lot]
     wanted = trades.margins[lot] / slope if slope > 0.0 else trades.sold[lot]
-    return min(max(wanted, work.offers.lows[lot]), work.offers.highs[lot])
+    return min(max(wanted, offers.lows[lot]), offers.highs[lot])
 
 
 @inner_kernel
-def _is_on_its_slope(lot: Any, work: Work) -> bool:
-    slope, margin, offers = work.trades.slopes[lot], work.trades.margins[lot], work.offers
+def _is_on_its_slope(lot: Any, offers: Offers, trades: Trades) -> bool:
+    slope, margin = trades.slopes[lot], trades.margins[lot]
     return slope > 0.0 and slope * offers.lows[lot] <= margin <= slope * offers.highs[lot]
 
 
@@ -234,13 +234,14 @@ def _newton(work: Work, count: int) -> float:
     Returns the gaps as weighted by the moves.
     """
     _, _, _, _, marginal, moves, gaps, column, inverse, hessian, columns = work.basis
+    offers, trades = work.offers, work.trades
     for one in range(count):
-        moves[one] = gaps[one] if _is_on_its_slope(marginal[one], work) else 0.0
+        moves[one] = gaps[one] if _is_on_its_slope(marginal[one], offers, trades) else 0.0
         hessian[one, :count] = 0.0
     for lot in range(work.size):
-        for one in range(count if _is_on_its_slope(lot, work) else 0):
+        for one in range(count if _is_on_its_slope(lot, offers, trades) else 0):
             total = 0.0
-            for row in range(count if _is_on_its_slope(marginal[one], work) else 0):
+            for row in range(count if _is_on_its_slope(marginal[one], offers, trades) else 0):
                 total += inverse[one, row] * columns[row, lot]
             column[one], weight = total, total / work.trades.slopes[lot]
             for other in range(one + 1 if total else 0):
@@ -264,26 +265,26 @@ def _newton(work: Work, count: int) -> float:
 
 
 @inner_kernel
-def _bind(row: int, side: float, work: Work, count: int) -> None:
+def _bind(row: Any, side: float, grid: Grid, basis: Basis, count: Any, size: int) -> None:
     """Add a row, whose own slack is marginal for the moment."""
-    binding, duals, sides, _, marginal, moves, _, _, inverse, _, columns = work.basis
-    for lot in range(work.size):
-        columns[at(count), lot] = work.grid.shares[work.grid.places[lot], at(row)]
+    binding, duals, sides, _, marginal, moves, _, _, inverse, _, columns = basis
+    for lot in range(size):
+        columns[at(count), lot] = grid.shares[grid.places[lot], at(row)]
     for other in range(count):
         inverse[at(count), other] = 0.0
     for one in range(count):
         share, inverse[one, count], moves[one] = columns[count, marginal[one]], 0.0, 0.0
         for other in range(count):
             inverse[at(count), other] -= share * inverse[one, other]
-    inverse[count, count], marginal[count], moves[count] = 1.0, work.size, -side
+    inverse[count, count], marginal[count], moves[count] = 1.0, size, -side
     binding[count], duals[count], sides[count] = row, 0.0, side
 
 
 @inner_kernel
-def _exchange(entering: Any, work: Work, count: int) -> int:
+def _exchange(entering: Any, basis: Basis, is_marginal: Bools, count: int, size: int) -> int:
     """Make a lot marginal, or free a row. Returns the number of rows that bind."""
-    binding, duals, sides, _, marginal, moves, _, column, inverse, _, columns = work.basis
-    leaving, largest, size = 0, -1.0, work.size
+    binding, duals, sides, _, marginal, moves, _, column, inverse, _, columns = basis
+    leaving, largest = 0, -1.0
     for one in range(count):
         total = 0.0 if entering < size else inverse[one, entering - size]
         for row in range(count if entering < size else 0):
@@ -299,7 +300,7 @@ def _exchange(entering: Any, work: Work, count: int) -> int:
         for row in range(count if one != leaving else 0):
             other[row] -= factor * own[row]
     if entering < size:
-        marginal[leaving], work.trades.is_marginal[entering] = entering, True
+        marginal[leaving], is_marginal[entering] = entering, True
         return count
     freed, last = entering - size, count - 1
     for row in range(count):
@@ -314,9 +315,8 @@ def _exchange(entering: Any, work: Work, count: int) -> int:
 
 
 @inner_kernel
-def _most_broken(work: Work, worst: float) -> tuple[int, float]:
+def _most_broken(flows: Floats, limits: Floats, worst: float) -> tuple[int, float]:
     """Its number rides in the last bits of its excess, so that vector registers can find it."""
-    flows, limits = work.flows.by_row, work.grid.limits
     most: Any = 0
     for row in range(len(flows)):
         excess = np.float64(abs(flows[row]) - limits[row]).view(np.int64)
@@ -331,6 +331,7 @@ def _start(work: Work, usual_lows: Floats, unit: float) -> float:
     """Put all lots at their lows, and return a price below all offers."""
     prices, given, lows, highs, priorities = work.offers
     (sold, margins, slopes, _, is_marginal), lowest, noted = work.trades, np.inf, 0
+    places = work.grid.places
     for lot in range(work.size):
         width = PARTING * (abs(prices[lot]) + unit)
         is_a_step = given[lot] * (highs[lot] - lows[lot]) <= width
@@ -340,10 +341,10 @@ def _start(work: Work, usual_lows: Floats, unit: float) -> float:
     for lot in range(work.size):
         lowest = min(lowest, margins[lot] + slopes[lot] * lows[lot])
         if lows[lot] != usual_lows[lot]:
-            noted = _sell(lot, lows[lot], work, noted)
+            noted = _sell(lot, lows[lot], sold, places, work.flows, noted)
     for lot in range(work.size):
         margins[lot] = lowest - margins[lot]
-    _flush(work, noted)
+    _flush(work.grid.shares, work.flows, noted)
     return lowest
 
 
@@ -353,7 +354,8 @@ def _aim(work: Work, count: int) -> int:
     sloped, go back to what their offers allow. Returns the number of buses that wait.
     """
     _, _, _, turns, marginal, moves, _, _, inverse, _, columns = work.basis
-    pulls, size, noted = work.trades.pulls, work.size, 0
+    offers, trades, places = work.offers, work.trades, work.grid.places
+    sold, pulls, size, noted = trades.sold, trades.pulls, work.size, 0
     for row in range(count):
         turns[row] = 0.0
     for one in range(count):
@@ -368,20 +370,23 @@ def _aim(work: Work, count: int) -> int:
     for one, leaving in enumerate(marginal[:count]):
         if leaving < size and (moves[one] != 0.0 or work.trades.slopes[leaving] > 0.0):
             pulls[leaving], work.trades.is_marginal[leaving] = moves[one], False
-            noted = _sell(leaving, _allowed(leaving, work), work, noted)
+            noted = _sell(
+                leaving, _allowed(leaving, offers, trades), sold, places, work.flows, noted
+            )
     return noted
 
 
 @inner_kernel
 def _go_to(stop: int, time: float, passed: int, work: Work, count: int, noted: int) -> Any:
     """Move the prices. Returns what is to become marginal, and the number of buses that wait."""
-    (_, margins, slopes, pulls, _), stops, offers = work.trades, work.stops, work.offers
+    offers, trades, places, stops = work.offers, work.trades, work.grid.places, work.stops
+    sold, margins, slopes, pulls, _ = trades
     entering, sloped = np.int64(stops.names[stop]), 0
     for own in stops.passed[:passed]:
         flat = stops.names[own]
         if slopes[flat] == 0.0:
             quantity = offers.highs[flat] if pulls[flat] > 0.0 else offers.lows[flat]
-            noted = _sell(flat, quantity, work, noted)
+            noted = _sell(flat, quantity, sold, places, work.flows, noted)
     for row in range(count):
         work.basis.duals[row] += time * work.basis.turns[row]
     for lot in range(work.size):
@@ -390,8 +395,8 @@ def _go_to(stop: int, time: float, passed: int, work: Work, count: int, noted: i
     steepest = SMALLEST_PIVOT if time < stops.times[stop] else np.inf  # it stopped on a slope
     for lot in range(work.size if sloped else 0):
         if slopes[lot] > 0.0 and abs(pulls[lot]) > SMALLEST_PIVOT:
-            noted = _sell(lot, _allowed(lot, work), work, noted)
-            if abs(pulls[lot]) > steepest and _is_on_its_slope(lot, work):
+            noted = _sell(lot, _allowed(lot, offers, trades), sold, places, work.flows, noted)
+            if abs(pulls[lot]) > steepest and _is_on_its_slope(lot, offers, trades):
                 entering, steepest = np.int64(lot), abs(pulls[lot])
     return entering, noted
 
@@ -400,7 +405,8 @@ def _go_to(stop: int, time: float, passed: int, work: Work, count: int, noted: i
 def _meet_the_rows(work: Work, count: int, noted: int) -> None:
     """The marginal lots sell what the binding rows need, which leaves each with its gap."""
     binding, _, sides, lacking, marginal, moves, gaps, _, inverse, _, _ = work.basis
-    flows, grid, sold = work.flows, work.grid, work.trades.sold
+    flows, grid, offers, trades = work.flows, work.grid, work.offers, work.trades
+    sold, places = trades.sold, grid.places
     for row in range(count):
         lacking[row] = sides[row] * grid.limits[binding[row]] - flows.by_row[binding[row]]
     for bus in flows.waiting[:noted]:
@@ -410,43 +416,46 @@ def _meet_the_rows(work: Work, count: int, noted: int) -> None:
         more = 0.0
         for row in range(count):
             more += inverse[one, row] * lacking[row]
-        noted = _sell(lot, sold[lot] + more, work, noted)
-        gaps[one], moves[one] = sold[lot] - _allowed(lot, work), 0.0
-    _flush(work, noted)
+        noted = _sell(lot, sold[lot] + more, sold, places, work.flows, noted)
+        gaps[one], moves[one] = sold[lot] - _allowed(lot, offers, trades), 0.0
+    _flush(work.grid.shares, work.flows, noted)
 
 
 @inner_kernel
 def _solve(work: Work, usual_lows: Floats, unit: float, rounding: float) -> tuple[int, int]:
     """From the flows at the usual lows. Returns the state, and the number of rows that bind."""
     basis, flows, lowest = work.basis, work.flows.by_row, _start(work, usual_lows, unit)
+    offers, trades = work.offers, work.trades
     if flows[0] > rounding:
         return INFEASIBLE, 0
-    _bind(0, -1.0, work, 0)
+    _bind(np.int64(0), -1.0, work.grid, basis, np.int64(0), work.size)
     count, need, basis.duals[0], basis.sides[0] = 1, -flows[0], lowest, 0.0
     for turn in range(50 + 4 * (work.size + len(flows))):
         noted = _aim(work, count)
         found = _list_stops(work, count)
         stop, time, passed = _first_stop(work.stops, found, need - 0.1 * rounding)
         if stop < 0:
-            _flush(work, noted)
-            is_idle = turn == 0 and found == 0 and _most_broken(work, rounding)[0] < 0
+            _flush(work.grid.shares, work.flows, noted)
+            is_idle = (
+                turn == 0 and found == 0 and _most_broken(flows, work.grid.limits, rounding)[0] < 0
+            )
             return (SOLVED if is_idle and need <= rounding else INFEASIBLE), 0
         entering, noted = _go_to(stop, time, passed, work, count, noted)
-        count = _exchange(entering, work, count)
+        count = _exchange(entering, basis, trades.is_marginal, count, work.size)
         _meet_the_rows(work, count, noted)
 
         leaving, need, unsettled = -1, rounding, 0
         for one, gap in enumerate(basis.gaps[:count]):
-            if _is_on_its_slope(basis.marginal[one], work):
+            if _is_on_its_slope(basis.marginal[one], offers, trades):
                 unsettled += abs(gap) > rounding
             elif abs(gap) > need:
                 leaving, need = one, abs(gap)
         if unsettled:
             need = _newton(work, count)
             continue
-        row, need = _most_broken(work, need)
+        row, need = _most_broken(flows, work.grid.limits, need)
         if row >= 0 and count < len(basis.marginal):
-            _bind(row, np.sign(flows[row]), work, count)
+            _bind(row, np.sign(flows[row]), work.grid, basis, count, work.size)
             count += 1
         elif row >= 0:
             break

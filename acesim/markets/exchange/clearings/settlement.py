@@ -33,7 +33,7 @@ class Accounts:
 
     def __init__(self, supply: Supply, pricing: Pricing, runs: int, weight: float) -> None:
         """A clearing's quantities and money count `weight` times."""
-        self._supply, self._pricing, self._weight = supply, pricing, weight
+        self._supply, self._pricing, self._weight = supply, pricing, float(weight)
         self.by_trader = aligned((3, len(supply.shares), runs))
         self.tallies = aligned((len(TALLIES), runs))
 
