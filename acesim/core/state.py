@@ -49,7 +49,7 @@ def fork(owner: Owner, clock: Clock, kept: Integers) -> Owner:
 def follow(owner: Component, twin: Component) -> None:
     """Steps that give a fork of the first runs the state that those have now."""
     for name, declared in owner._declared.items():
-        if not declared.stays:
+        if not declared.stays and declared.initial.size:
             rows = math.prod(declared.initial.shape[: declared.run_axis])
             source, target = (getattr(own, name).reshape(rows, -1) for own in (owner, twin))
             steps.copy(source[:, : target.shape[1]], target)

@@ -308,3 +308,11 @@ def test_a_seller_that_a_cap_shuts_out_of_one_clearing_still_takes_part_in_the_r
     plants = [(1, 50, {"values": [80, 10]})]
     results = cleared([], plants, [(1, 20, 99)], clearings=2, price_cap=60)[2]
     assert results.traders[["quantity", "markup"]].iloc[1].tolist() == [20, 0]
+
+
+def test_with_no_lines_an_ending_is_found_from_the_first_of_many_runs():
+    """A monopolist earns 10 × its markup, up to the span."""
+    keys = {"rounds": 200, "runs": 40, "span": 1, "offers": 2}
+    results = acesim.run(network([], [(1, 20, 10, {"rule": "ewa"})], [(1, 10, 99)], **keys))
+    assert results.endings["ending"].tolist() == ["equilibrium"]
+    assert results.runs["price"].mean() == pytest.approx(11, abs=0.05)
