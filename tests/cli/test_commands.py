@@ -50,7 +50,8 @@ def test_every_shipped_scenario_can_be_copied_checked_and_run(command, name):
     few = ["--set", "sampling.points=2"] * (name == "npt-sensitivity")
     assert "mine is valid" in command("check", "work/mine.toml", "--set", "runs=2", *few)
     assert re.search(
-        "Price low|Nash price|Pure equilibria|Policy", command("equilibrium", "work/mine", *few)
+        "Price low|Nash price|Pure equilibria|Policy|Congestion rent",
+        command("equilibrium", "work/mine", *few),
     )
     short = ["--rounds", "5", "--runs", "2", "--set", "average_last=1", *few]
     command("run", "work/mine.toml", *short, "--no-report", "--out", "out")

@@ -13,6 +13,7 @@ from acesim.scenario.catalog import MARKETS
 SCENARIOS = {
     "electricity": {"market.observation": "last-price"},
     "power-week": {},
+    "storage": {},
     "pricebots": {},
     "cournot": {"market.observation": "last-actions"},
     "prisoners-dilemma": {"market.noise": 0.1},

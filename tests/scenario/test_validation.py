@@ -68,7 +68,7 @@ def test_all_faults_are_reported_at_once_each_with_its_place():
         ("sellers.cost", float("inf"), "must be a finite number"),
         ("sellers.file", "x.csv", "matches no entry that reads a file"),
         ("sellers", {"cost": 1}, "write [[sellers]]"),
-        ("players.rule", "random", "has only buyers and sellers"),
+        ("players.rule", "random", "has only buyers, sellers and storage"),
         ("buyers.city.name", "a\x1b[31m", "control characters"),
         ("rounds", 2.5, "must be a whole number"),
         ("runs", 0, "must be at least 1"),
