@@ -76,6 +76,7 @@ class Program:
         if len(sloped := np.flatnonzero(self._slopes)):
             starts = sloped.searchsorted(np.arange(count + 1))
             highs.passHessian(count, len(sloped), 1, starts, sloped, self._slopes[sloped])
+        highs.setOptionValue("qp_iteration_limit", 10_000 + 100 * count)  # in case it cycles
         while True:
             highs.run()
             if (status := highs.getModelStatus()) == self._infeasible:
