@@ -1,5 +1,6 @@
 """Forward contracts and storage, in the auction and in a network."""
 
+import highspy
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
@@ -169,3 +170,21 @@ def test_a_follower_cannot_serve_both_a_seller_and_a_store():
     shared = two_periods("derivative-follower", 1, rounds=1).updated
     words = '"storage-1" chooses buy_below, sell_above; give each'
     assert words in refusal(shared, {"sellers.rule": "derivative-follower", "market.span": 1})
+
+
+def test_where_highs_gives_up_on_slopes_they_are_cut_into_steps(monkeypatch):
+    """The 2,000 of capacity are 1,000 steps, so the schedule is right to within one of those."""
+    options = highspy.Highs.setOptionValue
+
+    def impatient(highs, name, value):
+        return options(highs, name, 0 if name == "qp_iteration_limit" else value)
+
+    monkeypatch.setattr(highspy.Highs, "setOptionValue", impatient)
+    market = two_periods("random", 0.9, rounds=1).cases[0].build_market()
+    schedules, _ = market.competition.schedules(market.terms.sample(2))
+    assert 1e-3 < abs(schedules[0, 0, 0] - (0.9 * 800 - 200) / 1.81) < 2
+
+
+def test_an_infeasible_minimum_output_is_named_beside_storage_too():
+    scenario = two_periods("truthful", 1, rounds=1)
+    assert "min_output: forces 900" in refusal(scenario.updated, {"sellers.min_output": 900})

@@ -8,7 +8,7 @@ import numpy as np
 from acesim.base.arrays import Floats, Integers
 from acesim.kernels.steps import at_once, repeated, step
 from acesim.markets.exchange.clearings.lots import Choices, Pricing, Sheet, Supply, write_offers
-from acesim.markets.exchange.clearings.programs import best_schedules
+from acesim.markets.exchange.clearings.programs import InfeasibleError, best_schedules
 from acesim.markets.exchange.clearings.settlement import TALLIES, Accounts
 from acesim.markets.exchange.periods import COLUMNS, Block
 
@@ -60,7 +60,11 @@ class Competition:
         with self.truthfully(self.ideal, rows) as (_, sheet, row):
             for own, kept in zip(sheet.offered, offered, strict=False):
                 _keep_row(own[0], row, kept)
-        return best_schedules(offered, self._lots, self.ideal.islands)
+        try:
+            return best_schedules(offered, self._lots, self.ideal.islands)
+        except InfeasibleError:
+            self.prices_without_storage(rows)  # which names the cause
+            raise
 
     def _tallies(
         self, pricing: Pricing, rows: Rows, bounds: tuple[float, float], plan: list[Floats]

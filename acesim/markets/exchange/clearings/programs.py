@@ -14,6 +14,7 @@ from acesim.base.errors import ContractError
 from acesim.markets.exchange.clearings.lots import Island, Lots
 
 SLACK, ROWS_ADDED, SCHEDULES_KEPT = 1e-6, 30, 64
+STEPS_IN_ALL, FEWEST_STEPS, MOST_STEPS = 100_000, 20, 1000
 # A case is set up several times in a job, and a year of schedules takes seconds.
 _SCHEDULES: dict[bytes, tuple[Floats, Floats]] = {}
 
@@ -34,7 +35,6 @@ class Program:
         self._highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
         self._highs.setOptionValue("output_flag", False)
         self._highs.setOptionValue("threads", 1)
-        self._highs.setOptionValue("qp_regularization_value", 1e-10)
         self._optimal, self._lots = highspy.HighsModelStatus.kOptimal, lots
         self._infeasible = highspy.HighsModelStatus.kInfeasible
         self._shape, self._bounds, self._islands = offered.shape[1:], offered[2:], islands
@@ -76,19 +76,39 @@ class Program:
         if len(sloped := np.flatnonzero(self._slopes)):
             starts = sloped.searchsorted(np.arange(count + 1))
             highs.passHessian(count, len(sloped), 1, starts, sloped, self._slopes[sloped])
-        highs.setOptionValue("qp_iteration_limit", 10_000 + 100 * count)  # in case it cycles
+            highs.setOptionValue("qp_regularization_value", 1e-10)
+            highs.setOptionValue("qp_iteration_limit", 2000 + 20 * count)
         while True:
-            highs.run()
-            if (status := highs.getModelStatus()) == self._infeasible:
-                raise InfeasibleError
-            if status != self._optimal:
-                raise ContractError(f"HiGHS could not clear the market: {status.name}")
+            self._run()
             sold = np.reshape(highs.getSolution().col_value[: len(self._slopes)], self._shape)
             sold = sold.clip(*self._bounds)  # which HiGHS keeps only to its tolerance
             pairs = zip(self._islands, self._places, strict=True)
             flows = [sold[:, own.lots] @ own.shares[places] + own.offsets for own, places in pairs]
             if not self._add_what_is_broken(flows):
                 return sold, self._prices(), flows
+
+    def _run(self) -> None:
+        highs = self._highs
+        highs.run()
+        if highs.getModelStatus() != self._optimal and highs.getHessianNumNz():
+            self._cut_the_slopes_into_steps()
+            highs.run()
+        if (status := highs.getModelStatus()) == self._infeasible:
+            raise InfeasibleError
+        if status != self._optimal:
+            raise ContractError(f"HiGHS could not clear the market: {status.name}")
+
+    def _cut_the_slopes_into_steps(self) -> None:
+        """HiGHS goes round in circles on a few quadratic programs, but not on linear ones."""
+        highs, sloped = self._highs, np.flatnonzero(self._slopes)
+        count = int(np.clip(STEPS_IN_ALL // len(sloped), FEWEST_STEPS, MOST_STEPS))
+        highs.passHessian(0, 0, 1, [], [], [])
+        for column, low, high in zip(sloped, *self._bounds.reshape(2, -1)[:, sloped], strict=True):
+            first, widths = highs.getNumCol(), np.full(count, (high - low) / count)
+            middles = low + widths * (np.arange(count) + 0.5)
+            self._add_columns(self._slopes[column] * middles, 0 * widths, widths)
+            columns = np.append(column, first + np.arange(count))
+            highs.addRow(low, low, count + 1, columns, np.append(1.0, -np.ones(count)))
 
     def _add_what_is_broken(self, flows: list[Floats]) -> bool:
         before = len(self._rows)
