@@ -172,7 +172,7 @@ def _swings(results: Results) -> Iterator[str]:
         series = results.of_case("series", entry["case"], RUNS_WATCHED)
         ago = series.groupby("run")["round"].transform("max") - series["round"]
         by_run = series[ago < entry["scenario"]["average_last"]].groupby("run")[names]
-        ends = pd.DataFrame({share: by_run.quantile(share).median() for share in (0.1, 0.9)})
+        ends = pd.DataFrame({share: by_run.quantile(share).quantile(0.5) for share in (0.1, 0.9)})
         for name, low, high in ends.itertuples():
             if high - low > WIDE_SWING * abs(high + low) / 2:
                 where = f" in case {entry['case']}" if len(results.cases) > 1 else ""
