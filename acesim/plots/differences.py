@@ -51,7 +51,7 @@ def plot_differences(ax: Axes | None, table: pd.DataFrame, label: str) -> Axes:
         marks = ax.plot(own["difference"], own["row"], marker, color=colour, mfc=face, markersize=5)
         entries.append((marks[0], ending.replace("-", " ")))
     style: Style = {"va": "center", "fontsize": "small", "transform": ax.get_yaxis_transform()}
-    usual = (table["ci_high"] - table["ci_low"]).median()
+    usual = (table["ci_high"] - table["ci_low"]).quantile(0.5)  # median warns if all are missing
     for row, difference, low, high in (
         table[["row", "difference", "ci_low", "ci_high"]].to_numpy(float).tolist()
     ):
