@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from acesim.base.arrays import Bools
-from acesim.base.errors import InputError, listing
+from acesim.base.errors import InputError
 from acesim.base.parameters import Parameters
 from acesim.base.sides import section_of
 from acesim.cases.events import Event, documents_of
@@ -16,7 +16,7 @@ from acesim.cases.trader_classes import TraderClasses
 from acesim.cases.varying.draw import Draw
 from acesim.cases.varying.keys import Place, Varying
 from acesim.cases.varying.market import VaryingMarket
-from acesim.core.component import Component, as_written
+from acesim.core.component import Component, still_to_define
 from acesim.core.market import Market, Unit, set_terms
 from acesim.core.measures import UnitNames
 from acesim.core.needs import Need
@@ -103,8 +103,8 @@ class Case:
         return self.planned or min(self.rounds, longest)
 
     def new_rule(self, choice: RuleChoice, market: Market, context: int = 0) -> Rule:
-        if missing := sorted(as_written(choice.type).__abstractmethods__):  # type: ignore[attr-defined]
-            raise InputError(f"{choice.type.__name__} must define {listing(missing)}")
+        if missing := still_to_define(choice.type):
+            raise InputError(f"{choice.type.__name__} must define {missing}")
         rule = choice.type(choice.parameters)
         share = market.parameters.revision_probability * market.context_shares[context]
         share /= len(market.traders) if market.parameters.timing == "alternating" else 1

@@ -1,6 +1,5 @@
 """Plays a case in every way that the engine may, and requires the same runs each time."""
 
-import inspect
 import pickle
 from dataclasses import replace
 from typing import Any, NoReturn
@@ -11,7 +10,7 @@ import numpy as np
 from acesim.base.arrays import Floats
 from acesim.base.errors import ContractError, listing
 from acesim.cases.case import Case
-from acesim.core.component import Component, as_written
+from acesim.core.component import Component, still_to_define
 from acesim.engine.batch import Batch
 from acesim.engine.tracing_check import history
 from acesim.recording.pieces import Piece, play_piece
@@ -32,8 +31,8 @@ def check_declaration(kind: Any, base: type[Component]) -> None:
         raise ContractError(f"{kind!r} must be a class that derives from acesim.{base.__name__}")
     if not isinstance(vars(kind).get("name"), str):
         fail(kind, 'has no name for scenarios to use; add name = "mine" to the class')
-    if inspect.isabstract(written := as_written(kind)):
-        fail(kind, f"must define {listing(sorted(vars(written)['__abstractmethods__']))}")
+    if missing := still_to_define(kind):
+        fail(kind, f"must define {missing}")
 
 
 def same(one: Any, other: Any) -> bool:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from acesim.base import limits, parameters
 from acesim.base.arrays import Array, aligned
-from acesim.base.errors import ContractError, InputError
+from acesim.base.errors import ContractError, InputError, listing
 from acesim.base.registry import Registry, is_built_in
 from acesim.kernels.draws import Clock, Draws
 from acesim.kernels.steps import ForSteps, is_tracing
@@ -100,3 +100,8 @@ class Component:
 def as_written(kind: type) -> type:
     """The class that holds the author's code, which for a SimpleRule is not the one that plays."""
     return getattr(kind, "_simple", kind)
+
+
+def still_to_define(kind: type) -> str:
+    """The methods that a rule or a market must have and lacks, in words; empty if it has all."""
+    return listing(sorted(getattr(as_written(kind), "__abstractmethods__", ())))

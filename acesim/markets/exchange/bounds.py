@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from acesim.base.arrays import Floats
+from acesim.markets.exchange.clearings.lots import OF_ITS_COST
 from acesim.markets.exchange.clearings.storage import Stores
 from acesim.markets.exchange.terms import Terms
 
@@ -24,16 +25,13 @@ def bounds_of(terms: Terms, stores: Stores) -> tuple[Floats, Floats]:
     best = np.where(buying, keenest - lowest, highest - keenest)
     bounds = np.array([most * np.minimum(worst, 0.0), most * np.maximum(best, 0.0)])
     bounds += _beyond_its_offer(terms, offers, (lowest, highest))
-    if stores.actions:  # under pay-as-bid, buyers make up what a store gets for its last sales
-        bounds[0, :buyers] -= stores.powers.sum() * (highest - lowest) * _pays_as_bid(terms)
+    # Where there is no one price, buyers make up what a store gets for its last sales.
+    if stores.actions and terms.parameters.pricing in ("pay-as-bid", "discriminatory"):
+        bounds[0, :buyers] -= stores.powers.sum() * (highest - lowest)
     found: list[Any] = [np.bincount(owners, own) for own in bounds]
     if stores.actions:
         found = [np.append(*own) for own in zip(found, stores.payoff_bounds(highest), strict=True)]
     return terms.rounds_length * found[0], terms.rounds_length * found[1]
-
-
-def _pays_as_bid(terms: Terms) -> bool:
-    return terms.parameters.pricing in ("pay-as-bid", "discriminatory")
 
 
 def _beyond_its_offer(terms: Terms, offers: Floats, prices: tuple[float, float]) -> Floats:
@@ -41,7 +39,8 @@ def _beyond_its_offer(terms: Terms, offers: Floats, prices: tuple[float, float])
     that cannot be turned down.
     """
     (lowest, highest), found, buyers = prices, np.zeros((2, len(terms.units))), terms.buyers
-    sellers = [(place, vars(terms.units[place].keys)) for place in range(buyers, len(terms.units))]
+    keyed = ((place, vars(terms.units[place].keys)) for place in range(buyers, len(terms.units)))
+    sellers = [own for own in keyed if any(map(own[1].get, ("contract", *OF_ITS_COST)))]
     supplies = terms.supplies
     dearest = max(offers[buyers:].max(), terms.prices.highest[buyers:].max())
     found[0, :buyers] = supplies.lowest[:buyers].clip(max=0) * (

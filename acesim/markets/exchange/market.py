@@ -154,7 +154,7 @@ class Exchange(Market):
         return self._book[0]
 
     def payoff_bounds(self) -> tuple[Floats, Floats]:
-        """They hold under every pricing rule, so cases that differ in pricing share defaults."""
+        """But for buyers beside storage, they are the same under every pricing, as are defaults."""
         return bounds_of(self.terms, self.stores)
 
     @compiled
